@@ -1,0 +1,155 @@
+//! The description of a tool. Built-in entries and `[tool.NAME]` in `formatters.toml` share it.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, de::Error};
+
+use super::evidence::{Evidence, ExcludeSetting};
+use crate::model::Limit;
+
+/// A formatter or linter.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+#[schemars(deny_unknown_fields)]
+pub struct ToolSpec {
+    /// What the tool does, for `editgate tools`.
+    pub description: String,
+    /// The languages that detection considers it for.
+    pub languages: Vec<String>,
+    pub role: Role,
+    pub scope: Scope,
+    /// The program and its arguments. No shell is involved.
+    pub command: CommandLine,
+    /// The form of a linter's `command` that only reports.
+    pub check_command: CommandLine,
+    /// A read-only command over `{files}` that names each file which is not clean.
+    pub screen_command: CommandLine,
+    /// More arguments, which go where `{args}` stands, or else at the end.
+    pub args: Vec<String>,
+    /// The tool reads the text on stdin. Otherwise it is given `{file}`: for a fixer, a copy.
+    pub stdin: bool,
+    pub output: ToolOutput,
+    pub timeout: Option<Limit>,
+    /// Variables to set for the tool.
+    pub env: BTreeMap<String, String>,
+    /// The tool runs in the nearest folder, upward from the file, that has one of these files.
+    pub dir_markers: Vec<String>,
+    /// Exit codes that mean "the code has findings" rather than "the tool failed".
+    pub finding_codes: Option<Vec<i32>>,
+    /// Regular expressions for one finding, with groups named `path`, `line`, `col`, `rule` and
+    /// `message`. The default reads `path:line:col: message`.
+    pub finding_patterns: Vec<String>,
+    /// The same for a syntax error, which is the code's fault whatever the exit code.
+    pub syntax_error_patterns: Vec<String>,
+    /// Rules that are only true of finished code. Their fixes and findings wait for Stop.
+    pub unfinished_rules: Vec<String>,
+    /// Arguments that keep the tool from applying the fixes of `unfinished-rules`.
+    pub hold_args: Vec<String>,
+    /// Exclusions in the tool's own configuration that it overlooks for a named file.
+    pub excludes: Vec<ExcludeSetting>,
+    /// Names of the files, in the file's folder or above, that can change the tool's result.
+    pub config_files: Vec<String>,
+    /// The resident worker that can stand in for the command.
+    pub worker: Option<WorkerKind>,
+    /// How to install the tool, for the message that says it is missing.
+    pub install: String,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    /// A fixer under `fix`, and a checker under `check`.
+    #[default]
+    Any,
+    /// Lays out the whole file. Detection chooses at most one for a file.
+    Formatter,
+    /// Rewrites a part, such as the imports, and runs before the formatter.
+    Rewriter,
+    /// Fixes what it can, and reports the rest.
+    Linter,
+    /// Only reports.
+    Checker,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    /// Looks at one file, after each edit.
+    #[default]
+    File,
+    /// A checker that is slow or reads other files. It runs once for its folder, at Stop.
+    Project,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ToolOutput {
+    /// Fixed text and findings are plain text.
+    #[default]
+    Text,
+    /// ESLint's JSON report holds both.
+    EslintJson,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum WorkerKind {
+    Prettier,
+    Eslint,
+    Black,
+}
+
+impl ToolSpec {
+    /// What the types alone do not rule out.
+    pub fn validate(&self) -> Result<(), String> {
+        if self.command.0.is_empty() {
+            return Err("it needs a `command`".to_owned());
+        }
+        for pattern in self.finding_patterns.iter().chain(&self.syntax_error_patterns) {
+            regex::Regex::new(pattern).map_err(|error| error.to_string())?;
+        }
+        Ok(())
+    }
+}
+
+/// Written as a list of words, or as one string that is split the way a shell would.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CommandLine(pub Vec<String>);
+
+impl<'de> Deserialize<'de> for CommandLine {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a list of words, or one string")]
+        enum Written {
+            Words(Vec<String>),
+            Line(String),
+        }
+        let line = match Written::deserialize(deserializer)? {
+            Written::Words(words) => return Ok(Self(words)),
+            Written::Line(line) => line,
+        };
+        let words = shlex::split(&line).ok_or_else(|| D::Error::custom("a quote is not closed"))?;
+        let is_operator = |word: &&str| ["|", "||", "&&", ";", "<", ">", "2>&1"].contains(word);
+        match line.split_whitespace().filter(is_operator).find(|op| words.iter().any(|w| w == op)) {
+            Some(operator) => Err(D::Error::custom(format!(
+                "`{operator}` needs a shell, and a tool runs without one; put the line in a script"
+            ))),
+            None => Ok(Self(words)),
+        }
+    }
+}
+
+impl JsonSchema for CommandLine {
+    fn schema_name() -> Cow<'static, str> {
+        "Command".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "anyOf": [{ "type": "array", "items": { "type": "string" } }, { "type": "string" }]
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! `editgate hook`. It always exits 0 and prints only JSON: clients read all else as a verdict.
+
+use std::io::{Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use crate::agent::{self, Incoming};
+use crate::hook;
+use crate::install::{self, Scope};
+use crate::model::{Agent, Deadline, Limit};
+use crate::sys::shutdown;
+
+/// Clients send the whole file, twice, with an edit.
+const PAYLOAD_LIMIT: u64 = 64 << 20;
+
+/// Answer one event from a coding agent, read on stdin
+#[derive(Parser, Default)]
+#[command(name = "editgate hook")]
+pub struct Args {
+    /// The client that is calling [default: recognised from the event]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<Agent>,
+    /// Answer within this many seconds, whatever the configuration says
+    #[arg(long, value_name = "SECONDS")]
+    deadline: Option<Limit>,
+    /// Where the hook is wired; with `user`, only trusted repositories are worked in
+    #[arg(long)]
+    scope: Option<Scope>,
+}
+
+pub fn run() -> ExitCode {
+    let (args, misuse) = match Args::try_parse_from(std::env::args_os().skip(1)) {
+        Ok(args) => (args, None),
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => (Args::default(), error.to_string().lines().next().map(str::to_owned)),
+    };
+    let deadline = args.deadline.map_or_else(Deadline::never, |limit| Deadline::after(limit.0));
+    let call = Arc::new(Call::default());
+    if args.deadline.is_some() {
+        let call = Arc::clone(&call);
+        std::thread::spawn(move || {
+            std::thread::sleep(deadline.remaining());
+            call.fail("its --deadline was reached");
+            shutdown::clean_up();
+            std::process::exit(0);
+        });
+    }
+    std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+    let answer = AssertUnwindSafe(|| answer(&args, misuse, &call, deadline));
+    match catch_unwind(answer) {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => call.fail(&format!("{error:#}")),
+        Err(_) => call.fail("it hit an internal error; EDITGATE_LOG=error shows where"),
+    }
+    ExitCode::SUCCESS
+}
+
+fn answer(args: &Args, misuse: Option<String>, call: &Call, deadline: Deadline) -> Result<()> {
+    let mut payload = Vec::new();
+    let mut stdin = std::io::stdin().take(PAYLOAD_LIMIT + 1);
+    stdin.read_to_end(&mut payload).context("stdin cannot be read")?;
+    ensure!(stdin.limit() > 0, "the event is larger than the limit of {} MiB", PAYLOAD_LIMIT >> 20);
+    let incoming = agent::parse(args.agent, &payload)?;
+    drop(payload);
+    let incoming = call.incoming.get_or_init(|| incoming);
+    if let Some(misuse) = misuse {
+        anyhow::bail!("its hook command is wrong ({misuse}); run `editgate init` again");
+    }
+    // Work ends early enough to be reported in full before the fallback answer is due.
+    let margin = (deadline.remaining() / 4).min(Duration::from_millis(1500));
+    let deadline = Deadline::after(deadline.remaining().saturating_sub(margin));
+    let reply = install::admit(&incoming.request, args.agent, args.scope)
+        .map_or_else(|| hook::answer(&incoming.request, deadline), Ok)?;
+    call.send(|| agent::render(incoming, &reply));
+    Ok(())
+}
+
+/// One call from a client, which gets exactly one answer.
+#[derive(Default)]
+struct Call {
+    incoming: std::sync::OnceLock<Incoming>,
+    answered: Mutex<bool>,
+}
+
+impl Call {
+    fn fail(&self, cause: &str) {
+        self.send(|| match self.incoming.get() {
+            Some(incoming) => agent::render(incoming, &hook::failed(&incoming.request, cause)),
+            None => Some(agent::render_unread(&format!("editgate checked nothing: {cause}."))),
+        });
+    }
+
+    fn send(&self, json: impl FnOnce() -> Option<String>) {
+        let mut answered = self.answered.lock().unwrap_or_else(PoisonError::into_inner);
+        if !*answered && let Some(json) = json() {
+            let _ = writeln!(std::io::stdout(), "{json}");
+        }
+        *answered = true;
+    }
+}

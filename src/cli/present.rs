@@ -1,0 +1,3 @@
+//! Shows a report to a person.
+
+pub use crate::report::text::plain;

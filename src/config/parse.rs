@@ -1,0 +1,76 @@
+//! Turns the text of a `formatters.toml` into its raw form, noting unknown keys.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::problem::{Problem, locate, unknown};
+use super::raw::RawConfig;
+
+pub const VERSION: u32 = 1;
+
+/// `Err` means that nothing in the file can be relied on.
+pub fn parse(path: &Path, text: &str) -> Result<(RawConfig, Vec<Problem>), Problem> {
+    let mut ignored = Vec::new();
+    let parsed = toml::Deserializer::parse(text).and_then(|deserializer| {
+        serde_ignored::deserialize::<_, _, RawConfig>(deserializer, |key| {
+            ignored.push(keys_of(&key))
+        })
+    });
+    // A newer format may well not parse, and then its version is the cause to name.
+    let version = match &parsed {
+        Ok(raw) => raw.version.map(i64::from),
+        Err(_) => {
+            text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer())
+        }
+    };
+    if let Some(version) = version.filter(|version| *version != i64::from(VERSION)) {
+        let message = if version > VERSION.into() {
+            format!("version {version} is newer than this editgate reads; upgrade editgate")
+        } else {
+            format!("there is no version {version}; write `version = {VERSION}`")
+        };
+        return Err(Problem::at(path, text, locate(text, &["version"]), message));
+    }
+    let raw = parsed.map_err(|error| {
+        Problem::at(path, text, error.span(), error.message().trim().to_owned())
+    })?;
+
+    let schema = if ignored.is_empty() { Value::Null } else { schema() };
+    // Each costs a search of the file, and a few are enough to show what went wrong.
+    let problems = ignored.iter().take(20).filter_map(|keys| {
+        let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+        let (key, table) = keys.split_last()?;
+        Some(Problem::at(
+            path,
+            text,
+            locate(text, &keys),
+            unknown("key", key, valid_keys(&schema, table)),
+        ))
+    });
+    Ok((raw, problems.collect()))
+}
+
+/// The JSON Schema of `formatters.toml`.
+pub fn schema() -> Value {
+    schemars::schema_for!(RawConfig).to_value()
+}
+
+fn keys_of(path: &serde_ignored::Path) -> Vec<String> {
+    use serde_ignored::Path::{Map, NewtypeStruct, NewtypeVariant, Root, Seq, Some};
+    match path {
+        Root => Vec::new(),
+        Seq { parent, index } => [keys_of(parent), vec![index.to_string()]].concat(),
+        Map { parent, key } => [keys_of(parent), vec![key.clone()]].concat(),
+        Some { parent } | NewtypeStruct { parent } | NewtypeVariant { parent } => keys_of(parent),
+    }
+}
+
+fn valid_keys<'a>(schema: &'a Value, table: &[&str]) -> impl Iterator<Item = &'a str> + use<'a> {
+    let node = table.iter().fold(schema, |node, key| {
+        let candidates = [&node["properties"][key], &node["additionalProperties"], &node["items"]];
+        let inner = candidates.into_iter().find(|inner| inner.is_object()).unwrap_or(&Value::Null);
+        inner["$ref"].as_str().and_then(|target| schema.pointer(&target[1..])).unwrap_or(inner)
+    });
+    node["properties"].as_object().into_iter().flat_map(|keys| keys.keys().map(String::as_str))
+}

@@ -1,0 +1,27 @@
+//! A hook for coding agents: it formats each edit, and blocks finishing while the tests fail.
+//!
+//! The product is the `editgate` command; this library only holds its entry point.
+
+#![deny(unsafe_code)]
+#![allow(dead_code, unused_imports)]
+
+mod agent;
+mod catalog;
+mod cli;
+mod config;
+mod engine;
+mod guard;
+mod hook;
+mod install;
+mod model;
+mod plan;
+mod report;
+mod state;
+mod sys;
+
+/// Runs the `editgate` command with this process's arguments. The process must exit afterwards.
+pub fn main() -> std::process::ExitCode {
+    let code = cli::run();
+    sys::shutdown::clean_up();
+    code
+}

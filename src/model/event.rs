@@ -1,0 +1,118 @@
+//! What a client tells a hook, free of any client's wire format.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Copilot,
+    Cursor,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub agent: Agent,
+    pub conversation: String,
+    /// Constant across the blocks of one user prompt, where the client supplies it.
+    pub prompt_id: Option<String>,
+    pub subagent: Option<String>,
+    /// Follows the agent's `cd`.
+    pub cwd: PathBuf,
+    /// Where the conversation was started, if the client says.
+    pub project_dir: Option<PathBuf>,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    SessionStart,
+    Prompt {
+        text: String,
+    },
+    BeforeTool(ToolCall),
+    /// A call that took effect. A failed shell command counts, since it may have written files.
+    AfterTool(ToolCall),
+    AfterBatch,
+    Stop(Stop),
+    SubagentStop(Stop),
+    Notification {
+        message: String,
+    },
+    /// An event that editgate has no use for.
+    Other,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stop {
+    pub follows_block: bool,
+    pub planning: bool,
+    /// Another agent of this conversation is still running, and may be writing files.
+    pub agents_running: bool,
+    pub block_cap: Option<BlockCap>,
+}
+
+/// How many blocks in a row the client honours before it ends the turn anyway.
+#[derive(Clone, Copy, Debug)]
+pub struct BlockCap {
+    pub blocks: u32,
+    pub reset_by_tool_use: bool,
+}
+
+/// Every path in a call is absolute.
+#[derive(Clone, Debug)]
+pub enum ToolCall {
+    Edit(Vec<FileEdit>),
+    Shell(ShellCall),
+    Read { path: PathBuf },
+    Search { path: PathBuf, glob: Option<String> },
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct ShellCall {
+    pub command: String,
+    pub kind: ShellKind,
+    /// How long it ran, where the client reports that afterwards.
+    pub duration: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShellKind {
+    Posix,
+    PowerShell,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileEdit {
+    pub path: PathBuf,
+    pub moved_from: Option<PathBuf>,
+    pub before: Before,
+    pub change: Change,
+}
+
+/// The file as it was before a call, as far as the client says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Before {
+    Unknown,
+    Absent,
+    Text(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Write(String),
+    /// Applied in order.
+    Replace(Vec<Replacement>),
+    Delete,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub all: bool,
+}

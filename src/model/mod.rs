@@ -1,0 +1,16 @@
+//! Types that every layer shares. Nothing here does I/O.
+
+mod deadline;
+mod event;
+mod reply;
+mod report;
+
+pub use deadline::{Deadline, Limit, describe_duration};
+pub use event::{
+    Agent, Before, BlockCap, Change, Event, FileEdit, Replacement, Request, ShellCall, ShellKind,
+    Stop, ToolCall,
+};
+pub use reply::{AGENT_TEXT_LIMIT, Reply, Verdict};
+pub use report::{
+    FileReport, Finding, Fix, GateFailure, GateOutcome, GateReport, Report, Status, Trouble,
+};

@@ -1,0 +1,83 @@
+//! The folder that editgate may work in, and the configurations inside it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::config::{self, Config, Problem};
+use crate::sys::fs::{self, upward};
+use crate::sys::git::WorkTree;
+
+pub type Loaded = Result<Arc<Config>, Problem>;
+
+/// One work tree of a repository or, outside git, the folder of a `formatters.toml`.
+pub struct Project {
+    /// Resolved, like every path that is compared with it.
+    pub root: PathBuf,
+    pub git: Option<WorkTree>,
+    configs: Mutex<HashMap<PathBuf, Option<Loaded>>>,
+}
+
+impl Project {
+    /// The project that `dir` is in.
+    pub fn around(dir: &Path) -> Self {
+        let dir = fs::resolve(dir);
+        if let Some(git) = WorkTree::containing(&dir) {
+            return Self::in_git(git);
+        }
+        let configured = dir.ancestors().find(|dir| dir.join(config::FILE_NAME).exists());
+        Self { root: configured.unwrap_or(&dir).to_owned(), git: None, configs: Mutex::default() }
+    }
+
+    pub fn in_git(git: WorkTree) -> Self {
+        Self { root: git.root.clone(), git: Some(git), configs: Mutex::default() }
+    }
+
+    /// The same for every work tree of a repository.
+    pub fn identity(&self) -> &Path {
+        self.git.as_ref().map_or(&self.root, |git| &git.common_dir)
+    }
+
+    /// The work tree of this same repository that holds a resolved path. A submodule or any other
+    /// nested repository is not one, so that its configuration is never run.
+    pub fn work_tree_of(&self, path: &Path) -> Option<Self> {
+        match (WorkTree::containing(path), &self.git) {
+            (Some(found), Some(own)) if found.common_dir == own.common_dir => {
+                (!path.starts_with(&found.common_dir)).then(|| Self::in_git(found))
+            }
+            (None, None) if path.starts_with(&self.root) => {
+                Some(Self { root: self.root.clone(), git: None, configs: Mutex::default() })
+            }
+            _ => None,
+        }
+    }
+
+    /// The nearest configuration upward from `dir`, or the defaults.
+    pub fn config_for(&self, dir: &Path) -> Loaded {
+        upward(dir, &self.root)
+            .find_map(|dir| self.config_in(dir))
+            .unwrap_or_else(|| Ok(Arc::new(Config::defaults(&self.root))))
+    }
+
+    /// The configuration in exactly this folder. Each is read once.
+    pub fn config_in(&self, dir: &Path) -> Option<Loaded> {
+        let mut configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
+        let load = || Config::load(dir).map(|loaded| loaded.map(Arc::new));
+        configs.entry(dir.to_owned()).or_insert_with(load).clone()
+    }
+
+    /// The mistakes in the usable configurations that have been read so far.
+    pub fn config_problems(&self) -> Vec<Problem> {
+        let configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
+        let usable = configs.values().flatten().flatten();
+        let mut problems: Vec<Problem> =
+            usable.flat_map(|config| config.problems.clone()).collect();
+        problems.sort_by(|one, other| one.path.cmp(&other.path));
+        problems
+    }
+
+    /// How a path is shown to people and agents.
+    pub fn show(&self, path: &Path) -> String {
+        fs::relative(path, &self.root)
+    }
+}

@@ -1,0 +1,4 @@
+//! Puts results into words, within a budget. Nothing here runs anything.
+
+pub mod digest;
+pub mod text;

@@ -1,0 +1,38 @@
+//! The folder that holds what one conversation did in one repository.
+
+use std::fs::OpenOptions;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::sys::fs::{digest, open_private, path_bytes};
+
+pub struct Conversation {
+    pub dir: PathBuf,
+}
+
+impl Conversation {
+    /// `repository` is a project's identity. Nothing is created until something is stored.
+    pub fn of(id: &str, repository: &Path) -> Self {
+        Self { dir: Self::all_in(repository).join(&digest([id])[..20]) }
+    }
+
+    fn all_in(repository: &Path) -> PathBuf {
+        super::area("conversations").join(&digest([path_bytes(repository)])[..20])
+    }
+
+    /// The other conversations in the same repository.
+    pub fn others(&self) -> impl Iterator<Item = Self> {
+        let siblings = self.dir.parent().and_then(|all| all.read_dir().ok());
+        let dirs = siblings.into_iter().flatten().flatten().map(|entry| entry.path());
+        dirs.filter(|dir| *dir != self.dir).map(|dir| Self { dir })
+    }
+
+    /// True once for each topic, however many hooks ask at once. `None` if nothing can be stored.
+    pub fn first_time(&self, topic: &str) -> Option<bool> {
+        let mark = self.dir.join("told").join(digest([topic]));
+        match open_private(&mark, OpenOptions::new().write(true).create_new(true)) {
+            Ok(_) => Some(true),
+            Err(error) => (error.kind() == ErrorKind::AlreadyExists).then_some(false),
+        }
+    }
+}

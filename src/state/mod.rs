@@ -1,0 +1,47 @@
+//! What editgate remembers between runs. It lives outside the work tree and is private to the user.
+//! Whatever cannot be read counts as absent, which only ever leads to more checking.
+
+pub mod conversation;
+pub mod gates;
+pub mod log;
+pub mod scratch;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use etcetera::BaseStrategy;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::sys::fs;
+
+/// The folder for all state.
+pub fn dir() -> &'static Path {
+    static DIR: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(dir) = std::env::var_os("EDITGATE_STATE_DIR").filter(|dir| !dir.is_empty()) {
+            return std::path::absolute(&dir).unwrap_or_else(|_| dir.into());
+        }
+        let base = etcetera::choose_base_strategy()
+            .map(|base| base.state_dir().unwrap_or_else(|| base.cache_dir()));
+        base.unwrap_or_else(|_| std::env::temp_dir()).join("editgate")
+    });
+    &DIR
+}
+
+/// A folder for one kind of state that can be rebuilt. Its entries are pruned by age and size, and
+/// the version in its path keeps different formats apart.
+pub fn area(name: &str) -> PathBuf {
+    dir().join("v1").join(name)
+}
+
+/// The lock file for a subject, such as a file's path.
+pub fn lock_path<Part: AsRef<[u8]>>(subject: impl IntoIterator<Item = Part>) -> PathBuf {
+    area("locks").join(fs::digest(subject))
+}
+
+pub fn load<Record: DeserializeOwned>(path: &Path) -> Option<Record> {
+    serde_json::from_slice(&fs::read_bounded(path, 256 << 20).ok()?).ok()
+}
+
+pub fn save(path: &Path, record: &impl Serialize) -> std::io::Result<()> {
+    fs::write_private(path, &serde_json::to_vec(record)?)
+}

@@ -1,0 +1,118 @@
+//! Reading, private writing and naming of files.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::path::{Component, Path, PathBuf};
+
+/// The limit for configuration, manifests and settings.
+pub const TEXT_LIMIT: u64 = 4 << 20;
+
+/// Reads a regular file of at most `limit` bytes.
+pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    // Checked before opening, since opening a named pipe waits for a writer.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        let cause = format!("it is larger than the limit of {} MiB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path)?.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads a configuration, manifest or settings file, without its byte-order mark.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    read_bounded(path, TEXT_LIMIT).map(|bytes| decode(&bytes))
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(dir)
+}
+
+/// Opens or creates a file that only this user can read, and any missing folder above it.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options.create(true).open(path).or_else(|error| match path.parent() {
+        Some(dir) if error.kind() == io::ErrorKind::NotFound => {
+            create_private_dir(dir)?;
+            options.open(path)
+        }
+        _ => Err(error),
+    })
+}
+
+/// Replaces a state file so that readers see the old bytes or the new, never a mixture.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    create_private_dir(dir)?;
+    let mut file = tempfile::NamedTempFile::new_in(dir)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Resolves links as far as the path exists, and `.` and `..` in the rest.
+pub fn resolve(path: &Path) -> PathBuf {
+    for existing in path.ancestors() {
+        if let (Ok(mut resolved), Ok(rest)) =
+            (dunce::canonicalize(existing), path.strip_prefix(existing))
+        {
+            for component in rest.components() {
+                match component {
+                    Component::ParentDir => drop(resolved.pop()),
+                    Component::CurDir => {}
+                    other => resolved.push(other),
+                }
+            }
+            return resolved;
+        }
+    }
+    path.to_owned()
+}
+
+/// `dir` and the folders above it, up to and including `root`.
+pub fn upward<'a>(dir: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Path> {
+    dir.ancestors().take_while(move |dir| dir.starts_with(root))
+}
+
+/// `path` as seen from `root`, with forward slashes; `.` for the root itself.
+pub fn relative(path: &Path, root: &Path) -> String {
+    match path.strip_prefix(root) {
+        Ok(rest) if rest.as_os_str().is_empty() => ".".to_owned(),
+        Ok(rest) => rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        Err(_) => path.to_string_lossy().into_owned(),
+    }
+}
+
+/// A path from the bytes that git or a state file holds.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}
+
+/// A short name for a sequence of values, for keys and file names.
+pub fn digest<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {
+    let mut hash = sha1_smol::Sha1::new();
+    for part in parts {
+        hash.update(&part.as_ref().len().to_le_bytes());
+        hash.update(part.as_ref());
+    }
+    hash.digest().to_string()
+}
+
+pub fn path_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
+}

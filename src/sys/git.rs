@@ -1,0 +1,125 @@
+//! Finds work trees without starting git, and asks git the rest.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::fs::{self, path_from_bytes};
+use super::process::{Exit, Job};
+use crate::model::Deadline;
+
+/// Enough for the listing of a few million files.
+const OUTPUT_LIMIT: usize = 512 << 20;
+
+/// One work tree of a repository. All paths are resolved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WorkTree {
+    pub root: PathBuf,
+    /// The git folder that all work trees of the repository share.
+    pub common_dir: PathBuf,
+}
+
+impl WorkTree {
+    /// The innermost work tree that holds `path`, which must be resolved.
+    pub fn containing(path: &Path) -> Option<Self> {
+        path.ancestors().find_map(Self::at)
+    }
+
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let common_dir = if dot_git.metadata().ok()?.is_dir() {
+            fs::resolve(&dot_git)
+        } else {
+            let link = fs::read_text(&dot_git).ok()?;
+            let own_dir = root.join(link.strip_prefix("gitdir:")?.trim());
+            let shared = fs::read_text(&own_dir.join("commondir")).unwrap_or_default();
+            fs::resolve(&own_dir.join(shared.trim()))
+        };
+        Some(Self { root: root.to_owned(), common_dir })
+    }
+
+    /// The repository's first work tree, unless the repository is bare.
+    pub fn main_root(&self) -> Option<&Path> {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git"))
+    }
+}
+
+/// Runs git in one folder. It takes no optional lock, so it never gets in the user's way.
+#[derive(Clone, Copy)]
+pub struct Git<'a> {
+    dir: &'a Path,
+    deadline: Deadline,
+}
+
+impl<'a> Git<'a> {
+    pub fn new(dir: &'a Path, deadline: Deadline) -> Self {
+        Self { dir, deadline }
+    }
+
+    /// Git's stdout, or its complaint as the error.
+    pub fn bytes<Arg: AsRef<OsStr>>(self, args: impl IntoIterator<Item = Arg>) -> Result<Vec<u8>> {
+        self.finish(self.job().args(args))
+    }
+
+    /// Git's stdout without the final newline.
+    pub fn text<Arg: AsRef<OsStr>>(self, args: impl IntoIterator<Item = Arg>) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(args)?).trim_end().to_owned())
+    }
+
+    /// The full id of the commit that `revision` names, if there is one.
+    pub fn commit(self, revision: &str) -> Option<String> {
+        let commit = format!("{revision}^{{commit}}");
+        self.text(["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]).ok()
+    }
+
+    /// The object id of every file, link and submodule of a commit, by relative path.
+    pub fn listing(self, commit: &str) -> Result<BTreeMap<PathBuf, String>> {
+        let listing = self.bytes(["ls-tree", "-r", "-z", "--full-tree", commit])?;
+        let entries = records(&listing).filter_map(|record| {
+            // "mode type id<TAB>path"
+            let (fields, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+            let id = fields.rsplit(|byte| *byte == b' ').next()?;
+            Some((path_from_bytes(&path[1..]), String::from_utf8_lossy(id).into_owned()))
+        });
+        Ok(entries.collect())
+    }
+
+    /// A file of a commit, by relative path.
+    pub fn file(self, commit: &str, path: &Path) -> Result<Vec<u8>> {
+        let mut name = std::ffi::OsString::from(format!("{commit}:"));
+        name.push(path.iter().collect::<Vec<_>>().join(OsStr::new("/")));
+        let job = self.job().args(["cat-file", "blob"]).args([name]);
+        self.finish(job.output_limit(2 * fs::TEXT_LIMIT as usize))
+    }
+
+    /// A job to add arguments, input or variables to, and then pass to `finish`.
+    pub fn job(self) -> Job {
+        Job::new("git", self.dir)
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .output_limit(OUTPUT_LIMIT)
+    }
+
+    pub fn finish(self, job: Job) -> Result<Vec<u8>> {
+        let output = job.run(self.deadline).context("git could not be started")?;
+        match output.exit {
+            Exit::Code(0) if !output.stdout.incomplete => Ok(output.stdout.bytes),
+            Exit::Code(0) => bail!("git printed more than editgate can hold"),
+            exit => bail!("git failed ({exit}): {}", output.stderr.text().trim()),
+        }
+    }
+}
+
+/// The records of output that git printed with `-z`.
+pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
+/// The id that git gives these bytes in a SHA-1 repository.
+pub fn blob_id(bytes: &[u8]) -> String {
+    let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", bytes.len()));
+    hash.update(bytes);
+    hash.digest().to_string()
+}

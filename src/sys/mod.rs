@@ -1,0 +1,10 @@
+//! The operating system and git. Nothing here knows about configuration, tools or agents.
+
+pub mod fs;
+pub mod git;
+pub mod lock;
+pub mod parallel;
+pub mod process;
+pub mod programs;
+pub mod replace;
+pub mod shutdown;

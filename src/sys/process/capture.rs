@@ -1,0 +1,111 @@
+//! Drains a child's stream into bounded memory.
+
+use std::collections::VecDeque;
+use std::io::{ErrorKind, PipeReader, Read, Write};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+
+use crate::model::Deadline;
+use crate::sys::shutdown::locked;
+
+/// A stream, or its head and tail.
+#[derive(Debug, Default)]
+pub struct Captured {
+    pub bytes: Vec<u8>,
+    /// Whether `bytes` is less than the child wrote.
+    pub incomplete: bool,
+}
+
+impl Captured {
+    /// The stream as text, without colour codes.
+    pub fn text(&self) -> String {
+        anstream::adapter::strip_str(&String::from_utf8_lossy(&self.bytes)).to_string()
+    }
+}
+
+impl From<Vec<u8>> for Captured {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, incomplete: false }
+    }
+}
+
+#[derive(Default)]
+struct Buffer {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    dropped: usize,
+}
+
+impl Buffer {
+    fn push(&mut self, chunk: &[u8], limit: usize) {
+        let tail_limit = (limit / 4).min(1 << 20);
+        let room = (limit - tail_limit).saturating_sub(self.head.len());
+        let (head, tail) = chunk.split_at(room.min(chunk.len()));
+        self.head.extend(head);
+        self.tail.extend(tail);
+        let excess = self.tail.len().saturating_sub(tail_limit);
+        self.tail.drain(..excess);
+        self.dropped += excess;
+    }
+
+    fn size(&self) -> usize {
+        self.head.len() + self.tail.len() + self.dropped
+    }
+}
+
+pub(super) struct Reader {
+    buffer: Arc<Mutex<Buffer>>,
+    closed: Receiver<()>,
+}
+
+impl Reader {
+    pub fn start(
+        mut pipe: PipeReader,
+        limit: usize,
+        mut copy: Option<Box<dyn Write + Send>>,
+    ) -> Self {
+        let buffer = Arc::<Mutex<Buffer>>::default();
+        let (sender, closed) = crossbeam_channel::bounded(0);
+        let shared = Arc::clone(&buffer);
+        // Not joined: a grandchild that escaped can hold this pipe open.
+        std::thread::spawn(move || {
+            let mut chunk = vec![0; 64 << 10];
+            loop {
+                let length = match pipe.read(&mut chunk) {
+                    Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                    Ok(0) | Err(_) => break,
+                    Ok(length) => length,
+                };
+                locked(&shared).push(&chunk[..length], limit);
+                // A full disk costs the copy, not the result.
+                copy.take_if(|copy| copy.write_all(&chunk[..length]).is_err());
+            }
+            drop((copy, sender));
+        });
+        Self { buffer, closed }
+    }
+
+    /// Waits for the end of the stream: until `grace`, and a little longer while it still flows.
+    pub fn finish(self, grace: Deadline) -> Captured {
+        let latest = grace.instant() + Duration::from_secs(1);
+        let mut until = grace;
+        let mut seen = usize::MAX;
+        let mut cut_off = false;
+        while self.closed.recv_deadline(until.instant()) == Err(RecvTimeoutError::Timeout) {
+            let size = locked(&self.buffer).size();
+            cut_off = until.instant() > latest;
+            if size == seen || cut_off {
+                break;
+            }
+            (seen, until) = (size, Deadline::after(Duration::from_millis(100)));
+        }
+        let Buffer { head: mut bytes, tail, dropped } = std::mem::take(&mut *locked(&self.buffer));
+        if dropped > 0 {
+            bytes.extend(format!("\n[{dropped} bytes left out]\n").bytes());
+        }
+        bytes.extend(tail);
+        Captured { bytes, incomplete: dropped > 0 || cut_off }
+    }
+}

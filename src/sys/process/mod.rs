@@ -1,0 +1,202 @@
+//! The only place that starts processes. Each has a deadline, bounded output, none of our streams
+//! and none of git's repository variables, and its whole tree ends with it.
+
+mod capture;
+#[cfg_attr(unix, path = "tree_unix.rs")]
+#[cfg_attr(windows, path = "tree_windows.rs")]
+mod tree;
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::Duration;
+
+pub use capture::Captured;
+use capture::Reader;
+pub(super) use tree::end_all;
+
+use super::shutdown;
+use crate::model::Deadline;
+
+/// What `git rev-parse --local-env-vars` prints. A test that inherited these from a pre-push hook
+/// would run its own git commands against the real repository.
+const GIT_REPOSITORY_VARIABLES: [&str; 16] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// How long to wait for the last output once the tree has been ended.
+const PIPE_GRACE: Duration = Duration::from_millis(200);
+
+pub struct Job {
+    program: PathBuf,
+    args: Vec<OsString>,
+    dir: PathBuf,
+    env: Vec<(OsString, OsString)>,
+    stdin: Option<Vec<u8>>,
+    output_limit: usize,
+    transcript: Option<Box<dyn Write + Send>>,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub exit: Exit,
+    pub stdout: Captured,
+    pub stderr: Captured,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+impl Job {
+    pub fn new(program: impl Into<PathBuf>, dir: &Path) -> Self {
+        Self {
+            program: program.into(),
+            args: Vec::new(),
+            dir: dir.to_owned(),
+            env: Vec::new(),
+            stdin: None,
+            output_limit: 2 << 20,
+            transcript: None,
+        }
+    }
+
+    /// A line that the user wrote for a shell. Nothing is ever substituted into it.
+    pub fn shell(line: &str, dir: &Path) -> Self {
+        Self::new(tree::shell(), dir).args(["-c", line])
+    }
+
+    pub fn args<Arg: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = Arg>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name.as_ref().to_owned(), value.as_ref().to_owned()));
+        self
+    }
+
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.stdin = Some(bytes.into());
+        self
+    }
+
+    /// Past this many bytes of a stream, only its head and tail are kept.
+    pub fn output_limit(mut self, bytes: usize) -> Self {
+        self.output_limit = bytes;
+        self
+    }
+
+    /// Merges stderr into stdout in the order written, and copies all of it to `transcript`.
+    pub fn merged_into(mut self, transcript: impl Write + Send + 'static) -> Self {
+        self.transcript = Some(Box::new(transcript));
+        self
+    }
+
+    /// `Err` means that the program could not be started.
+    pub fn run(mut self, deadline: Deadline) -> io::Result<Output> {
+        tracing::debug!(program = ?self.program, args = ?self.args, dir = ?self.dir, "run");
+        if deadline.has_passed() {
+            return Ok(Output {
+                exit: Exit::TimedOut,
+                stdout: <_>::default(),
+                stderr: <_>::default(),
+            });
+        }
+        let mut command = self.command();
+        let (stdout, stdout_writer) = io::pipe()?;
+        let stderr = if self.transcript.is_some() {
+            command.stderr(stdout_writer.try_clone()?);
+            None
+        } else {
+            let (stderr, stderr_writer) = io::pipe()?;
+            command.stderr(stderr_writer);
+            Some(stderr)
+        };
+        command.stdout(stdout_writer);
+        let mut input = None;
+        if let Some(bytes) = self.stdin.take() {
+            let (reader, writer) = io::pipe()?;
+            command.stdin(reader);
+            input = Some((writer, bytes));
+        }
+
+        let child = {
+            let _whole = shutdown::postpone();
+            tree::Child::spawn(command)?
+        };
+        if let Some((mut writer, bytes)) = input {
+            // Not joined, and its error is dropped: a tool need not read its input.
+            thread::spawn(move || writer.write_all(&bytes));
+        }
+        let stdout = Reader::start(stdout, self.output_limit, self.transcript);
+        let stderr = stderr.map(|pipe| Reader::start(pipe, self.output_limit, None));
+
+        let exit = child.finish(deadline).map_or(Exit::TimedOut, Exit::from);
+        drop(shutdown::postpone());
+        let grace = Deadline::after(PIPE_GRACE);
+        let stderr = stderr.map(|reader| reader.finish(grace)).unwrap_or_default();
+        Ok(Output { exit, stdout: stdout.finish(grace), stderr })
+    }
+
+    /// Starts a process that outlives editgate and holds none of its streams. Returns its id.
+    pub fn detach(self) -> io::Result<u32> {
+        let mut command = self.command();
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let _whole = shutdown::postpone();
+        tree::detach(command)
+    }
+
+    #[allow(clippy::disallowed_methods)]
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).current_dir(&self.dir).stdin(Stdio::null());
+        // Forced colour beats `NO_COLOR` in Node, and any value of it turns on pytest's.
+        for name in GIT_REPOSITORY_VARIABLES.iter().chain(&["FORCE_COLOR", "CLICOLOR_FORCE"]) {
+            command.env_remove(name);
+        }
+        command.env("NO_COLOR", "1").envs(self.env.iter().map(|(name, value)| (name, value)));
+        command
+    }
+}
+
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        #[cfg(unix)]
+        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+            return Self::Signal(signal);
+        }
+        Self::Code(status.code().unwrap_or(-1))
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(formatter, "exit {code}"),
+            Self::Signal(signal) => write!(formatter, "killed by signal {signal}"),
+            Self::TimedOut => formatter.write_str("timed out"),
+        }
+    }
+}

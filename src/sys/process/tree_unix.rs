@@ -1,0 +1,145 @@
+//! Owns process trees on Unix: a group for each child, and on Linux the orphans that leave it.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Mutex;
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{
+    Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpgid,
+};
+
+use crate::model::Deadline;
+use crate::sys::shutdown::locked;
+
+static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+static DETACHED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+/// Between TERM and KILL. Runners such as nextest use it to end tests in groups of their own.
+const TERM_GRACE: Duration = Duration::from_millis(500);
+/// Quicker children are spared the cost of a watchdog.
+const WATCHDOG_AFTER: Duration = Duration::from_millis(40);
+
+pub fn shell() -> PathBuf {
+    "/bin/sh".into()
+}
+
+pub struct Child(std::process::Child);
+
+impl Child {
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        let child = command.process_group(0).spawn()?;
+        locked(&GROUPS).push(Pid::from_child(&child));
+        Ok(Self(child))
+    }
+
+    /// Waits for the child, or returns `None` at the deadline. Either way its tree is ended.
+    pub fn finish(mut self, deadline: Deadline) -> Option<ExitStatus> {
+        let group = Pid::from_child(&self.0);
+        let (sender, exited) = crossbeam_channel::bounded(1);
+        thread::spawn(move || sender.send(self.0.wait()));
+        let wait = |deadline: Deadline| exited.recv_deadline(deadline.instant()).ok();
+
+        let mut watchdog = None;
+        let status = wait(deadline.within(WATCHDOG_AFTER)).or_else(|| {
+            watchdog = start_watchdog(group).ok();
+            wait(deadline)
+        });
+        let strays = if status.is_none() { descendants(group) } else { Vec::new() };
+        end(&[group], &strays);
+        if let Some(mut watchdog) = watchdog {
+            let _ = watchdog.kill();
+            let _ = watchdog.wait();
+        }
+        locked(&GROUPS).retain(|other| *other != group);
+        status?.ok()
+    }
+}
+
+/// Kills the group if editgate dies with no chance to: its end of the pipe then closes.
+#[allow(clippy::disallowed_methods)]
+fn start_watchdog(group: Pid) -> io::Result<std::process::Child> {
+    let script = r#"read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0""#;
+    Command::new(shell())
+        .args(["-c", script, &group.as_raw_nonzero().to_string()])
+        .current_dir("/")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .spawn()
+}
+
+pub fn detach(mut command: Command) -> io::Result<u32> {
+    let mut child = command.process_group(0).spawn()?;
+    let id = child.id();
+    locked(&DETACHED).push(Pid::from_child(&child));
+    thread::spawn(move || child.wait());
+    Ok(id)
+}
+
+pub fn end_all() {
+    let groups = locked(&GROUPS).clone();
+    end(&groups, &descendants(rustix::process::getpid()));
+}
+
+fn end(groups: &[Pid], strays: &[Pid]) {
+    let signal_all = |signal| {
+        let reached = groups.iter().filter(|group| kill_process_group(**group, signal).is_ok());
+        reached.count() + strays.iter().filter(|pid| kill_process(**pid, signal).is_ok()).count()
+    };
+    if signal_all(Signal::TERM) == 0 {
+        return;
+    }
+    let grace = Deadline::after(TERM_GRACE);
+    while groups.iter().any(|group| has_members(*group)) && !grace.has_passed() {
+        thread::sleep(Duration::from_millis(2));
+    }
+    signal_all(Signal::KILL);
+}
+
+fn has_members(group: Pid) -> bool {
+    // Dead orphans that this process adopted count as members until they are reaped.
+    while let Ok(Some(_)) = waitpgid(group, WaitOptions::NOHANG) {}
+    test_kill_process_group(group).is_ok()
+}
+
+/// Every process below `ancestor`, whichever group or session it moved to, except workers.
+#[cfg(target_os = "linux")]
+fn descendants(ancestor: Pid) -> Vec<Pid> {
+    use rustix::process::{WaitId, WaitIdOptions, waitid};
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    if waitid(WaitId::All, peek).is_err() {
+        return Vec::new();
+    }
+    let parents: Vec<(Pid, i32)> = std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| {
+            let entry = entry.ok()?;
+            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            // "pid (name) state parent …", where the name may hold anything.
+            let stat = std::fs::read(entry.path().join("stat")).ok()?;
+            let fields = String::from_utf8_lossy(stat.rsplit(|byte| *byte == b')').next()?);
+            Some((pid, fields.split_whitespace().nth(1)?.parse().ok()?))
+        })
+        .filter(|(pid, _)| !locked(&DETACHED).contains(pid))
+        .collect();
+    let mut found = vec![ancestor];
+    let mut next = 0;
+    while let Some(parent) = found.get(next).map(|pid| pid.as_raw_nonzero().get()) {
+        found.extend(parents.iter().filter(|(_, of)| *of == parent).map(|(pid, _)| *pid));
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn descendants(_: Pid) -> Vec<Pid> {
+    Vec::new()
+}

@@ -1,0 +1,58 @@
+//! Leaves nothing behind when editgate exits or is told to stop.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+
+static TEMPORARY_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static RUNNING: RwLock<()> = RwLock::new(());
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Holds off shutdown while a step that must not be cut in half is under way. Once shutdown has
+/// begun this never returns, so nothing new starts and no result of a killed child is used.
+pub fn postpone() -> RwLockReadGuard<'static, ()> {
+    watch_signals();
+    RUNNING.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn remove_on_exit(path: &Path) {
+    locked(&TEMPORARY_FILES).push(path.to_owned());
+}
+
+pub fn forget(path: &Path) {
+    locked(&TEMPORARY_FILES).retain(|other| other != path);
+}
+
+/// Ends every child and removes every temporary file. The process must exit afterwards.
+pub fn clean_up() {
+    std::mem::forget(RUNNING.write());
+    super::process::end_all();
+    for path in locked(&TEMPORARY_FILES).drain(..) {
+        let _ = std::fs::remove_file(path);
+    }
+}
+
+#[cfg(unix)]
+fn watch_signals() {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGIO, SIGTERM};
+    static WATCHING: std::sync::Once = std::sync::Once::new();
+    WATCHING.call_once(|| {
+        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGIO, SIGTERM])
+        else {
+            return;
+        };
+        std::thread::spawn(move || {
+            // SIGIO only says that someone opened a file while `replace` was probing it.
+            if let Some(signal) = signals.forever().find(|signal| *signal != SIGIO) {
+                clean_up();
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    });
+}
+
+/// Job objects end the children with this process, and the next run sweeps temporary files.
+#[cfg(not(unix))]
+fn watch_signals() {}

@@ -1,0 +1,220 @@
+//! A scratch project with its own home and state, and a stand-in for the client's side of a hook.
+
+mod client;
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub use client::Answer;
+
+pub const EDITGATE: &str = env!("CARGO_BIN_EXE_editgate");
+
+/// A path in editgate's own repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// An installed set of real tools. A missing one fails the test.
+pub fn toolbox(set: &str) -> PathBuf {
+    let dir = repository(".toolbox").join(set);
+    assert!(dir.join(".installed").exists(), "run tests/toolbox/install {set}");
+    dunce::canonicalize(dir).unwrap()
+}
+
+pub struct Sandbox {
+    /// Holds the project, the home folder and editgate's state.
+    pub outside: PathBuf,
+    pub root: PathBuf,
+    pub home: PathBuf,
+    pub state: PathBuf,
+    /// Where commands and hooks run.
+    pub cwd: PathBuf,
+    pub session: String,
+    pub env: BTreeMap<OsString, OsString>,
+    prompts: std::sync::atomic::AtomicUsize,
+    _dir: tempfile::TempDir,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    /// A git repository on `main`, with no commits.
+    pub fn new() -> Self {
+        let sandbox = Self::without_git();
+        sandbox.git(&["init", "-q", "-b", "main"]);
+        let litter = "node_modules\n.venv\n__pycache__/\n.pytest_cache/\n.mypy_cache/\ntarget/\n";
+        sandbox.write(".git/info/exclude", litter);
+        sandbox
+    }
+
+    pub fn without_git() -> Self {
+        let dir = tempfile::Builder::new().prefix("eg").tempdir().unwrap();
+        let outside = dunce::canonicalize(dir.path()).unwrap();
+        let [root, home, state] = ["project", "home", "state"].map(|name| outside.join(name));
+        fs::create_dir(&root).unwrap();
+        fs::create_dir(&home).unwrap();
+        fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
+            .unwrap();
+
+        let kept = ["PATH", "RUSTUP_TOOLCHAIN", "SystemRoot", "PATHEXT", "COMSPEC", "TEMP"];
+        let mut env: BTreeMap<OsString, OsString> =
+            kept.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?))).collect();
+        for (name, default) in [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")] {
+            let default = || std::env::home_dir().unwrap().join(default).into();
+            env.insert(name.into(), std::env::var_os(name).unwrap_or_else(default));
+        }
+        let (cwd, session, prompts) = (root.clone(), "session".to_owned(), 0.into());
+        let sandbox = Self { outside, root, home, state, cwd, session, env, prompts, _dir: dir };
+        let (home, state) = (sandbox.home.clone(), sandbox.state.clone());
+        sandbox
+            .with_env("HOME", &home)
+            .with_env("USERPROFILE", &home)
+            .with_env("EDITGATE_STATE_DIR", state)
+            .with_env("LANG", "C.UTF-8")
+            .with_env("GIT_CONFIG_NOSYSTEM", "1")
+            .with_path(Path::new(EDITGATE).parent().unwrap())
+    }
+
+    pub fn with_env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.env.insert(name.into(), value.as_ref().into());
+        self
+    }
+
+    /// Puts a folder first on `PATH`.
+    pub fn with_path(self, dir: &Path) -> Self {
+        let rest = std::env::split_paths(&self.env[OsStr::new("PATH")]);
+        let path = std::env::join_paths([dir.to_owned()].into_iter().chain(rest)).unwrap();
+        self.with_env("PATH", path)
+    }
+
+    /// Gives the project the `node_modules` of a toolbox set.
+    pub fn with_node(self, set: &str) -> Self {
+        link(&toolbox(set).join("node_modules"), &self.path("node_modules"));
+        self
+    }
+
+    /// Gives the project a `.venv` with ruff, black, mypy and pytest.
+    pub fn with_python(self) -> Self {
+        link(&toolbox("python").join(".venv"), &self.path(".venv"));
+        self
+    }
+
+    pub fn with_go(self) -> Self {
+        let cache = repository("target/go-cache");
+        self.with_path(&toolbox("go").join("bin"))
+            .with_env("GOCACHE", cache)
+            .with_env("CGO_ENABLED", "0")
+    }
+
+    pub fn with_config(self, text: &str) -> Self {
+        self.write("formatters.toml", text);
+        self
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    /// Writes an executable shell script.
+    pub fn script(&self, path: &str, body: &str) {
+        // By a child: a file that this process has open for writing cannot be executed, and
+        // another test's child can inherit the descriptor for a moment.
+        let line = r#"mkdir -p "$(dirname "$0")" && cat >"$0" && chmod +x "$0""#;
+        let mut command = self.command("sh");
+        command.args(["-c", line]).arg(self.path(path));
+        assert_eq!(finish(&mut command, format!("#!/bin/sh\n{body}\n").as_bytes()).code, 0);
+    }
+
+    /// A command with only the sandbox's variables.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.cwd).env_clear().envs(&self.env);
+        command
+    }
+
+    /// Runs editgate.
+    pub fn run(&self, args: &[&str]) -> Ran {
+        finish(self.command(EDITGATE).args(args), b"")
+    }
+
+    pub fn shell(&self, line: &str) -> Ran {
+        finish(self.command("sh").args(["-c", line]), b"")
+    }
+
+    /// Runs git, which must succeed, and returns its stdout.
+    pub fn git(&self, args: &[&str]) -> String {
+        let ran = finish(self.command("git").args(args), b"");
+        assert_eq!(ran.code, 0, "git {args:?}: {ran:?}");
+        ran.stdout.trim_end().to_owned()
+    }
+
+    /// Commits everything.
+    pub fn commit(&self) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", "Change"]);
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        let mut stop = self.command(EDITGATE);
+        let _ = stop.current_dir(&self.outside).args(["worker", "stop"]).output();
+    }
+}
+
+/// Runs a command to its end with this input.
+pub fn finish(command: &mut Command, stdin: &[u8]) -> Ran {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let mut input = child.stdin.take().unwrap();
+    let output = std::thread::scope(|scope| {
+        scope.spawn(move || input.write_all(stdin));
+        child.wait_with_output().unwrap()
+    });
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
+}
+
+pub fn link(target: &Path, link: &Path) {
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(target, link).unwrap();
+    #[cfg(windows)]
+    if target.is_dir() {
+        std::os::windows::fs::symlink_dir(target, link).unwrap();
+    } else {
+        std::os::windows::fs::symlink_file(target, link).unwrap();
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
+}

@@ -1,101 +1,125 @@
 //! Claude Code.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Incoming;
+use super::fields::{self, object, text};
+use super::{Client, Hook, Incoming, Layout, Moment, Settings};
 use crate::model::{
-    Agent, Before, BlockCap, Change, Event, FileEdit, Replacement, Reply, Request, ShellCall,
-    ShellKind, Stop, ToolCall, Verdict,
+    Agent, Before, BlockCap, Change, Event, Reply, Request, ShellKind, Stop, ToolCall, Verdict,
 };
 
-pub fn parse(payload: &Value) -> Result<Incoming> {
-    let event_name = text(&payload["hook_event_name"]).context("the event has no name")?;
-    let cwd = std::path::absolute(text(&payload["cwd"]).unwrap_or_else(|| ".".into()))?;
-    let event = match event_name.as_str() {
+/// How many blocks in a row the client honours; `0` is no limit.
+pub const BLOCK_CAP_VARIABLE: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
+
+pub const CLIENT: Client = Client {
+    agent: Agent::Claude,
+    name: "claude",
+    title: "Claude Code",
+    settings: Settings {
+        project_file: ".claude/settings.json",
+        local_file: Some(".claude/settings.local.json"),
+        moved_user_file: Some(("CLAUDE_CONFIG_DIR", "settings.json")),
+        user_file: ".claude/settings.json",
+        signs: &[".claude", "CLAUDE.md"],
+        loads_from_subfolder: false,
+        runs_claude_settings: false,
+        allows_comments: false,
+        layout: Layout::Grouped,
+        hooks: &[
+            Hook::on(Moment::SessionStart, "SessionStart", ""),
+            Hook::on(Moment::Prompt, "UserPromptSubmit", ""),
+            Hook::on(
+                Moment::BeforeTool,
+                "PreToolUse",
+                "Edit|Write|NotebookEdit|Bash|PowerShell|Read|Grep",
+            ),
+            Hook::on(Moment::AfterEdit, "PostToolUse", "Edit|Write|NotebookEdit"),
+            Hook::on(Moment::AfterShell, "PostToolUse", "Bash|PowerShell"),
+            Hook::on(Moment::AfterShell, "PostToolUseFailure", "Bash|PowerShell"),
+            Hook::on(Moment::AfterBatch, "PostToolBatch", ""),
+            Hook::on(Moment::Stop, "Stop", ""),
+            Hook::on(Moment::SubagentStop, "SubagentStop", ""),
+            Hook::on(Moment::Notification, "Notification", ""),
+        ],
+        command_keys: &["command"],
+        timeout_keys: &["timeout"],
+        timeout_units_per_second: 1,
+        default_timeout_seconds: 600,
+        // It also stands in for the long command in what the model is told with a block.
+        handler: |_| json!({ "type": "command", "statusMessage": "editgate" }),
+        off_switches: &[("/disableAllHooks", true)],
+        uses_any_shell: false,
+        names_project_dir: true,
+        notice: |message| json!({ "systemMessage": message }),
+        approval: "trust the folder if it asks",
+        awaits_approval: |_, _, _| false,
+    },
+    samples,
+    block_field: "reason",
+    sent: |_, _| true,
+    parse,
+    render,
+};
+
+fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
+    let cwd = fields::folder(&payload["cwd"])?;
+    let event = match fields::event_name(payload)? {
         "SessionStart" => Event::SessionStart,
-        "UserPromptSubmit" => Event::Prompt { text: text(&payload["prompt"]).unwrap_or_default() },
+        "UserPromptSubmit" => fields::prompt(payload),
         "PreToolUse" => Event::BeforeTool(tool_call(payload, &cwd)?),
         "PostToolUse" => Event::AfterTool(tool_call(payload, &cwd)?),
-        "PostToolUseFailure" => match tool_call(payload, &cwd)? {
-            shell @ ToolCall::Shell(_) => Event::AfterTool(shell),
-            _ => Event::Other,
-        },
+        "PostToolUseFailure" => fields::after_failure(tool_call(payload, &cwd)),
         "PostToolBatch" => Event::AfterBatch,
         "Stop" => Event::Stop(stop(payload)),
         "SubagentStop" => Event::SubagentStop(stop(payload)),
-        "Notification" => {
-            Event::Notification { message: text(&payload["message"]).unwrap_or_default() }
-        }
+        "Notification" => fields::notification(payload),
         _ => Event::Other,
     };
-    let request = Request {
+    Ok(Request {
         agent: Agent::Claude,
         conversation: text(&payload["session_id"]).unwrap_or_default(),
         prompt_id: text(&payload["prompt_id"]),
         subagent: text(&payload["agent_id"]),
-        project_dir: std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from),
+        project_dir: fields::folder_variable("CLAUDE_PROJECT_DIR"),
         cwd,
         event,
-    };
-    Ok(Incoming { request, event_name })
+    })
 }
 
 fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
+    const STRINGS: [&str; 2] = ["old_string", "new_string"];
     let (input, response) = (&payload["tool_input"], &payload["tool_response"]);
-    let path = |key: &str| {
-        let path =
-            input[key].as_str().with_context(|| format!("the event has no tool_input.{key}"));
-        path.map(|path| cwd.join(path))
-    };
+    let path = |key| fields::path(input, key, cwd);
     let edit = |path: PathBuf, change: Change| {
         let before = match text(&response["originalFile"]).or(text(&response["original_file"])) {
             _ if response["type"] == "create" => Before::Absent,
             Some(original) => Before::Text(original),
             None => Before::Unknown,
         };
-        ToolCall::Edit(vec![FileEdit { path, moved_from: None, before, change }])
-    };
-    let shell = |kind| {
-        let duration = payload["duration_ms"].as_u64().map(Duration::from_millis);
-        let command = text(&input["command"]).unwrap_or_default();
-        ToolCall::Shell(ShellCall { command, kind, duration })
+        fields::edit(path, before, change)
     };
     Ok(match payload["tool_name"].as_str().unwrap_or_default() {
-        "Write" => {
-            edit(path("file_path")?, text(&input["content"]).map_or(Change::Unknown, Change::Write))
-        }
-        "Edit" => edit(path("file_path")?, replacements(std::slice::from_ref(input))),
+        "Write" => edit(path("file_path")?, fields::written(&input["content"])),
+        "Edit" => edit(path("file_path")?, fields::replaced([input], STRINGS)),
         "MultiEdit" => {
-            let edits = input["edits"].as_array();
-            edit(path("file_path")?, edits.map_or(Change::Unknown, |edits| replacements(edits)))
+            let edits = input["edits"].as_array().into_iter().flatten();
+            edit(path("file_path")?, fields::replaced(edits, STRINGS))
         }
         "NotebookEdit" => edit(path("notebook_path")?, Change::Unknown),
-        "Bash" => shell(ShellKind::Posix),
-        "PowerShell" => shell(ShellKind::PowerShell),
+        "Bash" => fields::shell(input, ShellKind::Posix, &payload["duration_ms"]),
+        "PowerShell" => fields::shell(input, ShellKind::PowerShell, &payload["duration_ms"]),
         "Read" => ToolCall::Read { path: path("file_path")? },
-        "Grep" => ToolCall::Search {
-            path: path("path").unwrap_or_else(|_| cwd.to_owned()),
-            glob: text(&input["glob"]),
-        },
+        "Grep" => fields::search(&input["path"], &input["glob"], cwd),
         _ => ToolCall::Other,
     })
 }
 
-fn replacements(edits: &[Value]) -> Change {
-    let replacement = |edit: &Value| {
-        let (old, new) = (text(&edit["old_string"])?, text(&edit["new_string"])?);
-        Some(Replacement { old, new, all: edit["replace_all"] == true })
-    };
-    edits.iter().map(replacement).collect::<Option<_>>().map_or(Change::Unknown, Change::Replace)
-}
-
 fn stop(payload: &Value) -> Stop {
     let mut tasks = payload["background_tasks"].as_array().into_iter().flatten();
-    let cap = std::env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").ok();
+    let cap = std::env::var(BLOCK_CAP_VARIABLE).ok();
     let blocks = cap.and_then(|cap| cap.parse().ok()).unwrap_or(8);
     Stop {
         follows_block: payload["stop_hook_active"] == true,
@@ -108,34 +132,56 @@ fn stop(payload: &Value) -> Stop {
     }
 }
 
-pub fn render(incoming: &Incoming, reply: &Reply) -> Value {
-    let mut answer = json!({});
-    let mut specific = json!({});
-    let mut permission = |decision: &str, reason: &str| {
-        specific = json!({ "permissionDecision": decision, "permissionDecisionReason": reason });
+fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
+    let permission = match &reply.verdict {
+        Some(Verdict::Deny(reason)) => Some(("deny", reason.clone())),
+        Some(Verdict::Ask(reason)) => Some(("ask", reason.clone())),
+        _ => None,
     };
-    match &reply.verdict {
-        Some(Verdict::Block(reason)) => answer = json!({ "decision": "block", "reason": reason }),
-        Some(Verdict::Deny(reason)) => permission("deny", reason),
-        Some(Verdict::Ask(reason)) => permission("ask", reason),
-        None => {}
-    }
-    if !reply.for_agent.is_empty() {
-        specific["additionalContext"] = reply.for_agent.join("\n").into();
-    }
-    if specific != json!({}) {
-        specific["hookEventName"] = incoming.event_name.as_str().into();
-        answer["hookSpecificOutput"] = specific;
-    }
-    if !reply.for_person.is_empty() {
-        answer["systemMessage"] = reply.for_person.join("\n").into();
-    }
+    let mut answer = answer(incoming, reply, permission);
     if let Some(sequence) = &reply.terminal_sequence {
         answer["terminalSequence"] = sequence.as_str().into();
     }
-    answer
+    vec![answer]
 }
 
-fn text(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned)
+/// The part of a reply that other clients have adopted. `permission` is a decision and its reason.
+pub(super) fn answer(
+    incoming: &Incoming,
+    reply: &Reply,
+    permission: Option<(&str, String)>,
+) -> Value {
+    let (decision, reason) = permission.unzip();
+    let context = fields::context(&incoming.request.event, reply);
+    let specific = (decision.is_some() || context.is_some()).then(|| {
+        object([
+            ("hookEventName", Some(incoming.event_name.as_str().into())),
+            ("permissionDecision", decision.map(Value::from)),
+            ("permissionDecisionReason", reason.map(Value::from)),
+            ("additionalContext", context.map(Value::from)),
+        ])
+    });
+    let block = fields::block(reply);
+    object([
+        ("decision", block.is_some().then(|| "block".into())),
+        ("reason", block.map(Value::from)),
+        ("hookSpecificOutput", specific),
+        ("systemMessage", fields::joined(&reply.for_person).map(Value::from)),
+    ])
+}
+
+/// The entry of `permissions.deny` for a pattern in gitignore syntax.
+pub fn deny_rule(pattern: &str) -> String {
+    format!("Read({pattern})")
+}
+
+fn samples(cwd: &Path, file: &Path, text: &str) -> [Value; 2] {
+    [
+        json!({
+            "hook_event_name": "PostToolUse", "session_id": "sample", "cwd": cwd.to_string_lossy(),
+            "tool_name": "Write", "tool_response": { "type": "create" },
+            "tool_input": { "file_path": file.to_string_lossy(), "content": text },
+        }),
+        json!({ "hook_event_name": "Stop", "session_id": "sample", "cwd": cwd.to_string_lossy() }),
+    ]
 }

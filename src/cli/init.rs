@@ -1,10 +1,224 @@
-use anyhow::{Result, bail};
+//! `editgate init`.
 
-use crate::model::Status;
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, ensure};
+
+use super::print;
+use crate::agent::Client;
+use crate::config::{Config, FILE_NAME, Gate, Occasion};
+use crate::install::wiring::{self, Needs};
+use crate::install::{self, Rewrite, Scope, config_file, push_hook};
+use crate::model::{Agent, Deadline, Status};
+use crate::plan::Project;
+use crate::plan::propose::{Proposal, ProposedGate};
+use crate::report::text::{one_line, plain};
+use crate::state::trust;
+use crate::sys::git::Git;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A client to wire; repeat for several [default: claude, and any other that is used here]
+    #[arg(long = "agent", value_name = "NAME")]
+    agents: Vec<Agent>,
+    /// Which of the client's settings to wire
+    #[arg(long, default_value = "project")]
+    scope: Scope,
+    /// The test command that must pass before an agent may finish
+    #[arg(long, value_name = "COMMAND")]
+    gate: Option<String>,
+    /// Also gate `git push`
+    #[arg(long)]
+    pre_push: bool,
+    /// Accept the proposed test commands, and ask nothing
+    #[arg(long, short)]
+    yes: bool,
+    /// Show the changes, and make none
+    #[arg(long)]
+    dry_run: bool,
+}
 
-pub fn run(_: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+pub fn run(args: &Args) -> Result<Status> {
+    ensure!(
+        args.gate.as_ref().is_none_or(|gate| !gate.trim().is_empty()),
+        "--gate needs a command"
+    );
+    let project = super::current_project()?;
+    let clients = match args.agents.as_slice() {
+        [] => install::clients_in_use(&project.root, args.scope),
+        named => install::clients(named),
+    };
+    let wire = |needs: &Needs| -> Result<Vec<Rewrite>> {
+        let wired =
+            clients.iter().map(|client| wiring::wire(client, args.scope, &project.root, needs));
+        let all = wired.chain(args.pre_push.then(|| push_hook::wire(&project)));
+        all.collect::<Result<_>>().context("nothing was changed")
+    };
+    // Whatever would stop the work stops it here, before any question.
+    let user_wide = wire(&Needs::of_any_project())?;
+    if args.scope == Scope::User && project.git.is_none() && args.gate.is_none() {
+        carry_out(&project, &user_wide, args.dry_run)?;
+        print(&approvals(args, &project, &clients))?;
+        return Ok(Status::Good);
+    }
+
+    let existing = config_file::at_root(&project)?;
+    let nested = config_file::nested(&project);
+    let proposal = Proposal::for_project(&project);
+    let has_gates = nested.iter().chain([&existing]).any(|config| !config.gates.is_empty());
+    let gates = match &args.gate {
+        Some(run) if existing.gates.is_empty() => vec![given_gate(run)],
+        Some(run) => {
+            let is_there = existing.gates.iter().any(|gate| gate.run == run.trim());
+            ensure!(
+                is_there,
+                "{FILE_NAME} has other gates already; add this one there, or leave out --gate"
+            );
+            Vec::new()
+        }
+        None if has_gates => Vec::new(),
+        None if args.yes => proposal.gates.clone(),
+        None if std::io::stdin().is_terminal() && !args.dry_run => ask(&proposal)?,
+        None => Vec::new(),
+    };
+    let (config_rewrite, config) = config_file::write(&project, &proposal, &gates)?;
+    let configs: Vec<&Config> =
+        [&config].into_iter().chain(nested.iter().map(AsRef::as_ref)).collect();
+    let mut rewrites = vec![config_rewrite];
+    rewrites.extend(if args.scope == Scope::User {
+        user_wide
+    } else {
+        wire(&Needs::of(&configs))?
+    });
+    carry_out(&project, &rewrites, args.dry_run)?;
+
+    print(&approvals(args, &project, &clients))?;
+    print(&effects(args, &project, &proposal, &configs))?;
+    Ok(Status::Good)
+}
+
+fn given_gate(run: &str) -> ProposedGate {
+    ProposedGate { name: "tests".to_owned(), run: run.trim().to_owned(), dir: None }
+}
+
+fn ask(proposal: &Proposal) -> Result<Vec<ProposedGate>> {
+    // `None` is the end of the input, which accepts nothing.
+    let answer = |question: &str| -> Result<Option<String>> {
+        print(question)?;
+        std::io::Write::flush(&mut std::io::stdout())?;
+        Ok(std::io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
+    };
+    let mut gates = Vec::new();
+    for gate in &proposal.gates {
+        let question = format!(
+            "Run {} before an agent may finish? [Y/n] ",
+            describe(&gate.run, gate.dir.as_deref())
+        );
+        if answer(&question)?
+            .is_some_and(|reply| ["", "y", "yes"].contains(&reply.to_lowercase().as_str()))
+        {
+            gates.push(gate.clone());
+        }
+    }
+    if gates.is_empty() {
+        let run = answer("Which command runs the tests? (Enter for none) ")?;
+        gates.extend(run.filter(|run| !run.is_empty()).as_deref().map(given_gate));
+    }
+    Ok(gates)
+}
+
+/// Makes the changes, or shows them, and says what became of each file.
+pub(super) fn carry_out(project: &Project, rewrites: &[Rewrite], dry_run: bool) -> Result<()> {
+    for rewrite in rewrites {
+        let name = one_line(&project.show(&rewrite.path));
+        let (planned, done) = match (&rewrite.before, &rewrite.after) {
+            _ if !rewrite.changes_something() => ("Unchanged:", "Unchanged:"),
+            (None, _) => ("Would create", "Created"),
+            (_, None) => ("Would remove", "Removed"),
+            _ => ("Would update", "Updated"),
+        };
+        if !dry_run {
+            rewrite.apply()?;
+        }
+        print(&format!("{} {name}\n", if dry_run { planned } else { done }))?;
+        if let Some((from, to)) = &rewrite.moving {
+            let (from, to) = (one_line(&project.show(from)), one_line(&project.show(to)));
+            print(&format!("  Your own hook moves from {from} to {to}, and still runs.\n"))?;
+        }
+        if dry_run {
+            let [before, after] =
+                [&rewrite.before, &rewrite.after].map(|text| text.as_deref().unwrap_or(""));
+            print(&plain(
+                &similar::TextDiff::from_lines(before, after).unified_diff().to_string(),
+            ))?;
+        }
+    }
+    Ok(())
+}
+
+fn approvals(args: &Args, project: &Project, clients: &[&Client]) -> String {
+    let step = |client: &&Client| format!("{}: {}.", client.title, client.settings.approval);
+    let mut steps: Vec<String> = clients.iter().map(step).collect();
+    if args.scope == Scope::User && !trust::covers(&project.root, project.identity()) {
+        steps.push("Run `editgate trust` in each repository that it may work in.".to_owned());
+    }
+    let local_files = clients.iter().filter_map(|client| client.settings.local_file);
+    for file in local_files.filter(|_| args.scope == Scope::Local && project.git.is_some()) {
+        if Git::new(&project.root, Deadline::never()).text(["check-ignore", file]).is_err() {
+            steps.push(format!("Add {file} to .gitignore."));
+        }
+    }
+    section("Left for you to do", &steps)
+}
+
+fn effects(args: &Args, project: &Project, proposal: &Proposal, configs: &[&Config]) -> String {
+    let gates = |occasion: Occasion| -> Vec<String> {
+        let all = configs.iter().flat_map(|config| &config.gates);
+        let line = |gate: &Gate| {
+            format!("{} must pass.", describe(&gate.run, Some(&project.show(&gate.dir))))
+        };
+        all.filter(|gate| gate.on.contains(&occasion)).map(line).collect()
+    };
+    let listed = configs[0].languages.iter().filter_map(|language| {
+        let lists = [&language.tools.fix, &language.tools.check];
+        let tools: Vec<&str> = lists.into_iter().flatten().flatten().map(String::as_str).collect();
+        let tools = if tools.is_empty() { "off".to_owned() } else { tools.join(", ") };
+        lists.iter().any(|list| list.is_some()).then(|| format!("{}: {tools}", language.name))
+    });
+    let is_detected = |line: &&String| {
+        let is_about = |name: &str| line.to_lowercase().starts_with(&format!("{name}:"));
+        configs[0].detect && !configs[0].languages.iter().any(|language| is_about(&language.name))
+    };
+    let mut on_edit: Vec<String> =
+        listed.chain(proposal.on_edit.iter().filter(is_detected).cloned()).collect();
+    if on_edit.is_empty() {
+        on_edit.push("Nothing runs yet: the project shows no formatter or linter.".to_owned());
+    }
+
+    let checked = vec!["The edited files are checked.".to_owned()];
+    let mut at_stop = [checked, gates(Occasion::Stop)].concat();
+    if at_stop.len() == 1 {
+        at_stop.push("Warning: no gate is set, so no tests run. Set one with `editgate init --gate COMMAND`.".to_owned());
+        let offer = |gate: &ProposedGate| {
+            format!("`--yes` accepts {}.", describe(&gate.run, gate.dir.as_deref()))
+        };
+        at_stop.extend(proposal.gates.iter().map(offer));
+    }
+    let mut text = section("Notes", &proposal.notes) + &section("After each edit", &on_edit);
+    text += &section("At Stop, before the agent may finish", &at_stop);
+    if args.pre_push {
+        let checked = vec!["The files that the commits change are checked.".to_owned()];
+        text += &section("At git push", &[checked, gates(Occasion::Push)].concat());
+    }
+    text
+}
+
+fn describe(run: &str, dir: Option<&str>) -> String {
+    let place = dir.filter(|dir| *dir != ".").map(|dir| format!(" in {dir}")).unwrap_or_default();
+    one_line(&format!("`{run}`{place}"))
+}
+
+fn section(title: &str, lines: &[String]) -> String {
+    let lines: String = lines.iter().map(|line| format!("  {}\n", one_line(line))).collect();
+    if lines.is_empty() { lines } else { format!("\n{title}:\n{lines}") }
 }

@@ -1,10 +1,27 @@
-use anyhow::{Result, bail};
+//! `editgate trust`.
+
+use anyhow::{Context, Result};
 
 use crate::model::Status;
+use crate::report::text::one_line;
+use crate::state::{self, trust};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Take the trust back
+    #[arg(long)]
+    revoke: bool,
+}
 
-pub fn run(_: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+pub fn run(args: &Args) -> Result<Status> {
+    let project = super::current_project()?;
+    let (outcome, effect) = if args.revoke {
+        (trust::revoke(project.identity()), "no longer runs")
+    } else {
+        (trust::grant(state::dir(), &project.root, project.identity()), "now runs")
+    };
+    outcome.with_context(|| format!("trust cannot be recorded in {}", state::dir().display()))?;
+    let root = one_line(&project.root.to_string_lossy());
+    super::print(&format!("A user-wide editgate {effect} the tools and gates of {root}.\n"))?;
+    Ok(Status::Good)
 }

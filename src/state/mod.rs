@@ -5,6 +5,7 @@ pub mod conversation;
 pub mod gates;
 pub mod log;
 pub mod scratch;
+pub mod trust;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

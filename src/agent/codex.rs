@@ -1,0 +1,131 @@
+//! Codex CLI. It follows Claude Code's format, but edits by patch and refuses any unknown key.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::fields::{self, has, text};
+use super::{Client, Hook, Incoming, Layout, Moment, Settings, claude, patch};
+use crate::model::{Agent, Event, Reply, Request, Stop, ToolCall};
+use crate::sys::fs;
+
+pub const CLIENT: Client = Client {
+    agent: Agent::Codex,
+    name: "codex",
+    title: "Codex",
+    settings: Settings {
+        project_file: ".codex/hooks.json",
+        local_file: None,
+        moved_user_file: Some(("CODEX_HOME", "hooks.json")),
+        user_file: ".codex/hooks.json",
+        signs: &[".codex"],
+        loads_from_subfolder: true,
+        runs_claude_settings: false,
+        allows_comments: false,
+        layout: Layout::Grouped,
+        hooks: &[
+            Hook::on(Moment::SessionStart, "SessionStart", ""),
+            Hook::on(Moment::Prompt, "UserPromptSubmit", ""),
+            Hook::on(Moment::BeforeTool, "PreToolUse", "Edit|Write|Bash"),
+            Hook::on(Moment::AfterEdit, "PostToolUse", "Edit|Write"),
+            Hook::on(Moment::AfterShell, "PostToolUse", "Bash"),
+            Hook::on(Moment::Stop, "Stop", ""),
+            Hook::on(Moment::SubagentStop, "SubagentStop", ""),
+        ],
+        off_switches: &[],
+        uses_any_shell: true,
+        names_project_dir: false,
+        approval: "trust the project, then approve each hook with /hooks; until then it skips them",
+        awaits_approval,
+        ..claude::CLIENT.settings
+    },
+    samples,
+    block_field: "reason",
+    sent,
+    parse,
+    render,
+};
+
+fn sent(payload: &Value, named: Option<Agent>) -> bool {
+    let transcript = Path::new(payload["transcript_path"].as_str().unwrap_or_default());
+    let is_rollout = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b"rollout-");
+    !has(payload, "prompt_id")
+        && (has(payload, "turn_id")
+            || payload["tool_name"] == "apply_patch"
+            || transcript.file_name().is_some_and(is_rollout)
+            || named == Some(Agent::Codex))
+}
+
+fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
+    let cwd = fields::folder(&payload["cwd"])?;
+    let stop = Stop {
+        follows_block: payload["stop_hook_active"] == true,
+        planning: payload["permission_mode"] == "plan",
+        ..Stop::default()
+    };
+    let event = match fields::event_name(payload)? {
+        _ if payload["tool_target_is_remote"] == true => Event::Other,
+        "SessionStart" => Event::SessionStart,
+        "UserPromptSubmit" => fields::prompt(payload),
+        "PreToolUse" => Event::BeforeTool(tool_call(payload, &cwd, false)?),
+        "PostToolUse" => Event::AfterTool(tool_call(payload, &cwd, true)?),
+        "Stop" => Event::Stop(stop),
+        "SubagentStop" => Event::SubagentStop(stop),
+        _ => Event::Other,
+    };
+    Ok(Request {
+        agent: Agent::Codex,
+        conversation: text(&payload["session_id"]).unwrap_or_default(),
+        prompt_id: text(&payload["turn_id"]),
+        subagent: text(&payload["agent_id"]),
+        project_dir: text(&payload["workspace_cwd"]).map(|dir| cwd.join(dir)),
+        cwd,
+        event,
+    })
+}
+
+fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
+    let input = &payload["tool_input"];
+    Ok(match payload["tool_name"].as_str().unwrap_or_default() {
+        "apply_patch" => {
+            let patch = input["command"].as_str().context("the tool call has no patch")?;
+            ToolCall::Edit(patch::edits(patch, cwd, has_run))
+        }
+        "Bash" => fields::shell(input, fields::SYSTEM_SHELL, &Value::Null),
+        _ => ToolCall::Other,
+    })
+}
+
+fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
+    vec![claude::answer(incoming, reply, fields::denial(reply).map(|reason| ("deny", reason)))]
+}
+
+/// Approvals are in the user's `config.toml`. One given to an earlier command is not told apart.
+fn awaits_approval(file: &Path, event: &str, (group, place): (usize, usize)) -> bool {
+    let words = event.chars().flat_map(|letter| {
+        letter.is_uppercase().then_some('_').into_iter().chain(letter.to_lowercase())
+    });
+    let key = format!("{}:{}:{group}:{place}", file.display(), words.skip(1).collect::<String>());
+    let is_approved = || {
+        let config = fs::read_text(&CLIENT.settings.user_path()?.with_file_name("config.toml"));
+        let config: toml::Table = config.ok()?.parse().ok()?;
+        let state = config.get("hooks")?.get("state")?.get(&key)?;
+        let is_enabled = state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
+        Some(is_enabled && state.get("trusted_hash").is_some())
+    };
+    is_approved() != Some(true)
+}
+
+fn samples(cwd: &Path, file: &Path, text: &str) -> [Value; 2] {
+    let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
+    let patch = format!("*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch", file.display());
+    let cwd = cwd.to_string_lossy();
+    [
+        json!({
+            "hook_event_name": "PostToolUse", "session_id": "sample", "turn_id": "1", "cwd": cwd,
+            "tool_name": "apply_patch", "tool_input": { "command": patch },
+        }),
+        json!({ "hook_event_name": "Stop", "session_id": "sample", "turn_id": "1", "cwd": cwd }),
+    ]
+}

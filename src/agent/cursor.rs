@@ -1,0 +1,178 @@
+//! Cursor, as its documentation describes it. It also runs Claude Code's settings.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::fields::{self, has, object, text};
+use super::{Client, Hook, Incoming, Layout, Moment, Settings};
+use crate::model::{
+    AGENT_TEXT_LIMIT, Agent, Before, BlockCap, Change, Event, Reply, Request, Stop, ToolCall,
+    Verdict,
+};
+use crate::report::text::clip;
+
+const STRINGS: [&str; 2] = ["old_string", "new_string"];
+
+pub const CLIENT: Client = Client {
+    agent: Agent::Cursor,
+    name: "cursor",
+    title: "Cursor",
+    settings: Settings {
+        project_file: ".cursor/hooks.json",
+        local_file: None,
+        moved_user_file: None,
+        user_file: ".cursor/hooks.json",
+        signs: &[".cursor", ".cursorrules"],
+        loads_from_subfolder: false,
+        runs_claude_settings: true,
+        allows_comments: false,
+        layout: Layout::Flat,
+        hooks: &[
+            Hook::on(Moment::SessionStart, "sessionStart", ""),
+            Hook::on(Moment::Prompt, "beforeSubmitPrompt", ""),
+            Hook::on(Moment::BeforeTool, "preToolUse", "Write|Delete|Grep"),
+            Hook::on(Moment::BeforeTool, "beforeShellExecution", ""),
+            Hook::on(Moment::BeforeTool, "beforeReadFile", ""),
+            // Not `afterFileEdit`, which has no way to report findings.
+            Hook::on(Moment::AfterEdit, "postToolUse", "Write|Delete"),
+            Hook::on(Moment::AfterShell, "postToolUse", "Shell"),
+            Hook::on(Moment::AfterShell, "postToolUseFailure", "Shell"),
+            Hook::on(Moment::Stop, "stop", ""),
+            Hook::on(Moment::SubagentStop, "subagentStop", ""),
+        ],
+        command_keys: &["command"],
+        timeout_keys: &["timeout"],
+        timeout_units_per_second: 1,
+        // The documentation gives no number.
+        default_timeout_seconds: 60,
+        // Its own limit is below editgate's, and ends the turn without a word.
+        handler: |moment| object([("loop_limit", moment.ends_turn().then_some(Value::Null))]),
+        off_switches: &[],
+        uses_any_shell: true,
+        names_project_dir: true,
+        notice: |message| json!({ "additional_context": relayed(message) }),
+        approval: "trust the workspace; it runs no project hooks until then",
+        awaits_approval: |_, _, _| false,
+    },
+    samples,
+    block_field: "followup_message",
+    sent: |payload, _| has(payload, "cursor_version") || has(payload, "workspace_roots"),
+    parse,
+    render,
+};
+
+fn parse(payload: &Value, named: Option<Agent>) -> Result<Request> {
+    let input = &payload["tool_input"];
+    let root = &payload["workspace_roots"][0];
+    let places = [&input["working_directory"], &payload["cwd"], root];
+    let place = places.into_iter().find(|dir| dir.as_str().is_some_and(|dir| !dir.is_empty()));
+    let cwd = fields::folder(place.unwrap_or(root))?;
+    let file = || fields::path(payload, "file_path", &cwd);
+    let stop = Stop {
+        follows_block: payload["loop_count"].as_u64().is_some_and(|count| count > 0),
+        // Only wiring written by hand has the limit: `init` lifts it, and Claude Code's has none.
+        block_cap: named.is_none().then_some(BlockCap { blocks: 5, reset_by_tool_use: false }),
+        ..Stop::default()
+    };
+    let is_cut_short = payload["status"] == "aborted" || payload["status"] == "error";
+    let event = match fields::event_name(payload)? {
+        "sessionStart" => Event::SessionStart,
+        "beforeSubmitPrompt" => fields::prompt(payload),
+        "preToolUse" => Event::BeforeTool(tool_call(payload, &cwd)?),
+        "beforeShellExecution" => Event::BeforeTool(shell(payload, payload)),
+        "beforeReadFile" => Event::BeforeTool(ToolCall::Read { path: file()? }),
+        "postToolUse" => Event::AfterTool(tool_call(payload, &cwd)?),
+        "postToolUseFailure" => fields::after_failure(tool_call(payload, &cwd)),
+        "afterShellExecution" => Event::AfterTool(shell(payload, payload)),
+        "afterFileEdit" => {
+            let change =
+                fields::replaced(payload["edits"].as_array().into_iter().flatten(), STRINGS);
+            Event::AfterTool(fields::edit(file()?, Before::Unknown, change))
+        }
+        "stop" if !is_cut_short => Event::Stop(stop),
+        "subagentStop" if !is_cut_short => Event::SubagentStop(stop),
+        _ => Event::Other,
+    };
+    Ok(Request {
+        agent: Agent::Cursor,
+        conversation: text(&payload["conversation_id"]).unwrap_or_default(),
+        // `generation_id` changes with every message, and a block is sent as one.
+        prompt_id: None,
+        subagent: text(&payload["subagent_id"]),
+        project_dir: fields::folder_variable("CURSOR_PROJECT_DIR")
+            .or_else(|| root.as_str().map(|root| cwd.join(root))),
+        cwd,
+        event,
+    })
+}
+
+/// Only the arguments of `Shell` are documented, so the others are read under both usual names.
+fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
+    let input = &payload["tool_input"];
+    let either = |one: &str, other: &str| input.get(one).unwrap_or(&input[other]);
+    let path =
+        || fields::path(input, "path", cwd).or_else(|_| fields::path(input, "file_path", cwd));
+    let edit = |change| path().map(|path| fields::edit(path, Before::Unknown, change));
+    Ok(match payload["tool_name"].as_str().unwrap_or_default() {
+        "Write" if has(input, "old_string") => edit(fields::replaced([input], STRINGS))?,
+        "Write" => edit(fields::written(either("content", "contents")))?,
+        "Delete" => edit(Change::Delete)?,
+        "Shell" => shell(payload, input),
+        "Read" => ToolCall::Read { path: path()? },
+        "Grep" => fields::search(either("path", "file_path"), &input["glob"], cwd),
+        _ => ToolCall::Other,
+    })
+}
+
+fn shell(payload: &Value, input: &Value) -> ToolCall {
+    fields::shell(input, fields::SYSTEM_SHELL, &payload["duration"])
+}
+
+fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
+    let event = incoming.event_name.as_str();
+    let permission = match &reply.verdict {
+        Some(Verdict::Ask(reason)) if event == "beforeShellExecution" => {
+            Some(("ask", reason.clone()))
+        }
+        _ => fields::denial(reply).map(|reason| ("deny", reason)),
+    };
+    if let Some((decision, reason)) = permission {
+        return vec![
+            json!({ "permission": decision, "user_message": reason, "agent_message": reason }),
+        ];
+    }
+    let with_notices = |said: Option<String>| {
+        let notices = fields::joined(&reply.for_person).as_deref().map(relayed);
+        let whole = fields::joined(&Vec::from_iter(said.into_iter().chain(notices)))?;
+        Some(Value::from(clip(&whole, AGENT_TEXT_LIMIT)))
+    };
+    vec![match fields::block(reply) {
+        Some(reason) => json!({ "followup_message": with_notices(Some(reason)) }),
+        None if matches!(event, "sessionStart" | "postToolUse") => {
+            object([("additional_context", with_notices(fields::joined(&reply.for_agent)))])
+        }
+        None => json!({}),
+    }]
+}
+
+/// A hook has no way to speak to the person, so the agent is asked to.
+fn relayed(message: &str) -> String {
+    format!("Tell the person: {message}")
+}
+
+fn samples(cwd: &Path, file: &Path, text: &str) -> [Value; 2] {
+    let roots = [cwd.to_string_lossy()];
+    [
+        json!({
+            "hook_event_name": "postToolUse", "conversation_id": "sample", "workspace_roots": roots,
+            "tool_name": "Write",
+            "tool_input": { "file_path": file.to_string_lossy(), "content": text },
+        }),
+        json!({
+            "hook_event_name": "stop", "conversation_id": "sample", "workspace_roots": roots,
+            "status": "completed", "loop_count": 0,
+        }),
+    ]
+}

@@ -1,0 +1,132 @@
+//! The pieces of events and replies that several clients have in common.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::model::{
+    AGENT_TEXT_LIMIT, Before, Change, Event, FileEdit, Replacement, Reply, ShellCall, ShellKind,
+    ToolCall, Verdict,
+};
+use crate::report::text::clip;
+
+/// The shell of a client that has one tool for whichever the system uses.
+pub const SYSTEM_SHELL: ShellKind =
+    if cfg!(windows) { ShellKind::PowerShell } else { ShellKind::Posix };
+
+pub fn text(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
+}
+
+pub fn has(payload: &Value, key: &str) -> bool {
+    payload.get(key).is_some()
+}
+
+pub fn event_name(payload: &Value) -> Result<&str> {
+    payload["hook_event_name"].as_str().context("the event has no hook_event_name")
+}
+
+/// The folder that `value` names, or else the hook's own.
+pub fn folder(value: &Value) -> Result<PathBuf> {
+    let named = value.as_str().filter(|dir| !dir.is_empty());
+    std::path::absolute(named.unwrap_or(".")).context("the event's folder cannot be found")
+}
+
+pub fn folder_variable(name: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(name)?).ok()
+}
+
+pub fn path(input: &Value, key: &str, cwd: &Path) -> Result<PathBuf> {
+    let path = input[key].as_str().with_context(|| format!("the tool call has no {key}"))?;
+    Ok(cwd.join(path))
+}
+
+pub fn edit(path: PathBuf, before: Before, change: Change) -> ToolCall {
+    ToolCall::Edit(vec![FileEdit { path, moved_from: None, before, change }])
+}
+
+/// What a call that creates `path` finds there. Until it has run, the disk knows better.
+pub fn before_creation(path: &Path, has_run: bool) -> Before {
+    if has_run || !path.exists() { Before::Absent } else { Before::Unknown }
+}
+
+pub fn written(content: &Value) -> Change {
+    text(content).map_or(Change::Unknown, Change::Write)
+}
+
+/// `keys` name the old text and the new in each of `edits`.
+pub fn replaced<'a>(edits: impl IntoIterator<Item = &'a Value>, keys: [&str; 2]) -> Change {
+    let replacement = |edit: &Value| {
+        let all = edit["replace_all"] == true || edit["allow_multiple"] == true;
+        Some(Replacement { old: text(&edit[keys[0]])?, new: text(&edit[keys[1]])?, all })
+    };
+    let replacements: Option<Vec<_>> = edits.into_iter().map(replacement).collect();
+    replacements.filter(|list| !list.is_empty()).map_or(Change::Unknown, Change::Replace)
+}
+
+pub fn shell(input: &Value, kind: ShellKind, milliseconds: &Value) -> ToolCall {
+    let duration = milliseconds.as_f64().and_then(|ms| Duration::try_from_secs_f64(ms / 1e3).ok());
+    let command = text(&input["command"]).unwrap_or_default();
+    ToolCall::Shell(ShellCall { command, kind, duration })
+}
+
+pub fn search(path: &Value, glob: &Value, cwd: &Path) -> ToolCall {
+    let path = path.as_str().map_or_else(|| cwd.to_owned(), |path| cwd.join(path));
+    ToolCall::Search { path, glob: text(glob) }
+}
+
+/// A failed shell command may have written files. Any other failed call did nothing.
+pub fn after_failure(call: Result<ToolCall>) -> Event {
+    match call {
+        Ok(shell @ ToolCall::Shell(_)) => Event::AfterTool(shell),
+        _ => Event::Other,
+    }
+}
+
+pub fn prompt(payload: &Value) -> Event {
+    Event::Prompt { text: text(&payload["prompt"]).unwrap_or_default() }
+}
+
+pub fn notification(payload: &Value) -> Event {
+    Event::Notification { message: text(&payload["message"]).unwrap_or_default() }
+}
+
+pub fn joined(lines: &[String]) -> Option<String> {
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// The note for the model, on the events that take one. At Stop it would be refused, or act as a block.
+pub fn context(event: &Event, reply: &Reply) -> Option<String> {
+    let takes_one = !matches!(
+        event,
+        Event::Stop(_) | Event::SubagentStop(_) | Event::Notification { .. } | Event::Other
+    );
+    joined(&reply.for_agent).filter(|_| takes_one)
+}
+
+/// The reason of a block, with any notes for the model after it.
+pub fn block(reply: &Reply) -> Option<String> {
+    let Some(Verdict::Block(reason)) = &reply.verdict else { return None };
+    let whole = [std::slice::from_ref(reason), &reply.for_agent].concat().join("\n");
+    Some(clip(&whole, AGENT_TEXT_LIMIT).into_owned())
+}
+
+/// The reason to refuse a call, for a client that cannot ask the person.
+pub fn denial(reply: &Reply) -> Option<String> {
+    const ASK: &str = "This needs the person's consent, which this client cannot ask for. \
+                       Do not work around it: ask the person to do it.";
+    match &reply.verdict {
+        Some(Verdict::Deny(reason)) => Some(reason.clone()),
+        Some(Verdict::Ask(reason)) => {
+            Some(format!("{}\n{ASK}", clip(reason, AGENT_TEXT_LIMIT - ASK.len() - 1)))
+        }
+        _ => None,
+    }
+}
+
+/// An object of the fields that have a value.
+pub fn object<const N: usize>(fields: [(&str, Option<Value>); N]) -> Value {
+    fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+}

@@ -1,0 +1,86 @@
+//! Decides whether this call of the hook is the one to do the work. The usual call reads no file.
+
+use std::path::{Path, PathBuf};
+
+use super::Scope;
+use super::handlers::SettingsFile;
+use crate::agent::{self, Client, Moment};
+use crate::model::{Agent, Reply, Request};
+use crate::plan::Project;
+use crate::state::trust;
+
+/// The answer to a call that must do no work: its repository is not trusted, or another wiring
+/// handles the same event. `wired_for` and `scope` are the hook's own flags.
+pub fn admit(request: &Request, wired_for: Option<Agent>, scope: Option<Scope>) -> Option<Reply> {
+    let mut rank = Rank::of(request.agent, wired_for, scope);
+    if rank == Rank::FIRST {
+        return None;
+    }
+    rank.is_plugin = wired_for.is_none() && std::env::var_os("CLAUDE_PLUGIN_ROOT").is_some();
+    let Some(moment) = Moment::of(&request.event) else { return Some(Reply::default()) };
+    let started_in = request.project_dir.as_ref().unwrap_or(&request.cwd);
+    let project = Project::around(started_in);
+
+    let is_outranked_in = |file: SettingsFile| {
+        let hooks = || file.client.settings.hooks.iter().filter(|hook| hook.moment == moment);
+        file.calls().iter().any(|(handler, call)| {
+            Rank::of(request.agent, call.agent, call.scope) < rank
+                && hooks().any(|hook| handler.serves(hook))
+        })
+    };
+    let files = loaded_files(agent::client(request.agent), started_in, &project.root);
+    let mut files =
+        files.into_iter().filter_map(|(client, _, path)| SettingsFile::load(client, &path).ok());
+    if files.any(is_outranked_in) {
+        return Some(Reply::default());
+    }
+    if rank.scope != Scope::User || trust::covers(&project.root, project.identity()) {
+        return None;
+    }
+    let is_shown = matches!(moment, Moment::SessionStart | Moment::AfterEdit | Moment::Stop);
+    let notice = (is_shown && trust::first_refusal(project.identity())).then(|| {
+        format!(
+            "editgate checks nothing in {}, since you have not trusted it. \
+             Run `editgate trust` there to let it run this project's tools and tests.",
+            project.root.display()
+        )
+    });
+    Some(Reply { for_person: Vec::from_iter(notice), ..Reply::default() })
+}
+
+/// Of the wirings that get one event, the lowest does the work.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    scope: Scope,
+    /// It was written for another client.
+    is_borrowed: bool,
+    is_plugin: bool,
+}
+
+impl Rank {
+    const FIRST: Self = Self { scope: Scope::Project, is_borrowed: false, is_plugin: false };
+
+    pub(super) fn of(caller: Agent, wired_for: Option<Agent>, scope: Option<Scope>) -> Self {
+        let is_borrowed =
+            wired_for == Some(Agent::Claude) && agent::client(caller).settings.runs_claude_settings;
+        Self { scope: scope.unwrap_or(Scope::Project), is_borrowed, is_plugin: false }
+    }
+}
+
+/// The settings files that `caller` takes hooks from, each with the client whose format it has.
+pub(super) fn loaded_files(
+    caller: &'static Client,
+    started_in: &Path,
+    root: &Path,
+) -> Vec<(&'static Client, Scope, PathBuf)> {
+    let claude = caller.settings.runs_claude_settings.then(|| agent::client(Agent::Claude));
+    let mut files = Vec::new();
+    for client in [caller].into_iter().chain(claude) {
+        for scope in Scope::ALL {
+            let from_root = caller.settings.loads_from_subfolder || scope != Scope::Project;
+            let file = scope.file(client, if from_root { root } else { started_in });
+            files.extend(file.ok().map(|path| (client, scope, path)));
+        }
+    }
+    files
+}

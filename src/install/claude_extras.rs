@@ -1,0 +1,81 @@
+//! What `init` adds to Claude Code's settings besides hooks: deny rules, and a lifted block limit.
+//!
+//! They look like the person's own, so a shell comment after one hook's command lists them. It
+//! travels with the file, which lets anyone's `uninstall` remove exactly those.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::handlers::SettingsFile;
+use super::wiring::Needs;
+use crate::agent::{BLOCK_CAP_VARIABLE, deny_rule};
+use crate::config::Config;
+
+const RECORD: &str = " # init also added ";
+
+/// Makes `settings` hold what is needed, and nothing else of ours. Returns the comment to write.
+pub fn set(file: &SettingsFile, settings: &mut Value, needs: Option<&Needs>) -> Result<String> {
+    let (permissions, env) = (&settings["permissions"], &settings["env"]);
+    for (key, value) in [("permissions", permissions), ("env", env)] {
+        ensure!(
+            value.is_null() || value.is_object(),
+            "{}: {key:?} must be an object",
+            file.place_of(key)
+        );
+    }
+    let rules = &permissions["deny"];
+    ensure!(
+        rules.is_null() || rules.is_array(),
+        "{}: \"deny\" must be a list",
+        file.place_of("deny")
+    );
+
+    let records = file.calls().into_iter().filter_map(|(handler, _)| {
+        serde_json::from_str::<Vec<Value>>(handler.command.split_once(RECORD)?.1).ok()
+    });
+    let was_added: Vec<Value> = records.flatten().collect();
+    let patterns = needs.iter().flat_map(|needs| &needs.secrets);
+    let wanted: Vec<Value> = patterns.map(|pattern| deny_rule(pattern).into()).collect();
+    let mut added = set_rules(settings, &wanted, &was_added);
+
+    let variable = json!(BLOCK_CAP_VARIABLE);
+    let cap = &settings["env"][BLOCK_CAP_VARIABLE];
+    let is_ours = cap == "0" && was_added.contains(&variable);
+    if needs.is_some_and(|needs| needs.unlimited_blocks) && (is_ours || cap.is_null()) {
+        settings["env"][BLOCK_CAP_VARIABLE] = "0".into();
+        added.push(variable);
+    } else if is_ours {
+        remove(settings, "env", BLOCK_CAP_VARIABLE);
+    }
+    Ok(if added.is_empty() { String::new() } else { format!("{RECORD}{}", Value::from(added)) })
+}
+
+/// Returns the rules that are now ours.
+fn set_rules(settings: &mut Value, wanted: &[Value], was_added: &[Value]) -> Vec<Value> {
+    let old = settings["permissions"]["deny"].as_array().cloned().unwrap_or_default();
+    let is_theirs = |rule: &Value| old.contains(rule) && !was_added.contains(rule);
+    let ours: Vec<Value> = wanted.iter().filter(|rule| !is_theirs(rule)).cloned().collect();
+    // An exception follows the rule that it is an exception to, so ours are replaced as a whole.
+    if !old.iter().filter(|rule| !is_theirs(rule)).eq(&ours) {
+        let rules: Vec<&Value> = old.iter().filter(|rule| is_theirs(rule)).chain(&ours).collect();
+        match rules.is_empty() {
+            true => remove(settings, "permissions", "deny"),
+            false => settings["permissions"]["deny"] = json!(rules),
+        }
+    }
+    ours
+}
+
+/// The section goes too, if that empties it.
+fn remove(settings: &mut Value, section: &str, key: &str) {
+    let Some(keys) = settings[section].as_object_mut() else { return };
+    keys.shift_remove(key);
+    if let (true, Some(settings)) = (keys.is_empty(), settings.as_object_mut()) {
+        settings.shift_remove(section);
+    }
+}
+
+/// The patterns to deny. A mention such as `@.env` in a prompt reaches no hook.
+pub fn secrets(config: &Config) -> Vec<String> {
+    if config.guard.secrets { config.guard.secret_files.clone() } else { Vec::new() }
+}

@@ -1,5 +1,6 @@
 //! The operating system and git. Nothing here knows about configuration, tools or agents.
 
+pub mod desktop;
 pub mod fs;
 pub mod git;
 pub mod lock;

@@ -88,7 +88,7 @@ mod tests {
         let name = |line| language_by_shebang(line).map(|language| language.name);
         assert_eq!(name("#!/usr/bin/env -S PYTHONUTF8=1 python3.12 -u\r"), Some("python"));
         assert_eq!(name("#! /bin/sh -e"), Some("shell"));
-        assert_eq!(name("#!/usr/bin/perl"), None);
+        assert_eq!(name("#!/usr/bin/awk -f"), None);
         assert_eq!(name("python"), None);
     }
 }

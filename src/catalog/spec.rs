@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de::Error};
@@ -18,18 +19,26 @@ pub struct ToolSpec {
     pub description: String,
     /// The languages that detection considers it for.
     pub languages: Vec<String>,
+    /// Extensions of those languages that the tool cannot read, without the dot.
+    pub skip_extensions: Vec<String>,
+    /// The tool is only for files directly in a folder whose path ends like this.
+    pub only_in: Option<String>,
     pub role: Role,
     pub scope: Scope,
     /// The program and its arguments. No shell is involved.
     pub command: CommandLine,
     /// The form of a linter's `command` that only reports.
     pub check_command: CommandLine,
+    /// For a fixer that does not say what it left: reports on `{file}`, which holds the fixed text.
+    pub report_command: CommandLine,
     /// A read-only command over `{files}` that names each file which is not clean.
     pub screen_command: CommandLine,
     /// More arguments, which go where `{args}` stands, or else at the end.
     pub args: Vec<String>,
     /// The tool reads the text on stdin. Otherwise it is given `{file}`: for a fixer, a copy.
     pub stdin: bool,
+    /// Files are named from the tool's folder, rather than by their absolute path.
+    pub relative_paths: bool,
     pub output: ToolOutput,
     pub timeout: Option<Limit>,
     /// Variables to set for the tool.
@@ -39,10 +48,13 @@ pub struct ToolSpec {
     /// Exit codes that mean "the code has findings" rather than "the tool failed".
     pub finding_codes: Option<Vec<i32>>,
     /// Regular expressions for one finding, with groups named `path`, `line`, `col`, `rule` and
-    /// `message`. The default reads `path:line:col: message`.
+    /// `message`. The default reads `path:line:col: message`. A finding in which a group named
+    /// `warning` matches counts only if the tool fails with nothing worse.
     pub finding_patterns: Vec<String>,
     /// The same for a syntax error, which is the code's fault whatever the exit code.
     pub syntax_error_patterns: Vec<String>,
+    /// Regular expressions for the tool's word that it passes over the file, whatever the exit code.
+    pub ignored_patterns: Vec<String>,
     /// Rules that are only true of finished code. Their fixes and findings wait for Stop.
     pub unfinished_rules: Vec<String>,
     /// Arguments that keep the tool from applying the fixes of `unfinished-rules`.
@@ -108,10 +120,19 @@ impl ToolSpec {
         if self.command.0.is_empty() {
             return Err("it needs a `command`".to_owned());
         }
-        for pattern in self.finding_patterns.iter().chain(&self.syntax_error_patterns) {
+        let lists = [&self.finding_patterns, &self.syntax_error_patterns, &self.ignored_patterns];
+        for pattern in lists.into_iter().flatten() {
             regex::Regex::new(pattern).map_err(|error| error.to_string())?;
         }
         Ok(())
+    }
+
+    /// Whether the tool is meant for this file of one of its languages.
+    pub fn takes(&self, file: &Path) -> bool {
+        let extension = file.extension().unwrap_or_default();
+        let is_in = |folder: &String| file.parent().is_some_and(|dir| dir.ends_with(folder));
+        self.only_in.as_ref().is_none_or(is_in)
+            && !self.skip_extensions.iter().any(|skipped| extension.eq_ignore_ascii_case(skipped))
     }
 }
 

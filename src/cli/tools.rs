@@ -1,10 +1,72 @@
-use anyhow::{Result, bail};
+//! `editgate tools`: lists the catalogue.
 
+use std::fmt::Write;
+
+use anstyle::Style;
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::catalog::{Entry, LANGUAGES, Role, Scope, TOOLS, ToolSpec};
 use crate::model::Status;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// How to print the list
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub fn run(_: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    super::print(&match args.format {
+        Format::Text => table()?,
+        Format::Json => format!("{:#}\n", TOOLS.iter().map(describe).collect::<Value>()),
+    })?;
+    Ok(Status::Good)
+}
+
+fn table() -> Result<String> {
+    let width = TOOLS.iter().map(|entry| entry.name.len()).max().unwrap_or(0);
+    let bold = Style::new().bold();
+    let mut text = String::new();
+    for entry in TOOLS {
+        let (name, spec) = (entry.name, entry.spec());
+        writeln!(text, "{bold}{name:width$}{bold:#}  {:13}  {}", usage(&spec), spec.description)?;
+    }
+    text.push('\n');
+    for language in LANGUAGES {
+        let tools = TOOLS.iter().filter(|entry| entry.languages.contains(&language.name));
+        let names: Vec<_> = tools.map(|entry| entry.name).collect();
+        let section = format!("[lang.{}]", language.name);
+        writeln!(text, "{bold}{section:width$}{bold:#}  {}", names.join(", "))?;
+    }
+    Ok(text)
+}
+
+/// The list in `formatters.toml` that the tool belongs in.
+fn usage(spec: &ToolSpec) -> &'static str {
+    match (spec.scope, spec.role) {
+        (Scope::Project, _) => "check at Stop",
+        (Scope::File, Role::Checker) => "check",
+        (Scope::File, _) => "fix",
+    }
+}
+
+fn describe(entry: &Entry) -> Value {
+    let spec = entry.spec();
+    json!({
+        "name": entry.name,
+        "description": spec.description,
+        "languages": spec.languages,
+        "role": spec.role,
+        "scope": spec.scope,
+        "command": spec.command.0,
+        "install": spec.install,
+    })
 }

@@ -34,17 +34,30 @@ fn expand(tool: &Tool, word: &str, files: &[&Path]) -> Vec<OsString> {
         word.split(placeholder).map(OsStr::new).collect::<Vec<_>>().join(value)
     };
     if word == "{files}" {
-        files.iter().map(|file| file.into()).collect()
+        files.iter().map(|file| name_for(tool, file)).collect()
     } else if word.contains("{file}") {
-        files.iter().map(|file| fill("{file}", file.as_os_str())).collect()
+        files.iter().map(|file| fill("{file}", &name_for(tool, file))).collect()
     } else if word.contains("{unused-path}") {
         vec![fill("{unused-path}", state::area("unused").as_os_str())]
+    } else if word.contains("{cache-file}") {
+        let name = fs::digest([tool.name.as_bytes(), fs::path_bytes(&tool.dir)]);
+        let area = state::area("tool-caches");
+        // A tool that then cannot write its cache says so itself.
+        let _ = fs::create_private_dir(&area);
+        vec![fill("{cache-file}", area.join(name).as_os_str())]
     } else if word.contains("{rust-edition}") {
         let edition = files.first().and_then(|file| rust_edition(file, &tool.root));
         edition.iter().map(|edition| fill("{rust-edition}", edition.as_ref())).collect()
     } else {
         vec![word.into()]
     }
+}
+
+fn name_for(tool: &Tool, file: &Path) -> OsString {
+    let relative = file.strip_prefix(&tool.dir).ok().filter(|_| tool.spec.relative_paths);
+    // A leading `-` would make an option of the name, and `@` a file of options.
+    let is_safe = |path: &&Path| !matches!(fs::path_bytes(path), [b'-' | b'@', ..]);
+    relative.filter(is_safe).unwrap_or(file).into()
 }
 
 /// The edition that `cargo fmt` would pass for this file.

@@ -1,25 +1,25 @@
 //! Reads what a tool printed: its fixed text, its findings, or the sign that it broke.
 
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+mod patterns;
 
-use regex::{Regex, RegexBuilder};
+use std::path::Path;
+use std::time::Duration;
+
+use patterns::{is_said, matches};
 use serde_json::Value;
 
-use super::invoke::{Outcome, Proposal, Refusal, broken};
-use crate::catalog::{Role, ToolOutput};
-use crate::model::Finding;
+use super::invoke::{Outcome, Proposal, Refusal, Task, broken, invoke};
+use crate::catalog::{CommandLine, Role, ToolOutput, ToolSpec};
+use crate::model::{Deadline, Finding};
 use crate::plan::Tool;
 use crate::report::text::{clip, head};
-use crate::sys::fs;
 use crate::sys::process::{Exit, Output};
 
 const DEFAULT_PATTERN: &str =
     r"^(?<path>(?:[A-Za-z]:)?[^:\n]+):(?<line>[0-9]+)(?::(?<col>[0-9]+))?:? +(?<message>.+)";
 
-/// More than anyone reads, and few enough to hold in memory.
-const FINDINGS_LIMIT: usize = 20_000;
+/// For a `report-command` of a tool that has no `timeout`.
+const REPORT_LIMIT: Duration = Duration::from_secs(20);
 
 /// One finished run of a tool on one file.
 pub struct Said<'a> {
@@ -37,7 +37,10 @@ pub struct Said<'a> {
 
 pub fn interpret(said: Said) -> Outcome {
     let Said { tool, file, input, rewrites, output, .. } = &said;
-    if tool.spec.output == ToolOutput::EslintJson {
+    let untouched = || Ok(Proposal { text: (*input).to_owned(), findings: Vec::new() });
+    if !tool.spec.takes(file) {
+        return untouched();
+    } else if tool.spec.output == ToolOutput::EslintJson {
         return eslint(&said);
     }
     let text_on_stdout = *rewrites && tool.spec.stdin;
@@ -48,6 +51,9 @@ pub fn interpret(said: Said) -> Outcome {
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         messages = messages.replace(&name(said.given), &name(file));
     }
+    if is_said(&tool.spec.ignored_patterns, &messages) {
+        return untouched();
+    }
     let in_file = |finding: Finding| Finding { path: file.to_path_buf(), ..finding };
 
     let failed = output.exit != Exit::Code(0);
@@ -55,7 +61,11 @@ pub fn interpret(said: Said) -> Outcome {
     if let Some(error) = matches(tool, syntax_patterns, &messages).into_iter().next() {
         return Err(syntax_error(in_file(error)));
     }
-    let findings = findings(tool, output.exit, &messages, *rewrites);
+    let reports_apart = *rewrites && !tool.spec.report_command.0.is_empty();
+    let findings = match output.exit {
+        Exit::Code(code) if reports_apart && means_findings(tool, code, true) => Some(Vec::new()),
+        exit => findings(tool, exit, &messages, *rewrites),
+    };
     let Some(findings) = findings else {
         // A formatter of the user's own that points at a line is most likely refusing that line.
         let pointed = matches(tool, &[DEFAULT_PATTERN.to_owned()], &messages).into_iter().next();
@@ -79,20 +89,46 @@ pub fn interpret(said: Said) -> Outcome {
         None if text_on_stdout => accept(tool, input, &output.stdout.bytes)?,
         None => (*input).to_owned(),
     };
+    if reports_apart {
+        return report(&said, text);
+    }
     // A finding in another file that exists belongs to that file's own check.
     let is_here = |finding: &Finding| finding.path == *file || !finding.path.is_file();
     Ok(Proposal { text, findings: findings.into_iter().filter(is_here).map(in_file).collect() })
 }
 
-/// The findings in a tool's messages, or `None` if its exit code says that it broke.
-pub fn findings(tool: &Tool, exit: Exit, messages: &str, rewrites: bool) -> Option<Vec<Finding>> {
-    let Exit::Code(code) = exit else { return None };
-    let means_findings = match &tool.spec.finding_codes {
+/// Asks a fixer's `report-command` what is left in the text that the fixer gave.
+fn report(Said { tool, file, input, .. }: &Said, text: String) -> Outcome {
+    let spec = ToolSpec {
+        role: Role::Checker,
+        command: tool.spec.report_command.clone(),
+        check_command: CommandLine::default(),
+        stdin: false,
+        worker: None,
+        ..tool.spec.clone()
+    };
+    let deadline = Deadline::after(spec.timeout.map_or(REPORT_LIMIT, |limit| limit.0));
+    match invoke(&Tool { spec, ..(*tool).clone() }, file, &text, Task::Check, deadline) {
+        // The fixer parsed it, so the fault is the copy's name: only tsconfig.json may have comments.
+        Err(Refusal::Syntax(_)) if text != *input => Ok(Proposal { text, findings: Vec::new() }),
+        outcome => outcome,
+    }
+}
+
+fn means_findings(tool: &Tool, code: i32, rewrites: bool) -> bool {
+    match &tool.spec.finding_codes {
         Some(codes) => codes.contains(&code),
         // From 126 on, a code is the shell's: not executable, not found, or killed.
         None => !rewrites && (1..126).contains(&code),
-    };
-    if !means_findings {
+    }
+}
+
+/// The findings in a tool's messages, or `None` if its exit code says that it broke.
+pub fn findings(tool: &Tool, exit: Exit, messages: &str, rewrites: bool) -> Option<Vec<Finding>> {
+    let Exit::Code(code) = exit else { return None };
+    if is_said(&tool.spec.ignored_patterns, messages) {
+        return Some(Vec::new());
+    } else if !means_findings(tool, code, rewrites) {
         return (code == 0).then(Vec::new);
     }
     let default = [DEFAULT_PATTERN.to_owned()];
@@ -139,36 +175,6 @@ fn accept(tool: &Tool, input: &str, bytes: &[u8]) -> Result<String, Refusal> {
         )),
         Ok(text) => Ok(text.to_owned()),
     }
-}
-
-fn matches(tool: &Tool, patterns: &[String], messages: &str) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for pattern in patterns
-        .iter()
-        .filter(|_| !messages.trim().is_empty())
-        .filter_map(|pattern| compiled(pattern))
-    {
-        for groups in pattern.captures_iter(messages).take(FINDINGS_LIMIT) {
-            let group = |name| groups.name(name).map_or("", |group| group.as_str().trim());
-            findings.push(Finding {
-                tool: tool.name.clone(),
-                path: fs::resolve(&tool.dir.join(group("path"))),
-                line: group("line").parse().unwrap_or(0),
-                column: group("col").parse().unwrap_or(0),
-                rule: group("rule").to_owned(),
-                message: clip(group("message"), 400).into_owned(),
-            });
-        }
-    }
-    findings
-}
-
-fn compiled(pattern: &str) -> Option<Regex> {
-    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Regex>>>> =
-        LazyLock::new(Mutex::default);
-    let build = || RegexBuilder::new(pattern).multi_line(true).crlf(true).build().ok();
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-    compiled.entry(pattern.to_owned()).or_insert_with(build).clone()
 }
 
 fn eslint(Said { tool, file, input, output, .. }: &Said) -> Outcome {

@@ -32,7 +32,8 @@ pub struct Mask {
 impl Mask {
     /// Reads the secret files in each of `dirs` and above them, without walking the tree.
     pub fn around<'a>(project: &Project, dirs: impl IntoIterator<Item = &'a Path>) -> Self {
-        let starts: BTreeSet<&Path> = dirs.into_iter().chain([project.root.as_path()]).collect();
+        let mut starts: BTreeSet<&Path> = dirs.into_iter().collect();
+        starts.insert(&project.root);
         let mut seen = BTreeSet::new();
         let mut mask = Self::default();
         // The deepest first, since the most patterns apply there.

@@ -1,0 +1,85 @@
+//! How the arguments of a few common programs are laid out.
+
+use std::path::PathBuf;
+
+use super::{Args, Command, Word, listed};
+use crate::sys::fs;
+
+/// `C:\Tools\Git.exe` is `git`.
+pub fn program_name(written: &str) -> String {
+    let name = written.rsplit(['/', '\\']).next().unwrap_or(written).to_lowercase();
+    [".exe", ".cmd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name).to_owned()
+}
+
+pub struct GitCall<'a> {
+    pub subcommand: &'a str,
+    pub args: &'a [Word],
+    /// Resolved, and after `-C`.
+    pub dir: Option<PathBuf>,
+    /// The options before the subcommand.
+    pub global: Args<'a>,
+}
+
+impl<'a> GitCall<'a> {
+    pub fn of(command: &'a Command) -> Option<Self> {
+        if command.program != "git" {
+            return None;
+        }
+        let valued = "-C -c --git-dir --work-tree --namespace --config-env";
+        let (global, rest) = Args::leading(&command.args, valued);
+        let (subcommand, args) = rest.split_first()?;
+        let folders = global.values("-C --work-tree");
+        let mut dir = command.dir.clone();
+        folders.for_each(|folder| dir = folder.path(dir.as_deref()));
+        Some(Self {
+            subcommand: &subcommand.text,
+            args,
+            dir: dir.map(|it| fs::resolve(&it)),
+            global,
+        })
+    }
+}
+
+/// Each source of a copy, move or link with the path that it gets, if that is known.
+pub fn copies(command: &Command) -> Option<Vec<(PathBuf, Option<PathBuf>)>> {
+    let valued = match command.program.as_str() {
+        "cp" | "mv" | "ln" => "-t -S --target-directory",
+        "install" => "-t -m -o -g --target-directory --mode",
+        "rsync" => "-e -f --exclude --include --filter --exclude-from --rsh",
+        _ => return None,
+    };
+    let mut args = Args::parse(&command.args, valued);
+    let folder = args.values("-t --target-directory").next().cloned();
+    let target = folder.clone().or_else(|| args.operands.pop().cloned())?;
+    let is_remote = command.program == "rsync" && target.text.contains(':');
+    let path = target.path(command.dir.as_deref()).filter(|_| !is_remote);
+    let into = folder.is_some() || target.text.ends_with('/') || args.operands.len() > 1;
+    let sources = args.operands.iter().flat_map(|word| command.paths(word));
+    let pair = |source: PathBuf| match (&path, source.file_name()) {
+        (Some(dir), Some(name)) if into || dir.is_dir() => (source.clone(), Some(dir.join(name))),
+        _ => (source, path.clone()),
+    };
+    Some(sources.map(pair).collect())
+}
+
+/// The program that an interpreter is given on its command line or its stdin.
+pub fn inline_code(command: &Command) -> Option<String> {
+    let name = command.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    listed("python py node bun deno ruby perl php", name).then(|| {
+        let code = command
+            .args
+            .iter()
+            .chain(&command.input)
+            .filter(|word| word.text.contains(['"', '\'']));
+        code.map(|word| word.text.as_str()).collect::<Vec<_>>().join("\n")
+    })
+}
+
+/// Each quoted string in `code` that could be a path, with the code before it.
+pub fn string_literals(code: &str) -> impl Iterator<Item = (&str, &str)> {
+    code.match_indices(['"', '\'']).filter_map(|(start, quote)| {
+        let rest = &code[start + 1..];
+        let end = rest.find(|c: char| c.is_whitespace() || "\"'(),".contains(c))?;
+        (end > 0 && rest[end..].starts_with(quote)).then(|| (&code[..start], &rest[..end]))
+    })
+}

@@ -1,0 +1,122 @@
+//! One argument after expansion, as far as that can be known beforehand.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::find::Selection;
+use super::glob;
+
+/// Stands for a part that is known only when the command runs.
+pub const UNKNOWN: char = '\u{fffd}';
+
+#[derive(Clone, Debug, Default)]
+pub struct Word {
+    pub text: String,
+    /// The text as a pattern, if it has a wildcard outside quotes.
+    pub glob: Option<String>,
+    /// The word stands for what `find` selects below the folder that it names.
+    pub found: Option<Arc<Selection>>,
+}
+
+impl Word {
+    pub fn literal(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn unquoted(text: &str) -> Self {
+        Self {
+            glob: text.contains(['*', '?', '[']).then(|| text.to_owned()),
+            ..Self::literal(text)
+        }
+    }
+
+    pub fn unknown() -> Self {
+        Self::literal(UNKNOWN)
+    }
+
+    pub fn of_path(path: Option<&Path>) -> Self {
+        path.map_or_else(Self::unknown, |path| Self::literal(path.to_string_lossy()))
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.text.contains(UNKNOWN)
+    }
+
+    pub fn push(&mut self, next: &Self) {
+        if self.text.is_empty() {
+            return self.clone_from(next);
+        }
+        if next.text.is_empty() {
+            return;
+        }
+        // A path made from one of find's results is no longer that result.
+        if self.found.take().is_some() {
+            self.push(&Self::literal(format!("/{UNKNOWN}")));
+        }
+        let next = if next.found.is_some() { &Self::unknown() } else { next };
+        if self.glob.is_some() || next.glob.is_some() {
+            let start = self.glob.take().unwrap_or_else(|| glob::escape(&self.text));
+            self.glob =
+                Some(start + &next.glob.clone().unwrap_or_else(|| glob::escape(&next.text)));
+        }
+        self.text.push_str(&next.text);
+    }
+
+    /// The words that it splits into outside quotes.
+    pub fn fields(&self) -> Vec<Self> {
+        if self.found.is_some() || self.glob.is_some() {
+            return vec![self.clone()];
+        }
+        self.text.split_whitespace().map(Self::unquoted).collect()
+    }
+
+    /// With `value` in place of each `placeholder`, as `xargs -I` and `find -exec` put it.
+    pub fn filled(&self, placeholder: &str, value: &Self) -> Self {
+        if placeholder.is_empty() || !self.text.contains(placeholder) {
+            return self.clone();
+        }
+        let mut filled = Self::default();
+        for (index, part) in self.text.splitn(8, placeholder).enumerate() {
+            if index > 0 {
+                filled.push(value);
+            }
+            filled.push(&Self::literal(part));
+        }
+        filled
+    }
+
+    pub fn join(words: &[Self], separator: &str) -> String {
+        words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(separator)
+    }
+
+    /// The absolute paths that it names. A glob that matches nothing names itself.
+    pub fn paths(&self, dir: Option<&Path>) -> Vec<PathBuf> {
+        let Some(path) = self.path(dir) else { return Vec::new() };
+        let expand = |pattern: &String| glob::expand(&native(pattern), dir.unwrap_or(&path));
+        let matched = self.glob.as_ref().map(expand).filter(|paths| !paths.is_empty());
+        matched.unwrap_or_else(|| vec![path])
+    }
+
+    /// The absolute path as it is written, unless its start is unknown.
+    pub fn path(&self, dir: Option<&Path>) -> Option<PathBuf> {
+        if self.text.is_empty() || self.text.starts_with(UNKNOWN) {
+            return None;
+        }
+        let path = PathBuf::from(native(&self.text));
+        dir.map(|dir| dir.join(&path)).or_else(|| path.has_root().then_some(path))
+    }
+}
+
+/// Git Bash writes `C:/Users` as `/c/Users`, and has its own `/tmp`.
+fn native(text: &str) -> String {
+    match text.as_bytes() {
+        _ if !cfg!(windows) => text.to_owned(),
+        [b'/', drive] | [b'/', drive, b'/', ..] if drive.is_ascii_alphabetic() => {
+            format!("{}:/{}", char::from(*drive), text.get(3..).unwrap_or_default())
+        }
+        [b'/', b't', b'm', b'p', b'/', ..] => {
+            format!("{}{}", std::env::temp_dir().display(), &text[4..])
+        }
+        _ => text.to_owned(),
+    }
+}

@@ -18,6 +18,7 @@ mod plan;
 mod report;
 mod state;
 mod sys;
+mod tree;
 
 /// Runs the `editgate` command with this process's arguments. The process must exit afterwards.
 pub fn main() -> std::process::ExitCode {

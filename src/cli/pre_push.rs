@@ -1,10 +1,71 @@
-use anyhow::{Result, bail};
+//! `editgate pre-push`.
 
-use crate::model::Status;
+use std::io::Read;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{current_project, present, print};
+use crate::engine;
+use crate::model::{Deadline, Status};
+use crate::report::text::one_line;
+use crate::state;
+use crate::sys::{fs, git::Git};
+use crate::tree::push;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// As git passes it to the hook, with the refs on stdin [default: judge a push of HEAD]
+    remote: Option<String>,
+    /// As git passes it to the hook
+    url: Option<String>,
+    /// Take nothing from earlier runs
+    #[arg(long)]
+    no_cache: bool,
+}
 
-pub fn run(_: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+pub fn run(args: &Args) -> Result<Status> {
+    let project = current_project()?;
+    ensure!(project.git.is_some(), "this folder is not in a git work tree");
+    state::prune::now_and_then();
+    if args.no_cache {
+        engine::cache::disable();
+    }
+    let git = Git::new(&project.root, Deadline::never());
+    let commits = match &args.remote {
+        Some(remote) => {
+            let mut lines = Vec::new();
+            std::io::stdin().read_to_end(&mut lines).context("stdin cannot be read")?;
+            push::from_hook(git, remote, &fs::decode(&lines))?
+        }
+        None => push::from_head(git)?,
+    };
+    if commits.is_empty() && args.remote.is_none() {
+        print("There is nothing to push.\n")?;
+    }
+    let mut status = Status::Good;
+    for pushed in &commits {
+        let started = Instant::now();
+        print(&format!(
+            "editgate: checking {} at {}\n",
+            one_line(&pushed.name),
+            &pushed.commit[..7]
+        ))?;
+        let spinner = present::progress("Running the tools and gates".to_owned());
+        let mut report = engine::push::judge(&project, pushed, !args.no_cache)?;
+        drop(spinner);
+        engine::hide_secrets(&project, &mut report);
+        print(&present::report(&report, started.elapsed()))?;
+        if report.files.iter().any(|file| file.fix.is_some()) {
+            let since = pushed
+                .base
+                .as_ref()
+                .map_or("--all".to_owned(), |base| format!("--since {}", &base[..7]));
+            print(&format!(
+                "To apply the fixes, run `editgate fix {since}` on that branch, and commit.\n"
+            ))?;
+        }
+        status = status.max(report.status());
+    }
+    Ok(status)
 }

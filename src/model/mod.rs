@@ -2,6 +2,7 @@
 
 mod deadline;
 mod event;
+pub mod lines;
 mod reply;
 mod report;
 

@@ -26,6 +26,13 @@ pub enum Status {
 }
 
 impl Report {
+    /// The first trouble of each topic.
+    pub fn all_troubles(&self) -> impl Iterator<Item = &Trouble> {
+        let mut topics = BTreeSet::new();
+        let all = self.troubles.iter().chain(self.files.iter().flat_map(|file| &file.troubles));
+        all.filter(move |trouble| topics.insert(&trouble.topic))
+    }
+
     pub fn status(&self) -> Status {
         let files = self.files.iter().map(FileReport::status);
         let gates = self.gates.iter().map(|gate| gate.outcome.status());
@@ -37,6 +44,10 @@ impl Report {
 #[derive(Debug, Default)]
 pub struct FileReport {
     pub path: PathBuf,
+    /// The text that the findings are about; `None` if no tool saw the file.
+    pub text: Option<String>,
+    /// Someone saved the file while the tools ran, so all of this is about an older text.
+    pub outdated: bool,
     pub fix: Option<Fix>,
     pub findings: Vec<Finding>,
     pub troubles: Vec<Trouble>,
@@ -100,6 +111,8 @@ impl Trouble {
 
 #[derive(Debug)]
 pub struct GateReport {
+    /// Names the gate in stored state.
+    pub key: String,
     pub name: String,
     pub command: String,
     pub dir: PathBuf,
@@ -127,6 +140,19 @@ pub enum GateOutcome {
 }
 
 impl GateOutcome {
+    /// For the log and for JSON.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Remembered => "remembered",
+            Self::NoTests => "no-tests",
+            Self::OnlyKnownFailures(_) => "known-failures",
+            Self::Failed(_) => "failed",
+            Self::TimedOut { .. } => "timed-out",
+            Self::NotRun { .. } => "not-run",
+        }
+    }
+
     pub fn status(&self) -> Status {
         match self {
             Self::Passed | Self::Remembered | Self::NoTests | Self::OnlyKnownFailures(_) => {

@@ -66,6 +66,12 @@ impl Project {
         configs.entry(dir.to_owned()).or_insert_with(load).clone()
     }
 
+    /// From now on, the configuration in this folder is this one, whatever its file holds.
+    pub fn pin_config(&self, dir: &Path, config: Option<Config>) {
+        let mut configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
+        configs.insert(dir.to_owned(), config.map(|config| Ok(Arc::new(config))));
+    }
+
     /// The mistakes in the usable configurations that have been read so far.
     pub fn config_problems(&self) -> Vec<Problem> {
         let configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,4 +1,26 @@
 //! Puts results into words, within a budget. Nothing here runs anything.
 
+pub mod annotations;
 pub mod digest;
+pub mod edit;
+pub mod failure;
+pub mod json;
 pub mod text;
+
+use std::path::Path;
+
+use crate::model::Finding;
+use crate::sys::fs::relative;
+
+/// `path:line:col rule message`
+pub fn finding_line(finding: &Finding, root: &Path) -> String {
+    let numbers = [finding.line, finding.column].into_iter().take_while(|number| *number > 0);
+    let place: String = numbers.map(|number| format!(":{number}")).collect();
+    let rule = if finding.rule.is_empty() { &finding.tool } else { &finding.rule };
+    let path = text::one_line(&relative(&finding.path, root));
+    format!(
+        "{path}{place} {} {}",
+        text::one_line(rule),
+        text::plain(&finding.message).replace('\n', "\n  ")
+    )
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::journal::Moment;
 use crate::config::Gate;
 use crate::sys::fs::{digest, path_bytes, relative, write_private};
 
@@ -13,6 +14,9 @@ use crate::sys::fs::{digest, path_bytes, relative, write_private};
 pub struct Red {
     pub key: String,
     pub name: String,
+    /// The folder of the configuration that declares it, relative to the work tree.
+    pub home: String,
+    pub at: Moment,
     pub failed: BTreeSet<String>,
     /// Runs just the failing tests, in the way that the gate runs them.
     pub rerun: Option<String>,

@@ -1,9 +1,13 @@
 //! What editgate remembers between runs. It lives outside the work tree and is private to the user.
 //! Whatever cannot be read counts as absent, which only ever leads to more checking.
 
+pub mod blocks;
 pub mod conversation;
+pub mod edited;
 pub mod gates;
+pub mod journal;
 pub mod log;
+pub mod prune;
 pub mod scratch;
 pub mod trust;
 

@@ -74,14 +74,14 @@ impl<'a> Git<'a> {
         self.text(["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]).ok()
     }
 
-    /// The object id of every file, link and submodule of a commit, by relative path.
+    /// The mode and object id of every file, link and submodule of a commit, by relative path.
     pub fn listing(self, commit: &str) -> Result<BTreeMap<PathBuf, String>> {
         let listing = self.bytes(["ls-tree", "-r", "-z", "--full-tree", commit])?;
         let entries = records(&listing).filter_map(|record| {
             // "mode type id<TAB>path"
             let (fields, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
-            let id = fields.rsplit(|byte| *byte == b' ').next()?;
-            Some((path_from_bytes(&path[1..]), String::from_utf8_lossy(id).into_owned()))
+            let (mode, rest) = str::from_utf8(fields).ok()?.split_once(' ')?;
+            Some((path_from_bytes(&path[1..]), format!("{mode} {}", rest.split_once(' ')?.1)))
         });
         Ok(entries.collect())
     }

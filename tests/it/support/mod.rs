@@ -167,6 +167,13 @@ impl Sandbox {
         ran.stdout.trim_end().to_owned()
     }
 
+    /// Asserts that the process whose id is in this file ends.
+    #[track_caller]
+    pub fn assert_ended(&self, id_file: &str) {
+        let probe = format!("ps -o stat= -p {} | grep -qv Z", self.read(id_file).trim());
+        assert!(eventually(|| self.shell(&probe).code == 1), "{id_file} is still running");
+    }
+
     /// Commits everything.
     pub fn commit(&self) {
         self.git(&["add", "-A"]);
@@ -196,6 +203,16 @@ pub fn finish(command: &mut Command, stdin: &[u8]) -> Ran {
         stdout: text(&output.stdout),
         stderr: text(&output.stderr),
     }
+}
+
+/// Waits for something that another process brings about.
+pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
+    (0..1200).any(|_| {
+        holds() || {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            false
+        }
+    })
 }
 
 pub fn link(target: &Path, link: &Path) {

@@ -1,0 +1,180 @@
+//! After an edit: records what the agent changed, runs the file's tools, and says what is new.
+
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use super::session::config_warnings;
+use crate::config::When;
+use crate::engine::{self, Baseline, FileJob, Mode, findings};
+use crate::guard::weakening;
+use crate::model::{Before, Change, FileEdit, Reply, Report, lines};
+use crate::plan::{Project, source};
+use crate::report;
+use crate::state::edited::{Edited, Origin};
+use crate::state::journal::{Act, Moment};
+use crate::state::scratch;
+use crate::sys::git::Git;
+use crate::tree::{Snapshot, authors, turn::Turn};
+
+pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
+    let (mut reply, mut work) = (Reply::default(), Vec::new());
+    for edit in edits {
+        let Some((project, path)) = session.locate(&edit.path) else { continue };
+        let act = Act::Edit { root: project.root.clone(), path: path.clone() };
+        session.conversation.note(session.request.subagent.as_ref(), act);
+
+        let job = plan(session, &project, &path, &mut reply);
+        // Stop needs the earlier text of a setting, even if no tool sees the file.
+        let is_setting = || {
+            path.ends_with(crate::config::FILE_NAME)
+                || weakening::holds_settings(path.strip_prefix(&project.root).unwrap_or(&path))
+        };
+        if job.is_none() && !is_setting() {
+            continue;
+        }
+        let when = job.as_ref().map_or(When::Stop, |job| job.plan.config.edit.when);
+        let mut record = record(session, &project, &path, edit);
+        record.waiting = when == When::Batch;
+        // Before the tools run, so that the file stays the agent's even if this hook is killed.
+        session.conversation.save_edited(&record);
+        work.extend(job.filter(|_| when == When::Edit).map(|job| (job, (project, record))));
+    }
+    judge(session, work, reply)
+}
+
+pub fn after_batch(session: &Session) -> Reply {
+    let (mut reply, mut work) = (Reply::default(), Vec::new());
+    for record in session.conversation.take_batch() {
+        let Some((project, path)) = session.locate(&record.path) else { continue };
+        // A file that was saved again since is left for Stop, which can tell by whom.
+        if source::read(&path).is_ok_and(|text| text == record.latest) {
+            work.extend(
+                plan(session, &project, &path, &mut reply).map(|job| (job, (project, record))),
+            );
+        }
+    }
+    judge(session, work, reply)
+}
+
+fn plan<'a>(
+    session: &Session,
+    project: &Project,
+    path: &Path,
+    reply: &mut Reply,
+) -> Option<FileJob<'a>> {
+    let job = engine::job_for(project, path, Mode::AfterEdit, || None);
+    let unreadable = job.as_ref().err().map(|problem| engine::unreadable(project, problem));
+    session.tell_once(reply, unreadable.iter().chain(&config_warnings(project)));
+    job.ok().flatten()
+}
+
+/// The file's record, brought up to this edit.
+fn record(session: &Session, project: &Project, path: &Path, edit: &FileEdit) -> Edited {
+    let now = source::read(path).unwrap_or_default();
+    let former =
+        edit.moved_from.as_ref().and_then(|from| session.locate(from)).map(|(_, from)| from);
+    let former = former.as_deref().unwrap_or(path);
+    let before = match &edit.before {
+        Before::Text(text) => Some(Origin::Text(text.clone())),
+        Before::Absent => Some(Origin::New),
+        Before::Unknown => undo(&edit.change, &now).map(Origin::Text),
+    };
+    let Some(mut record) = session.conversation.edited(former) else {
+        let at_start =
+            || Origin::Snapshot(former.strip_prefix(&project.root).unwrap_or(former).to_owned());
+        let origin = before.unwrap_or_else(at_start);
+        return Edited {
+            path: path.to_owned(),
+            origin,
+            latest: now,
+            at: Moment::now(),
+            told: Vec::new(),
+            waiting: false,
+        };
+    };
+    match before {
+        Some(Origin::Text(before)) if !lines::changes(&record.latest, &before).is_empty() => {
+            let journal = session.conversation.journal();
+            let commands = authors::commands(&journal, &project.root);
+            if !commands.iter().any(|command| command.end > record.at && command.names(path)) {
+                record.absorb(&lines::saved_like(&now, &before), |path| {
+                    text_at_start(session, project, path)
+                });
+            }
+        }
+        _ => {}
+    }
+    Edited { path: path.to_owned(), latest: now, at: Moment::now(), ..record }
+}
+
+/// The text before these replacements, if there is only one that it can have been.
+fn undo(change: &Change, now: &str) -> Option<String> {
+    let Change::Replace(replacements) = change else { return None };
+    replacements.iter().rev().try_fold(now.replace("\r\n", "\n"), |text, replacement| {
+        let [old, new] =
+            [&replacement.old, &replacement.new].map(|part| part.replace("\r\n", "\n"));
+        (!new.is_empty() && text.matches(&new).count() == 1).then(|| text.replacen(&new, &old, 1))
+    })
+}
+
+/// The only use of git after an edit, for a client that does not send the earlier text.
+fn text_at_start(session: &Session, project: &Project, relative: &Path) -> Option<String> {
+    let recorded =
+        Turn::load(&session.conversation).starts.remove(&project.root).map(|start| start.base);
+    let at_head = || Snapshot::of_commit(Git::new(&project.root, session.deadline).commit("HEAD"));
+    recorded.or_else(|| project.git.as_ref().map(|_| at_head()))?.text(
+        &project.root,
+        relative,
+        session.deadline,
+    )
+}
+
+fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: Reply) -> Reply {
+    if work.is_empty() {
+        return reply;
+    }
+    let (jobs, mut records): (Vec<_>, Vec<_>) = work.into_iter().unzip();
+    let with_baseline = jobs.into_iter().zip(&records).map(
+        |(FileJob { plan, name, mode, .. }, (project, record))| {
+            let baseline = Baseline::new(Box::new(|| match &record.origin {
+                Origin::New => None,
+                Origin::Text(text) => Some(text.clone()),
+                Origin::Snapshot(path) => text_at_start(session, project, path),
+            }));
+            FileJob { plan, name, mode, baseline }
+        },
+    );
+    let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), session.deadline, || {});
+    let mut report = Report { root: session.project.root.clone(), ..Report::default() };
+    for (mut file, (_, record)) in
+        files.into_iter().zip(&mut records).filter(|(file, _)| !file.outdated)
+    {
+        let text = file.text.take().unwrap_or_default();
+        let lines: Vec<_> = text.lines().collect();
+        let current: Vec<_> =
+            file.findings.iter().map(|finding| findings::identity(finding, &lines)).collect();
+        // A syntax error hides the other findings, which the agent has still been told of.
+        let is_masked = file.findings.iter().any(|finding| finding.rule == "syntax-error");
+        let mut untold = current.iter().map(|identity| {
+            let earlier = record.told.iter().position(|told| told == identity);
+            earlier.map(|index| record.told.swap_remove(index)).is_none()
+        });
+        let is_news = file.fix.is_some() || !current.is_empty();
+        file.findings.retain(|_| untold.next().unwrap_or(true));
+        if is_news || record.waiting || !record.told.is_empty() {
+            record.told.retain(|_| is_masked);
+            record.told.extend(current);
+            if file.fix.as_ref().is_some_and(|fix| fix.written) {
+                record.latest = text;
+            }
+            record.waiting = false;
+            session.conversation.save_edited_unless_newer(record);
+        }
+        report.files.push(file);
+    }
+    scratch::sweep();
+    engine::hide_secrets(&session.project, &mut report);
+    reply.for_agent.extend(report::edit::notes(&report.files, &report.root));
+    session.tell_once(&mut reply, report.all_troubles());
+    reply
+}

@@ -1,0 +1,56 @@
+//! Notes when each shell command ran, so that Stop can tell its changes from the person's.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::Session;
+use crate::guard::shell::reach;
+use crate::model::{Reply, ShellCall};
+use crate::plan::secrets::Mask;
+use crate::state::{journal::Act, log};
+use crate::sys::fs::{self, digest};
+
+/// Files are stamped by a clock that can be this far behind.
+const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);
+
+pub fn starting(session: &Session, call: &ShellCall) {
+    session.conversation.note(session.request.subagent.as_ref(), Act::ShellStart { id: id(call) });
+}
+
+pub fn ended(session: &Session, call: &ShellCall) -> Reply {
+    let Session { request, project, .. } = session;
+    let reach = reach(call, &request.cwd);
+    let named: Vec<_> = reach
+        .named
+        .iter()
+        .map(|path| fs::resolve(path))
+        .filter(|path| path.to_str().is_some())
+        .collect();
+    let trees = named.iter().filter_map(|path| project.work_tree_of(path)).map(|tree| tree.root);
+    let roots: BTreeSet<_> =
+        trees.chain([project.root.clone()]).filter(|_| reach.authors).collect();
+    let act = Act::ShellEnd {
+        id: id(call),
+        duration: call.duration,
+        roots: roots.into_iter().collect(),
+        named,
+    };
+    session.conversation.note(request.subagent.as_ref(), act);
+    log::record(&log::Entry {
+        kind: log::Kind::Shell,
+        root: &project.root,
+        name: &format!("{:?}", request.agent).to_lowercase(),
+        subject: &Mask::around(project, [&*project.root, &request.cwd]).apply(&call.command),
+        outcome: "ran",
+        elapsed: call.duration,
+    });
+    if reach.authors {
+        // So that whatever is saved after this answer is stamped after the command's end.
+        std::thread::sleep(FILE_CLOCK_TICK);
+    }
+    Reply::default()
+}
+
+fn id(call: &ShellCall) -> String {
+    digest([&call.command])[..12].to_owned()
+}

@@ -1,0 +1,65 @@
+//! A report as JSON, for `check --format json`.
+
+use serde_json::{Value, json};
+
+use super::failure;
+use crate::model::{FileReport, Finding, Fix, GateOutcome, GateReport, Report, Status};
+use crate::sys::fs::relative;
+
+pub fn render(report: &Report) -> Value {
+    let finding = |finding: &Finding| {
+        let number = |number: usize| (number > 0).then_some(number);
+        json!({
+            "tool": finding.tool, "line": number(finding.line), "column": number(finding.column),
+            "rule": finding.rule, "message": finding.message,
+        })
+    };
+    let file = |file: &FileReport| {
+        let path = relative(&file.path, &report.root);
+        json!({
+            "path": path,
+            "status": word(file.status()),
+            "fixers": file.fix.as_ref().map_or(&[][..], |fix| &fix.tools),
+            "diff": file.fix.as_ref().map(|fix| diff(&path, fix)),
+            "findings": file.findings.iter().map(finding).collect::<Vec<_>>(),
+            "unchecked": file.troubles.iter().map(|trouble| &trouble.message).collect::<Vec<_>>(),
+        })
+    };
+    let gate = |gate: &GateReport| {
+        let log = match &gate.outcome {
+            GateOutcome::Failed(failure) | GateOutcome::TimedOut { failure, .. } => {
+                failure.log.as_ref()
+            }
+            _ => None,
+        };
+        json!({
+            "name": gate.name, "command": gate.command, "dir": relative(&gate.dir, &report.root),
+            "outcome": gate.outcome.word(), "milliseconds": gate.elapsed.as_millis() as u64,
+            "failure": failure::describe(gate, &report.root, 6_000), "log": log.map(|log| log.to_string_lossy()),
+        })
+    };
+    json!({
+        "version": 1,
+        "status": word(report.status()),
+        "checked": report.files.len(),
+        "files": report.files.iter().filter(|file| file.status() != Status::Good).map(file).collect::<Vec<_>>(),
+        "gates": report.gates.iter().map(gate).collect::<Vec<_>>(),
+        "unchecked": report.troubles.iter().map(|trouble| &trouble.message).collect::<Vec<_>>(),
+    })
+}
+
+fn word(status: Status) -> &'static str {
+    match status {
+        Status::Good => "passed",
+        Status::Unchecked => "unchecked",
+        Status::Failed => "failed",
+    }
+}
+
+/// A unified diff.
+pub fn diff(name: &str, fix: &Fix) -> String {
+    let diff = similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(&fix.before, &fix.after);
+    diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
+}

@@ -1,0 +1,106 @@
+//! A conversation's tool calls since its last verdict, one line each, appended without a lock.
+
+use std::fs::{Metadata, OpenOptions};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::conversation::Conversation;
+use crate::sys::fs;
+
+/// Microseconds on the wall clock, which is the one that files are stamped with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Moment(u64);
+
+impl Moment {
+    pub fn now() -> Self {
+        Self::of(SystemTime::now())
+    }
+
+    fn of(time: SystemTime) -> Self {
+        Self(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_micros() as u64)
+    }
+
+    /// When a file last changed. `tar` and `cp -p` set its modification time back, but not this.
+    pub fn of_change(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            Self(
+                metadata
+                    .ctime()
+                    .saturating_mul(1_000_000)
+                    .saturating_add(metadata.ctime_nsec() / 1000) as u64,
+            )
+        }
+        #[cfg(not(unix))]
+        metadata.modified().ok().max(metadata.created().ok()).map_or(Self(0), Self::of)
+    }
+
+    pub fn less(self, duration: Duration) -> Self {
+        Self(self.0.saturating_sub(duration.as_micros().try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Moment,
+    pub subagent: Option<String>,
+    pub act: Act,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Act {
+    /// `root` is the work tree.
+    Edit { root: PathBuf, path: PathBuf },
+    /// `id` pairs a command's start with its end.
+    ShellStart { id: String },
+    ShellEnd {
+        id: String,
+        duration: Option<Duration>,
+        /// The work trees that it may have written in as the agent's own work.
+        roots: Vec<PathBuf>,
+        /// The files and folders that it names as written.
+        named: Vec<PathBuf>,
+    },
+}
+
+impl Conversation {
+    pub fn note(&self, subagent: Option<&String>, act: Act) {
+        let entry = Entry { at: Moment::now(), subagent: subagent.cloned(), act };
+        let Ok(line) = serde_json::to_string(&entry) else { return };
+        // The leading newline parts this entry from one that a killed run left unfinished.
+        let _ = fs::open_private(&self.dir.join("journal"), OpenOptions::new().append(true))
+            .and_then(|mut journal| journal.write_all(format!("\n{line}").as_bytes()));
+    }
+
+    pub fn journal(&self) -> Vec<Entry> {
+        self.read_journal("journal")
+    }
+
+    pub fn has_journal(&self) -> bool {
+        self.dir.join("journal").exists()
+    }
+
+    /// The entries that the last verdict covered.
+    pub fn judged_journal(&self) -> Vec<Entry> {
+        self.read_journal("journal.judged")
+    }
+
+    fn read_journal(&self, name: &str) -> Vec<Entry> {
+        let bytes = fs::read_bounded(&self.dir.join(name), 256 << 20).unwrap_or_default();
+        bytes
+            .split(|byte| *byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect()
+    }
+
+    /// Everything so far has had its verdict.
+    pub fn close_journal(&self) {
+        let _ = std::fs::rename(self.dir.join("journal"), self.dir.join("journal.judged"));
+        let _ = std::fs::remove_dir_all(self.dir.join("files"));
+    }
+}

@@ -1,9 +1,20 @@
 //! Reads a failed gate's output: which tests failed, why, and how to run only those.
 
-use std::collections::BTreeSet;
+mod arguments;
+mod call;
+mod frames;
+mod render;
+mod rerun;
+mod run;
+mod runners;
+
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::text;
+use call::Call;
+use run::{Output, Run, pattern};
+use runners::{RUNNERS, Runner};
 
 pub struct Digest {
     /// A name for each failing test that is the same from run to run.
@@ -13,26 +24,115 @@ pub struct Digest {
     /// The runner is the whole command, and says that it found no tests and deselected none.
     pub no_tests: bool,
     pub rerun: Option<Rerun>,
-    output: String,
+    /// Each run that has failures, with its runner's name.
+    runs: Vec<(&'static str, Run)>,
+    /// What `runs` leave unexplained: the whole output, if there are none.
+    rest: String,
 }
 
 /// A shell line, for the gate's folder, that runs only failing tests.
 pub struct Rerun {
     pub command: String,
-    /// It runs them just as the gate does, so its failure proves that the gate fails.
+    /// It runs them just as the gate does, so a test that fails in it proves that the gate fails.
+    /// Its exit code alone does not: a runner also fails when a test it is asked for is gone.
     pub faithful: bool,
 }
 
 impl Digest {
     /// `output` is both streams of the shell line `command`, which ran in `dir`.
-    pub fn of(_command: &str, _dir: &Path, output: &str) -> Self {
-        let output = output.to_owned();
-        Self { failed: BTreeSet::new(), complete: false, no_tests: false, rerun: None, output }
+    pub fn of(command: &str, dir: &Path, output: &str) -> Self {
+        let cleaned: Vec<String> = output.lines().map(as_displayed).collect();
+        let all: Vec<&str> = cleaned.iter().map(String::as_str).collect();
+        let steps = call::steps(command, dir, &all);
+        let mut runners: Vec<_> =
+            RUNNERS.iter().map(|runner| (*runner, Call::find(&steps, runner))).collect();
+        // The gate's own runner reads first: its tests may print what looks like another's output.
+        runners.sort_by_key(|(_, call)| call.is_none());
+
+        let mut unread = Output { lines: all.clone(), dir: dir.to_owned() };
+        let mut no_tests = call::is_npm_placeholder(&steps, &all);
+        let mut failing: Vec<(&Runner, Option<Call>, Run)> = Vec::new();
+        for (runner, call) in runners {
+            let dir = call.as_ref().map_or(dir, |call| &call.step.dir);
+            unread.dir = dunce::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
+            let run = (runner.read)(&mut unread);
+            no_tests |= run.found_no_tests && call.as_ref().is_some_and(|call| call.alone);
+            if !run.failures.is_empty() {
+                failing.push((runner, call, run));
+            }
+        }
+
+        let complete = match &failing[..] {
+            [(runner, Some(call), run)] => {
+                run.accounted_for
+                    && run.failures.iter().all(|failure| failure.is_test)
+                    && call.last
+                    && !call.mentions(runner.partial_flags)
+                    && !all.iter().any(|line| hides_a_failure(line))
+            }
+            _ => false,
+        };
+        let rerun =
+            failing.iter().find_map(|(runner, call, run)| rerun::of(runner, call.as_ref(), run));
+        let mut runs: Vec<_> =
+            failing.into_iter().map(|(runner, _, run)| (runner.name, run)).collect();
+        let failed = name_apart(&mut runs);
+        let first_read = all.iter().zip(&unread.lines).position(|(was, is)| was.len() != is.len());
+        let rest = if runs.is_empty() { &all } else { &unread.lines[first_read.unwrap_or(0)..] };
+        let rest = rest.iter().copied().filter(|line| !is_noise(line)).collect::<Vec<_>>();
+        let no_tests = no_tests && runs.is_empty();
+        Self { failed, complete, no_tests, rerun, runs, rest: rest.join("\n") }
     }
 
     /// The counts, the first failure, the rest by cause, and the tail, in at most `limit` bytes.
     /// `known` are the tests that failed before the turn.
-    pub fn render(&self, _known: &BTreeSet<String>, limit: usize) -> String {
-        text::tail(&self.output, limit).to_owned()
+    pub fn render(&self, known: &BTreeSet<String>, limit: usize) -> String {
+        let whole = if self.runs.is_empty() {
+            render::both_ends(&self.rest, limit)
+        } else {
+            render::failures(&self.runs, &self.rest, known, limit)
+        };
+        text::head(&whole, limit).into_owned()
     }
+}
+
+/// A line as a terminal would leave it: no colour, and only the last state of a progress bar.
+fn as_displayed(line: &str) -> String {
+    let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
+    if line.contains('\x1b') {
+        return text::plain(anstream::adapter::strip_str(line).to_string().trim_end()).into_owned();
+    }
+    text::plain(line).into_owned()
+}
+
+/// The tests' ids, with namesakes numbered so that a new failure cannot pass for a known one.
+fn name_apart(runs: &mut [(&str, Run)]) -> BTreeSet<String> {
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    let tests = runs.iter_mut().flat_map(|(_, run)| &mut run.failures).filter(|it| it.is_test);
+    tests
+        .map(|failure| {
+            let times = seen.entry(failure.id.clone()).or_default();
+            *times += 1;
+            if *times > 1 {
+                failure.id = format!("{} #{times}", failure.id);
+            }
+            failure.id.clone()
+        })
+        .collect()
+}
+
+/// Whether the line shows that the gate may fail for more than its failing tests.
+fn hides_a_failure(line: &str) -> bool {
+    line.ends_with(" bytes left out]")
+        || line.contains("overage")
+            && pattern!("(?i)threshold|not reached|coverage failure|coverage enabled")
+                .is_match(line)
+}
+
+fn is_noise(line: &str) -> bool {
+    line.is_empty()
+        || line.ends_with("[no test files]")
+        || ["Compiling ", "Downloaded ", "Downloading ", "Checking "]
+            .iter()
+            .any(|verb| line.starts_with("  ") && line.trim_start().starts_with(verb))
 }

@@ -1,0 +1,105 @@
+//! Drops the frames of libraries and runtimes from each language's stack traces.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use super::run::{indent, pattern, tidy};
+
+/// Python's own tracebacks, and pytest's long and short ones.
+pub fn python(lines: &[&str]) -> Vec<String> {
+    let mut kept: Vec<&str> = Vec::new();
+    let mut entry_start = 0;
+    let mut in_library = false;
+    for &line in lines {
+        if line.starts_with("_ _ _") {
+            (entry_start, in_library) = (kept.len(), false);
+        } else if pattern!(r#"^\s*File ".*", line \d+|^[^\sE>].*:\d+: in \S+$"#).is_match(line) {
+            in_library = is_python_library(line);
+            kept.extend((!in_library).then_some(line));
+        } else if is_python_library(line) && pattern!(r"^[^\sE>].*:\d+:( \w+)?$").is_match(line) {
+            // A long entry names its file last. Only its error is worth keeping.
+            let entry = kept.split_off(entry_start);
+            kept.extend(entry.into_iter().filter(|line| line.starts_with("E ")));
+            entry_start = kept.len();
+        } else if !(in_library && indent(line) >= 4) {
+            in_library = false;
+            let is_filler = line.trim_matches([' ', '^', '~']).is_empty()
+                || line == "E"
+                || line.starts_with("self = <") && line.ends_with('>');
+            kept.extend((!is_filler).then_some(line));
+        }
+    }
+    tidy(&kept)
+}
+
+fn is_python_library(line: &str) -> bool {
+    let marks = ["site-packages", "dist-packages", "/lib/python3", "\\Lib\\", "<frozen "];
+    marks.iter().any(|mark| line.contains(mark))
+}
+
+/// The exception that ends a Python traceback.
+pub fn python_cause(detail: &[String]) -> String {
+    let marked = |line: &&String| line.starts_with("E ");
+    let last_error = detail.iter().rev().skip_while(|line| !marked(line)).take_while(marked);
+    // A syntax error shows its place first, indented further.
+    let outermost = last_error.map(|line| &line[1..]).max_by_key(|line| Reverse(indent(line)));
+    let after_frames = || {
+        let frame = detail.iter().rposition(|line| line.trim_start().starts_with("File \""));
+        detail[frame.unwrap_or(0)..].iter().find(|line| indent(line) == 0).map(String::as_str)
+    };
+    outermost.or_else(after_frames).unwrap_or_default().trim().to_owned()
+}
+
+/// V8's `at` lines, and vitest's `❯` lines.
+pub fn javascript(lines: &[&str]) -> Vec<String> {
+    let is_own = |line: &&str| {
+        let frame = line.trim_start();
+        !((frame.starts_with("at ") || frame.starts_with("❯ ")) && is_javascript_library(frame))
+    };
+    tidy(&lines.iter().copied().filter(is_own).collect::<Vec<_>>())
+}
+
+pub fn is_javascript_library(frame: &str) -> bool {
+    ["node_modules", "node:", "(<anonymous>)", "(index "].iter().any(|mark| frame.contains(mark))
+}
+
+/// A backtrace, where a frame is a numbered function and then its place.
+pub fn rust(lines: &[&str]) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut in_backtrace = false;
+    for (at, &line) in lines.iter().enumerate() {
+        let text = line.trim_start();
+        let is_function = || pattern!(r"^\d+: ").is_match(text);
+        if text == "stack backtrace:" {
+            in_backtrace = true;
+        } else if in_backtrace && (text.starts_with("at ") || is_function()) {
+            let libraries = ["/rustc/", ".cargo", ".rustup"];
+            let is_own = text.starts_with("at ") && !libraries.iter().any(|it| text.contains(it));
+            if is_own && !lines[at - 1].ends_with("{{closure}}") {
+                kept.extend([lines[at - 1], line]);
+            }
+        } else if !(text.starts_with("note: ") && text.contains("RUST_BACKTRACE")) {
+            in_backtrace = false;
+            kept.push(line);
+        }
+    }
+    tidy(&kept)
+}
+
+/// Goroutine dumps, where a frame is a function and then its place after a tab.
+pub fn go(lines: &[&str], dir: &Path) -> Vec<String> {
+    let mut kept = Vec::new();
+    for &line in lines {
+        let place = line.strip_prefix('\t').filter(|place| place.contains(".go:"));
+        let is_library = place.is_some_and(|place| {
+            !Path::new(place).starts_with(dir)
+                && ["/src/", "/pkg/mod/", "_testmain.go"].iter().any(|mark| place.contains(mark))
+        });
+        if is_library {
+            kept.pop();
+        } else if !line.starts_with("goroutine ") {
+            kept.push(place.and(line.rsplit_once(" +0x")).map_or(line, |(place, _)| place));
+        }
+    }
+    tidy(&kept)
+}

@@ -1,0 +1,150 @@
+//! `cargo test`, and the Rust test harness's way of reporting a failure.
+
+use std::collections::HashMap;
+
+use super::super::arguments::{Arguments, Flags, Word};
+use super::super::frames;
+use super::super::rerun::Wanted;
+use super::super::run::{Failure, Output, Run, first_line, number_of, pattern, tidy};
+use super::Runner;
+
+pub const RUNNER: Runner = Runner {
+    name: "cargo test",
+    read,
+    starts: |program, rest| subcommand(program, rest, &["test"]),
+    partial_flags: &["--fail-fast"],
+    select,
+    usual_command: "cargo test",
+};
+
+const FLAGS: Flags = Flags {
+    switches: "-q -v -r --quiet --verbose --release --workspace --all --all-features --lib --bins \
+               --tests --all-targets --doc --no-default-features --no-fail-fast --locked --frozen \
+               --offline --exact --nocapture --no-capture --ignored --include-ignored",
+    with_value: "-p --package -F --features -j --jobs --test --bin --exclude --profile -P -E \
+                 --target --manifest-path --test-threads --skip",
+};
+
+/// How many words name this subcommand of cargo, with a toolchain such as `+nightly`.
+pub fn subcommand(program: &str, rest: &[&str], words: &[&str]) -> Option<usize> {
+    let toolchain = usize::from(rest.first()?.starts_with('+'));
+    (program == "cargo" && rest[toolchain..].starts_with(words)).then_some(toolchain + words.len())
+}
+
+fn read(output: &mut Output) -> Run {
+    let is_start = |line: &str| {
+        line.starts_with("running ") && pattern!("^running [0-9]+ tests?$").is_match(line)
+    };
+    let is_result = |line: &str| line.starts_with("test result: ");
+    let mut run = Run::default();
+    let (mut passed, mut failed, mut failed_binaries, mut from) = (0, 0, 0, 0);
+    while let Some(start) = output.find(from, is_start) {
+        // Cargo names the target of a failed binary after its output, also with `--quiet`.
+        let end = output.end(start, |line| is_result(line) || target(line).is_some());
+        let result = output.lines.get(end).copied().filter(|line| is_result(line));
+        let next = output.end(end, |line| is_start(line) || target(line).is_some());
+        let target = output.lines.get(next).and_then(|line| target(line)).unwrap_or_default();
+        from = end + usize::from(result.is_some());
+        let lines = output.take(start..from);
+        let failures = in_binary(&lines, target);
+        passed += number_of("passed", result.unwrap_or_default());
+        failed += number_of("failed", result.unwrap_or_default());
+        failed_binaries += usize::from(result.is_some() && !failures.is_empty());
+        run.failures.extend(failures);
+        if result.is_none() && !target.is_empty() {
+            let detail = frames::rust(&lines[lines.len().saturating_sub(8).max(1)..]);
+            let (id, cause) = (format!("a test binary ({target})"), "it ended early".to_owned());
+            run.failures.push(Failure { id, cause, detail, ..Failure::default() });
+        }
+    }
+    if run.failures.is_empty() {
+        return run;
+    }
+    // Only `--no-fail-fast` prints this. Without it, cargo stops at the first binary that fails.
+    let plural = if failed_binaries == 1 { "" } else { "s" };
+    let closing = format!("error: {failed_binaries} target{plural} failed:");
+    run.accounted_for = output.has(|line| line == closing) && failed == run.failures.len();
+    run.counts = format!("{} failed, {passed} passed", failed.max(run.failures.len()));
+    output.take_blocks(|line| line == closing, |line| !line.starts_with("    `"));
+    output.take_each(|line| {
+        target(line).is_some()
+            || line.starts_with("     Running ")
+            || line.starts_with("   Doc-tests ")
+    });
+    run
+}
+
+fn target(line: &str) -> Option<&str> {
+    line.split_once("test failed, to rerun pass `")?.1.strip_suffix('`')
+}
+
+fn in_binary(lines: &[&str], target: &str) -> Vec<Failure> {
+    let list = lines.iter().rposition(|line| *line == "failures:");
+    let mut blocks = HashMap::new();
+    let title = |line: &'_ str| line.starts_with("---- ") && line.ends_with(" stdout ----");
+    for block in lines[..list.unwrap_or(lines.len())].chunk_by(|_, next| !title(next)) {
+        let name = block[0].strip_prefix("---- ").and_then(|it| it.strip_suffix(" stdout ----"));
+        blocks.extend(name.map(|name| (name, &block[1..])));
+    }
+    if blocks.is_empty() {
+        // With `--nocapture`, a panic is printed where it happens.
+        for block in lines.chunk_by(|_, next| !next.is_empty()) {
+            let name =
+                block.iter().find(|line| is_panic(line)).and_then(|it| it.split('\'').nth(1));
+            let end = block.iter().skip(1).position(|line| line.starts_with("test "));
+            blocks
+                .extend(name.map(|name| (name, &block[..end.map_or(block.len(), |end| end + 1)])));
+        }
+    }
+    let names: Vec<&str> = match list {
+        Some(list) => lines[list + 1..].iter().map_while(|it| it.strip_prefix("    ")).collect(),
+        None => lines
+            .iter()
+            .filter_map(|it| it.strip_prefix("test ")?.strip_suffix(" ... FAILED"))
+            .collect(),
+    };
+    let failure = |name: &str| {
+        // A doc test's name holds its line, which moves with every edit above it.
+        let stable = name.rsplit_once(" (line ").map_or(name, |(item, _)| item);
+        let id = if target.is_empty() { stable.to_owned() } else { format!("{stable} ({target})") };
+        explained(id, name, blocks.remove(name).unwrap_or_default())
+    };
+    names.into_iter().map(failure).collect()
+}
+
+fn is_panic(line: &str) -> bool {
+    line.trim_start().starts_with("thread '") && line.contains(" panicked at ")
+}
+
+/// A test's failure, from all that it printed.
+pub fn explained(id: String, name: &str, lines: &[&str]) -> Failure {
+    let panic = lines.iter().position(|line| is_panic(line));
+    let error = || lines.iter().rposition(|line| line.trim_start().starts_with("Error: "));
+    let (printed, trace) = lines.split_at(panic.or_else(error).unwrap_or(0));
+    let detail = frames::rust(trace);
+    let message = detail.get(usize::from(panic.is_some())..).unwrap_or_default();
+    let values = message.iter().map(|line| line.trim());
+    let values = values.filter(|line| line.starts_with("left: ") || line.starts_with("right: "));
+    let cause =
+        values.take(2).fold(first_line(message), |cause, value| format!("{cause}; {value}"));
+    let (name, printed) = (name.to_owned(), tidy(printed));
+    Failure { id, is_test: true, file: String::new(), name, cause, detail, printed }
+}
+
+/// Keeps the gate's packages and targets: other ones would change features, and so rebuild.
+pub fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+    let split = wanted.arguments.iter().position(|word| word.text == "--");
+    let (own, harness) = wanted.arguments.split_at(split.unwrap_or(wanted.arguments.len()));
+    let own = Arguments::read(own, &FLAGS);
+    // rustdoc splits a filter at spaces, so a doc test cannot be named.
+    let names: Vec<&str> = wanted.names()?.into_iter().filter(|it| !it.contains(' ')).collect();
+    if names.is_empty() {
+        return Some([own.without("--doc").and(["--doc"]), harness.to_vec()].concat());
+    }
+    let harness = Arguments::read(harness.get(1..).unwrap_or_default(), &FLAGS);
+    let harness = harness.without_targets().without("--exact");
+    Some(
+        [own.without_targets().and(["--"]), harness.and(["--exact"].into_iter().chain(names))]
+            .concat(),
+    )
+}

@@ -1,0 +1,129 @@
+//! jest's default reporter.
+
+use super::super::arguments::{Arguments, Flags, Word};
+use super::super::frames;
+use super::super::rerun::{Wanted, escape};
+use super::super::run::{Failure, Output, Run, first_line, number_of, pattern};
+use super::Runner;
+
+pub const RUNNER: Runner = Runner {
+    name: "jest",
+    read,
+    starts: |program, _| (program == "jest").then_some(0),
+    partial_flags: &["-b", "--bail", "-f", "--onlyFailures"],
+    select,
+    usual_command: "npx jest",
+};
+
+const FLAGS: Flags = Flags {
+    switches: "-i --runInBand --ci --silent --verbose --coverage --passWithNoTests --forceExit \
+               --detectOpenHandles --no-cache --runTestsByPath",
+    with_value: "-t --testNamePattern -c --config -w --maxWorkers --rootDir --env --testTimeout",
+};
+
+const REPEAT: &str = "Summary of all failing tests";
+
+fn read(output: &mut Output) -> Run {
+    let is_totals = |line: &str| line.starts_with("Test Suites: ");
+    if !output.has(|line| is_totals(line) || line.starts_with("  ● ")) {
+        return Run { found_no_tests: found_no_tests(output), ..Run::default() };
+    }
+    // A long run prints its failures again at the end, where they survive a cut in the middle.
+    if let Some(repeat) = output.find(0, |line| line == REPEAT) {
+        let first = output.end(0, |line| suite(line).is_some()).min(repeat);
+        output.take(first..repeat + 1);
+    }
+    // All that belongs to a file is indented; coverage and other programs' output are not.
+    let ends = |line: &str| !line.is_empty() && !line.starts_with(' ');
+    let mut failures = Vec::new();
+    for (title, lines) in output.take_blocks(|line| suite(line).is_some(), ends) {
+        failures.extend(in_suite(suite(title).unwrap_or_default(), &lines, output));
+    }
+    let suites = output.take_each(is_totals);
+    let tests = output.take_each(|line| line.starts_with("Tests: "));
+    let closing = ["Snapshots: ", "Time: ", "Ran all test suites"];
+    output.take_each(|line| closing.iter().any(|start| line.starts_with(start)));
+    let counts = tests.last().map_or("", |line| line["Tests: ".len()..].trim());
+    let ran_all = matches!(suites[..], [suites] if !suites.contains(" of "));
+    Run {
+        counts: if number_of("failed", counts) > 0 { counts.to_owned() } else { String::new() },
+        accounted_for: ran_all && number_of("failed", counts) == failures.len(),
+        found_no_tests: false,
+        failures,
+    }
+}
+
+fn found_no_tests(output: &Output) -> bool {
+    let matched_some = |line: &str| {
+        (line.starts_with("  testMatch: ") || line.starts_with("  testRegex: "))
+            && !line.ends_with(" 0 matches")
+    };
+    output.has(|line| line.starts_with("No tests found, exiting"))
+        && output.has(|line| line.starts_with("  testMatch: "))
+        && !output.has(matched_some)
+}
+
+/// The project's name, if any, and the file.
+fn suite(line: &str) -> Option<&str> {
+    let line = line.strip_prefix(' ').unwrap_or(line);
+    let rest = line.strip_prefix("FAIL ").or_else(|| line.strip_prefix("PASS "))?.trim_start();
+    let found = pattern!(r"^(?:\./)?(.+\.\w+)(?: \([^()]*(?:s|heap size)\))?$").captures(rest)?;
+    Some(found.get(1)?.as_str())
+}
+
+fn in_suite(suite: &str, lines: &[&str], output: &Output) -> Vec<Failure> {
+    let is_file = output.dir.join(suite).exists();
+    let file = suite.rsplit_once(' ').filter(|_| !is_file).map_or(suite, |(_, file)| file);
+    let mut failures: Vec<Failure> = Vec::new();
+    for block in lines.chunk_by(|_, next| !next.starts_with("  ● ")) {
+        let title = block[0].strip_prefix("  ● ").filter(|title| *title != "Console");
+        let Some(title) = title else { continue };
+        let id = format!("{suite} › {title}");
+        let detail = frames::javascript(&block[1..]);
+        // A test whose hook fails too has a block for each error.
+        if let Some(same) = failures.last_mut().filter(|last| last.id == id) {
+            same.detail.extend(detail);
+            continue;
+        }
+        let is_test = title != "Test suite failed to run";
+        let name = if is_test { title.replace(" › ", " ") } else { String::new() };
+        let is_value =
+            |line: &&String| line.starts_with("Expected") || line.starts_with("Received");
+        let values: Vec<&str> = detail.iter().filter(is_value).take(2).map(|it| &**it).collect();
+        let cause = if values.len() == 2 { values.join("; ") } else { first_line(&detail) };
+        failures.push(Failure {
+            id,
+            is_test,
+            file: file.into(),
+            name,
+            cause,
+            detail,
+            printed: vec![],
+        });
+    }
+    failures
+}
+
+fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+    let arguments = Arguments::read(wanted.arguments, &FLAGS);
+    let is_literal = arguments.has("--runTestsByPath");
+    // A file is a regular expression here. A bare dot does no harm, and reads better.
+    let as_target = |file: &str| match is_literal {
+        true => file.to_owned(),
+        false => escape(file).replace("\\.", "."),
+    };
+    Some(by_name_and_file(wanted, arguments, as_target))
+}
+
+/// `-t PATTERN FILE…`, which vitest takes too.
+pub fn by_name_and_file(
+    wanted: &Wanted,
+    arguments: Arguments,
+    as_target: impl Fn(&str) -> String,
+) -> Vec<Word> {
+    let has_filter = arguments.has("-t") || arguments.has("--testNamePattern");
+    let pattern = wanted.name_pattern().filter(|_| !has_filter);
+    let filter = pattern.into_iter().flat_map(|pattern| ["-t".to_owned(), pattern]);
+    let arguments = if wanted.in_script { arguments } else { arguments.without_targets() };
+    arguments.and(filter.chain(wanted.files().into_iter().map(as_target)))
+}

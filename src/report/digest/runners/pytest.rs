@@ -1,0 +1,197 @@
+//! pytest: its report's sections, its short summary, and a `conftest.py` that does not load.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::super::arguments::{Arguments, Flags, Word};
+use super::super::frames;
+use super::super::rerun::{Wanted, distinct};
+use super::super::run::{Failure, Output, Run, number_of, pattern, tidy};
+use super::Runner;
+
+pub const RUNNER: Runner = Runner {
+    name: "pytest",
+    read,
+    starts: |program, _| matches!(program, "pytest" | "py.test").then_some(0),
+    partial_flags: &["-x", "--exitfirst", "--maxfail", "--lf", "--last-failed", "--testmon"],
+    select,
+    usual_command: "pytest",
+};
+
+const FLAGS: Flags = Flags {
+    switches: "-q -v -x -s -l --quiet --verbose --exitfirst --showlocals --strict-markers \
+               --strict-config --disable-warnings --no-header --no-cov --doctest-modules --ff \
+               --failed-first --lf --last-failed",
+    with_value: "-k -m -p -c -o -n -r -W --tb --maxfail --ignore --deselect --rootdir --timeout \
+                 --durations --color --junitxml --cov-report --cov-fail-under --import-mode --dist",
+};
+
+/// The text under a test's title in the report.
+struct Block<'a> {
+    title: &'a str,
+    lines: Vec<&'a str>,
+}
+
+fn read(output: &mut Output) -> Run {
+    let mut failures = unloadable_conftest(output);
+    let reached_end = output.has(|line| line.ends_with("[100%]"));
+    let sections = output.take_blocks(
+        |line| matches!(banner(line), Some("ERRORS" | "FAILURES" | "short test summary info")),
+        |line| is_other_section(line) || is_interruption(line) || totals(line).is_some(),
+    );
+    // Errors and failures are listed apart, and one test can have both.
+    let mut blocks: [Vec<Option<Block>>; 2] = Default::default();
+    let mut summary = Vec::new();
+    for (title, lines) in sections {
+        match banner(title) {
+            Some("FAILURES") => blocks[0].extend(split(lines).into_iter().map(Some)),
+            Some("ERRORS") => blocks[1].extend(split(lines).into_iter().map(Some)),
+            _ => summary.extend(lines),
+        }
+    }
+    let reported = blocks[0].len() + blocks[1].len();
+    let mut by_title: HashMap<(usize, String), VecDeque<usize>> = HashMap::new();
+    for (kind, blocks) in blocks.iter().enumerate() {
+        for (at, block) in blocks.iter().flatten().enumerate() {
+            by_title.entry((kind, block.title.to_owned())).or_default().push_back(at);
+        }
+    }
+    for (kind, subtest, entry) in summary.iter().filter_map(|line| summary_entry(line)) {
+        let key = |node: &str| (kind, format!("{}{subtest}", title_of(node)));
+        let (node, message) = split_entry(entry, |node| by_title.contains_key(&key(node)));
+        let at = by_title.get_mut(&key(node)).and_then(VecDeque::pop_front);
+        let block = at.and_then(|at| blocks[kind][at].take());
+        let (file, name) = node.split_once("::").unwrap_or((node, ""));
+        let mut failure = explained(format!("{node}{subtest}"), block.map(|it| it.lines), message);
+        (failure.file, failure.name, failure.is_test) =
+            (file.into(), name.into(), !name.is_empty());
+        failures.push(failure);
+    }
+    // With `-rs` and the like, the summary leaves failures out, and a title lacks its file.
+    let unlisted = blocks.into_iter().flatten().flatten();
+    failures.extend(unlisted.map(|block| explained(block.title.into(), Some(block.lines), "")));
+
+    let all_totals = output.take_each(|line| totals(line).is_some());
+    let counts = all_totals.last().and_then(|line| totals(line)).unwrap_or_default();
+    let counted = ["failed", "error", "errors"].map(|word| number_of(word, counts));
+    let agrees = match all_totals.len() {
+        // `-qq` prints no totals.
+        0 => reached_end && reported == failures.len(),
+        runs => runs == 1 && counted.iter().sum::<usize>() == failures.len(),
+    };
+    if !failures.is_empty() {
+        let is_warnings = |line: &str| banner(line) == Some("warnings summary");
+        output.take_blocks(is_warnings, |line| line.starts_with("-- Docs: "));
+        output.take_each(|line| line.starts_with("-- Docs: "));
+    }
+    let broke = |line: &str| line.starts_with("ERROR: ") || line.starts_with("INTERNALERROR>");
+    let cut_short = output.has(|line| is_interruption(line) || broke(line));
+    let partial = output.has(|line| line.starts_with("run-last-failure: rerun"));
+    Run {
+        counts: counts.to_owned(),
+        failures,
+        accounted_for: agrees && !cut_short && !partial,
+        found_no_tests: counts == "no tests ran" && !cut_short,
+    }
+}
+
+fn unloadable_conftest(output: &mut Output) -> Vec<Failure> {
+    let starts = |line: &str| line.contains(" while loading conftest '");
+    let Some(start) = output.find(0, starts) else { return Vec::new() };
+    // Tests that run pytest themselves can print this too.
+    if output.has(|line| banner(line) == Some("FAILURES")) {
+        return Vec::new();
+    }
+    let error = output.end(start, |line| line.starts_with("E "));
+    let lines = output.take(start..output.end(error, |line| !line.starts_with('E')));
+    let file = output.relative(lines[0].split('\'').nth(1).unwrap_or_default());
+    vec![explained(format!("{file} does not load"), Some(lines[1..].to_vec()), "")]
+}
+
+fn banner(line: &str) -> Option<&str> {
+    line.starts_with("==").then(|| line.trim_matches('=').trim())
+}
+
+fn is_other_section(line: &str) -> bool {
+    let titles =
+        ["warnings summary", "PASSES", "XFAILURES", "XPASSES", "slowest", "tests coverage"];
+    banner(line).is_some_and(|title| titles.iter().any(|known| title.starts_with(known)))
+        || line.starts_with("---------- coverage:")
+}
+
+fn is_interruption(line: &str) -> bool {
+    line.starts_with("!!!") && line.ends_with("!!!")
+}
+
+fn totals(line: &str) -> Option<&str> {
+    let (counts, time) = line.trim_matches(['=', ' ']).rsplit_once(" in ")?;
+    let is_time = || pattern!(r"^[0-9]+\.[0-9]+s( \([0-9:]+\))?$").is_match(time);
+    let is_counts = || pattern!(r"^no tests ran$|^([0-9]+ [a-z ]+(, |$))+$").is_match(counts);
+    (!line.starts_with(' ') && is_time() && is_counts()).then_some(counts)
+}
+
+fn split(lines: Vec<&str>) -> Vec<Block<'_>> {
+    let mut blocks: Vec<Block> = Vec::new();
+    for line in lines {
+        let title = line.trim_matches('_').strip_prefix(' ').and_then(|it| it.strip_suffix(' '));
+        if let Some(title) = title.filter(|_| line.starts_with('_') && !line.starts_with("_ _ ")) {
+            let prefixes =
+                ["ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting ", "[doctest] "];
+            let title = prefixes.iter().find_map(|it| title.strip_prefix(it)).unwrap_or(title);
+            blocks.push(Block { title, lines: Vec::new() });
+        } else if let Some(block) = blocks.last_mut() {
+            block.lines.push(line);
+        }
+    }
+    blocks
+}
+
+/// Which list a summary line belongs to, its subtest's label after a space, and the rest of it.
+fn summary_entry(line: &str) -> Option<(usize, String, &str)> {
+    if let Some(rest) = line.strip_prefix("SUBFAILED") {
+        let (label, _) = rest[..rest.find("::")?].rsplit_once(' ')?;
+        return Some((0, format!(" {}", label.trim()), &rest[label.len() + 1..]));
+    }
+    let failed = line.strip_prefix("FAILED ").map(|entry| (0, String::new(), entry));
+    failed.or_else(|| Some((1, String::new(), line.strip_prefix("ERROR ")?)))
+}
+
+/// Parts `node - message`, where a parameter in the node may hold ` - ` too.
+fn split_entry(entry: &str, has_block: impl Fn(&str) -> bool) -> (&str, &str) {
+    let ends = entry.match_indices(" - ").map(|(at, _)| at).take(8).chain([entry.len()]);
+    let is_closed = |node: &str| !title_of(node).contains('[') || node.ends_with(']');
+    let end = ends.clone().find(|end| has_block(&entry[..*end]));
+    let end = end.or_else(|| ends.clone().find(|end| is_closed(&entry[..*end])));
+    let (node, message) = entry.split_at(end.unwrap_or(entry.len()));
+    (node, message.trim_start_matches(" - "))
+}
+
+/// `a.py::Class::test[x::y]` has the title `Class.test[x::y]`.
+fn title_of(node: &str) -> String {
+    let name = node.split_once("::").map_or(node, |(_, name)| name);
+    let (path, parameters) = name.split_at(name.find('[').unwrap_or(name.len()));
+    path.replace("::", ".") + parameters
+}
+
+fn explained(id: String, lines: Option<Vec<&str>>, message: &str) -> Failure {
+    let lines = lines.unwrap_or_default();
+    let is_capture = |line: &&str| line.starts_with("--") && line.contains("- Captured ");
+    let (trace, printed) = lines.split_at(lines.iter().position(is_capture).unwrap_or(lines.len()));
+    let printed: Vec<&str> = printed.iter().copied().filter(|line| !is_capture(line)).collect();
+    let detail = frames::python(trace);
+    let cause = if detail.is_empty() { message.into() } else { frames::python_cause(&detail) };
+    Failure { id, cause, detail, printed: tidy(&printed), ..Failure::default() }
+}
+
+fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+    // A whole file could hold tests that such a gate leaves out.
+    if !wanted.by_name && wanted.arguments.iter().any(|word| word.text.contains("::")) {
+        return None;
+    }
+    let node = |failure: &&Failure| match failure.name.as_str() {
+        name if wanted.by_name && !name.is_empty() => format!("{}::{name}", failure.file),
+        _ => failure.file.clone(),
+    };
+    let nodes: Vec<String> = wanted.failures.iter().map(node).collect();
+    let arguments = Arguments::read(wanted.arguments, &FLAGS).without_targets();
+    Some(arguments.and(distinct(nodes.iter().map(String::as_str))))
+}

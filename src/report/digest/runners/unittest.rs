@@ -1,0 +1,86 @@
+//! Python's unittest.
+
+use super::super::arguments::{Arguments, Flags, Word};
+use super::super::frames;
+use super::super::rerun::Wanted;
+use super::super::run::{Failure, Output, Run, pattern, tidy};
+use super::Runner;
+
+pub const RUNNER: Runner = Runner {
+    name: "unittest",
+    read,
+    starts: |program, rest| (program == "unittest").then(|| rest.starts_with(&["discover"]).into()),
+    partial_flags: &["-f", "--failfast", "-vf", "-fv", "-bf", "-fb", "-qf", "-fq"],
+    select,
+    usual_command: "python -m unittest",
+};
+
+const FLAGS: Flags = Flags { switches: "-v -q -b -f", with_value: "-k -s -p -t" };
+
+fn read(output: &mut Output) -> Run {
+    let is_total = |line: &str| line.starts_with("Ran ") && ran(line).is_some();
+    let is_title = |line: &str| {
+        (line.starts_with("FAIL: ") || line.starts_with("ERROR: ")) && title(line).is_some()
+    };
+    if !output.has(is_total) {
+        return Run::default();
+    }
+    let blocks = output.take_blocks(is_title, is_total);
+    let failures: Vec<_> = blocks.iter().filter_map(|(line, lines)| failure(line, lines)).collect();
+    let totals = output.take_each(is_total);
+    let verdicts = output.take_each(|line| line.starts_with("FAILED ("));
+    let verdict = verdicts.last().map_or("", |line| line["FAILED (".len()..].trim_end_matches(')'));
+    let number = |key: &str| {
+        let mut parts = verdict.split(", ");
+        parts.find_map(|part| part.strip_prefix(key)?.parse::<u32>().ok()).unwrap_or(0) as usize
+    };
+    let ran = totals.last().and_then(|line| ran(line)).unwrap_or_default();
+    Run {
+        counts: format!("{verdict} in {ran}"),
+        accounted_for: totals.len() == 1
+            && number("failures=") + number("errors=") == failures.len()
+            && number("unexpected successes=") == 0,
+        found_no_tests: output.has(|line| line == "NO TESTS RAN"),
+        failures,
+    }
+}
+
+fn ran(line: &str) -> Option<&str> {
+    Some(pattern!(r"^Ran ([0-9]+ tests?) in [0-9.]+s$").captures(line)?.get(1)?.as_str())
+}
+
+/// The method, the dotted name in brackets, and the subtest.
+fn title(line: &str) -> Option<[&str; 3]> {
+    Some(pattern!(r"^\w+: (\S+) \(([\w.]+)\)(.*)$").captures(line)?.extract().1)
+}
+
+fn failure(line: &str, lines: &[&str]) -> Option<Failure> {
+    let [method, owner, subtest] = title(line)?;
+    // Before Python 3.11 the brackets held only the class.
+    let class = owner.strip_suffix(&format!(".{method}")).unwrap_or(owner);
+    let is_rule = |line: &&str| line.len() == 70 && line.trim_matches(['-', '=']).is_empty();
+    let lines: Vec<&str> = lines.iter().copied().filter(|line| !is_rule(line)).collect();
+    let printed = lines.iter().position(|line| matches!(*line, "Stdout:" | "Stderr:"));
+    let (trace, printed) = lines.split_at(printed.unwrap_or(lines.len()));
+    let detail = frames::python(trace);
+    let (cause, printed) = (frames::python_cause(&detail), tidy(printed));
+    let failure = Failure { cause, detail, printed, ..Failure::default() };
+    if class.starts_with("unittest.loader.") {
+        return Some(Failure { id: format!("{method} does not load"), ..failure });
+    }
+    let is_test = !["setUp", "tearDown"].iter().any(|fixture| method.starts_with(fixture));
+    let name = if is_test { format!("{class}.{method}") } else { String::new() };
+    let id = format!("{class}.{method}{subtest}");
+    Some(Failure { id, is_test, file: class.to_owned(), name, ..failure })
+}
+
+/// Patterns, because names would switch discovery off, and with it the gate's import path.
+fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+    let arguments = Arguments::read(wanted.arguments, &FLAGS);
+    let patterns: Vec<String> = match wanted.names() {
+        Some(names) => names.iter().map(|name| format!("*{name}")).collect(),
+        None if arguments.has("-k") => return None,
+        None => wanted.files().iter().map(|class| format!("{class}.*")).collect(),
+    };
+    Some(arguments.without("-k").and(patterns.iter().flat_map(|pattern| ["-k", pattern])))
+}

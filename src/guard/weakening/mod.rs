@@ -1,9 +1,18 @@
 //! Recognises changes that loosen a check.
 
+mod edit;
+mod lexer;
+mod settings;
+mod source;
+
 use std::path::Path;
 
-use crate::model::FileEdit;
+use crate::model::{Change, FileEdit};
 use crate::plan::Project;
+use crate::report::text::{clip, one_line};
+use crate::sys::fs;
+
+const REASONS_SHOWN: usize = 5;
 
 /// One loosening in one file.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,13 +26,53 @@ pub struct Weakened {
 }
 
 /// The reason to object to an edit that has not been made yet.
-pub fn in_edit(_: &Project, _: &FileEdit) -> Option<String> {
-    None
+pub fn in_edit(project: &Project, edit: &FileEdit) -> Option<String> {
+    let source = edit.moved_from.as_deref().unwrap_or(&edit.path);
+    // An ordinary source file costs a look at its name and one system call.
+    if !settings::is_known(source) && !settings::is_known(&edit.path) && !edit.path.is_symlink() {
+        return None;
+    }
+    let before = fs::read_text(source).ok();
+    let after = match &edit.change {
+        Change::Delete => None,
+        Change::Unknown if edit.moved_from.is_some() => before.clone(),
+        change => Some(edit::apply(before.as_deref(), change)?),
+    };
+    let (before, after) = (before.as_deref(), after.as_deref());
+    if source == edit.path {
+        return objection(project, &[Changed { path: &located(source), before, after }]);
+    }
+    let replaced = fs::read_text(&edit.path).ok();
+    let moved = [
+        Changed { path: &located(source), before, after: None },
+        Changed { path: &located(&edit.path), before: replaced.as_deref(), after },
+    ];
+    objection(project, &moved)
+}
+
+/// Resolved, but a link keeps its own name if that is the one that tools look for.
+fn located(path: &Path) -> std::path::PathBuf {
+    match (path.parent(), path.file_name()) {
+        (Some(dir), Some(name)) if settings::is_known(path) => fs::resolve(dir).join(name),
+        _ => fs::resolve(path),
+    }
+}
+
+fn objection(project: &Project, changes: &[Changed]) -> Option<String> {
+    let found = settings::in_pending(project, changes);
+    let (path, _) = found.first()?;
+    let mut reasons: Vec<_> =
+        found.iter().take(REASONS_SHOWN).map(|(_, w)| w.what.clone()).collect();
+    if found.len() > REASONS_SHOWN {
+        reasons.push(format!("and {} more", found.len() - REASONS_SHOWN));
+    }
+    let file = one_line(&project.show(path));
+    Some(format!("This edit of {file} loosens a check: {}.", reasons.join("; ")))
 }
 
 /// Whether a change to the file at this relative path can loosen a setting.
-pub fn holds_settings(_path: &Path) -> bool {
-    false
+pub fn holds_settings(path: &Path) -> bool {
+    settings::is_known(path) && !is_foreign(path)
 }
 
 /// One file's change in a turn. `None` is a file that does not exist.
@@ -35,6 +84,63 @@ pub struct Changed<'a> {
 }
 
 /// What a turn's changes loosen. A test or mark that only moved to another file does not count.
-pub fn in_changes<'a>(_: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
-    Vec::new()
+pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
+    let without_mark = |text: &'a str| text.trim_start_matches('\u{feff}');
+    let own = changes.iter().filter(|change| !is_foreign(change.path)).map(|change| Changed {
+        path: change.path,
+        before: change.before.map(without_mark),
+        after: change.after.map(without_mark),
+    });
+    let own: Vec<_> = own.collect();
+    let mut found = source::in_changes(&own);
+    found.extend(settings::in_changes(&own));
+    found.sort_by_key(|(path, weakened)| (*path, weakened.line));
+    found
+}
+
+/// Other people's code and the inputs of tests decide nothing about this project's checks.
+fn is_foreign(relative: &Path) -> bool {
+    const FOLDERS: [&str; 7] = [
+        "node_modules",
+        "vendor",
+        ".venv",
+        "site-packages",
+        "fixtures",
+        "__fixtures__",
+        "testdata",
+    ];
+    relative.iter().any(|part| FOLDERS.iter().any(|folder| part == *folder))
+}
+
+/// A user's text, short and on one line, for a message.
+fn quoted(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().take(50).collect();
+    format!("`{}`", clip(&one_line(&words.join(" ")), 100))
+}
+
+/// Whether `text` fits a pattern in which `*` is any run of characters. Both are in one case.
+fn fits(pattern: &str, text: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
+    let after = |text: &'_ str, part: &str| text.find(part).map(|at| at + part.len());
+    inner.is_some_and(|inner| {
+        middle.split('*').try_fold(0, |at, part| Some(at + after(&inner[at..], part)?)).is_some()
+    })
+}
+
+/// The same for patterns that are separated by spaces.
+fn fits_any(patterns: &str, text: &str) -> bool {
+    patterns.split_ascii_whitespace().any(|pattern| fits(pattern, text))
+}
+
+/// Whether a file is named or placed like one that holds tests.
+pub fn is_test_file(relative: &Path) -> bool {
+    let name = relative.file_name().unwrap_or_default().to_string_lossy();
+    let names = "test_* tests.* test.* *_test.* *_tests.* *.test.* *.spec.* *-spec.* *_spec.* *.cy.* \
+        *Test.* *Tests.* *Spec.*";
+    let is_test_folder = |part: &std::ffi::OsStr| {
+        fits_any("test tests __tests__ spec e2e *.tests", &part.to_string_lossy().to_lowercase())
+    };
+    fits_any(names, &name) || relative.iter().any(is_test_folder)
 }

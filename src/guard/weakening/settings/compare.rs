@@ -1,0 +1,320 @@
+//! Compares one tool's settings before and after a change.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::command;
+use super::read::{Setting, plain_key};
+use super::rules::{Loosens, Tool, Trait};
+use crate::catalog;
+use crate::guard::weakening::{Weakened, fits, fits_any, quoted};
+use crate::model::Limit;
+
+/// Leaving these out exempts nothing that anyone wrote.
+const NOT_SOURCE: &str = "node_modules dist build coverage target .venv venv .git .next .tox \
+    __pycache__ .*_cache *.lock *-lock.* *.min.js *configdefaults.*";
+
+/// From mildest to strictest. Any other word turns a rule on, and ranks with `error`.
+const SEVERITIES: [&str; 6] = [
+    "off 0 false null none allow ignore skip disable",
+    "info information hint silent suggestion fast",
+    "warn warning 1 basic ask expect",
+    "standard",
+    "error",
+    "forbid all",
+];
+const ERROR: usize = 4;
+
+/// Past this many new items of one list, the rest are taken not to be covered by old ones.
+const ITEMS_COMPARED: usize = 100;
+
+/// The values of one key.
+#[derive(Default)]
+struct Pair<'a> {
+    before: Vec<&'a Setting>,
+    after: Vec<&'a Setting>,
+}
+
+type Pairs<'a> = BTreeMap<Vec<String>, Pair<'a>>;
+
+pub fn loosened(tool: &Tool, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
+    let mut pairs = pairs(before, after);
+    let mut found = settle_entries(tool, &mut pairs);
+    found.extend(judge(tool, &pairs, |_| true));
+    found
+}
+
+/// What new settings switch off, whatever they inherit. Choosing a scope or a style is not that.
+pub fn switched_off(tool: &Tool, settings: &[Setting]) -> Vec<Weakened> {
+    let mut pairs = pairs(&[], settings);
+    settle_entries(tool, &mut pairs);
+    judge(tool, &pairs, can_switch_off)
+}
+
+fn can_switch_off(loosens: Loosens) -> bool {
+    use Loosens::{Always, Narrowing, Never, Rising, Shrinking};
+    !matches!(loosens, Always | Narrowing | Never | Rising | Shrinking)
+}
+
+/// Whether every one of these new settings switches something off.
+pub fn only_exempts(tool: &Tool, settings: &[Setting]) -> bool {
+    let is_label = |setting: &Setting| setting.keys.contains(&format!("[{}]", setting.value));
+    let stated = settings.iter().filter(|setting| !setting.value.is_empty() && !is_label(setting));
+    let stated: Vec<Setting> = stated.cloned().collect();
+    switched_off(tool, &stated).len() == pairs(&[], &stated).len()
+}
+
+fn pairs<'a>(before: &'a [Setting], after: &'a [Setting]) -> Pairs<'a> {
+    let keys = |setting: &Setting| -> Vec<String> {
+        let keys = setting.keys.iter().map(|key| plain_key(key));
+        // Ruff and pytest read the same keys with and without these tables around them.
+        let is_optional = |key: &String| setting.keys.len() > 1 && fits_any("lint inioptions", key);
+        keys.enumerate()
+            .filter(|(at, key)| *at > 0 || !is_optional(key))
+            .map(|(_, key)| key)
+            .collect()
+    };
+    let mut pairs = Pairs::new();
+    before.iter().for_each(|setting| pairs.entry(keys(setting)).or_default().before.push(setting));
+    after.iter().for_each(|setting| pairs.entry(keys(setting)).or_default().after.push(setting));
+    pairs.remove(&Vec::new());
+    pairs
+}
+
+/// Takes out the entries that were added or removed whole, and reports those that are lost.
+fn settle_entries(tool: &Tool, pairs: &mut Pairs) -> Vec<Weakened> {
+    let mut entries = BTreeMap::<Vec<String>, Pair>::new();
+    for (keys, pair) in pairs.iter() {
+        // A tool of the user's own is new work; a built-in one can only be changed.
+        let is_own_tool = |setting: &&Setting| matches!(&setting.keys[..], [table, name, _, ..] if table == "tool" && catalog::tool(name).is_none());
+        let own_tool = pair.before.iter().chain(&pair.after).any(is_own_tool).then_some(2);
+        // A switch beside the entries is not one of them.
+        let entry_length = tool.entry_length(keys).filter(|length| *length < keys.len());
+        if let Some(length) = entry_length.or(own_tool.filter(|_| tool.name == "editgate")) {
+            let entry = entries.entry(keys[..length].to_vec()).or_default();
+            entry.before.extend(&pair.before);
+            entry.after.extend(&pair.after);
+        }
+    }
+    entries.retain(|_, entry| entry.before.is_empty() || entry.after.is_empty());
+    pairs.retain(|keys, _| !(1..keys.len()).any(|length| entries.contains_key(&keys[..length])));
+
+    let content = |settings: &[&Setting], length: usize| -> Vec<(Vec<String>, String)> {
+        settings.iter().map(|one| (one.keys[length..].to_vec(), one.value.clone())).collect()
+    };
+    let added: BTreeSet<_> =
+        entries.iter().map(|(keys, entry)| content(&entry.after, keys.len())).collect();
+    let lost = entries.iter().filter_map(|(keys, entry)| {
+        let name = key_name(&entry.before.first()?.keys[..keys.len()]);
+        let is_renamed =
+            !tool.has(Trait::Wiring) && added.contains(&content(&entry.before, keys.len()));
+        let own = if tool.has(Trait::Wiring) { "editgate's hook in " } else { "" };
+        let what = format!("{own}{name} is removed");
+        (!is_renamed).then_some(Weakened { line: 0, what, loses_test: false })
+    });
+    lost.collect()
+}
+
+fn key_name(keys: &[String]) -> String {
+    quoted(&keys.join(".").replace(".[", "["))
+}
+
+fn judge(tool: &Tool, pairs: &Pairs, counts: impl Fn(Loosens) -> bool) -> Vec<Weakened> {
+    let is_strict = pairs.iter().any(|(keys, pair)| {
+        keys.last().is_some_and(|key| key == "strict") && pair.after.iter().any(|s| is_on(&s.value))
+    });
+    let weakened = pairs.iter().filter_map(|(keys, pair)| {
+        let [before, after] = [&pair.before, &pair.after]
+            .map(|side| side.iter().map(|setting| setting.value.as_str()).collect::<Vec<_>>());
+        let (loosens, default) = (before != after).then(|| tool.rule(keys))?;
+        let default =
+            default.or((loosens == Loosens::OffUnlessStrict && is_strict).then_some("true"));
+        let how = counts(loosens).then(|| how_loosened(loosens, default, &before, &after))??;
+
+        let known: BTreeSet<&str> = before.iter().copied().collect();
+        let changed = pair.after.iter().find(|setting| !known.contains(&*setting.value));
+        let name = key_name(&pair.after.first().or(pair.before.first())?.keys);
+        let selects_tests = match loosens {
+            Loosens::Command | Loosens::Options => command::deselects(&before, &after),
+            Loosens::Falling | Loosens::Rising | Loosens::Filters => false,
+            _ => !keys.iter().any(|key| fits_any("*coverage* xfail* strict*", key)),
+        };
+        Some(Weakened {
+            line: changed.or(pair.after.first()).map_or(0, |setting| setting.line),
+            what: format!("{name} {how}"),
+            loses_test: tool.has(Trait::RunsTests) && selects_tests,
+        })
+    });
+    weakened.collect()
+}
+
+/// The end of a sentence about the key, if its change loosens it.
+fn how_loosened(
+    loosens: Loosens,
+    default: Option<&str>,
+    before: &[&str],
+    after: &[&str],
+) -> Option<String> {
+    let (old, new) = (before.first().copied(), after.first().copied());
+    let (old_or_default, new_or_default) = (old.or(default), new.or(default));
+    let is_looser = match loosens {
+        Loosens::Never => false,
+        Loosens::Growing if old.is_none_or(|old| !is_on(old)) && new.is_some_and(is_true) => true,
+        Loosens::Growing => return gained(&items(before), &items(after)),
+        Loosens::Shrinking | Loosens::Narrowing => return lost(loosens, default, before, after),
+        Loosens::Filters => {
+            let is_error = |filter: &&str| filter.starts_with("error");
+            let [(old_errors, old_rest), (new_errors, new_rest)] = [before, after]
+                .map(|filters| filters.iter().copied().partition::<Vec<_>, _>(is_error));
+            return gained(&old_rest, &new_rest).or_else(|| dropped(&old_errors, &new_errors));
+        }
+        Loosens::Off | Loosens::OffUnlessStrict => {
+            old_or_default.map_or(new.is_some(), is_on) && !new_or_default.is_some_and(is_on)
+        }
+        Loosens::Rising | Loosens::Falling => match (old_or_default, new_or_default) {
+            (Some(old), Some(new)) => match number(old).zip(number(new)) {
+                Some((old, new)) => {
+                    if loosens == Loosens::Rising {
+                        new > old
+                    } else {
+                        new < old
+                    }
+                }
+                None => old != new,
+            },
+            (old, _) => old.is_some(),
+        },
+        Loosens::Milder => new_or_default.map(severity) < old_or_default.map(severity),
+        Loosens::MilderRule => {
+            // A rule that is set twice is as mild as its last setting.
+            let level = |values: &[&str]| {
+                let named = values.iter().rev().find(|value| fits_any("off warn error", value));
+                named.or(values.first()).map(|value| severity(value))
+            };
+            level(after).unwrap_or(0) < level(before).or(default.map(severity)).unwrap_or(1)
+        }
+        Loosens::Command => command::loosens(before, after),
+        Loosens::Options => command::options_loosen(before, after),
+        Loosens::Code => return new.map(|_| "can now drop tests or their failures".to_owned()),
+        Loosens::Always => items(before) != items(after),
+    };
+    let shown = |values: &[&str]| quoted(&values.join(" "));
+    is_looser.then(|| match (old, new) {
+        (None, _) => format!("is set to {}", shown(after)),
+        (_, None) => format!("is removed (it was {})", shown(before)),
+        _ => format!("changes from {} to {}", shown(before), shown(after)),
+    })
+}
+
+/// A list is the same whether it is written as a list, or as one text with separators.
+fn items<'a>(values: &[&'a str]) -> Vec<&'a str> {
+    let split = |value: &&'a str| {
+        let has_braces = value.contains('{');
+        value.split(move |c: char| c.is_whitespace() || c == '|' || c == ',' && !has_braces)
+    };
+    values.iter().flat_map(split).filter(|item| !item.is_empty()).collect()
+}
+
+fn gained(before: &[&str], after: &[&str]) -> Option<String> {
+    let mut new = uncovered(after, before);
+    new.retain(|item| is_on(item) && !is_not_source(item) && !item.starts_with('!'));
+    (!new.is_empty()).then(|| format!("gains {}", quoted(&new.join(", "))))
+}
+
+fn dropped(before: &[&str], after: &[&str]) -> Option<String> {
+    let gone = uncovered(before, after);
+    (!gone.is_empty()).then(|| format!("loses {}", quoted(&gone.join(", "))))
+}
+
+fn lost(
+    loosens: Loosens,
+    default: Option<&str>,
+    before: &[&str],
+    after: &[&str],
+) -> Option<String> {
+    let [old, new] = [before, after]
+        .map(|side| if side.is_empty() { items(default.as_slice()) } else { items(side) });
+    // In a list of what to check, `!path` is an exemption, and so is a preset that disables.
+    let negated = |items: &[&'_ str]| -> Vec<String> {
+        let exempts =
+            items.iter().filter(|item| item.starts_with('!') || item.contains(".disable"));
+        exempts.map(|item| item.trim_start_matches('!').to_owned()).collect()
+    };
+    let [old_negated, new_negated] = [&old, &new].map(|items| negated(items));
+    let [old_negated, new_negated] =
+        [&old_negated, &new_negated].map(|items| Vec::from_iter(items.iter().map(String::as_str)));
+    let is_exception_list = old.iter().chain(&new).all(|item| item.starts_with('!'));
+    if !is_exception_list && let Some(how) = gained(&old_negated, &new_negated) {
+        return Some(format!("{how} as an exception"));
+    }
+    let is_everything = |item: &&str| covers(item, "any");
+    match (before.is_empty(), after.is_empty()) {
+        (true, _) if new.is_empty() => Some("is set to nothing".to_owned()),
+        (true, _) if loosens == Loosens::Narrowing => (!new.iter().any(is_everything))
+            .then(|| format!("is limited to {}", quoted(&new.join(", ")))),
+        (_, true) if loosens == Loosens::Narrowing => None,
+        _ => {
+            let demanded = old.iter().filter(|item| is_exception_list || !item.starts_with('!'));
+            dropped(&demanded.copied().collect::<Vec<_>>(), &new)
+        }
+    }
+}
+
+/// The items that `others` neither holds as often, nor includes in something wider.
+fn uncovered<'a>(items: &[&'a str], others: &[&str]) -> Vec<&'a str> {
+    let mut unused = HashMap::<&str, isize>::new();
+    others.iter().for_each(|other| *unused.entry(other).or_default() += 1);
+    let is_extra = |item: &&&str| {
+        unused.get_mut(**item).is_none_or(|count| {
+            *count -= 1;
+            *count < 0
+        })
+    };
+    let extra = items.iter().filter(is_extra).enumerate();
+    let is_covered = |item: &str| others.iter().any(|wide| *wide != item && covers(wide, item));
+    extra
+        .filter(|(at, item)| *at >= ITEMS_COMPARED || !is_covered(item))
+        .map(|(_, item)| *item)
+        .collect()
+}
+
+/// Whether a rule code, path or preset includes another.
+fn covers(wide: &str, item: &str) -> bool {
+    let is_code = |text: &str| text.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
+    let rest = item.strip_prefix(wide.trim_end_matches(['*', '/']));
+    let is_stricter_preset = |strict| wide.starts_with(&item.replace("recommended", strict));
+    ["ALL", "all", "*", ".*", "**", "**/*", "."].contains(&wide)
+        // `E` holds `E501` but not `ERA`; `PL` is the one prefix of other prefixes.
+        || is_code(item) && rest.is_some_and(|rest| wide == "PL" || rest.starts_with(char::is_numeric))
+        || rest.is_some_and(|rest| rest.starts_with('/'))
+        || wide.contains('*') && fits(wide, item)
+        || item.contains("recommended") && ["recommended", "strict", "all"].into_iter().any(is_stricter_preset)
+}
+
+fn is_not_source(item: &str) -> bool {
+    let item = item.to_lowercase().replace("<rootdir>", "");
+    let path = item.trim_start_matches("./").trim_matches(['*', '/', '^', '$']);
+    fits_any(NOT_SOURCE, path) || item.ends_with("*.min.js")
+}
+
+fn is_true(value: &str) -> bool {
+    value.eq_ignore_ascii_case("true")
+}
+
+fn is_on(value: &str) -> bool {
+    !value.is_empty() && !fits_any("false no off 0 null", &value.to_lowercase())
+}
+
+fn severity(value: &str) -> usize {
+    let value = value.to_lowercase();
+    SEVERITIES.iter().position(|words| fits_any(words, &value)).unwrap_or(ERROR)
+}
+
+fn number(value: &str) -> Option<f64> {
+    match value {
+        "unlimited" | "null" | "off" | "max" => Some(f64::INFINITY),
+        _ => {
+            let duration = || value.parse::<Limit>().ok().map(|limit| limit.0.as_secs_f64());
+            value.trim_end_matches('%').parse().ok().or_else(duration)
+        }
+    }
+}

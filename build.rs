@@ -26,15 +26,42 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map(|entry| entry.map(|entry| entry.path().with_extension("")))
         .collect::<Result<Vec<_>, _>>()?;
     paths.sort();
+    let mut signs = String::from("pub const SIGNS: &[Signs] = &[\n");
     for path in paths {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let text = fs::read_to_string(path.with_extension("toml"))?;
         let tool = text.parse::<Table>().map_err(|error| format!("{name}: {error}"))?;
         let languages = strings(tool.get("languages"));
         writeln!(index, "Entry {{ name: {name:?}, languages: &{languages:?}, text: {text:?} }},")?;
+        signs.push_str(&signs_of(&name, &tool));
     }
     index.push_str("];\n");
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("catalog.rs"), index)?)
+    signs.push_str("];\n");
+    let out = env::var("OUT_DIR")?;
+    fs::write(Path::new(&out).join("signs.rs"), signs)?;
+    Ok(fs::write(Path::new(&out).join("catalog.rs"), index)?)
+}
+
+/// All that detection needs to know of a tool before it has chosen it.
+fn signs_of(name: &str, tool: &Table) -> String {
+    let line = tool.get("command").and_then(Value::as_str);
+    let command =
+        line.map_or_else(|| strings(tool.get("command")), |line| line.split(' ').collect());
+    let program = command.first().copied().unwrap_or_default();
+    let subcommand = command.get(1).filter(|word| word.starts_with(char::is_alphabetic));
+    let role = tool.get("role").and_then(Value::as_str).unwrap_or("any");
+    let role = role[..1].to_uppercase() + &role[1..];
+    let languages = strings(tool.get("languages"));
+    let names_cells = strings(tool.get("finding-patterns")).concat().contains("cell ");
+    let [files, sections, unless, npm, pypi, pre_commit] =
+        ["files", "sections", "unless", "npm", "pypi", "pre-commit"]
+            .map(|key| strings(tool.get("evidence").and_then(|evidence| evidence.get(key))));
+    format!(
+        "Signs {{ name: {name:?}, program: {program:?}, subcommand: {subcommand:?}, \
+         role: Role::{role}, languages: &{languages:?}, names_cells: {names_cells}, \
+         files: &{files:?}, sections: &{sections:?}, unless: &{unless:?}, npm: &{npm:?}, \
+         pypi: &{pypi:?}, pre_commit: &{pre_commit:?} }},\n"
+    )
 }
 
 fn strings(list: Option<&Value>) -> Vec<&str> {

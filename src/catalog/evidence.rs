@@ -3,12 +3,51 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Role;
+
+include!(concat!(env!("OUT_DIR"), "/signs.rs"));
+
+/// A built-in tool's `Evidence` and identity, indexed at compile time so that nothing is parsed.
+#[derive(Debug)]
+pub struct Signs {
+    pub name: &'static str,
+    pub program: &'static str,
+    pub subcommand: Option<&'static str>,
+    pub role: Role,
+    pub languages: &'static [&'static str],
+    /// Whether its findings can name a notebook's cell.
+    names_cells: bool,
+    pub files: &'static [&'static str],
+    pub sections: &'static [&'static str],
+    pub unless: &'static [&'static str],
+    pub npm: &'static [&'static str],
+    pub pypi: &'static [&'static str],
+    pub pre_commit: &'static [&'static str],
+}
+
+impl Signs {
+    pub fn of(name: &str) -> Option<&'static Self> {
+        SIGNS.iter().find(|signs| signs.name == name)
+    }
+
+    /// The other entries that run the same program.
+    pub fn siblings(&self) -> impl Iterator<Item = &'static Self> {
+        SIGNS.iter().filter(|other| other.program == self.program && other.name != self.name)
+    }
+
+    /// Any other program would take a notebook's JSON for source code.
+    pub fn reads_notebooks(&self) -> bool {
+        self.names_cells || self.siblings().any(|sibling| sibling.names_cells)
+    }
+}
+
 /// A setting that holds a pattern, or a list of them, relative to its file.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct ExcludeSetting {
     pub file: String,
-    /// A dotted path, such as `tool.black.extend-exclude`.
+    /// A dotted path, such as `tool.black.extend-exclude`. Without one, each line is a pattern.
+    #[serde(default)]
     pub key: String,
     pub syntax: ExcludeSyntax,
 }
@@ -30,6 +69,8 @@ pub struct Evidence {
     pub files: Vec<String>,
     /// Sections of shared files, such as `pyproject.toml#tool.ruff` or `setup.cfg#flake8`.
     pub sections: Vec<String>,
+    /// Settings that turn the tool off, such as `biome.json#formatter.enabled=false`.
+    pub unless: Vec<String>,
     /// Names of npm packages among the declared dependencies.
     pub npm: Vec<String>,
     /// Names of Python packages among the declared dependencies.

@@ -1,10 +1,194 @@
-use anyhow::{Result, bail};
+//! `editgate explain`: which tools run on a file, and why or why not. It runs none of them.
 
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use serde::Serialize;
+
+use crate::catalog::{Role, Scope};
+use crate::engine::command;
 use crate::model::Status;
+use crate::plan::source::{self, Unfit};
+use crate::plan::{FilePlan, LeftOut, Project, Tool, plan_file, skip};
+use crate::report::text::plain;
+use crate::sys::fs;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The file, which need not exist yet
+    path: PathBuf,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
 
-pub fn run(_: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    path: String,
+    exists: bool,
+    language: Option<String>,
+    fix: Vec<String>,
+    check: Vec<String>,
+    tools: Vec<Step>,
+    skipped: Option<String>,
+    left_out: Vec<Omission>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    name: String,
+    role: Role,
+    scope: Scope,
+    evidence: String,
+    /// `None` if it is not installed.
+    program: Option<String>,
+    install: String,
+    directory: String,
+    arguments: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Omission {
+    name: String,
+    reason: String,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let path = fs::resolve(&std::path::absolute(&args.path)?);
+    if path.is_dir() {
+        bail!("{} is a folder; name a file in it", args.path.display());
+    }
+    let here = super::current_project()?;
+    let Some(project) = here.work_tree_of(&path) else {
+        bail!(
+            "{} is outside this project ({}), so no tool runs on it from here",
+            path.display(),
+            here.root.display()
+        );
+    };
+    let plan =
+        plan_file(&project, &path).map_err(|problem| anyhow!(problem.with_caret(&project.root)))?;
+    if let Some(problem) = project.config_problems().first() {
+        bail!(problem.with_caret(&project.root));
+    }
+    let explanation = Explanation::of(&project, plan);
+    super::print(&match args.format {
+        Format::Text => explanation.text(),
+        Format::Json => serde_json::to_string_pretty(&explanation)? + "\n",
+    })?;
+    Ok(Status::Good)
+}
+
+impl Explanation {
+    fn of(project: &Project, mut plan: FilePlan) -> Self {
+        let unfit = source::read(&plan.path).err();
+        let by_content = || match &unfit {
+            Some(Unfit::Skipped(reason)) => Some((*reason).to_owned()),
+            Some(Unfit::Unreadable(cause)) => Some(format!("it cannot be checked: {cause}")),
+            Some(Unfit::Missing) | None => None,
+        };
+        // Planning does not look for a rule when there is no tool for it to stop.
+        let by_path = || skip::by_path(project, &plan.config, &plan.path);
+        let skipped = plan.skipped.clone().or_else(by_path).or_else(by_content);
+        let mut notes: Vec<String> =
+            plan.troubles.drain(..).map(|trouble| trouble.message).collect();
+        if skipped.is_some() {
+            (plan.fixers, plan.checkers, plan.left_out, notes) = Default::default();
+        } else if !plan.has_tools() && plan.left_out.is_empty() && notes.is_empty() {
+            notes.push(why_no_tool(&plan));
+        }
+        let names = |tools: &[Tool]| tools.iter().map(|tool| tool.name.clone()).collect();
+        let tools = plan.fixers.iter().chain(&plan.checkers).enumerate();
+        let step = |(index, tool)| Step::of(tool, &plan.path, index < plan.fixers.len());
+        let omit = |tool: LeftOut| Omission { name: tool.name, reason: tool.reason };
+        Self {
+            path: project.show(&plan.path),
+            exists: unfit != Some(Unfit::Missing),
+            fix: names(&plan.fixers),
+            check: names(&plan.checkers),
+            tools: tools.map(step).collect(),
+            language: plan.language,
+            skipped,
+            left_out: plan.left_out.into_iter().map(omit).collect(),
+            notes,
+        }
+    }
+
+    fn text(&self) -> String {
+        let language = self.language.as_deref().unwrap_or("no known language");
+        let absent = if self.exists { "" } else { " (there is no such file yet)" };
+        let mut lines = vec![format!("{}: {language}{absent}", self.path)];
+        lines.extend(self.skipped.iter().map(|rule| format!("Skipped: {rule}.")));
+        for (index, step) in self.tools.iter().enumerate() {
+            let job = if index < self.fix.len() { "fix" } else { "check" };
+            let when = if step.scope == Scope::Project { ", at Stop" } else { "" };
+            let program = step.program.clone().unwrap_or_else(|| match step.install.as_str() {
+                "" => "not installed".to_owned(),
+                install => format!("not installed. To get it: {install}"),
+            });
+            let quote = |word: &String| {
+                let is_plain = !word.is_empty() && !word.contains([' ', '\'', '"']);
+                if is_plain { word.clone() } else { format!("{word:?}") }
+            };
+            let arguments: Vec<String> = step.arguments.iter().map(quote).collect();
+            lines.extend([
+                String::new(),
+                format!("{} ({job}{when})", step.name),
+                format!("  evidence   {}", step.evidence),
+                format!("  program    {program}"),
+                format!("  directory  {}", step.directory),
+                format!("  arguments  {}", arguments.join(" ")),
+            ]);
+        }
+        let left_out =
+            self.left_out.iter().map(|tool| format!("Not {}: {}.", tool.name, tool.reason));
+        let remarks: Vec<String> = left_out.chain(self.notes.iter().cloned()).collect();
+        if !self.tools.is_empty() && !remarks.is_empty() {
+            lines.push(String::new());
+        }
+        lines.extend(remarks);
+        lines
+            .iter()
+            .map(|line| plain(line).replace('\n', " ").trim_end().to_owned() + "\n")
+            .collect()
+    }
+}
+
+fn why_no_tool(plan: &FilePlan) -> String {
+    let Some(language) = &plan.language else {
+        return "No tool runs. To give such files one, add a [lang.NAME] with `extensions` and `fix` to formatters.toml.".to_owned();
+    };
+    let cause = match &plan.listed_by {
+        Some(source) => format!("{source} lists none"),
+        None if plan.config.detect => {
+            format!("the repository shows no sign of a tool for {language}")
+        }
+        None => format!("formatters.toml lists none for {language}, and has `detect = false`"),
+    };
+    format!("No tool runs: {cause}.")
+}
+
+impl Step {
+    fn of(tool: &Tool, file: &Path, fixes: bool) -> Self {
+        let spec = &tool.spec;
+        let only_reports = !fixes && !spec.check_command.0.is_empty();
+        let command = if only_reports { &spec.check_command } else { &spec.command };
+        let arguments = command::arguments(tool, &command.0, &[file], false);
+        Self {
+            name: tool.name.clone(),
+            role: spec.role,
+            scope: spec.scope,
+            evidence: tool.evidence.clone(),
+            program: tool.program.as_ref().map(|program| program.display().to_string()),
+            install: spec.install.clone(),
+            directory: tool.dir.display().to_string(),
+            arguments: arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        }
+    }
 }

@@ -1,14 +1,17 @@
 //! Decides what to run: which files, which tools for each, which gates. It runs no tool.
 
 mod detect;
+mod memo;
+pub mod pins;
 mod project;
 pub mod propose;
 pub mod secrets;
 mod select;
-mod skip;
+pub mod skip;
 pub mod source;
 mod tool;
 
+pub use memo::forget;
 pub use project::{Loaded, Project};
-pub use select::{FilePlan, plan_file};
+pub use select::{FilePlan, LeftOut, plan_file};
 pub use tool::Tool;

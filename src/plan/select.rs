@@ -4,7 +4,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Project, Tool, detect, skip};
+use super::detect::{Detected, Subject};
+use super::{Project, Tool, skip};
+use crate::catalog::evidence::Signs;
 use crate::catalog::{self, Role, Scope};
 use crate::config::{self, Config, Problem};
 use crate::model::Trouble;
@@ -15,12 +17,28 @@ pub struct FilePlan {
     pub path: PathBuf,
     pub config: Arc<Config>,
     pub language: Option<String>,
+    /// The part of the configuration that lists its tools, if they are not left to detection.
+    pub listed_by: Option<String>,
     /// In the order that they apply.
     pub fixers: Vec<Tool>,
     pub checkers: Vec<Tool>,
     /// The rule that keeps every tool away from this file.
     pub skipped: Option<String>,
+    pub left_out: Vec<LeftOut>,
     pub troubles: Vec<Trouble>,
+}
+
+/// A tool that the project has, and that does not run on this file.
+#[derive(Debug)]
+pub struct LeftOut {
+    pub name: String,
+    pub reason: String,
+}
+
+impl LeftOut {
+    pub(super) fn new(name: &str, reason: String) -> Self {
+        Self { name: name.to_owned(), reason }
+    }
 }
 
 impl FilePlan {
@@ -32,29 +50,63 @@ impl FilePlan {
 /// `path` is resolved, and inside the project. It need not exist.
 pub fn plan_file(project: &Project, path: &Path) -> Result<FilePlan, Problem> {
     let config = project.config_for(path.parent().unwrap_or(path))?;
+    Ok(plan_with(project, config, path))
+}
+
+pub(super) fn plan_with(project: &Project, config: Arc<Config>, path: &Path) -> FilePlan {
     let mut plan = FilePlan {
         path: path.to_owned(),
         language: language_of(&config, path),
         config,
+        listed_by: None,
         fixers: Vec::new(),
         checkers: Vec::new(),
         skipped: None,
+        left_out: Vec::new(),
         troubles: Vec::new(),
     };
-    if let Some(language) = plan.language.clone() {
-        choose_tools(project, &mut plan, &language);
+    let Some(language) = plan.language.clone() else { return plan };
+    plan.listed_by = add_listed_tools(project, &mut plan, &language);
+    let is_listed = plan.listed_by.is_some();
+    if !is_listed && plan.config.detect {
+        let Detected { tools, left_out, troubles } =
+            Subject::new(project, &plan.config, path, &language).detect();
+        (plan.fixers, plan.checkers) = tools.into_iter().partition(can_fix);
+        (plan.left_out, plan.troubles) = (left_out, troubles);
     }
+    keep_notebook_readers(&mut plan);
     // Last, since most edits that no tool matches need not pay for reading ignore files.
     if plan.has_tools() || !plan.troubles.is_empty() {
-        plan.skipped = skip::by_path(project, &plan.config, path);
+        let left_alone = || (!is_listed).then(|| skip::under_detection(project, path))?;
+        plan.skipped = skip::by_path(project, &plan.config, path)
+            .or_else(|| left_alone().map(|rule| rule.reason));
     }
     if plan.skipped.is_some() {
-        (plan.fixers, plan.checkers, plan.troubles) = Default::default();
+        (plan.fixers, plan.checkers, plan.left_out, plan.troubles) = Default::default();
     }
-    Ok(plan)
+    plan
 }
 
-fn language_of(config: &Config, path: &Path) -> Option<String> {
+fn can_fix(tool: &Tool) -> bool {
+    tool.spec.role != Role::Checker && tool.spec.scope == Scope::File
+}
+
+/// A notebook counts as source code, and is JSON. A user's own tool gets one only if asked to.
+fn keep_notebook_readers(plan: &mut FilePlan) {
+    if !plan.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb")) {
+        return;
+    }
+    let is_asked_for = configured_language(&plan.config, &plan.path).is_some();
+    let cannot_read =
+        |tool: &mut Tool| !Signs::of(&tool.name).map_or(is_asked_for, Signs::reads_notebooks);
+    for tools in [&mut plan.fixers, &mut plan.checkers] {
+        let leave_out =
+            |tool: Tool| LeftOut::new(&tool.name, "it does not read notebooks".to_owned());
+        plan.left_out.extend(tools.extract_if(.., cannot_read).map(leave_out));
+    }
+}
+
+fn configured_language<'a>(config: &'a Config, path: &Path) -> Option<&'a config::Language> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
     let by_pattern = config.languages.iter().find(|language| language.files.matches(path));
     let suffix_length = |language: &config::Language| {
@@ -65,7 +117,11 @@ fn language_of(config: &Config, path: &Path) -> Option<String> {
         let matching = config.languages.iter().filter(|language| suffix_length(language).is_some());
         matching.max_by_key(|language| suffix_length(language))
     };
-    if let Some(language) = by_pattern.or_else(by_suffix) {
+    by_pattern.or_else(by_suffix)
+}
+
+fn language_of(config: &Config, path: &Path) -> Option<String> {
+    if let Some(language) = configured_language(config, path) {
         return Some(language.name.clone());
     }
     if path.extension().is_none() && catalog::language_by_name(path).is_none() {
@@ -83,7 +139,8 @@ fn first_line(path: &Path) -> Option<String> {
     crate::sys::fs::decode(&start).lines().next().map(str::to_owned)
 }
 
-fn choose_tools(project: &Project, plan: &mut FilePlan, language: &str) {
+/// Says where the configuration lists tools for this language, if it does, even none.
+fn add_listed_tools(project: &Project, plan: &mut FilePlan, language: &str) -> Option<String> {
     let (config, path) = (&plan.config, &plan.path);
     let overrides = config.overrides.iter().rev().filter(|entry| entry.paths.matches(path));
     let overridden =
@@ -95,20 +152,17 @@ fn choose_tools(project: &Project, plan: &mut FilePlan, language: &str) {
     let fix = lists.iter().find_map(|(source, lists)| Some((source, lists.fix.as_ref()?)));
     let check = lists.iter().find_map(|(source, lists)| Some((source, lists.check.as_ref()?)));
 
-    if fix.is_none() && check.is_none() && config.detect {
-        let found = detect::detect(project, config, path, language);
-        (plan.fixers, plan.checkers, plan.troubles) =
-            (found.fixers, found.checkers, found.troubles);
-        return;
-    }
     let file = project.show(&config.dir.join(config::FILE_NAME));
     for (list, may_fix) in [(fix, true), (check, false)] {
         let Some((source, names)) = list else { continue };
         for (name, spec) in names.iter().filter_map(|name| Some((name, config.tool(name)?))) {
-            let fixes = may_fix && spec.role != Role::Checker && spec.scope == Scope::File;
-            let tool =
-                Tool::locate(project, config, path, name, spec, format!("{source} in {file}"));
-            if fixes { plan.fixers.push(tool) } else { plan.checkers.push(tool) }
+            let subject = Subject::new(project, config, path, language);
+            match subject.listed(name, spec, format!("{source} in {file}")) {
+                Ok(tool) if may_fix && can_fix(&tool) => plan.fixers.push(tool),
+                Ok(tool) => plan.checkers.push(tool),
+                Err(left_out) => plan.left_out.push(left_out),
+            }
         }
     }
+    fix.or(check).map(|(source, _)| format!("{source} in {file}"))
 }

@@ -1,10 +1,14 @@
 //! The paths that no tool sees.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
 use ignore::Match;
+use ignore::gitignore::{self, Gitignore};
 
 use super::Project;
+use super::detect::folder::Folder;
+use super::memo::Memo;
 use crate::config::{Config, patterns};
 use crate::sys::fs::{self, upward};
 
@@ -17,12 +21,31 @@ const LOCKFILES: [&str; 6] = [
     "go.sum",
 ];
 
-pub fn is_lockfile(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    LOCKFILES.contains(&&*name) || name.ends_with(".lock") || name.contains(".lock.")
+const INSTALLED: [&str; 6] = [".git", "node_modules", ".venv", "site-packages", ".tox", ".nox"];
+
+/// Folder names, in lower case and without `_`, `-` and a leading dot, and what they hold.
+const LEFT_ALONE: [(&[&str], &str); 4] = [
+    (&["fixtures", "fixture", "testfixtures", "testdata", "golden", "goldens"], "test data"),
+    (&["snapshots", "filesnapshots", "cassettes"], "snapshots"),
+    (&["vendor", "vendored", "thirdparty", "3rdparty", "bowercomponents", "yarn"], "vendored code"),
+    (&["generated", "dist"], "generated code"),
+];
+
+/// Why detection leaves a file alone.
+pub struct LeftAlone {
+    pub reason: String,
+    /// The same rule for `exclude`, relative to the project.
+    pub pattern: String,
 }
 
-/// The rule that keeps tools away from this path.
+pub fn is_lockfile(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    // Not every name with `.lock.` in it: `file.lock.ts` is source code.
+    let ends = [".lock", ".lock.json", ".lock.yaml", ".lock.yml", ".lock.toml", ".lock.hcl"];
+    LOCKFILES.contains(&&*name) || ends.iter().any(|end| name.ends_with(end))
+}
+
+/// The rule that keeps tools away from this path, whatever the configuration lists.
 pub fn by_path(project: &Project, config: &Config, path: &Path) -> Option<String> {
     if is_lockfile(path) {
         return Some("it is a lockfile".to_owned());
@@ -30,23 +53,119 @@ pub fn by_path(project: &Project, config: &Config, path: &Path) -> Option<String
     if let Some(pattern) = config.exclude.matching(path) {
         return Some(format!("`exclude` in formatters.toml has {pattern:?}"));
     }
-    ignored_by_git(project, path)
+    let folders = Folder::above(path, &project.root);
+    let mut inner = folders.iter().filter(|folder| folder.path != project.root);
+    if let Some(folder) =
+        inner.rfind(|folder| is_installed(&folder.path) || folder.has("pyvenv.cfg"))
+    {
+        return Some(format!("{}/ is not the project's own code", project.show(&folder.path)));
+    }
+    let generated = || attribute(project, &folders, path, "linguist-generated")?.ok();
+    ignored_by_git(project, &folders, path).or_else(generated)
+}
+
+pub(super) fn is_installed(folder: &Path) -> bool {
+    INSTALLED.iter().any(|name| folder.ends_with(name))
+}
+
+/// The rule that keeps detected tools away from this path. Listed tools do run on it.
+pub fn under_detection(project: &Project, path: &Path) -> Option<LeftAlone> {
+    let relative = project.show(path);
+    let folders = Folder::above(path, &project.root);
+    if let Some(marked) = attribute(project, &folders, path, "linguist-vendored") {
+        return marked.ok().map(|reason| LeftAlone { reason, pattern: format!("/{relative}") });
+    }
+    let name = path.file_name()?.to_string_lossy();
+    for (mark, what) in [
+        (".min.", "minified"),
+        ("-min.", "minified"),
+        (".generated.", "generated"),
+        (".gen.", "generated"),
+    ] {
+        if name.contains(mark) {
+            let reason = format!("its name marks it as {what}");
+            return Some(LeftAlone { reason, pattern: format!("*{mark}*") });
+        }
+    }
+    let mut is_in_tests = false;
+    folders.iter().rev().skip(1).find_map(|folder| {
+        let name = folder.path.file_name()?.to_string_lossy().to_lowercase();
+        let plain = name.trim_start_matches('.').replace(['_', '-'], "");
+        let known = LEFT_ALONE.iter().find(|(names, _)| names.contains(&&*plain));
+        let holds = match known {
+            Some((_, holds)) => holds,
+            None if name.contains("{{") => "a template",
+            None if is_in_tests
+                && ["data", "resources", "expected", "corpus"].contains(&&*plain) =>
+            {
+                "test data"
+            }
+            None => {
+                is_in_tests |= ["test", "tests", "testing", "spec"].contains(&&*plain);
+                return None;
+            }
+        };
+        let folder = project.show(&folder.path);
+        let reason = format!("{folder}/ holds {holds}, which detection leaves alone");
+        Some(LeftAlone {
+            reason,
+            pattern: format!("/{}/", folder.replace('{', "\\{").replace('}', "\\}")),
+        })
+    })
+}
+
+/// `Ok` names the line that sets a git attribute for the file; `Err` is a line that unsets it.
+fn attribute(
+    project: &Project,
+    folders: &[Arc<Folder>],
+    path: &Path,
+    name: &str,
+) -> Option<Result<String, ()>> {
+    folders.iter().find_map(|folder| {
+        let text = folder.text(".gitattributes")?;
+        let relative = fs::relative(path, &folder.path);
+        text.lines().rev().filter(|line| line.contains(name)).find_map(|line| {
+            let mut words = line.split_whitespace();
+            let pattern = words.next()?;
+            let setting = words.rfind(|word| word.contains(name))?;
+            // Unlike an ignore pattern, one that matches a folder does not reach into it.
+            matcher([pattern], &relative)?.matched(&relative, false).is_ignore().then(|| {
+                let is_set = setting == name || setting.ends_with("=true");
+                let file = project.show(&folder.path.join(".gitattributes"));
+                is_set.then(|| format!("{file} marks {pattern} as {name}")).ok_or(())
+            })
+        })
+    })
+}
+
+/// A matcher for those of the patterns that could match the path, if any could.
+pub(super) fn matcher<'a>(
+    lines: impl IntoIterator<Item = &'a str>,
+    path: &str,
+) -> Option<Arc<Gitignore>> {
+    static COMPILED: Memo<String, Arc<Gitignore>> = Memo::new();
+    let lines: Vec<_> =
+        lines.into_iter().filter(|line| patterns::could_match(line, path)).collect();
+    (!lines.is_empty())
+        .then(|| COMPILED.get(&lines.join("\n"), || Arc::new(patterns::compile(lines))))
 }
 
 /// Read from the ignore files rather than asked of git, which would cost more than the edit.
-fn ignored_by_git(project: &Project, path: &Path) -> Option<String> {
-    let nearest_first =
-        upward(path.parent()?, &project.root).map(|dir| (dir, dir.join(".gitignore")));
-    let shared =
-        project.git.iter().map(|git| (&*project.root, git.common_dir.join("info/exclude")));
+fn ignored_by_git(project: &Project, folders: &[Arc<Folder>], path: &Path) -> Option<String> {
+    static GLOBAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitignore::gitconfig_excludes_path);
+    static TEXTS: Memo<PathBuf, Option<Arc<str>>> = Memo::new();
+    let own = folders.iter().filter(|folder| folder.has(".gitignore"));
+    let nearest_first = own.map(|folder| (&folder.path, folder.path.join(".gitignore")));
+    let shared = project
+        .git
+        .iter()
+        .flat_map(|git| [Some(git.common_dir.join("info/exclude")), GLOBAL.clone()]);
     let mut matchers = Vec::new();
-    for (base, file) in nearest_first.chain(shared) {
-        let Ok(text) = fs::read_text(&file) else { continue };
-        let relative = fs::relative(path, base);
-        let lines: Vec<_> =
-            text.lines().filter(|line| patterns::could_match(line, &relative)).collect();
-        if !lines.is_empty() {
-            matchers.push((base, file, patterns::compile(lines)));
+    for (base, file) in nearest_first.chain(shared.flatten().map(|file| (&project.root, file))) {
+        let text = TEXTS.get(&file, || fs::read_text(&file).ok().map(Arc::from));
+        if let Some(matcher) = matcher(text.unwrap_or_default().lines(), &fs::relative(path, base))
+        {
+            matchers.push((base, file, matcher));
         }
     }
     // A file in an ignored folder stays ignored, whatever a later pattern says of the file.

@@ -1,9 +1,13 @@
 //! A tool as it will run on one file: which program, from which folder.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Project;
-use crate::catalog::{self, ToolSpec};
+use super::detect::folder::Folder;
+use super::memo::Memo;
+use crate::catalog::ToolSpec;
+use crate::catalog::evidence::Signs;
 use crate::config::Config;
 use crate::sys::fs::upward;
 use crate::sys::programs;
@@ -32,28 +36,50 @@ impl Tool {
         spec: ToolSpec,
         evidence: String,
     ) -> Self {
-        let folder = file.parent().unwrap_or(file);
-        let is_marked = |dir: &&Path| spec.dir_markers.iter().any(|name| dir.join(name).exists());
         let first_word = spec.command.0.first().map_or("", String::as_str);
-        let is_own = catalog::tool(name).is_none() || first_word.contains(['/', '\\']);
+        let is_own = Signs::of(name).is_none() || first_word.contains(['/', '\\']);
         let home = if is_own { &config.dir } else { &project.root };
-        let dir = upward(folder, &project.root).find(is_marked).unwrap_or(home).to_owned();
+        let folders = Folder::above(file, &project.root);
+        let marked = folders.iter().find(|dir| spec.dir_markers.iter().any(|name| dir.has(name)));
+        let dir = marked.map_or(home, |folder| &folder.path).clone();
 
-        let mut bins = programs::local_bins(folder, &project.root);
-        let program = programs::find(first_word, &bins, &config.dir).or_else(|| {
+        let folder = file.parent().unwrap_or(file);
+        let mut bins = local_bins(folder, &project.root);
+        let program = find(first_word, &bins, &config.dir).or_else(|| {
             // A fresh linked work tree has no installed tools of its own.
             let main = project.git.as_ref()?.main_root().filter(|main| *main != project.root)?;
-            bins = programs::local_bins(&main.join(folder.strip_prefix(&project.root).ok()?), main);
-            programs::find(first_word, &bins, &config.dir)
+            bins = local_bins(&main.join(folder.strip_prefix(&project.root).ok()?), main);
+            find(first_word, &bins, &config.dir)
         });
-        Self {
-            name: name.to_owned(),
-            spec,
-            evidence,
-            program,
-            dir,
-            bins,
-            root: project.root.clone(),
+        let root = project.root.clone();
+        Self { name: name.to_owned(), spec, evidence, program, dir, bins, root }
+    }
+
+    pub(super) fn is_installed_in_project(&self) -> bool {
+        let folder = self.program.as_deref().and_then(Path::parent);
+        self.bins.iter().any(|bin| Some(&**bin) == folder)
+    }
+
+    /// Takes the program from the first of these folders that has it, if one does.
+    pub(super) fn prefer(&mut self, bins: Vec<PathBuf>) {
+        let name = self.spec.command.0.first().map_or("", String::as_str);
+        let program = find(name, &bins, &self.dir);
+        let folder = program.as_deref().and_then(Path::parent);
+        if let Some(bin) = bins.into_iter().find(|bin| Some(&**bin) == folder) {
+            self.program = program;
+            self.bins.insert(0, bin);
         }
     }
+}
+
+fn local_bins(folder: &Path, root: &Path) -> Vec<PathBuf> {
+    static FOUND: Memo<OsString, Vec<PathBuf>> = Memo::new();
+    let own = |dir: &Path| FOUND.get(dir.as_os_str(), || programs::local_bins(dir, dir));
+    upward(folder, root).flat_map(own).collect()
+}
+
+fn find(program: &str, bins: &[PathBuf], cwd: &Path) -> Option<PathBuf> {
+    static FOUND: Memo<(String, Vec<PathBuf>, PathBuf), Option<PathBuf>> = Memo::new();
+    let key = (program.to_owned(), bins.to_vec(), cwd.to_owned());
+    FOUND.get(&key, || programs::find(program, bins, cwd))
 }

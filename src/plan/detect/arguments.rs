@@ -1,0 +1,147 @@
+//! Reads the command lines with which a project runs a tool, and keeps the options that set style.
+
+use std::path::Path;
+
+use crate::catalog::evidence::Signs;
+use crate::catalog::{Role, ToolSpec};
+
+/// Options that make a tool write, only check, install, or report in another form. editgate's own
+/// command decides all that.
+const MODES: &str = "--write --in-place --inplace --overwrite --replace --apply --fix --fix-only \
+    --no-fix --auto-correct --autocorrect --check --check-only --diff --list --list-different \
+    --dry-run --Werror --verify --set-exit-if-changed --exit-zero --exit-code \
+    --exit-non-zero-on-fix --exit-non-zero-on-format --fail-on-change --show-fixes --show-files \
+    --show-source --statistics --count --pretty --color --colour --quiet --silent --verbose --cache \
+    --install-types --non-interactive --recursive --all --staged --changed --watch --parallel \
+    --ignore-unknown --no-error-on-unmatched-pattern -q -v -r -u -lw -wl -ir -ri";
+const MODES_WITH_VALUE: &str = "--output-format --format --formatter --reporter --output \
+    --output-file --out-format --log-level --loglevel --cache-location --cache-strategy --ext \
+    --max-warnings --emit --manifest-path -f -o";
+
+/// Words that may come before a tool's name and still run that tool.
+const LAUNCHERS: &str = "uv uvx poetry pdm pipenv hatch rye pixi pipx python python3 npx npm pnpm \
+    yarn bun bunx bundle go env cross-env run exec tool x dlx";
+
+/// The simple commands of a shell line, and of the line that it hands to `sh -c`.
+pub fn commands(line: &str) -> Vec<Vec<String>> {
+    let words = shlex::split(line).unwrap_or_default();
+    match &words[..] {
+        [shell, flag, inner, ..] if shell.ends_with("sh") && flag == "-c" => commands(inner),
+        _ => {
+            let parts = words.split(|word| ["&&", "||", ";", "|"].contains(&&**word));
+            parts.filter(|part| !part.is_empty()).map(<[String]>::to_vec).collect()
+        }
+    }
+}
+
+/// The arguments that a command gives to this tool, if it runs it.
+pub fn after_program<'a>(words: &'a [String], tool: &Signs) -> Option<&'a [String]> {
+    let name = |word: &'a String| word.rsplit('/').next().unwrap_or(word).split('@').next();
+    let at = words.iter().position(|word| name(word) == Some(tool.program))?;
+    let launches = |word: &String| is_among(LAUNCHERS, word) || word.contains(['-', '=']);
+    let rest = words[..at].iter().all(launches).then(|| &words[at + 1..])?;
+    match (tool.subcommand, rest.split_first()) {
+        (None, _) => Some(rest),
+        (Some(wanted), Some((given, rest))) if wanted == given => Some(rest),
+        _ => None,
+    }
+}
+
+/// The options, and the paths or globs to run on.
+pub fn split_operands(words: &[String], dir: &Path) -> (Vec<String>, Vec<String>) {
+    let takes_path = |flag: &str| {
+        let ends = ["config", "file", "path", "dir", "src", "exclude", "ignore", "skip", "glob"];
+        let more = ["pattern", "plugin", "project", "-p", "-x"];
+        !is_among(MODES, flag) && ends.iter().chain(&more).any(|end| flag.ends_with(end))
+    };
+    let (mut options, mut operands) = (Vec::new(), Vec::new());
+    for (index, word) in words.iter().enumerate() {
+        let flag =
+            words[..index].last().filter(|last| last.starts_with('-') && !last.contains('='));
+        let is_setting_file = flag.is_some_and(|flag| flag == "-c") && dir.join(word).is_file();
+        let is_path = word.contains(['*', '$', '/']) || dir.join(word).exists();
+        let is_value = flag.is_some_and(|flag| {
+            takes_path(flag) || is_setting_file || !is_path && !is_among(MODES, flag)
+        });
+        let list = if word.starts_with('-') || is_value { &mut options } else { &mut operands };
+        list.push(word.clone());
+    }
+    (options, operands)
+}
+
+/// The arguments that can be added to the tool's own command.
+pub fn usable(words: &[String], spec: &ToolSpec) -> Vec<String> {
+    let is_value = |word: &&String| !word.starts_with('-');
+    let own = &spec.command.0;
+    let mut words = words.iter().take_while(|word| *word != "--").peekable();
+    let mut kept = Vec::new();
+    while let Some(word) = words.next() {
+        let flag = word.split('=').next().unwrap_or(word);
+        let values: Vec<&String> = std::iter::from_fn(|| words.next_if(is_value)).collect();
+        let is_mode = match flag {
+            // With a number these set a width; alone they write or list.
+            "-l" | "-w" | "-i" => flag == word && !values.iter().any(|v| v.parse::<u32>().is_ok()),
+            // A checker's configuration; a fixer's check or diff.
+            "-c" | "-d" => spec.role != Role::Checker || values.is_empty(),
+            _ => is_among(MODES, flag) || is_among(MODES_WITH_VALUE, flag),
+        };
+        let is_repeat = own.iter().any(|own| own.split('=').next() == Some(flag));
+        if flag.starts_with('-') && !is_mode && !is_repeat {
+            kept.extend([word].into_iter().chain(values).cloned());
+        }
+    }
+    kept
+}
+
+/// For a tool that runs in another folder than `dir`, where the arguments were meant to be read.
+pub fn anchor(word: String, dir: &Path) -> String {
+    let (flag, value) = word.split_at(word.find('=').map_or(0, |at| at + 1));
+    let path = dir.join(value);
+    if path.is_file() { format!("{flag}{}", path.display()) } else { word }
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|item| item == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog;
+
+    fn kept(tool: &str, line: &str) -> Option<String> {
+        let (signs, spec) = (Signs::of(tool)?, catalog::tool(tool)?.spec());
+        let commands = commands(line);
+        let words = commands.iter().find_map(|words| after_program(words, signs))?;
+        let options = split_operands(words, Path::new(env!("CARGO_MANIFEST_DIR"))).0;
+        Some(usable(&options, &spec).join(" "))
+    }
+
+    #[test]
+    fn only_options_that_set_style_are_kept() {
+        let cases = [
+            ("black", "uv run --frozen black --check --diff -l 100 -S src", Some("-l 100 -S")),
+            ("black", "python -m black --config Cargo.toml .", Some("--config Cargo.toml")),
+            ("prettier", "npx prettier@3 -w -l --no-semi '**/*.ts'", Some("--no-semi")),
+            ("prettier", "prettier -c Cargo.toml --log-level warn", Some("")),
+            ("ruff-check", "ruff check --force-exclude --output-format full", Some("")),
+            ("ruff-check", "sh -c 'cd a && ruff check --fix --select I'", Some("--select I")),
+            ("ruff-check", "ruff format", None),
+            ("black", "echo black", None),
+        ];
+        for (tool, line, expected) in cases {
+            assert_eq!(kept(tool, line).as_deref(), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn no_line_yields_an_option_that_writes() {
+        let parts = ["--write", "-w", "-c", "--", "=", "'", "é", "2", "&&", "sh", "", "--a=", "."];
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let words: Vec<_> = (0..6).map(|_| parts[random.usize(..parts.len())]).collect();
+            let kept = kept("prettier", &format!("prettier {}", words.join(" ")));
+            assert!(!kept.unwrap_or_default().split(' ').any(|word| word == "--write"));
+        }
+    }
+}

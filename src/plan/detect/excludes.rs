@@ -1,0 +1,89 @@
+//! Applies the exclusions in a tool's own configuration that it overlooks for a named file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::document::{find, strings};
+use super::folder::{Folder, Unreadable};
+use super::{Subject, python_regex};
+use crate::catalog::evidence::{ExcludeSetting, ExcludeSyntax};
+use crate::plan::skip;
+use crate::sys::fs;
+
+/// The setting that keeps the tool away from the file.
+pub fn reason(
+    subject: &Subject,
+    settings: &[ExcludeSetting],
+) -> Result<Option<String>, Unreadable> {
+    for setting in settings {
+        let Some((folder, document)) = nearest(subject, setting)? else { continue };
+        let value =
+            if setting.key.is_empty() { Some(&*document) } else { find(&document, &setting.key) };
+        let (source, path) =
+            (folder.path.join(&setting.file), fs::relative(subject.file, &folder.path));
+        let Some(value) = value else { continue };
+        let is_excluded = match setting.syntax {
+            ExcludeSyntax::Gitignore => matches_glob(value, &path),
+            ExcludeSyntax::Regex => matches_regex(value, &path).map_err(|cause| Unreadable {
+                path: source.clone(),
+                cause: format!("{} is not valid: {cause}", setting.key),
+            })?,
+        };
+        if is_excluded {
+            let place =
+                if setting.key.is_empty() { String::new() } else { format!("{} in ", setting.key) };
+            return Ok(Some(format!("{place}{} excludes it", subject.project.show(&source))));
+        }
+    }
+    Ok(None)
+}
+
+/// Tools pass over a shared file that has no table of theirs.
+fn nearest<'a>(
+    subject: &'a Subject,
+    setting: &ExcludeSetting,
+) -> Result<Option<(&'a Folder, Arc<Value>)>, Unreadable> {
+    let table: Vec<&str> = setting.key.split('.').take(2).collect();
+    let table = match table[..] {
+        ["tool", _] => Some(table.join(".")),
+        [section, _] if setting.file.ends_with(".cfg") || setting.file.ends_with(".ini") => {
+            Some(section.to_owned())
+        }
+        _ => None,
+    };
+    for folder in &subject.folders {
+        let is_theirs =
+            |document: &Arc<Value>| table.as_ref().is_none_or(|key| find(document, key).is_some());
+        if let Some(document) = folder.document(&setting.file)?.filter(is_theirs) {
+            return Ok(Some((folder, document)));
+        }
+    }
+    Ok(None)
+}
+
+fn matches_glob(value: &Value, path: &str) -> bool {
+    let separators: &[char] = if value.is_string() { &['\n', ','] } else { &[] };
+    let lines = strings(value).flat_map(|text| text.split(separators)).map(str::trim);
+    let lines = lines
+        .map(|line| line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(line));
+    skip::matcher(lines, path).is_some_and(|matcher| {
+        matcher.matched_path_or_any_parents(Path::new(path), false).is_ignore()
+    })
+}
+
+/// The tool would test each folder on its way down, so `/build/$` excludes all that is in it.
+fn matches_regex(value: &Value, path: &str) -> Result<bool, String> {
+    let path = format!("/{path}");
+    let folders = path.match_indices('/').skip(1).map(|(at, _)| &path[..=at]);
+    for pattern in strings(value).filter(|pattern| !pattern.trim().is_empty()) {
+        let verbose = if pattern.contains('\n') { "(?x)" } else { "" };
+        for step in folders.clone().chain([&*path]) {
+            if python_regex::search(&format!("{verbose}{pattern}"), step)? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,176 @@
+//! The hooks of pre-commit and prek: which tool each runs, and on which files.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::document::strings;
+use super::folder::{Folder, Unreadable};
+use super::{arguments, python_regex};
+use crate::catalog::Role;
+use crate::catalog::evidence::Signs;
+use crate::plan::memo::Memo;
+use crate::sys::fs;
+
+const CONFIG_NAMES: [&str; 3] = ["prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml"];
+
+#[derive(Debug)]
+pub struct Hook {
+    /// The configuration file that lists it.
+    pub file: PathBuf,
+    pub id: String,
+    pub repo: String,
+    pub rev: String,
+    /// Packages that its environment has besides.
+    pub extras: Vec<String>,
+    /// Each command of its own `entry`, with `args` after the last.
+    commands: Vec<Vec<String>>,
+    settings: Value,
+    /// `files` and `exclude` of the whole configuration.
+    shared: Value,
+}
+
+/// Whether a hook runs on a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Covers,
+    Excludes,
+    OtherFiles,
+    OtherTypes,
+}
+
+pub type Hooks = Result<Arc<[Arc<Hook>]>, Unreadable>;
+
+pub fn in_folder(folder: &Folder) -> Hooks {
+    static FOUND: Memo<OsString, Hooks> = Memo::new();
+    FOUND.get(folder.path.as_os_str(), || {
+        let Some(name) = CONFIG_NAMES.into_iter().find(|name| folder.has(name)) else {
+            return Ok(Arc::default());
+        };
+        let config = folder.document(name)?.unwrap_or_default();
+        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        let mut hooks = Vec::new();
+        for repo in items(&config["repos"]) {
+            let read = |hook| Hook::read(folder.path.join(name), &config, &repo, hook);
+            hooks.extend(items(&repo["hooks"]).into_iter().map(read).map(Arc::new));
+        }
+        Ok(hooks.into())
+    })
+}
+
+impl Hook {
+    fn read(file: PathBuf, config: &Value, repo: &Value, settings: Value) -> Self {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let mut commands = arguments::commands(&text(&settings["entry"]));
+        if let Some(last) = commands.last_mut() {
+            last.extend(strings(&settings["args"]).map(str::to_owned));
+        }
+        Self {
+            file,
+            id: text(&settings["id"]),
+            repo: text(&repo["repo"]),
+            rev: text(&repo["rev"]),
+            extras: strings(&settings["additional_dependencies"]).map(str::to_owned).collect(),
+            commands,
+            settings,
+            shared: serde_json::json!({ "files": config["files"], "exclude": config["exclude"] }),
+        }
+    }
+
+    pub fn dir(&self) -> &Path {
+        self.file.parent().unwrap_or(&self.file)
+    }
+
+    pub fn runs(&self, tool: &Signs) -> bool {
+        let is_called = |tool: &Signs| self.call_of(tool).is_some();
+        let by_id = tool.pre_commit.contains(&&*self.id) && !tool.siblings().any(is_called);
+        // Nobody has to run a manual hook, so the code need not be as such a fixer would leave it.
+        let is_manual = strings(&self.settings["stages"]).eq(["manual"]);
+        (by_id || is_called(tool)) && (!is_manual || tool.role == Role::Checker)
+    }
+
+    fn call_of(&self, tool: &Signs) -> Option<&[String]> {
+        self.commands.iter().find_map(|words| arguments::after_program(words, tool))
+    }
+
+    /// Whether the hook runner installs this tool, rather than expecting to find it.
+    pub fn installs(&self, tool: &Signs) -> bool {
+        let is_system = ["system", "script", "unsupported", "unsupported_script"]
+            .iter()
+            .any(|language| self.settings["language"] == *language);
+        !is_system && (self.call_of(tool).is_some() || self.is_named_after(tool))
+    }
+
+    /// Otherwise it runs the tool through another program, whose arguments are not the tool's.
+    fn is_named_after(&self, tool: &Signs) -> bool {
+        self.commands.is_empty() && self.id.contains(tool.program)
+    }
+
+    /// The hook's arguments for the tool, without those that only name what to run on.
+    pub fn arguments(&self, tool: &Signs) -> Vec<String> {
+        let own = strings(&self.settings["args"]).filter(|_| self.is_named_after(tool));
+        match self.call_of(tool) {
+            Some(words) => arguments::split_operands(words, self.dir()).0,
+            None => {
+                let words: Vec<String> = own.map(str::to_owned).collect();
+                let names_paths = self.settings.get("pass_filenames").is_some();
+                if names_paths { arguments::split_operands(&words, self.dir()).0 } else { words }
+            }
+        }
+    }
+
+    pub fn reach(&self, file: &Path, language: &str) -> Result<Reach, Unreadable> {
+        let path = fs::relative(file, self.dir());
+        let says = |key: &str, answer: bool| {
+            [&self.shared[key], &self.settings[key]].into_iter().try_fold(false, |said, pattern| {
+                Ok(said || self.matches(pattern, &path)? == Some(answer))
+            })
+        };
+        let has = |tag: &str| has_type(file, language, tag);
+        let types = |key: &str| strings(&self.settings[key]);
+        let any_of = types("types_or").next().is_none() || types("types_or").any(has);
+        Ok(if !types("types").all(has) || !any_of || types("exclude_types").any(has) {
+            Reach::OtherTypes
+        } else if says("exclude", true)? {
+            Reach::Excludes
+        } else if says("files", false)? {
+            Reach::OtherFiles
+        } else {
+            Reach::Covers
+        })
+    }
+
+    /// `None` if there is no pattern. prek also takes `{ glob = … }`.
+    fn matches(&self, pattern: &Value, path: &str) -> Result<Option<bool>, Unreadable> {
+        let found = match pattern {
+            Value::String(regex) if !regex.is_empty() => python_regex::search(regex, path),
+            Value::Object(_) => strings(&pattern["glob"]).try_fold(false, |found, glob| {
+                let glob = globset::Glob::new(glob).map_err(|error| error.to_string())?;
+                Ok(found || glob.compile_matcher().is_match(path))
+            }),
+            _ => return Ok(None),
+        };
+        found.map(Some).map_err(|cause| Unreadable {
+            path: self.file.clone(),
+            cause: format!("a pattern for the hook {} is not valid: {cause}", self.id),
+        })
+    }
+}
+
+/// The tags of pre-commit's `identify` library, which follow the extension more than the language.
+fn has_type(file: &Path, language: &str, tag: &str) -> bool {
+    let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let own: &[&str] = match &*extension {
+        "ipynb" => &["jupyter", "json"],
+        "pyi" | "jsx" | "ts" | "tsx" | "scss" | "less" | "mdx" | "json5" | "c" => &[&extension],
+        "mts" | "cts" => &["ts"],
+        "h" => &["header", "c", "c++"],
+        "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" => &["c++"],
+        "" if language == "shell" => &["shell", "sh", "bash", "executable"],
+        "" => &[language, "executable"],
+        _ => &[language, &extension],
+    };
+    own.contains(&tag) || ["file", "text", "non-executable"].contains(&tag)
+}

@@ -1,10 +1,52 @@
-use anyhow::{Result, bail};
+//! `editgate worker`: shows or stops this user's resident workers.
 
-use crate::model::Status;
+use std::fmt::Write;
+
+use anyhow::Result;
+
+use crate::engine::worker::{self, Figures, Listed};
+use crate::model::{Status, describe_duration};
+use crate::report::text::{count, one_line};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the workers of every project
+    Status,
+    /// Stop the workers of every project; the next edit starts those it needs
+    Stop,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    super::print(&match args.action {
+        Action::Status => table(&worker::list())?,
+        Action::Stop => format!("Stopped {}.\n", count(worker::stop_all(), "worker")),
+    })?;
+    Ok(Status::Good)
+}
+
+fn table(workers: &[Listed]) -> Result<String> {
+    if workers.is_empty() {
+        return Ok("No worker is running.\n".to_owned());
+    }
+    let mut text = String::from("TOOL          PID    RUNS   MEMORY     IDLE  FOLDER\n");
+    for Listed { record, idle, figures } in workers {
+        let [runs, memory, idle] = match figures {
+            Some(Figures { served, memory, .. }) => {
+                [served.to_string(), format!("{} MB", memory / 1_000_000), describe_duration(*idle)]
+            }
+            None => ["-", "-", "busy"].map(str::to_owned),
+        };
+        let (tool, pid, dir) = (&record.tool, record.pid, one_line(&record.dir.to_string_lossy()));
+        writeln!(text, "{tool:<8} {pid:>8} {runs:>7} {memory:>8} {idle:>8}  {dir}")?;
+        if let Some(reason) = figures.as_ref().and_then(|figures| figures.stands_aside.as_ref()) {
+            writeln!(text, "  {tool} runs cold here: {}.", one_line(reason))?;
+        }
+    }
+    Ok(text)
 }

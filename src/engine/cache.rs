@@ -1,24 +1,58 @@
 //! Remembers that a tool had nothing to say about a text.
 
+mod context;
+mod settings;
+mod store;
+
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::invoke::Task;
+pub use context::context;
+use store::Shard;
+
+use super::invoke::{self, Task};
+use super::worker;
+use crate::model::Deadline;
 use crate::plan::Tool;
+use crate::sys::fs::{self, path_bytes};
 
-pub struct Entry {}
+static DISABLED: AtomicBool = AtomicBool::new(false);
 
-impl Entry {
+/// One tool's run on one text.
+pub struct Entry<'a> {
+    tool: &'a Tool,
+    shard: Shard,
+    key: String,
+}
+
+impl<'a> Entry<'a> {
     /// `None` if the result depends on something that the key cannot hold.
-    pub fn of(_: &Tool, _file: &Path, _text: &str, _: Task) -> Option<Self> {
-        None
+    pub fn of(tool: &'a Tool, file: &Path, text: &str, task: Task) -> Option<Self> {
+        let context = if worker::vouches_for(tool) { String::new() } else { context(tool, file)? };
+        let arguments = invoke::arguments(tool, file, task);
+        let parts = [context.as_bytes(), tool.name.as_bytes(), text.as_bytes()]
+            .into_iter()
+            .chain([file, &tool.dir].map(path_bytes))
+            .chain(arguments.iter().map(|argument| argument.as_encoded_bytes()));
+        Some(Self { tool, shard: Shard::of(&tool.root, file), key: fs::digest(parts) })
     }
 
-    pub fn is_clean(&self) -> bool {
-        false
+    pub fn is_clean(&self, deadline: Deadline) -> bool {
+        let is_honoured = |voucher: String| {
+            !worker::vouches_for(self.tool) || worker::voucher(self.tool, deadline) == Some(voucher)
+        };
+        !DISABLED.load(Ordering::Relaxed) && self.shard.get(&self.key).is_some_and(is_honoured)
     }
 
-    pub fn mark_clean(&self) {}
+    /// `voucher` is the one that came with the result, if a worker gave it.
+    pub fn mark_clean(&self, voucher: Option<&str>) {
+        if voucher.is_some() || !worker::vouches_for(self.tool) {
+            self.shard.put(&self.key, voucher.unwrap_or_default());
+        }
+    }
 }
 
 /// For `--no-cache`: nothing is taken from earlier runs for the rest of this one.
-pub fn disable() {}
+pub fn disable() {
+    DISABLED.store(true, Ordering::Relaxed);
+}

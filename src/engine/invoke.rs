@@ -1,17 +1,21 @@
 //! Runs one tool on one text. A tool only ever proposes bytes; it never gets the real file to write.
 
+pub mod npm;
+
+use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::output::{self, Said};
-use super::{cache, command, worker};
+use super::worker::{self, Answered};
+use super::{cache, command};
 use crate::catalog::Role;
 use crate::model::{Deadline, Finding, Trouble, describe_duration};
 use crate::plan::Tool;
 use crate::state::log;
 use crate::state::scratch::Scratch;
 use crate::sys::fs;
-use crate::sys::process::{Exit, Output};
+use crate::sys::process::{Exit, Job, Output};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
@@ -43,13 +47,14 @@ pub type Outcome = Result<Proposal, Refusal>;
 pub fn invoke(tool: &Tool, file: &Path, text: &str, task: Task, deadline: Deadline) -> Outcome {
     let clean = Ok(Proposal { text: text.to_owned(), findings: Vec::new() });
     let entry = cache::Entry::of(tool, file, text, task);
-    if entry.as_ref().is_some_and(cache::Entry::is_clean) {
+    if entry.as_ref().is_some_and(|entry| entry.is_clean(within_limit(tool, deadline))) {
         return clean;
     }
     let started = Instant::now();
-    let outcome = run(tool, file, text, task, deadline);
+    let mut voucher = None;
+    let outcome = run(tool, file, text, task, deadline, &mut voucher);
     if let Some(entry) = entry.filter(|_| outcome == clean) {
-        entry.mark_clean();
+        entry.mark_clean(voucher.as_deref());
     }
     log::record(&log::Entry {
         kind: log::Kind::Tool,
@@ -67,14 +72,19 @@ pub fn invoke(tool: &Tool, file: &Path, text: &str, task: Task, deadline: Deadli
     outcome
 }
 
-fn run(tool: &Tool, file: &Path, text: &str, task: Task, deadline: Deadline) -> Outcome {
+fn run(
+    tool: &Tool,
+    file: &Path,
+    text: &str,
+    task: Task,
+    deadline: Deadline,
+    voucher: &mut Option<String>,
+) -> Outcome {
     let spec = &tool.spec;
-    let only_reports = task == Task::Check && !spec.check_command.0.is_empty();
-    let command = if only_reports { &spec.check_command } else { &spec.command };
     let rewrites = match spec.role {
         Role::Checker => false,
         Role::Any => task != Task::Check,
-        Role::Formatter | Role::Rewriter | Role::Linter => !only_reports,
+        Role::Formatter | Role::Rewriter | Role::Linter => !only_reports(tool, task),
     };
 
     let is_on_disk = || std::fs::read(file).is_ok_and(|bytes| bytes == text.as_bytes());
@@ -86,10 +96,10 @@ fn run(tool: &Tool, file: &Path, text: &str, task: Task, deadline: Deadline) -> 
         std::fs::write(given, text).map_err(copy_failed)?;
     }
 
-    let hold = task == Task::Fix { hold: true };
-    let arguments = command::arguments(tool, &command.0, &[given], hold);
     let input = spec.stdin.then_some(text);
-    let output = execute(tool, &arguments, input, deadline).map_err(Refusal::Trouble)?;
+    let answered = answer(tool, &arguments(tool, given, task), input, deadline);
+    let Answered { output, voucher: given_voucher } = answered.map_err(Refusal::Trouble)?;
+    *voucher = given_voucher;
     let rewritten = match &copy {
         Some(_) if rewrites => {
             Some(fs::read_bounded(given, size_limit(text) as u64).map_err(copy_failed)?)
@@ -100,6 +110,21 @@ fn run(tool: &Tool, file: &Path, text: &str, task: Task, deadline: Deadline) -> 
     output::interpret(said)
 }
 
+fn only_reports(tool: &Tool, task: Task) -> bool {
+    task == Task::Check && !tool.spec.check_command.0.is_empty()
+}
+
+/// The arguments with which the tool does this task on this file.
+pub fn arguments(tool: &Tool, file: &Path, task: Task) -> Vec<OsString> {
+    let spec = &tool.spec;
+    let command = if only_reports(tool, task) { &spec.check_command } else { &spec.command };
+    command::arguments(tool, &command.0, &[file], task == Task::Fix { hold: true })
+}
+
+fn within_limit(tool: &Tool, deadline: Deadline) -> Deadline {
+    deadline.within(tool.spec.timeout.map_or(Duration::MAX, |limit| limit.0))
+}
+
 fn size_limit(text: &str) -> usize {
     (2 << 20) + 4 * text.len()
 }
@@ -107,10 +132,19 @@ fn size_limit(text: &str) -> usize {
 /// Runs the tool's program within its time limit, in a worker where there is one.
 pub fn execute(
     tool: &Tool,
-    arguments: &[std::ffi::OsString],
+    arguments: &[OsString],
     input: Option<&str>,
     deadline: Deadline,
 ) -> Result<Output, Trouble> {
+    answer(tool, arguments, input, deadline).map(|answered| answered.output)
+}
+
+fn answer(
+    tool: &Tool,
+    arguments: &[OsString],
+    input: Option<&str>,
+    deadline: Deadline,
+) -> Result<Answered, Trouble> {
     let Some(program) = &tool.program else {
         let wanted = tool.spec.command.0.first().map_or("", String::as_str);
         let remedy = match tool.spec.install.as_str() {
@@ -123,26 +157,25 @@ pub fn execute(
             &format!("did not run: `{wanted}` is not installed. {remedy}"),
         ));
     };
-    let deadline = deadline.within(tool.spec.timeout.map_or(Duration::MAX, |limit| limit.0));
+    let deadline = within_limit(tool, deadline);
     let allowed = deadline.remaining();
     let cold = || {
-        let job =
-            command::job(tool, program, arguments).output_limit(size_limit(input.unwrap_or("")));
-        match input {
-            Some(input) => job.stdin(input).run(deadline),
-            None => job.run(deadline),
-        }
+        let native = npm::native_binary(program);
+        let job = command::job(tool, native.as_ref().unwrap_or(program), arguments);
+        let job = job.output_limit(size_limit(input.unwrap_or("")));
+        let output = input.into_iter().fold(job, Job::stdin).run(deadline);
+        output.map(|output| Answered { output, voucher: None })
     };
     let warm = input.and_then(|input| worker::run(tool, arguments, input, deadline));
     match warm.map_or_else(cold, Ok) {
         Err(error) => Err(trouble(tool, "start", &format!("could not be started: {error}"))),
-        Ok(Output { exit: Exit::TimedOut, .. }) => {
+        Ok(answered) if answered.output.exit == Exit::TimedOut => {
             let (limit, name) = (describe_duration(allowed), &tool.name);
             let remedy =
                 format!("Raise `timeout` under [tool.{name}] or [edit] in formatters.toml");
             Err(trouble(tool, "timeout", &format!("timed out after {limit}. {remedy}")))
         }
-        Ok(output) => Ok(output),
+        Ok(answered) => Ok(answered),
     }
 }
 

@@ -1,9 +1,140 @@
 //! Sets aside the clean files of a large set in a few runs, rather than one run for each.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::invoke::{self, Task};
+use super::{cache, command};
+use crate::catalog::{self, Scope};
 use crate::model::Deadline;
-use crate::plan::FilePlan;
+use crate::plan::{FilePlan, Tool, source};
+use crate::sys::process::Exit;
+use crate::sys::{fs, parallel};
+
+/// For fewer files, a batch saves too little to risk running them twice.
+const FEWEST_FILES: usize = 3;
+/// The bytes of paths in one command line. `cmd.exe` takes 8,191 in all.
+const PATHS_LIMIT: usize = if cfg!(windows) { 7_000 } else { 100_000 };
+const MOST_ROUNDS: usize = 3;
+
+/// One tool that is not yet known to be content with one file.
+struct Doubt<'a> {
+    plan_index: usize,
+    file: &'a Path,
+    tool: &'a Tool,
+    entry: Option<cache::Entry<'a>>,
+    /// Of the text that was looked up.
+    digest: String,
+}
 
 /// For each plan, whether its file is known to be clean under all its tools of file scope.
-pub fn clean_files(plans: &[&FilePlan], _: Deadline) -> Vec<bool> {
-    vec![false; plans.len()]
+pub fn clean_files(plans: &[&FilePlan], deadline: Deadline) -> Vec<bool> {
+    let numbered: Vec<_> = plans.iter().copied().enumerate().collect();
+    let width = parallel::width_for(plans.len());
+    let doubts = parallel::map(&numbered, width, |(index, plan)| doubts(*index, plan, deadline));
+    let mut open: Vec<_> =
+        doubts.iter().map(|doubts| doubts.as_ref().map_or(1, Vec::len)).collect();
+
+    let batches = batches(doubts.iter().flatten().flatten());
+    for cleared in parallel::map(&batches, width, |batch| clear(batch, deadline)) {
+        for plan_index in cleared {
+            open[plan_index] -= 1;
+        }
+    }
+    open.into_iter().map(|count| count == 0).collect()
+}
+
+/// What the cache leaves open, or `None` for a file that has to go the usual way.
+fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<Doubt<'_>>> {
+    let file = &*plan.path;
+    let text = source::read(file).ok().filter(|_| !deadline.has_passed())?;
+    let fixers = plan.fixers.iter().map(|tool| (tool, Task::Fix { hold: false }));
+    let checkers = plan.checkers.iter().map(|tool| (tool, Task::Check));
+    let tools = fixers.chain(checkers).filter(|(tool, _)| tool.spec.scope == Scope::File);
+    let doubts = tools.filter_map(|(tool, task)| {
+        let entry = cache::Entry::of(tool, file, &text, task);
+        let is_known = entry.as_ref().is_some_and(|entry| entry.is_clean(deadline));
+        (!is_known).then(|| Doubt { plan_index, file, tool, entry, digest: fs::digest([&text]) })
+    });
+    Some(doubts.collect())
+}
+
+/// Groups the files that one run treats as their own runs would. black, for one, takes its
+/// configuration from the folder that all its files have in common.
+fn batches<'a>(doubts: impl Iterator<Item = &'a Doubt<'a>>) -> Vec<Vec<&'a Doubt<'a>>> {
+    let mut groups = BTreeMap::<_, Vec<&Doubt>>::new();
+    for doubt @ Doubt { tool, file, .. } in doubts.filter(|doubt| can_batch(doubt)) {
+        let alike = cache::context(tool, file).ok_or(file.parent());
+        let mut arguments = screen_arguments(tool, &[file]);
+        arguments.retain(|argument| argument != file.as_os_str());
+        let how = (
+            &tool.program,
+            &tool.dir,
+            &tool.spec.env,
+            &tool.spec.command.0,
+            &tool.spec.check_command.0,
+        );
+        let key = (&tool.name, how, arguments, alike);
+        groups.entry(key).or_default().push(doubt);
+    }
+    let groups = groups
+        .into_values()
+        .filter(|group| group.len() >= FEWEST_FILES && screens_alike(group[0].tool));
+    let split = |group: Vec<&'a Doubt<'a>>| {
+        let longest = group.iter().map(|doubt| doubt.file.as_os_str().len() + 3).max();
+        let size = (PATHS_LIMIT / longest.unwrap_or(1)).max(1);
+        group.chunks(size).map(<[_]>::to_vec).collect::<Vec<_>>()
+    };
+    groups.flat_map(split).collect()
+}
+
+fn can_batch(Doubt { tool, file, .. }: &Doubt) -> bool {
+    // A tool might escape any other name when it prints it, or read it as a pattern.
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || " /._-+@".contains(c);
+    !tool.spec.screen_command.0.is_empty() && fs::relative(file, &tool.dir).chars().all(is_plain)
+}
+
+/// A built-in `screen-command` says nothing about a `command` that the user has changed.
+fn screens_alike(Tool { name, spec, .. }: &Tool) -> bool {
+    catalog::tool(name).map(catalog::Entry::spec).is_none_or(|built_in| {
+        spec.screen_command != built_in.screen_command
+            || (&spec.command, &spec.check_command) == (&built_in.command, &built_in.check_command)
+    })
+}
+
+fn screen_arguments(tool: &Tool, files: &[&Path]) -> Vec<OsString> {
+    command::arguments(tool, &tool.spec.screen_command.0, files, false)
+}
+
+/// Runs one batch, and returns the plans that it found clean.
+fn clear(batch: &[&Doubt], deadline: Deadline) -> Vec<usize> {
+    let is_unchanged = |doubt: &&Doubt| {
+        source::read(doubt.file).is_ok_and(|text| fs::digest([text]) == doubt.digest)
+    };
+    let clean =
+        unnamed(batch.to_vec(), deadline).unwrap_or_default().into_iter().filter(is_unchanged);
+    let mark = |doubt: &Doubt| {
+        doubt.entry.iter().for_each(|entry| entry.mark_clean(None));
+        doubt.plan_index
+    };
+    clean.map(mark).collect()
+}
+
+/// The files that a successful run does not name. A run that fails may have stopped early, so it
+/// is repeated without the files that it named.
+fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<&'a Doubt<'a>>> {
+    for _ in 0..MOST_ROUNDS {
+        let tool = batch.first()?.tool;
+        let files: Vec<_> = batch.iter().map(|doubt| doubt.file).collect();
+        let output = invoke::execute(tool, &screen_arguments(tool, &files), None, deadline).ok()?;
+        let said = (output.stdout.text() + &output.stderr.text()).replace('\\', "/");
+        batch.retain(|doubt| !said.contains(&fs::relative(doubt.file, &tool.dir)));
+        if output.exit == Exit::Code(0) && !output.stdout.incomplete && !output.stderr.incomplete {
+            return Some(batch);
+        } else if batch.len() == files.len() {
+            break;
+        }
+    }
+    None
 }

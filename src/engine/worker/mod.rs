@@ -1,25 +1,120 @@
-//! Resident processes that stand in for slow-starting tools.
+//! Resident processes that stand in for slow-starting tools. A worker runs the tool's own command
+//! line code and answers with what it printed, so all that follows is shared with a cold run.
+
+mod bulk;
+mod launch;
+mod registry;
+mod wire;
 
 use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
 
+pub use bulk::Bulk;
+use launch::Launch;
+pub use registry::{Figures, Listed, list, stop_all};
+use wire::{Answer, Failure, Op, Work};
+
+use super::invoke::{self, Task};
+use crate::catalog::WorkerKind;
 use crate::model::Deadline;
-use crate::plan::{Project, Tool};
-use crate::sys::process::Output;
+use crate::plan::{self, Project, Tool};
+use crate::sys::parallel;
+use crate::sys::process::{Exit, Output};
+
+/// With no deadline to go by, a worker that is silent for this long counts as hung.
+const PATIENCE: Duration = Duration::from_secs(120);
+/// The extensions to warm up for, each with a text that its tools accept.
+const SAMPLES: [(&str, &str); 4] = [
+    ("ts", "export const sum = (all: number[]) => all.reduce((a, b) => a + b, 0);\n"),
+    ("js", "export const sum = (all) => all.reduce((a, b) => a + b, 0);\n"),
+    ("md", "# Title\n\n- Some _text_ and `code`.\n"),
+    ("py", "def first(items):\n    return items[ 0 ]\n"),
+];
+
+pub struct Answered {
+    pub output: Output,
+    /// The result stays good for as long as [`voucher`] returns this.
+    pub voucher: Option<String>,
+}
 
 /// What the tool's command line would print, or `None` if it has to be run cold.
-pub fn run(_: &Tool, _arguments: &[OsString], _input: &str, _: Deadline) -> Option<Output> {
+pub fn run(
+    tool: &Tool,
+    arguments: &[OsString],
+    input: &str,
+    deadline: Deadline,
+) -> Option<Answered> {
+    let launch = Launch::of(tool)?;
+    match ask(&launch, &Work::new(Op::Run, tool, arguments, input, deadline)?, deadline)? {
+        Answer::Ran { code, stdout, stderr, voucher } => {
+            let (stdout, stderr) = (stdout.into_bytes().into(), stderr.into_bytes().into());
+            Some(Answered { output: Output { exit: Exit::Code(code), stdout, stderr }, voucher })
+        }
+        _ => None,
+    }
+}
+
+/// Whether only a worker can know what the tool's result depends on: its configuration is code.
+pub fn vouches_for(tool: &Tool) -> bool {
+    matches!(tool.spec.worker, Some(WorkerKind::Prettier | WorkerKind::Eslint))
+}
+
+/// A word that changes whenever anything changes that the tool has read.
+pub fn voucher(tool: &Tool, deadline: Deadline) -> Option<String> {
+    bulk::voucher_once(tool, || {
+        match ask(&Launch::of(tool)?, &Work::new(Op::Vouch, tool, &[], "", deadline)?, deadline)? {
+            Answer::Vouched { voucher } => Some(voucher),
+            _ => None,
+        }
+    })
+}
+
+fn ask(launch: &Launch, work: &Work, deadline: Deadline) -> Option<Answer> {
+    // When a worker leaves, its successor is asked once.
+    for _ in 0..2 {
+        let reached = registry::reach(launch, deadline)?;
+        // A new worker is a cold run, and has all the time. An old one must leave time for one.
+        let share = (deadline.remaining() / 2).min(PATIENCE);
+        let patience = if reached.is_new { deadline } else { deadline.within(share) };
+        match wire::exchange(reached.stream, work, patience) {
+            Ok(Answer::Stale) => tracing::debug!(tool = launch.name, "the worker is stale"),
+            Ok(answer) => return Some(answer),
+            // One that is leaving drops the connections that it has not yet accepted.
+            Err(Failure::Gone) if !reached.is_new => {
+                tracing::debug!(tool = launch.name, "the worker is gone");
+            }
+            Err(failure) => {
+                tracing::debug!(tool = launch.name, ?failure, "the worker failed");
+                if failure == Failure::Silent {
+                    reached.record.kill();
+                }
+                return None;
+            }
+        }
+    }
     None
 }
 
 /// Starts, in the background, the workers that this project's edits will need.
-pub fn warm(_: &Project) {}
-
-/// Held while a command works through many files, so that Node does not start once for each even
-/// where workers are off. Dropping it ends the workers that must not outlive the command.
-pub struct Bulk {}
-
-impl Bulk {
-    pub fn begin(_files: usize) -> Self {
-        Self {}
+pub fn warm(project: &Project) {
+    if !bulk::workers_may_stay() {
+        return;
     }
+    parallel::map(&SAMPLES, SAMPLES.len(), |(extension, text)| {
+        let file = project.root.join("editgate-sample").with_extension(extension);
+        for plan in plan::plan_file(project, &file).iter() {
+            for tool in plan.fixers.iter().chain(&plan.checkers) {
+                warm_tool(tool, &file, text);
+            }
+        }
+    });
+}
+
+fn warm_tool(tool: &Tool, file: &Path, text: &str) -> Option<()> {
+    let launch = Launch::of(tool)?;
+    let arguments = invoke::arguments(tool, file, Task::Fix { hold: true });
+    let work = Work::new(Op::Warm, tool, &arguments, text, Deadline::after(PATIENCE))?;
+    let soon = Deadline::after(Duration::from_secs(5));
+    wire::post(registry::reach(&launch, soon)?.stream, &work, soon).ok()
 }

@@ -1,0 +1,143 @@
+// Decides whether this process can still answer as a new one would, and has the tool answer.
+"use strict";
+
+const v8 = require("node:v8");
+const { observe } = require("./intercept.cjs");
+const { Ledger } = require("./ledger.cjs");
+
+/** @import { Adapter, Answer, Settings, Variables, Work } from "./types" */
+
+const ADAPTERS = { prettier: require("./prettier.cjs"), eslint: require("./eslint.cjs") };
+const MEMORY_CAP = 512 * 2 ** 20;
+/** Type-aware lint holds the whole program. */
+const MEMORY_CAP_WITH_TYPES = 4096 * 2 ** 20;
+/** Past this, as after `check --all` in a large repository, looking for changes slows each edit. */
+const FOLDERS_CAP = 1000;
+
+class Session {
+  #settings;
+  #ledger;
+  #realEnv = process.env;
+  /** @type {Promise<Adapter | null> | undefined} */
+  #adapter;
+  /** @type {string | null} */
+  #batch = null;
+  #served = 0;
+  #isUsed = false;
+  #isSpent = false;
+  #hasChanged = false;
+  #memoryCap = MEMORY_CAP;
+
+  /** @param {Settings} settings */
+  constructor(settings) {
+    this.#settings = settings;
+    this.#ledger = new Ledger(settings.legacy);
+  }
+
+  /**
+   * @param {Work} request
+   * @returns {Promise<Answer>}
+   */
+  async answer(request) {
+    this.#takeVariables(request.env);
+    if (!(await this.#isFresh(request))) {
+      this.#isSpent = true;
+      return { is: "stale" };
+    }
+    // One batch is like one command line, which does not look for changes either.
+    const isOneCommand = request.op === "run" && request.batch !== null;
+    if (this.#ledger.blind && !isOneCommand) return { is: "declined" };
+    if (request.op === "vouch") return { is: "vouched", voucher: this.#ledger.voucher };
+    try {
+      return await this.#run(request);
+    } catch {
+      // The command line words the error best.
+      this.#isSpent = true;
+      return { is: "declined" };
+    }
+  }
+
+  isSpent() {
+    return this.#isSpent || process.memoryUsage.rss() > this.#memoryCap;
+  }
+
+  /** @returns {Answer} */
+  status() {
+    const memory = process.memoryUsage.rss();
+    return { is: "status", served: this.#served, memory, standsAside: this.#ledger.blind };
+  }
+
+  bequeath() {
+    if (!this.#hasChanged) this.#ledger.bequeath();
+  }
+
+  /** @param {Work} request */
+  async #isFresh({ op, batch }) {
+    if (batch !== null && batch === this.#batch) return true;
+    if (batch !== null && this.#ledger.blind && this.#isUsed) return false;
+    this.#batch = batch;
+    if (op === "run" && batch === null && this.#ledger.folderCount > FOLDERS_CAP) return false;
+    const adapter = await this.#adapter?.catch(() => null);
+    for (const fact of this.#ledger.changed()) {
+      this.#hasChanged = !fact.typesOnly || !(await adapter?.absorb?.(fact.name));
+      if (this.#hasChanged) return false;
+    }
+    // A batch is about to store many results, so the voucher had better last.
+    if (op === "vouch" || batch !== null) this.#ledger.reviewInheritance();
+    return true;
+  }
+
+  /**
+   * @param {Work} request
+   * @returns {Promise<Answer>}
+   */
+  async #run({ op, args, input }) {
+    const adapter = await (this.#adapter ??= this.#load());
+    const isKnown = (/** @type {string} */ arg) =>
+      !arg.startsWith("-") || adapter?.knownFlags.test(arg);
+    if (!adapter || !args.every(isKnown)) return { is: "declined" };
+
+    const wasUsed = this.#isUsed;
+    this.#isUsed = true;
+    if (op === "warm") {
+      await adapter.warm(args, input);
+      return { is: "declined" };
+    }
+    const { broken, usesTypes, ...printed } = await adapter.run(args, input);
+    this.#ledger.collect();
+    this.#isSpent ||= broken;
+    if (broken && wasUsed) return { is: "stale" };
+    if (usesTypes) this.#memoryCap = MEMORY_CAP_WITH_TYPES;
+    // Left alone, V8 lets garbage grow to four times the live heap. Setting a flag voids Node's
+    // code cache, so it waits until the tool is loaded.
+    if (this.#served++ === 0) v8.setFlagsFromString("--heap-growing-percent=50");
+    const canVouch = !broken && !usesTypes && !this.#ledger.blind;
+    return { is: "ran", ...printed, voucher: canVouch ? this.#ledger.voucher : null };
+  }
+
+  async #load() {
+    const { kind, program, entry, binary } = this.#settings;
+    const observer = observe((observation) => this.#ledger.add(observation));
+    for (const file of [program, binary, process.execPath]) observer.file(file);
+    await observer.proveModulesAreSeen();
+    const adapter = this.#ledger.blind ? null : ADAPTERS[kind].load(entry, this.#ledger);
+    if (!adapter) this.#ledger.add({ blind: "this version is not supported" });
+    return adapter;
+  }
+
+  /**
+   * Applies only what differs from the last request, which keeps what the tool has set itself.
+   * @param {Variables} env
+   */
+  #takeVariables(env) {
+    for (const name of Object.keys({ ...this.#ledger.env, ...env })) {
+      // NODE_PATH comes from pnpm's shim, and counts only at the start.
+      if (env[name] === this.#ledger.env[name] || name === "NODE_PATH") continue;
+      if (env[name] === undefined) delete this.#realEnv[name];
+      else this.#realEnv[name] = env[name];
+    }
+    this.#ledger.env = env;
+  }
+}
+
+module.exports = { Session };

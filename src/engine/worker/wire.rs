@@ -1,0 +1,136 @@
+//! What a worker is asked and what it answers: one line of JSON each way on a local socket.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use interprocess::local_socket::prelude::*;
+use interprocess::local_socket::{GenericFilePath, Stream};
+use serde::{Deserialize, Serialize};
+
+use super::bulk;
+use crate::model::Deadline;
+use crate::plan::Tool;
+use crate::sys::programs;
+
+/// Far above the report on the largest file that editgate reads.
+const ANSWER_LIMIT: u64 = 32 << 20;
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub enum Op {
+    Run,
+    /// Like `Run`, for a file that does not exist, with nobody waiting.
+    Warm,
+    Vouch,
+    Status,
+    Stop,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Work<'a> {
+    #[serde(flatten)]
+    op: Op,
+    args: Vec<&'a str>,
+    input: &'a str,
+    env: BTreeMap<String, String>,
+    limit_seconds: f64,
+    batch: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "is", rename_all = "lowercase", rename_all_fields = "camelCase")]
+pub enum Answer {
+    Ran {
+        code: i32,
+        stdout: String,
+        stderr: String,
+        voucher: Option<String>,
+    },
+    Vouched {
+        voucher: String,
+    },
+    Status {
+        served: u64,
+        memory: u64,
+        stands_aside: Option<String>,
+    },
+    /// Something that the tool has read has changed, so this worker is leaving.
+    Stale,
+    Declined,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The socket closed with no answer that could be read.
+    Gone,
+    Silent,
+}
+
+impl<'a> Work<'a> {
+    /// `None` if an argument is not Unicode.
+    pub fn new(
+        op: Op,
+        tool: &Tool,
+        arguments: &'a [OsString],
+        input: &'a str,
+        deadline: Deadline,
+    ) -> Option<Self> {
+        let args = arguments.iter().map(|argument| argument.to_str()).collect::<Option<_>>()?;
+        let limit_seconds = deadline.remaining().as_secs_f64();
+        Some(Self { op, args, input, env: variables(tool), limit_seconds, batch: bulk::batch_id() })
+    }
+}
+
+/// The variables that a cold run would have.
+fn variables(tool: &Tool) -> BTreeMap<String, String> {
+    let is_kept = |name: &str| !name.starts_with("GIT_") && !name.contains("COLOR");
+    let inherited = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .filter(|(name, _)| is_kept(name));
+    let path = programs::search_path(&tool.bins).to_string_lossy().into_owned();
+    inherited
+        .chain([("PATH".to_owned(), path), ("NO_COLOR".to_owned(), "1".to_owned())])
+        .chain(tool.spec.env.clone())
+        .map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value))
+        .collect()
+}
+
+pub fn connect(address: &Path) -> io::Result<Stream> {
+    Stream::connect(address.to_fs_name::<GenericFilePath>()?)
+}
+
+pub fn exchange(
+    stream: Stream,
+    request: &impl Serialize,
+    deadline: Deadline,
+) -> Result<Answer, Failure> {
+    send(stream, request, deadline, |stream| {
+        let mut line = Vec::new();
+        BufReader::new(stream.take(ANSWER_LIMIT)).read_until(b'\n', &mut line).ok()?;
+        serde_json::from_slice(&line).ok()
+    })
+}
+
+/// Sends a request whose answer is of no interest.
+pub fn post(stream: Stream, request: &impl Serialize, deadline: Deadline) -> Result<(), Failure> {
+    send(stream, request, deadline, |_| Some(()))
+}
+
+fn send<Out: Send + 'static>(
+    mut stream: Stream,
+    request: &impl Serialize,
+    deadline: Deadline,
+    then: fn(Stream) -> Option<Out>,
+) -> Result<Out, Failure> {
+    let mut line = serde_json::to_vec(request).map_err(|_| Failure::Gone)?;
+    line.push(b'\n');
+    let (sender, finished) = crossbeam_channel::bounded(1);
+    // On a thread, since a named pipe takes no timeout. Not joined: the worker may never answer.
+    std::thread::spawn(move || {
+        sender.send(stream.write_all(&line).ok().and_then(|()| then(stream)))
+    });
+    finished.recv_deadline(deadline.instant()).map_err(|_| Failure::Silent)?.ok_or(Failure::Gone)
+}

@@ -53,14 +53,14 @@ fn signs_of(name: &str, tool: &Table) -> String {
     let role = role[..1].to_uppercase() + &role[1..];
     let languages = strings(tool.get("languages"));
     let names_cells = strings(tool.get("finding-patterns")).concat().contains("cell ");
-    let [files, sections, unless, npm, pypi, pre_commit] =
-        ["files", "sections", "unless", "npm", "pypi", "pre-commit"]
+    let [files, sections, unless, npm, pypi, pre_commit, hook_args] =
+        ["files", "sections", "unless", "npm", "pypi", "pre-commit", "hook-args"]
             .map(|key| strings(tool.get("evidence").and_then(|evidence| evidence.get(key))));
     format!(
         "Signs {{ name: {name:?}, program: {program:?}, subcommand: {subcommand:?}, \
          role: Role::{role}, languages: &{languages:?}, names_cells: {names_cells}, \
          files: &{files:?}, sections: &{sections:?}, unless: &{unless:?}, npm: &{npm:?}, \
-         pypi: &{pypi:?}, pre_commit: &{pre_commit:?} }},\n"
+         pypi: &{pypi:?}, pre_commit: &{pre_commit:?}, hook_args: &{hook_args:?} }},\n"
     )
 }
 

@@ -23,6 +23,7 @@ pub struct Signs {
     pub npm: &'static [&'static str],
     pub pypi: &'static [&'static str],
     pub pre_commit: &'static [&'static str],
+    pub hook_args: &'static [&'static str],
 }
 
 impl Signs {
@@ -57,7 +58,11 @@ pub struct ExcludeSetting {
 pub enum ExcludeSyntax {
     /// Python's, searched for in the path with a leading slash.
     Regex,
+    /// The same, with no leading slash.
+    RelativeRegex,
     Gitignore,
+    /// Paths and globs to run on, so that every other file is excluded.
+    Only,
 }
 
 /// What shows that a repository uses the tool.
@@ -77,4 +82,6 @@ pub struct Evidence {
     pub pypi: Vec<String>,
     /// Hook ids in `.pre-commit-config.yaml`.
     pub pre_commit: Vec<String>,
+    /// The arguments that the published hook has when the configuration gives it none.
+    pub hook_args: Vec<String>,
 }

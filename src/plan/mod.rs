@@ -11,6 +11,7 @@ pub mod skip;
 pub mod source;
 mod tool;
 
+pub use detect::folder::Folder;
 pub use memo::forget;
 pub use project::{Loaded, Project};
 pub use select::{FilePlan, LeftOut, plan_file};

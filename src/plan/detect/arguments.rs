@@ -13,14 +13,18 @@ const MODES: &str = "--write --in-place --inplace --overwrite --replace --apply 
     --exit-non-zero-on-fix --exit-non-zero-on-format --fail-on-change --show-fixes --show-files \
     --show-source --statistics --count --pretty --color --colour --quiet --silent --verbose --cache \
     --install-types --non-interactive --recursive --all --staged --changed --watch --parallel \
-    --ignore-unknown --no-error-on-unmatched-pattern -q -v -r -u -lw -wl -ir -ri";
+    --ignore-unknown --no-error-on-unmatched-pattern --unsafe --unsafe-fixes --autocorrect-all \
+    --auto-correct-all --experimental-cli -A -a -b -n -q -v -r -u -lw -wl -ir -ri";
 const MODES_WITH_VALUE: &str = "--output-format --format --formatter --reporter --output \
     --output-file --out-format --log-level --loglevel --cache-location --cache-strategy --ext \
     --max-warnings --emit --manifest-path -f -o";
 
 /// Words that may come before a tool's name and still run that tool.
 const LAUNCHERS: &str = "uv uvx poetry pdm pipenv hatch rye pixi pipx python python3 npx npm pnpm \
-    yarn bun bunx bundle go env cross-env run exec tool x dlx";
+    yarn bun bunx bundle go env cross-env xargs run exec tool x dlx";
+/// A launcher's options whose value is the next word.
+const LAUNCHER_OPTIONS: &str =
+    "--with --from --package --group --only-group --extra --python -p -e";
 
 /// The simple commands of a shell line, and of the line that it hands to `sh -c`.
 pub fn commands(line: &str) -> Vec<Vec<String>> {
@@ -28,23 +32,50 @@ pub fn commands(line: &str) -> Vec<Vec<String>> {
     match &words[..] {
         [shell, flag, inner, ..] if shell.ends_with("sh") && flag == "-c" => commands(inner),
         _ => {
-            let parts = words.split(|word| ["&&", "||", ";", "|"].contains(&&**word));
-            parts.filter(|part| !part.is_empty()).map(<[String]>::to_vec).collect()
+            let mut commands = vec![Vec::new()];
+            let mut is_redirected = false;
+            for word in words {
+                let is_operator = ["&&", "||", ";", "|"].contains(&&*word);
+                is_redirected |= word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']);
+                if let Some(last) = commands.last_mut().filter(|_| !is_operator && !is_redirected) {
+                    last.push(word.trim_end_matches(';').to_owned());
+                }
+                if is_operator || word.ends_with(';') {
+                    commands.push(Vec::new());
+                    is_redirected = false;
+                }
+            }
+            commands.retain(|words| !words.is_empty());
+            commands
         }
     }
 }
 
 /// The arguments that a command gives to this tool, if it runs it.
 pub fn after_program<'a>(words: &'a [String], tool: &Signs) -> Option<&'a [String]> {
-    let name = |word: &'a String| word.rsplit('/').next().unwrap_or(word).split('@').next();
-    let at = words.iter().position(|word| name(word) == Some(tool.program))?;
-    let launches = |word: &String| is_among(LAUNCHERS, word) || word.contains(['-', '=']);
-    let rest = words[..at].iter().all(launches).then(|| &words[at + 1..])?;
-    match (tool.subcommand, rest.split_first()) {
-        (None, _) => Some(rest),
-        (Some(wanted), Some((given, rest))) if wanted == given => Some(rest),
-        _ => None,
+    let name = |word: &'a str| word.rsplit(['/', ')', '}']).next()?.split('@').next();
+    let launches = |word: &'a str| {
+        word.starts_with(['-', '$'])
+            || word.contains('=')
+            || name(word).is_some_and(|name| is_among(LAUNCHERS, name))
+    };
+    let mut rest = words;
+    loop {
+        let word;
+        (word, rest) = rest.split_first()?;
+        if is_among(LAUNCHER_OPTIONS, word) {
+            rest = rest.get(1..)?;
+        } else if name(word) == Some(tool.program) {
+            break;
+        } else if !launches(word) {
+            return None;
+        }
     }
+    let Some(wanted) = tool.subcommand else { return Some(rest) };
+    let (given, rest) = rest.split_first()?;
+    // The ids of its hooks name the subcommands that do the same job, such as `biome ci`.
+    let is_alias = || tool.pre_commit.contains(&&*format!("{}-{given}", tool.program));
+    (wanted == given || is_alias()).then_some(rest)
 }
 
 /// The options, and the paths or globs to run on.
@@ -59,7 +90,7 @@ pub fn split_operands(words: &[String], dir: &Path) -> (Vec<String>, Vec<String>
         let flag =
             words[..index].last().filter(|last| last.starts_with('-') && !last.contains('='));
         let is_setting_file = flag.is_some_and(|flag| flag == "-c") && dir.join(word).is_file();
-        let is_path = word.contains(['*', '$', '/']) || dir.join(word).exists();
+        let is_path = word.contains(['*', '$', '/', '{']) || dir.join(word).exists();
         let is_value = flag.is_some_and(|flag| {
             takes_path(flag) || is_setting_file || !is_path && !is_among(MODES, flag)
         });
@@ -83,10 +114,15 @@ pub fn usable(words: &[String], spec: &ToolSpec) -> Vec<String> {
             "-l" | "-w" | "-i" => flag == word && !values.iter().any(|v| v.parse::<u32>().is_ok()),
             // A checker's configuration; a fixer's check or diff.
             "-c" | "-d" => spec.role != Role::Checker || values.is_empty(),
-            _ => is_among(MODES, flag) || is_among(MODES_WITH_VALUE, flag),
+            // Go's programs write long options with one dash.
+            _ => [flag, &format!("-{flag}")]
+                .iter()
+                .any(|flag| is_among(MODES, flag) || is_among(MODES_WITH_VALUE, flag)),
         };
+        let needs_shell =
+            values.iter().chain([&word]).any(|it| it.contains('$') || it.contains("{{"));
         let is_repeat = own.iter().any(|own| own.split('=').next() == Some(flag));
-        if flag.starts_with('-') && !is_mode && !is_repeat {
+        if flag.len() > 1 && flag.starts_with('-') && !is_mode && !is_repeat && !needs_shell {
             kept.extend([word].into_iter().chain(values).cloned());
         }
     }
@@ -128,6 +164,8 @@ mod tests {
             ("ruff-check", "sh -c 'cd a && ruff check --fix --select I'", Some("--select I")),
             ("ruff-check", "ruff format", None),
             ("black", "echo black", None),
+            ("black", "uv run --with black pytest", None),
+            ("black", "$(BIN)black -l $(WIDTH) -S . >log; true", Some("-S")),
         ];
         for (tool, line, expected) in cases {
             assert_eq!(kept(tool, line).as_deref(), expected, "{line}");

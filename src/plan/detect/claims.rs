@@ -1,10 +1,12 @@
 //! Gathers the evidence that a repository uses one tool for one file.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::folder::{Folder, Unreadable};
-use super::hooks::{self, Hook, Reach};
-use super::{Subject, dependencies};
+use super::hooks::{self, Hook};
+use super::reach::Reach;
+use super::{Subject, dependencies, tasks};
 use crate::catalog::evidence::Signs;
 
 /// Files that every project in a language has, whichever tools it uses.
@@ -28,8 +30,10 @@ pub enum Strength {
     Indirect,
     Dependency,
     Configuration,
-    /// The project runs it on this file.
-    Run,
+    /// A script or a recipe runs it on this file.
+    Task,
+    /// Every commit runs it on this file.
+    Hook,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +44,14 @@ pub struct Claim {
     pub distance: usize,
     pub is_declared: bool,
     pub evidence: String,
+    pub run: Option<Run>,
+}
+
+/// How the project itself runs the tool.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub options: Vec<String>,
+    pub dir: PathBuf,
     pub hook: Option<Arc<Hook>>,
 }
 
@@ -54,7 +66,7 @@ pub enum Standing {
 }
 
 pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unreadable> {
-    let hooked = by_hook(subject, tool)?;
+    let run = by_run(subject, tool)?;
     let mut written: Option<Claim> = None;
     for (distance, folder) in subject.folders.iter().enumerate() {
         if let Some(setting) = first_that_holds(folder, tool.unless)? {
@@ -71,12 +83,12 @@ pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unr
             break;
         }
     }
-    Ok(match (hooked, written) {
+    Ok(match (run, written) {
         (Some((claim, Reach::Covers)), written) => {
             let distance = written.map_or(claim.distance, |near| near.distance.min(claim.distance));
             Standing::Claimed(Claim { distance, ..claim })
         }
-        // A package that sets the tool up for itself is not bound by a hook for other packages.
+        // A package that sets the tool up for itself is not bound by a run for other packages.
         (Some((claim, reach)), Some(near))
             if reach != Reach::Excludes && near.distance < claim.distance =>
         {
@@ -93,40 +105,66 @@ pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unr
 
 impl Claim {
     fn new(tool: &'static Signs, strength: Strength, distance: usize, evidence: String) -> Self {
-        Self { tool, strength, distance, is_declared: false, evidence, hook: None }
+        Self { tool, strength, distance, is_declared: false, evidence, run: None }
     }
 }
 
-/// Of the tool's hooks in the nearest file that has any, the one that comes closest to the file.
-pub fn by_hook(
+/// The hook or task that comes closest to running the tool on the file.
+pub fn by_run(
     subject: &Subject,
     tool: &'static Signs,
 ) -> Result<Option<(Claim, Reach)>, Unreadable> {
+    Ok(match by_hook(subject, tool)? {
+        decided @ Some((_, Reach::Covers | Reach::Excludes)) => decided,
+        hooked => hooked.into_iter().chain(by_task(subject, tool)).min_by_key(|(_, reach)| *reach),
+    })
+}
+
+/// Only the nearest file that has hooks for the tool counts.
+fn by_hook(subject: &Subject, tool: &'static Signs) -> Result<Option<(Claim, Reach)>, Unreadable> {
     for (distance, folder) in subject.folders.iter().enumerate() {
         let mut reaches = Vec::new();
         for hook in hooks::in_folder(folder)?.iter().filter(|hook| hook.runs(tool)) {
-            reaches.push((hook.reach(subject.file, subject.language)?, hook.clone()));
+            reaches.push((hook.reach(tool, subject.file, subject.language)?, hook.clone()));
         }
         if let Some((reach, hook)) = reaches.into_iter().min_by_key(|(reach, _)| *reach) {
-            let verdict = match reach {
-                Reach::Covers => "",
-                Reach::Excludes => " excludes it",
-                Reach::OtherFiles => " is for other files",
-                Reach::OtherTypes => " is for other types of file",
-            };
-            let evidence =
-                format!("the hook {} in {}{verdict}", hook.id, subject.project.show(&hook.file));
-            let claim = Claim::new(tool, Strength::Run, distance, evidence);
-            return Ok(Some((Claim { hook: Some(hook), ..claim }, reach)));
+            let file = subject.project.show(&hook.file);
+            let evidence = format!("the hook {} in {file}{}", hook.id, reach.verdict());
+            let (options, dir) = (hook.arguments(tool).0, hook.dir().to_owned());
+            let run = Some(Run { options, dir, hook: Some(hook) });
+            let claim = Claim { run, ..Claim::new(tool, Strength::Hook, distance, evidence) };
+            return Ok(Some((claim, reach)));
         }
     }
     Ok(None)
 }
 
-/// A project that runs a program for one job, and lists no hook for its other job, has chosen.
+fn by_task(subject: &Subject, tool: &'static Signs) -> Option<(Claim, Reach)> {
+    let mut closest: Option<(Claim, Reach)> = None;
+    for (distance, folder) in subject.folders.iter().enumerate() {
+        for call in tasks::calls(folder, tool) {
+            let reach = call.reach(subject.file);
+            if closest.as_ref().is_some_and(|(_, closer)| *closer <= reach) {
+                continue;
+            }
+            let file = subject.describe(folder, call.file);
+            let evidence = format!("{} {file}{}", call.label, reach.verdict());
+            let run = Some(Run { options: call.options, dir: call.dir, hook: None });
+            let claim = Claim { run, ..Claim::new(tool, Strength::Task, distance, evidence) };
+            if reach == Reach::Covers {
+                return Some((claim, reach));
+            }
+            closest = Some((claim, reach));
+        }
+    }
+    // A language's own formatter is for all of its code, whichever part a recipe names.
+    closest.filter(|_| !is_standard(tool))
+}
+
+/// A project that runs a program for one job, and never for its other job, has chosen.
 fn unless_passed_over(subject: &Subject, claim: Claim) -> Result<Standing, Unreadable> {
     for sibling in claim.tool.siblings() {
-        if let Some((other, Reach::Covers)) = by_hook(subject, sibling)? {
+        if let Some((other, Reach::Covers)) = by_run(subject, sibling)? {
             let evidence = format!("{} runs only {}", other.evidence, sibling.name);
             return Ok(Standing::Withheld {
                 claim: Claim { evidence, ..claim },

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::document::{find, strings};
 use super::folder::{Folder, Unreadable};
+use super::reach::{self, Reach};
 use super::{Subject, python_regex};
 use crate::catalog::evidence::{ExcludeSetting, ExcludeSyntax};
 use crate::plan::skip;
@@ -24,12 +25,20 @@ pub fn reason(
         let (source, path) =
             (folder.path.join(&setting.file), fs::relative(subject.file, &folder.path));
         let Some(value) = value else { continue };
-        let is_excluded = match setting.syntax {
-            ExcludeSyntax::Gitignore => matches_glob(value, &path),
-            ExcludeSyntax::Regex => matches_regex(value, &path).map_err(|cause| Unreadable {
+        let by_regex = |path: &str| {
+            matches_regex(value, path).map_err(|cause| Unreadable {
                 path: source.clone(),
                 cause: format!("{} is not valid: {cause}", setting.key),
-            })?,
+            })
+        };
+        let is_excluded = match setting.syntax {
+            ExcludeSyntax::Gitignore => matches_glob(value, &path),
+            ExcludeSyntax::Regex => by_regex(&format!("/{path}"))?,
+            ExcludeSyntax::RelativeRegex => by_regex(&path)?,
+            ExcludeSyntax::Only => {
+                let named: Vec<String> = items(value).map(str::to_owned).collect();
+                reach::of_operands(&named, &folder.path, subject.file) != Reach::Covers
+            }
         };
         if is_excluded {
             let place =
@@ -63,10 +72,15 @@ fn nearest<'a>(
     Ok(None)
 }
 
-fn matches_glob(value: &Value, path: &str) -> bool {
+/// A list, or one string with commas or lines in it.
+fn items(value: &Value) -> impl Iterator<Item = &str> {
     let separators: &[char] = if value.is_string() { &['\n', ','] } else { &[] };
-    let lines = strings(value).flat_map(|text| text.split(separators)).map(str::trim);
-    let lines = lines
+    let items = strings(value).flat_map(move |text| text.split(separators));
+    items.map(str::trim).filter(|item| !item.is_empty())
+}
+
+fn matches_glob(value: &Value, path: &str) -> bool {
+    let lines = items(value)
         .map(|line| line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(line));
     skip::matcher(lines, path).is_some_and(|matcher| {
         matcher.matched_path_or_any_parents(Path::new(path), false).is_ignore()
@@ -75,11 +89,10 @@ fn matches_glob(value: &Value, path: &str) -> bool {
 
 /// The tool would test each folder on its way down, so `/build/$` excludes all that is in it.
 fn matches_regex(value: &Value, path: &str) -> Result<bool, String> {
-    let path = format!("/{path}");
-    let folders = path.match_indices('/').skip(1).map(|(at, _)| &path[..=at]);
+    let folders = path.match_indices('/').filter(|(at, _)| *at > 0).map(|(at, _)| &path[..=at]);
     for pattern in strings(value).filter(|pattern| !pattern.trim().is_empty()) {
         let verbose = if pattern.contains('\n') { "(?x)" } else { "" };
-        for step in folders.clone().chain([&*path]) {
+        for step in folders.clone().chain([path]) {
             if python_regex::search(&format!("{verbose}{pattern}"), step)? {
                 return Ok(true);
             }

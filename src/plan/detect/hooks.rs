@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::document::strings;
 use super::folder::{Folder, Unreadable};
+use super::reach::{self, Reach};
 use super::{arguments, python_regex};
 use crate::catalog::Role;
 use crate::catalog::evidence::Signs;
@@ -30,15 +31,6 @@ pub struct Hook {
     settings: Value,
     /// `files` and `exclude` of the whole configuration.
     shared: Value,
-}
-
-/// Whether a hook runs on a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    Covers,
-    Excludes,
-    OtherFiles,
-    OtherTypes,
 }
 
 pub type Hooks = Result<Arc<[Arc<Hook>]>, Unreadable>;
@@ -108,20 +100,24 @@ impl Hook {
         self.commands.is_empty() && self.id.contains(tool.program)
     }
 
-    /// The hook's arguments for the tool, without those that only name what to run on.
-    pub fn arguments(&self, tool: &Signs) -> Vec<String> {
-        let own = strings(&self.settings["args"]).filter(|_| self.is_named_after(tool));
-        match self.call_of(tool) {
-            Some(words) => arguments::split_operands(words, self.dir()).0,
-            None => {
-                let words: Vec<String> = own.map(str::to_owned).collect();
-                let names_paths = self.settings.get("pass_filenames").is_some();
-                if names_paths { arguments::split_operands(&words, self.dir()).0 } else { words }
-            }
+    /// The hook's options for the tool, and the paths that it names instead of the changed files.
+    pub fn arguments(&self, tool: &Signs) -> (Vec<String>, Vec<String>) {
+        let given: Vec<String> = match (self.call_of(tool), self.settings.get("args")) {
+            (Some(words), _) => words.to_vec(),
+            _ if !self.is_named_after(tool) => Vec::new(),
+            (None, Some(args)) => strings(args).map(str::to_owned).collect(),
+            (None, None) => tool.hook_args.iter().map(|word| (*word).to_owned()).collect(),
+        };
+        let setting = &self.settings["pass_filenames"];
+        let names_paths = *setting == false || *setting == "false";
+        match arguments::split_operands(&given, self.dir()) {
+            split if names_paths => split,
+            (options, _) if self.call_of(tool).is_some() => (options, Vec::new()),
+            _ => (given, Vec::new()),
         }
     }
 
-    pub fn reach(&self, file: &Path, language: &str) -> Result<Reach, Unreadable> {
+    pub fn reach(&self, tool: &Signs, file: &Path, language: &str) -> Result<Reach, Unreadable> {
         let path = fs::relative(file, self.dir());
         let says = |key: &str, answer: bool| {
             [&self.shared[key], &self.settings[key]].into_iter().try_fold(false, |said, pattern| {
@@ -138,7 +134,7 @@ impl Hook {
         } else if says("files", false)? {
             Reach::OtherFiles
         } else {
-            Reach::Covers
+            reach::of_operands(&self.arguments(tool).1, self.dir(), file)
         })
     }
 

@@ -9,18 +9,21 @@ pub(super) mod folder;
 mod hook_cache;
 pub(super) mod hooks;
 mod python_regex;
+mod reach;
+mod tasks;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use claims::{Claim, Standing, Strength};
+use claims::{Claim, Run, Standing, Strength};
 use folder::{Folder, Unreadable};
-use hooks::{Hook, Reach};
+use reach::Reach;
 
 use super::{LeftOut, Project, Tool};
 use crate::catalog::evidence::{SIGNS, Signs};
-use crate::catalog::{Role, ToolSpec};
+use crate::catalog::{Role, Scope, ToolSpec};
 use crate::config::Config;
 use crate::model::Trouble;
 
@@ -64,29 +67,41 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// A tool that the configuration lists. It still gets its hook's arguments and exclusions.
+    /// A tool that the configuration lists. It still gets the project's options and exclusions.
     pub fn listed(&self, name: &str, spec: ToolSpec, evidence: String) -> Result<Tool, LeftOut> {
-        let hooked = Signs::of(name).and_then(|tool| claims::by_hook(self, tool).ok()?);
-        let hook = match hooked {
+        self.takes(name, &spec)?;
+        let run = match Signs::of(name).and_then(|tool| claims::by_run(self, tool).ok()?) {
             Some((claim, Reach::Excludes)) => return Err(LeftOut::new(name, claim.evidence)),
-            Some((claim, Reach::Covers)) => claim.hook,
+            Some((claim, Reach::Covers)) => claim.run,
             _ => None,
         };
         // The tool itself reports a configuration that it cannot read.
         match excludes::reason(self, &spec.excludes) {
             Ok(Some(reason)) => Err(LeftOut::new(name, reason)),
-            _ => Ok(self.equip(name, spec, evidence, hook.as_deref())),
+            _ => Ok(self.equip(name, spec, evidence, run)),
         }
+    }
+
+    fn takes(&self, name: &str, spec: &ToolSpec) -> Result<(), LeftOut> {
+        let refusal = || LeftOut::new(name, "it is not for this kind of file".to_owned());
+        spec.takes(self.file).then_some(()).ok_or_else(refusal)
     }
 
     fn try_detect(&self) -> Result<Detected, Unreadable> {
         let mut found = Detected::default();
-        let mut claims = Vec::new();
+        let (mut claims, mut specs) = (Vec::new(), BTreeMap::new());
         let mut is_spoken_for = false;
         for tool in SIGNS.iter().filter(|tool| tool.languages.contains(&self.language)) {
             match claims::standing(self, tool)? {
                 Standing::Unused => {}
-                Standing::Claimed(claim) => claims.push(claim),
+                Standing::Claimed(claim) => {
+                    let Some(spec) = self.config.tool(tool.name) else { continue };
+                    match self.takes(tool.name, &spec) {
+                        Ok(()) => claims.push(claim),
+                        Err(left_out) => found.left_out.push(left_out),
+                    }
+                    specs.insert(tool.name, spec);
+                }
                 Standing::Withheld { claim, reach } => {
                     // `files` on a tool of many languages mostly picks among those.
                     let by_path = reach == Reach::Excludes
@@ -102,7 +117,11 @@ impl<'a> Subject<'a> {
             // No stand-in may format what the project keeps from its formatter.
             formatters.retain(|claim| claim.strength > Strength::Indirect);
         }
-        claims.extend(self.one_formatter(formatters, &mut found));
+        if let Some(formatter) = self.one_formatter(formatters, &mut found) {
+            // The entry that is named after a program does all of that program's jobs.
+            claims.retain(|claim| claim.tool.program != formatter.tool.name);
+            claims.push(formatter);
+        }
         keep_nearest_linters(&mut claims, &mut found);
         claims.sort_by_key(|claim| match claim.tool.role {
             Role::Linter => 0,
@@ -111,32 +130,32 @@ impl<'a> Subject<'a> {
             Role::Checker => 3,
         });
 
-        for Claim { tool, evidence, hook, .. } in claims {
-            let Some(spec) = self.config.tool(tool.name) else { continue };
+        for Claim { tool, evidence, run, .. } in claims {
+            let Some(spec) = specs.remove(tool.name) else { continue };
             match excludes::reason(self, &spec.excludes)? {
                 Some(reason) => found.left_out.push(LeftOut::new(tool.name, reason)),
-                None => found.tools.push(self.equip(tool.name, spec, evidence, hook.as_deref())),
+                None => found.tools.push(self.equip(tool.name, spec, evidence, run)),
             }
         }
         Ok(found)
     }
 
     fn one_formatter(&self, mut claims: Vec<Claim>, found: &mut Detected) -> Option<Claim> {
-        let hooked = claims.iter().filter(|claim| claim.strength == Strength::Run);
-        let nearest_hook = hooked.map(|claim| claim.distance).min().unwrap_or(0);
+        let run = claims.iter().filter(|claim| claim.strength >= Strength::Task);
+        let nearest_run = run.map(|claim| claim.distance).min().unwrap_or(0);
+        let names: Vec<&str> = claims.iter().map(|claim| claim.tool.name).collect();
         let rank = |claim: &Claim| {
             let distance = match claim.strength {
                 Strength::Standard => usize::MAX,
-                // A package's linter settings do not overrule the formatter that a hook runs on it.
-                Strength::Indirect => claim.distance.max(nearest_hook),
+                // A package's linter settings do not overrule the formatter that is run on it.
+                Strength::Indirect => claim.distance.max(nearest_run),
                 _ => claim.distance,
             };
-            let is_specialist = claim.tool.languages.len() == 1;
-            let replaces_standard = !claims::is_standard(claim.tool);
-            (
-                distance,
-                Reverse((claim.strength, replaces_standard, is_specialist, claim.is_declared)),
-            )
+            let tool = claim.tool;
+            let is_specialist = tool.languages.len() == 1;
+            let is_whole = tool.name == tool.program || !names.contains(&tool.program);
+            let merits = (!claims::is_standard(tool), is_specialist, claim.is_declared, is_whole);
+            (distance, Reverse((claim.strength, merits)))
         };
         claims.sort_by_key(rank);
         let best = claims.first()?.clone();
@@ -161,22 +180,27 @@ impl<'a> Subject<'a> {
         None
     }
 
-    fn equip(&self, name: &str, spec: ToolSpec, evidence: String, hook: Option<&Hook>) -> Tool {
-        // A user who has written the tool's command or arguments has said all there is to say.
-        let is_built_in = |signs: &&Signs| {
-            spec.args.is_empty() && spec.command.0.first().is_some_and(|word| word == signs.program)
-        };
-        let hooked = hook.zip(Signs::of(name).filter(is_built_in));
+    fn equip(&self, name: &str, spec: ToolSpec, evidence: String, run: Option<Run>) -> Tool {
+        let is_built_in =
+            |signs: &&Signs| spec.command.0.first().is_some_and(|word| word == signs.program);
+        let run = run.zip(Signs::of(name).filter(is_built_in));
         let mut tool = Tool::locate(self.project, self.config, self.file, name, spec, evidence);
-        let Some((hook, signs)) = hooked else { return tool };
+        let Some((run, signs)) = run else { return tool };
 
-        tool.spec.args = arguments::usable(&hook.arguments(signs), &tool.spec);
-        if tool.dir != hook.dir() {
-            let anchor = |word| arguments::anchor(word, hook.dir());
-            tool.spec.args = tool.spec.args.drain(..).map(anchor).collect();
+        // Options such as `tsc --build` choose what a whole-project checker does, not its rules.
+        let takes_options =
+            tool.spec.scope == Scope::File || tool.spec.command.0.iter().any(|it| it == "{args}");
+        // A user who has written the tool's arguments has said all there is to say.
+        if takes_options && tool.spec.args.is_empty() {
+            let options = arguments::usable(&run.options, &tool.spec).into_iter();
+            let anchor =
+                |word| if tool.dir == run.dir { word } else { arguments::anchor(word, &run.dir) };
+            tool.spec.args = options.map(anchor).collect();
         }
-        if hook.installs(signs) && !tool.is_installed_in_project() {
-            tool.prefer(hook_cache::bins(hook));
+        if let Some(hook) = run.hook.filter(|hook| hook.installs(signs))
+            && !tool.is_installed_in_project()
+        {
+            tool.prefer(hook_cache::bins(&hook));
             tool.spec.install = format!(
                 "pre-commit install-hooks (or prek install-hooks), or {}",
                 tool.spec.install
@@ -195,14 +219,18 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// A package that has a linter of its own does not inherit another, unless a hook runs that on it.
+/// A package that has a linter of its own does not inherit another, unless the project runs that on it.
 fn keep_nearest_linters(claims: &mut Vec<Claim>, found: &mut Detected) {
-    let linters = claims.iter().filter(|claim| claim.tool.role == Role::Linter);
+    let lints_too = |tool: &Signs| {
+        tool.name == tool.program && tool.siblings().any(|part| part.role == Role::Linter)
+    };
+    let linters =
+        claims.iter().filter(|claim| claim.tool.role == Role::Linter || lints_too(claim.tool));
     let Some(nearest) = linters.min_by_key(|claim| claim.distance).cloned() else { return };
     let is_farther = |claim: &mut Claim| {
         claim.tool.role == Role::Linter
             && claim.distance > nearest.distance
-            && claim.strength < Strength::Run
+            && claim.strength < Strength::Task
     };
     found.left_out.extend(claims.extract_if(.., is_farther).map(|claim| {
         LeftOut::new(

@@ -154,7 +154,8 @@ impl Candidate<'_> {
             above.has("pnpm-workspace.yaml")
                 || above.readable("package.json").get("workspaces").is_some()
         };
-        scripts::of_package(&self.folders).filter(|_| !self.gated_above("js").any(is_workspace))
+        let run = scripts::of_package(&self.folders).or_else(|| scripts::of_deno(self.here()));
+        run.filter(|_| !self.gated_above("js").any(is_workspace))
     }
 
     fn python(&self) -> Option<String> {

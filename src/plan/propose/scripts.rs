@@ -25,8 +25,8 @@ pub fn of_package(folders: &[Arc<Folder>]) -> Option<String> {
     // A script that runs every `test:*` also lints and builds; the tests alone come first.
     scripts.sort_by_key(|(_, line)| line.contains("test:*") || line.contains("test:.*"));
     let watches = |line: &str| {
-        let mut called = line.split_whitespace().filter(|word| word.contains(':'));
-        is_watching(line) || called.any(|name| script(name).is_some_and(is_watching))
+        let mut called = line.split_whitespace().filter_map(|word| script(word));
+        is_watching(line) || called.any(is_watching)
     };
     let (name, flag) = match scripts.iter().find(|(_, line)| !watches(line)) {
         Some((name, _)) => (*name, None),
@@ -40,6 +40,14 @@ pub fn of_package(folders: &[Arc<Folder>]) -> Option<String> {
     let separator = if manager == "npm" { " --" } else { "" };
     let flag = flag.map(|flag| format!("{separator} {flag}")).unwrap_or_default();
     Some(format!("{manager}{run} {name}{flag}"))
+}
+
+pub fn of_deno(folder: &Folder) -> Option<String> {
+    let ends = |name| {
+        let manifest = folder.readable(name);
+        manifest["tasks"]["test"].as_str().is_some_and(|line| !is_watching(line))
+    };
+    ["deno.json", "deno.jsonc"].into_iter().any(ends).then(|| "deno task test".to_owned())
 }
 
 /// `just test` or `make test`, and the text of the file that defines it.

@@ -44,7 +44,9 @@ fn first_piece(old: &[&str], new: &[&str]) -> (usize, usize) {
         return (0, 1);
     }
     let mut sides = [old, new].map(|lines| Side { lines, taken: 0, words: Vec::new(), depth: 0 });
-    sides.iter_mut().for_each(|side| drop(side.take_line()));
+    for side in &mut sides {
+        side.take_line();
+    }
     let mut agreed = 0;
     loop {
         let [one, other] = &sides;

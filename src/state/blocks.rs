@@ -1,12 +1,15 @@
 //! How often an agent has been blocked since the person's last prompt.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Conversation;
 use crate::sys::fs::digest;
+
+/// The keys of the gates that did not pass at a Stop, by work tree.
+pub type Failing = BTreeMap<PathBuf, BTreeSet<String>>;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Blocks {
@@ -20,8 +23,7 @@ pub struct Blocks {
     pub calls: usize,
     /// The first line of the last reason, which some clients send back as a prompt.
     pub headline: String,
-    /// The gates that failed at the last Stop.
-    pub failing: BTreeSet<String>,
+    pub failing: Failing,
     /// The loosened checks, and the findings in files of unsure origin, that a block has seen.
     pub seen: BTreeSet<String>,
 }

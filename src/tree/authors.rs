@@ -107,6 +107,7 @@ impl Edited {
 pub fn attribute(
     conversation: &Conversation,
     journal: &[Entry],
+    is_whole: bool,
     changes: &Changes,
     now: &Snapshot,
     deadline: Deadline,
@@ -152,7 +153,9 @@ pub fn attribute(
                 .map_or_else(|| Origin::Snapshot(path.to_owned()), Origin::Text)
         };
 
-        if let Some(mut record) = conversation.edited(&file) {
+        // The records are the conversation's, and `journal` may be one subagent's part of it.
+        let is_in_journal = edited.contains_key(path) || by_shell;
+        if let Some(mut record) = conversation.edited(&file).filter(|_| is_in_journal || is_whole) {
             let named_earlier = commands.iter().any(|command| {
                 command.names(&file) && command.end < edited.get(path).copied().unwrap_or_default()
             });

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -35,7 +36,7 @@ impl Snapshot {
 
     pub fn take(project: &Project, deadline: Deadline) -> Result<Self> {
         let (head, candidates) = match project.git {
-            Some(_) => status(&project.root, deadline)?,
+            Some(_) => in_git(&project.root, deadline)?,
             None => (None, all_files(&project.root)?),
         };
         let mut snapshot = Self::of_commit(head);
@@ -110,6 +111,34 @@ fn content_id(identity: &str) -> Option<&str> {
 
 /// Each path that may differ from the commit, with its identity there.
 type Candidates = BTreeMap<PathBuf, Option<String>>;
+
+fn in_git(root: &Path, deadline: Deadline) -> Result<(Option<String>, Candidates)> {
+    std::thread::scope(|scope| {
+        let overlooked = scope.spawn(|| overlooked(root, deadline));
+        let (head, reported) = status(root, deadline)?;
+        let mut candidates = overlooked.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+        candidates.extend(reported);
+        Ok((head, candidates))
+    })
+}
+
+/// The files that `git status` has been told not to look at, which the tests still read.
+fn overlooked(root: &Path, deadline: Deadline) -> Result<Candidates> {
+    let git = Git::new(root, deadline);
+    // Lower case marks assume-unchanged, and `S` skip-worktree, as in a sparse checkout.
+    let is_marked = |record: &&[u8]| record[0].is_ascii_lowercase() || record[0] == b'S';
+    if !git::records(&git.bytes(["ls-files", "-z", "-v"])?).any(|record| is_marked(&record)) {
+        return Ok(Candidates::new());
+    }
+    let listing = git.bytes(["ls-files", "-z", "-v", "--stage"])?;
+    let entries = git::records(&listing).filter(is_marked).filter_map(|record| {
+        // "mark mode id stage<TAB>path"
+        let (fields, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+        let identity = str::from_utf8(fields).ok()?.get(2..)?.rsplit_once(' ')?.0;
+        Some((path_from_bytes(&path[1..]), Some(identity.to_owned())))
+    });
+    Ok(entries.filter(|(path, _)| root.join(path).symlink_metadata().is_ok()).collect())
+}
 
 fn status(root: &Path, deadline: Deadline) -> Result<(Option<String>, Candidates)> {
     let options =

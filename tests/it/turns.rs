@@ -317,3 +317,15 @@ fn old_state_is_pruned() {
     let exists = |name: &str| project.state.join("v1/output").join(name).exists();
     assert_eq!((exists("old.log"), exists("new.log")), (false, true));
 }
+
+#[test]
+fn a_file_that_git_was_told_to_overlook_still_counts() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let project = counted("");
+        project.git(&["update-index", flag, "state.txt"]);
+        project.stop().assert_silent();
+        project.prompt();
+        project.agent_writes("state.txt", "bad\n");
+        assert!(project.stop().blocks(), "{flag}");
+    }
+}

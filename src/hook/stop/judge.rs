@@ -63,7 +63,7 @@ impl Judge<'_> {
         let mut judged =
             Judged { report, settings, after: now.clone(), before: now, ..Judged::default() };
         let authored = self.authored(&changes, &judged.before, start.is_some(), deadline);
-        let is_quiet = start.is_some() && authored.is_empty() && self.blocks.failing.is_empty();
+        let is_quiet = start.is_some() && authored.is_empty() && self.just_failed().is_empty();
         if !is_quiet {
             let jobs = self.check_files(&mut judged, &authored, &changes, deadline);
             let listed = authored.iter().filter(|file| {
@@ -99,6 +99,10 @@ impl Judge<'_> {
         Ok(judged)
     }
 
+    fn just_failed(&self) -> BTreeSet<String> {
+        self.blocks.failing.get(&self.project.root).cloned().unwrap_or_default()
+    }
+
     /// Where the tree cannot be read, it counts as unknown, and every gate runs.
     fn snapshot(&self) -> Result<(Snapshot, Option<Trouble>)> {
         let project = self.project;
@@ -129,7 +133,14 @@ impl Judge<'_> {
         deadline: Deadline,
     ) -> Vec<Authored> {
         let conversation = &self.session.conversation;
-        let mut authored = authors::attribute(conversation, self.journal, changes, now, deadline);
+        let mut authored = authors::attribute(
+            conversation,
+            self.journal,
+            !self.files_only,
+            changes,
+            now,
+            deadline,
+        );
         // With the record of its calls damaged or gone, any change may be the agent's.
         let never_recorded =
             !has_start && self.project.git.is_some() && conversation.judged_journal().is_empty();
@@ -217,7 +228,7 @@ impl Judge<'_> {
         let is_due = |gate: &Gate| {
             self.start.is_none()
                 || is_blind
-                || self.blocks.failing.contains(&memory::key(gate, root))
+                || self.just_failed().contains(&memory::key(gate, root))
                 || gates::is_due(gate, root, &changes.paths)
         };
         let due = gates::with_prerequisites(&declared, |gate| at_stop(gate) && is_due(gate));
@@ -232,7 +243,7 @@ impl Judge<'_> {
                 None => known_failures(root, first_call),
             },
             allow_known: judged.settings.known_failures == KnownFailures::Allow,
-            just_failed: self.blocks.failing.clone(),
+            just_failed: self.just_failed(),
             lost_tests: &|| lost_tests,
             ..Run::new(project, deadline)
         };

@@ -9,7 +9,7 @@ use crate::hook::Session;
 use crate::model::{AGENT_TEXT_LIMIT, FileReport, GateOutcome, Reply, Status, Trouble};
 use crate::report::text::{clip, count, head, list, one_line, plain};
 use crate::report::{failure, finding_line};
-use crate::state::blocks::Blocks;
+use crate::state::blocks::{Blocks, Failing};
 use crate::sys::fs::{digest, relative};
 use crate::tree::Snapshot;
 
@@ -24,8 +24,7 @@ pub struct Case {
     pub faults: Vec<String>,
     details: Vec<String>,
     pub for_person: Vec<String>,
-    /// The keys of the gates that did not pass.
-    pub failing: BTreeSet<String>,
+    pub failing: Failing,
     /// The loosened checks.
     pub seen: BTreeSet<String>,
     /// All work trees as the agent left them, and as this Stop does.
@@ -96,7 +95,7 @@ impl Case {
                 _ => "fails",
             };
             self.faults.push(format!("gate {:?} {what}", gate.name));
-            self.failing.insert(gate.key.clone());
+            self.failing.entry(tree.report.root.clone()).or_default().insert(gate.key.clone());
             self.details.push(detail);
         }
         for name in &tree.still_red {

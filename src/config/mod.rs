@@ -96,6 +96,8 @@ impl Config {
     /// `text` is that of the `formatters.toml` in `dir`.
     pub fn parse(dir: &Path, text: &str) -> Result<Self, Problem> {
         let path = dir.join(FILE_NAME);
+        // The parser keeps a carriage return in a multi-line string, where a shell would trip on it.
+        let text = &text.replace("\r\n", "\n");
         let (raw, problems) = parse::parse(&path, text)?;
         Ok(resolve::resolve(&path, text, raw, problems))
     }

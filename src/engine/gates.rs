@@ -18,6 +18,7 @@ use crate::sys::process::{Exit, Job};
 use crate::sys::{fs, lock, parallel, programs};
 use crate::tree::{Snapshot, turn::Known};
 
+#[derive(Clone)]
 pub struct Run<'a> {
     /// Where the gates run.
     pub project: &'a Project,

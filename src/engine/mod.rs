@@ -90,6 +90,15 @@ pub fn judge_project(
     for path in changed.filter(|_| !gates.is_empty()) {
         gates::drop_stale_bytecode(&run.project.root.join(path));
     }
+    let loan = (!gates.is_empty()).then(|| checkout::linked::lend(run.project, run.deadline));
+    let loan = loan.unwrap_or(Ok(None)).unwrap_or_else(|error| {
+        let message = format!(
+            "This work tree needs a .venv of its own, or its gates may import the main one's code: {error:#}."
+        );
+        report.troubles.push(Trouble::new("loan", message));
+        None
+    });
+    let run = &gates::Run { env: loan.as_ref().map_or(run.env, |loan| &loan.env), ..run.clone() };
     let (found, troubles) = std::thread::scope(|scope| {
         let checks = scope.spawn(|| project_check::run(jobs, changes, run));
         report.gates = run.all(gates);

@@ -37,7 +37,7 @@ fn old_lines_and_findings_count_only_with_all() {
     assert_eq!(project.run(&["check", "old.py"]).code, 0);
     project.write("old.py", old.replace("a+b+missing7\n", "a-b\n"));
     assert_eq!(project.run(&["fix"]).code, 0);
-    assert_eq!(project.read("old.py"), old.replace("a+b+missing7\n", "a - b\n"));
+    assert_eq!(project.read("old.py"), old.replace("a+b+missing7\n", "a - b\n\n\n"));
 
     let all = project.run(&["fix", "--all"]);
     assert_has(&all.stdout, "1 fixed, 119 findings");

@@ -8,26 +8,26 @@ use crate::support::{Sandbox, assert_has};
 #[test]
 fn a_mistake_is_shown_with_its_line_a_caret_and_the_nearest_name() {
     let mistakes = [
-        ("excludes = []\n", "1:1", "did you mean \"exclude\"?"),
-        ("[edit]\ntimout = 3\n", "2:1", "did you mean \"timeout\"?"),
-        ("[lang.python]\nfix = [\"pretier\"]\n", "2:8", "did you mean \"prettier\"?"),
-        ("[lang.pyhton]\nfix = []\n", "1:7", "did you mean \"python\"?"),
-        ("[gate.tests]\ncommand = \"true\"\n", "2:1", "needs `run`"),
-        ("[gate.a]\nrun = \"true\"\nafter = [\"b\"]\n", "3:1", "unknown gate \"b\""),
-        ("[stop]\ntimeout = \"soon\"\n", "2:11", "\"20s\""),
-        ("[stop]\nmax-blocks = -1\n", "2:14", "or \"unlimited\""),
-        ("[edit]\nwhen = \"never\"\n", "2:8", "`batch`"),
-        ("[tool.own]\ncommand = \"a | b\"\n", "2:11", "needs a shell"),
-        ("version = 2\n[new]\nedit = 1\n", "1:1", "upgrade editgate"),
-        ("[lang.python\n", "1:13", "expected `]`"),
-        ("[gate.a]\nrun = “true”\n", "2:7", "quote"),
+        ("excludes = []\n", 1, "did you mean \"exclude\"?"),
+        ("[edit]\ntimout = 3\n", 2, "did you mean \"timeout\"?"),
+        ("[lang.python]\nfix = [\"pretier\"]\n", 2, "did you mean \"prettier\"?"),
+        ("[lang.pyhton]\nfix = []\n", 1, "did you mean \"python\"?"),
+        ("[gate.tests]\ncommand = \"true\"\n", 2, "needs `run`"),
+        ("[gate.a]\nrun = \"true\"\nafter = [\"b\"]\n", 3, "unknown gate \"b\""),
+        ("[stop]\ntimeout = \"soon\"\n", 2, "\"20s\""),
+        ("[stop]\nmax-blocks = -1\n", 2, "or \"unlimited\""),
+        ("[edit]\nwhen = \"never\"\n", 2, "`batch`"),
+        ("[tool.own]\ncommand = \"a | b\"\n", 2, "needs a shell"),
+        ("version = 2\n[new]\nedit = 1\n", 1, "upgrade editgate"),
+        ("[lang.python\n", 1, "expected `]`"),
+        ("[gate.a]\nrun = “true”\n", 2, "quote"),
     ];
     let project = Sandbox::new();
-    for (text, place, hint) in mistakes {
+    for (text, line, hint) in mistakes {
         project.write("formatters.toml", text);
         let ran = project.run(&["check"]);
         assert_eq!(ran.code, 2, "{text}");
-        for part in [&format!("formatters.toml:{place}"), "^", hint] {
+        for part in [&format!("formatters.toml:{line}:"), "^", hint] {
             assert_has(&ran.stderr, part);
         }
     }

@@ -305,3 +305,17 @@ fn a_whole_project_checker_waits_for_stop_and_reports_only_what_the_turn_broke()
     project.agent_edits("user.py", "n: int", "n: str");
     project.stop_again().assert_silent();
 }
+
+#[test]
+fn a_linked_work_tree_borrows_the_environment_and_imports_its_own_code() {
+    let activated = crate::push::editable("../environment");
+    let bin = activated.outside.join("environment/bin");
+    for mut project in [crate::push::editable(".venv"), activated.with_path(&bin)] {
+        project.git(&["worktree", "add", "-q", ".claude/worktrees/fix"]);
+        project.cwd = project.path(".claude/worktrees/fix");
+        project.agent_writes(".claude/worktrees/fix/src/calc.py", WRONG);
+        assert_has(project.stop().reason(), "assert -1 == 3");
+        project.agent_writes(".claude/worktrees/fix/src/calc.py", RIGHT);
+        project.stop_again().assert_silent();
+    }
+}

@@ -3,6 +3,7 @@
 //! It borrows the repository's objects and writes nothing there: no work tree is registered, and
 //! nothing is stashed, so being killed at any moment costs nobody's work.
 
+pub mod linked;
 mod node;
 mod python;
 

@@ -17,11 +17,10 @@ pub fn isolate(
     env: &mut Vec<(OsString, OsString)>,
     deadline: Deadline,
 ) -> Result<()> {
-    let is_environment = |dir: &PathBuf| dir.join("pyvenv.cfg").is_file();
     let local: Vec<_> = packages
         .iter()
         .flat_map(|dir| [dir.join(".venv"), dir.join("venv")])
-        .filter(is_environment)
+        .filter(|dir| is_environment(dir))
         .collect();
     for environment in &local {
         mirror(moved, environment, &moved.of(environment).unwrap_or_default())?;
@@ -35,25 +34,16 @@ pub fn isolate(
         Some(output.stdout.text().lines().map(PathBuf::from).collect::<Vec<_>>())
     };
     let find = |name| programs::find(name, &[], moved.from);
-    let interpreters: Vec<_> =
-        ["python", "python3", "pytest"].into_iter().filter_map(find).collect();
     let of_poetry = find("poetry")
         .filter(|_| moved.from.join("poetry.lock").exists())
         .and_then(|poetry| ask(&poetry, &["env", "info", "--path"]));
-    let on_path =
-        interpreters.iter().filter_map(|program| Some(program.parent()?.parent()?.to_owned()));
-    let outer = of_poetry.into_iter().flatten().chain(on_path).find(is_environment);
+    let outer = of_poetry
+        .into_iter()
+        .flatten()
+        .find(|dir| is_environment(dir))
+        .or_else(|| active(moved.from));
     if let Some(environment) = outer.filter(|environment| !local.contains(environment)) {
-        let copy = moved.to.with_file_name(".environment");
-        mirror(moved, &environment, &copy)?;
-        let path = env
-            .iter()
-            .filter(|(name, _)| name == "PATH")
-            .flat_map(|(_, path)| std::env::split_paths(path));
-        let path = std::env::join_paths([copy.join("bin")].into_iter().chain(path))?;
-        env.retain(|(name, _)| name != "PATH");
-        env.extend([("PATH".into(), path), ("VIRTUAL_ENV".into(), copy.into())]);
-        return Ok(());
+        return activate_mirror(moved, &environment, &moved.to.with_file_name(".environment"), env);
     }
 
     let script =
@@ -68,6 +58,34 @@ pub fn isolate(
             );
         }
     }
+    Ok(())
+}
+
+pub fn is_environment(dir: &Path) -> bool {
+    dir.join("pyvenv.cfg").is_file()
+}
+
+/// The virtual environment that `PATH` leads to.
+pub fn active(cwd: &Path) -> Option<PathBuf> {
+    let programs = ["python", "python3", "pytest"].map(|name| programs::find(name, &[], cwd));
+    let homes = programs.iter().filter_map(|program| program.as_ref()?.parent()?.parent());
+    homes.map(Path::to_owned).find(|dir| is_environment(dir))
+}
+
+/// Mirrors an environment at `copy`, and puts that first in `env`.
+pub fn activate_mirror(
+    moved: &Move,
+    environment: &Path,
+    copy: &Path,
+    env: &mut Vec<(OsString, OsString)>,
+) -> Result<()> {
+    mirror(moved, environment, copy)?;
+    let path = env.iter().filter(|(name, _)| name == "PATH");
+    let path = path.flat_map(|(_, path)| std::env::split_paths(path));
+    let programs = copy.join(if cfg!(windows) { "Scripts" } else { "bin" });
+    let path = std::env::join_paths([programs].into_iter().chain(path))?;
+    env.retain(|(name, _)| name != "PATH");
+    env.extend([("PATH".into(), path), ("VIRTUAL_ENV".into(), copy.into())]);
     Ok(())
 }
 
@@ -122,12 +140,16 @@ fn editable_text(moved: &Move, file: &Path) -> Option<String> {
         return None;
     }
     let (text, from) = (fs::read_text(file).ok()?, moved.from.to_string_lossy());
+    let to = moved.to.to_string_lossy();
     let (mut relocated, mut done) = (String::new(), 0);
     for (start, _) in text.match_indices(&*from) {
         let end = start + from.len();
         // A folder whose name only begins like the work tree's is another project.
-        if text[end..].chars().next().is_none_or(|next| "/\\'\"\r\n".contains(next)) {
-            relocated.extend([&text[done..start], &moved.to.to_string_lossy()]);
+        let is_whole = text[end..].chars().next().is_none_or(|next| "/\\'\"\r\n".contains(next));
+        // A linked work tree can lie inside the main one, and be installed already.
+        let is_moved = moved.to.starts_with(moved.from) && text[start..].starts_with(&*to);
+        if is_whole && !is_moved {
+            relocated.extend([&text[done..start], &to]);
             done = end;
         }
     }

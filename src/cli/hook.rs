@@ -20,7 +20,7 @@ const PAYLOAD_LIMIT: u64 = 64 << 20;
 
 /// Answer one event from a coding agent, read on stdin
 #[derive(Parser, Default)]
-#[command(name = "editgate hook")]
+#[command(bin_name = "editgate hook")]
 pub struct Args {
     /// The client that is calling [default: recognised from the event]
     #[arg(long, value_name = "NAME")]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::fields::{self, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings};
 use crate::model::{
-    Agent, Before, BlockCap, Change, Event, Reply, Request, ShellKind, Stop, ToolCall, Verdict,
+    Agent, Before, BlockCap, Change, Event, Reply, Request, ShellKind, Stop, ToolCall,
 };
 
 /// How many blocks in a row the client honours; `0` is no limit.
@@ -125,20 +125,18 @@ fn stop(payload: &Value) -> Stop {
         follows_block: payload["stop_hook_active"] == true,
         planning: payload["permission_mode"] == "plan",
         agents_running: tasks.any(|task| {
-            task["status"] == "running"
-                && task["type"].as_str().is_some_and(|kind| kind.contains("agent"))
+            // Only these end by themselves and then wake the agent. A dev server is a `shell`.
+            let is_agent = task["type"] == "subagent" || task["type"] == "workflow";
+            // An agent that is stopping is still listed.
+            let is_another = payload["agent_id"].is_null() || task["id"] != payload["agent_id"];
+            is_agent && is_another && task["status"] == "running"
         }),
         block_cap: (blocks > 0).then_some(BlockCap { blocks, reset_by_tool_use: true }),
     }
 }
 
 fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
-    let permission = match &reply.verdict {
-        Some(Verdict::Deny(reason)) => Some(("deny", reason.clone())),
-        Some(Verdict::Ask(reason)) => Some(("ask", reason.clone())),
-        _ => None,
-    };
-    let mut answer = answer(incoming, reply, permission);
+    let mut answer = answer(incoming, reply, fields::permission(reply));
     if let Some(sequence) = &reply.terminal_sequence {
         answer["terminalSequence"] = sequence.as_str().into();
     }

@@ -57,7 +57,7 @@ fn sent(payload: &Value, named: Option<Agent>) -> bool {
             || named == Some(Agent::Codex))
 }
 
-fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
+fn parse(payload: &Value, named: Option<Agent>) -> Result<Request> {
     let cwd = fields::folder(&payload["cwd"])?;
     let stop = Stop {
         follows_block: payload["stop_hook_active"] == true,
@@ -74,12 +74,15 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         "SubagentStop" => Event::SubagentStop(stop),
         _ => Event::Other,
     };
+    // A command's `cwd` is wherever the model sent it, and the hook still runs where Codex started.
+    let is_wired_shell = named == Some(Agent::Codex) && payload["tool_name"] == "Bash";
+    let hook_dir = || std::env::current_dir().ok().filter(|_| is_wired_shell);
     Ok(Request {
         agent: Agent::Codex,
         conversation: text(&payload["session_id"]).unwrap_or_default(),
         prompt_id: text(&payload["turn_id"]),
         subagent: text(&payload["agent_id"]),
-        project_dir: text(&payload["workspace_cwd"]).map(|dir| cwd.join(dir)),
+        project_dir: text(&payload["workspace_cwd"]).map(|dir| cwd.join(dir)).or_else(hook_dir),
         cwd,
         event,
     })
@@ -107,9 +110,11 @@ fn awaits_approval(file: &Path, event: &str, (group, place): (usize, usize)) -> 
         letter.is_uppercase().then_some('_').into_iter().chain(letter.to_lowercase())
     });
     let key = format!("{}:{}:{group}:{place}", file.display(), words.skip(1).collect::<String>());
+    let approvals = CLIENT.settings.user_path().map(|file| file.with_file_name("config.toml"));
+    // Someone without that file does not use Codex.
+    let Some(config) = approvals.and_then(|file| fs::read_text(&file).ok()) else { return false };
     let is_approved = || {
-        let config = fs::read_text(&CLIENT.settings.user_path()?.with_file_name("config.toml"));
-        let config: toml::Table = config.ok()?.parse().ok()?;
+        let config: toml::Table = config.parse().ok()?;
         let state = config.get("hooks")?.get("state")?.get(&key)?;
         let is_enabled = state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
         Some(is_enabled && state.get("trusted_hash").is_some())

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::fields::{self, has, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings, patch};
 use crate::model::{
-    Agent, Before, BlockCap, Change, Event, Reply, Request, ShellKind, Stop, ToolCall, Verdict,
+    Agent, Before, BlockCap, Change, Event, Reply, Request, ShellKind, Stop, ToolCall,
 };
 
 pub const CLIENT: Client = Client {
@@ -167,12 +167,12 @@ fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
 }
 
 fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
-    let (block, denial) = (fields::block(reply), fields::denial(reply));
+    let (block, (decision, reason)) = (fields::block(reply), fields::permission(reply).unzip());
     let answer = object([
         ("decision", block.is_some().then(|| "block".into())),
         ("reason", block.map(Value::from)),
-        ("permissionDecision", denial.is_some().then(|| "deny".into())),
-        ("permissionDecisionReason", denial.map(Value::from)),
+        ("permissionDecision", decision.map(Value::from)),
+        ("permissionDecisionReason", reason.map(Value::from)),
         ("additionalContext", fields::context(&incoming.request.event, reply).map(Value::from)),
     ]);
     fields::joined(&reply.for_person).as_deref().map(notice).into_iter().chain([answer]).collect()

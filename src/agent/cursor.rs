@@ -9,7 +9,6 @@ use super::fields::{self, has, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings};
 use crate::model::{
     AGENT_TEXT_LIMIT, Agent, Before, BlockCap, Change, Event, Reply, Request, Stop, ToolCall,
-    Verdict,
 };
 use crate::report::text::clip;
 
@@ -132,10 +131,8 @@ fn shell(payload: &Value, input: &Value) -> ToolCall {
 
 fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
     let event = incoming.event_name.as_str();
-    let permission = match &reply.verdict {
-        Some(Verdict::Ask(reason)) if event == "beforeShellExecution" => {
-            Some(("ask", reason.clone()))
-        }
+    let permission = match event {
+        "beforeShellExecution" => fields::permission(reply),
         _ => fields::denial(reply).map(|reason| ("deny", reason)),
     };
     if let Some((decision, reason)) = permission {

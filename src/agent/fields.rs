@@ -11,6 +11,7 @@ use crate::model::{
     ToolCall, Verdict,
 };
 use crate::report::text::clip;
+use crate::sys::fs;
 
 /// The shell of a client that has one tool for whichever the system uses.
 pub const SYSTEM_SHELL: ShellKind =
@@ -72,9 +73,19 @@ pub fn shell(input: &Value, kind: ShellKind, milliseconds: &Value) -> ToolCall {
     ToolCall::Shell(ShellCall { command, kind, duration })
 }
 
-pub fn search(path: &Value, glob: &Value, cwd: &Path) -> ToolCall {
-    let path = path.as_str().map_or_else(|| cwd.to_owned(), |path| cwd.join(path));
-    ToolCall::Search { path, glob: text(glob) }
+/// `paths` is one path or a list. Several become one glob of alternatives.
+pub fn search(paths: &Value, glob: &Value, cwd: &Path) -> ToolCall {
+    let listed = paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice);
+    let (path, glob) = match listed.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
+        [] => (cwd.to_owned(), text(glob)),
+        [path] if !path.contains('*') => (cwd.join(path), text(glob)),
+        ref several => {
+            let relative = several.iter().map(|path| fs::relative(&cwd.join(path), cwd));
+            let alternatives: Vec<String> = relative.chain(text(glob)).collect();
+            (cwd.to_owned(), Some(format!("{{{}}}", alternatives.join(","))))
+        }
+    };
+    ToolCall::Search { path, glob }
 }
 
 /// A failed shell command may have written files. Any other failed call did nothing.
@@ -111,6 +122,15 @@ pub fn block(reply: &Reply) -> Option<String> {
     let Some(Verdict::Block(reason)) = &reply.verdict else { return None };
     let whole = [std::slice::from_ref(reason), &reply.for_agent].concat().join("\n");
     Some(clip(&whole, AGENT_TEXT_LIMIT).into_owned())
+}
+
+/// The decision on a call and its reason, for a client that can ask the person.
+pub fn permission(reply: &Reply) -> Option<(&'static str, String)> {
+    match &reply.verdict {
+        Some(Verdict::Deny(reason)) => Some(("deny", reason.clone())),
+        Some(Verdict::Ask(reason)) => Some(("ask", reason.clone())),
+        _ => None,
+    }
 }
 
 /// The reason to refuse a call, for a client that cannot ask the person.

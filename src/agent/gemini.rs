@@ -112,11 +112,7 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
         "replace" => edit(fields::replaced([input], ["old_string", "new_string"]))?,
         "run_shell_command" => fields::shell(input, fields::SYSTEM_SHELL, &Value::Null),
         "read_file" => ToolCall::Read { path: fields::path(input, "file_path", cwd)? },
-        "read_many_files" => {
-            let globs = input["include"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            let glob = format!("{{{}}}", globs.collect::<Vec<_>>().join(","));
-            ToolCall::Search { path: cwd.to_owned(), glob: Some(glob) }
-        }
+        "read_many_files" => fields::search(&input["include"], &Value::Null, cwd),
         "grep_search" => fields::search(&input["dir_path"], &input["include_pattern"], cwd),
         _ => ToolCall::Other,
     })

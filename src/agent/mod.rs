@@ -11,6 +11,8 @@ mod gemini;
 mod patch;
 mod payload;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -1,10 +1,36 @@
-use anyhow::{Result, bail};
+//! `editgate doctor`.
 
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+
+use crate::install::doctor::{self, Check};
 use crate::model::Status;
+use crate::report::text::{count, plain};
+use crate::sys::fs;
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn run(_: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+    let project = super::current_project()?;
+    let checks = doctor::examine(&project, &fs::resolve(&std::env::current_dir()?));
+    let root = format!("{}{}", project.root.display(), std::path::MAIN_SEPARATOR);
+    let line = |label: &str, style: Style, text: &str| {
+        let text = plain(text.strip_prefix(&root).unwrap_or(text)).replace('\n', "\n         ");
+        format!("{style}{label:<9}{style:#}{text}\n")
+    };
+    let show = |check: &Check| match check {
+        Check::Proven(text) => line("ok", AnsiColor::Green.on_default(), text),
+        Check::Note(text) => line("note", AnsiColor::Cyan.on_default(), text),
+        Check::Fault { what, remedy } => {
+            line("problem", AnsiColor::Red.on_default().bold(), what)
+                + &line("", Style::new(), remedy)
+        }
+    };
+    super::print(&checks.iter().map(show).collect::<String>())?;
+    let faults = checks.iter().filter(|check| matches!(check, Check::Fault { .. })).count();
+    if faults == 0 {
+        return super::print("\nNothing to mend.\n").map(|()| Status::Good);
+    }
+    super::print(&format!("\n{} to mend.\n", count(faults, "problem"))).map(|()| Status::Failed)
 }

@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<Status> {
     }
 
     let existing = config_file::at_root(&project)?;
-    let nested = config_file::nested(&project);
+    let nested: Vec<_> = config_file::nested(&project).into_iter().flatten().collect();
     let proposal = Proposal::for_project(&project);
     let has_gates = nested.iter().chain([&existing]).any(|config| !config.gates.is_empty());
     let gates = match &args.gate {
@@ -114,11 +114,14 @@ fn ask(proposal: &Proposal) -> Result<Vec<ProposedGate>> {
             "Run {} before an agent may finish? [Y/n] ",
             describe(&gate.run, gate.dir.as_deref())
         );
-        if answer(&question)?
-            .is_some_and(|reply| ["", "y", "yes"].contains(&reply.to_lowercase().as_str()))
-        {
-            gates.push(gate.clone());
-        }
+        let is_accepted = loop {
+            match answer(&question)?.map(|reply| reply.to_lowercase()).as_deref() {
+                Some("" | "y" | "yes") => break true,
+                Some("n" | "no") | None => break false,
+                Some(_) => {}
+            }
+        };
+        gates.extend(is_accepted.then(|| gate.clone()));
     }
     if gates.is_empty() {
         let run = answer("Which command runs the tests? (Enter for none) ")?;
@@ -161,6 +164,10 @@ fn approvals(args: &Args, project: &Project, clients: &[&Client]) -> String {
     let mut steps: Vec<String> = clients.iter().map(step).collect();
     if args.scope == Scope::User && !trust::covers(&project.root, project.identity()) {
         steps.push("Run `editgate trust` in each repository that it may work in.".to_owned());
+    }
+    if !install::is_installed(project, args.scope) {
+        steps
+            .push(format!("The hooks will not find editgate on PATH. {}", install::HOW_TO_INSTALL));
     }
     let local_files = clients.iter().filter_map(|client| client.settings.local_file);
     for file in local_files.filter(|_| args.scope == Scope::Local && project.git.is_some()) {

@@ -26,6 +26,7 @@ pub fn admit(request: &Request, wired_for: Option<Agent>, scope: Option<Scope>) 
         file.calls().iter().any(|(handler, call)| {
             Rank::of(request.agent, call.agent, call.scope) < rank
                 && hooks().any(|hook| handler.serves(hook))
+                && !(file.client.settings.awaits_approval)(&file.path, handler.event, handler.place)
         })
     };
     let files = loaded_files(agent::client(request.agent), started_in, &project.root);

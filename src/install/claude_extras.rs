@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use super::handlers::SettingsFile;
 use super::wiring::Needs;
 use crate::agent::{BLOCK_CAP_VARIABLE, deny_rule};
-use crate::config::Config;
+use crate::config::GuardSettings;
+use crate::model::Agent;
+use crate::plan::secrets::{ENV_FILES, EXCEPTIONS, KEY_FILES};
 
 const RECORD: &str = " # init also added ";
 
@@ -55,9 +57,10 @@ fn set_rules(settings: &mut Value, wanted: &[Value], was_added: &[Value]) -> Vec
     let old = settings["permissions"]["deny"].as_array().cloned().unwrap_or_default();
     let is_theirs = |rule: &Value| old.contains(rule) && !was_added.contains(rule);
     let ours: Vec<Value> = wanted.iter().filter(|rule| !is_theirs(rule)).cloned().collect();
-    // An exception follows the rule that it is an exception to, so ours are replaced as a whole.
+    // Ours go first, as a whole: an exception lifts any rule before it, and must not lift theirs.
     if !old.iter().filter(|rule| !is_theirs(rule)).eq(&ours) {
-        let rules: Vec<&Value> = old.iter().filter(|rule| is_theirs(rule)).chain(&ours).collect();
+        let rules: Vec<&Value> =
+            ours.iter().chain(old.iter().filter(|rule| is_theirs(rule))).collect();
         match rules.is_empty() {
             true => remove(settings, "permissions", "deny"),
             false => settings["permissions"]["deny"] = json!(rules),
@@ -75,7 +78,29 @@ fn remove(settings: &mut Value, section: &str, key: &str) {
     }
 }
 
+/// Whether `init` would change any of this.
+pub fn is_outdated(file: &SettingsFile, needs: &Needs) -> bool {
+    let mut settings = file.document.value.clone();
+    file.client.agent == Agent::Claude
+        && set(file, &mut settings, Some(needs)).is_ok()
+        && settings != file.document.value
+}
+
 /// The patterns to deny. A mention such as `@.env` in a prompt reaches no hook.
-pub fn secrets(config: &Config) -> Vec<String> {
-    if config.guard.secrets { config.guard.secret_files.clone() } else { Vec::new() }
+pub fn secrets(guard: &GuardSettings) -> Vec<String> {
+    // A folder named `.env` is a Python environment.
+    let exceptions = EXCEPTIONS.iter().chain(&[".env/"]).map(|pattern| format!("!{pattern}"));
+    let owned = |patterns: &'static [&str]| patterns.iter().map(|pattern| (*pattern).to_owned());
+    let all = owned(ENV_FILES).chain(exceptions).chain(owned(KEY_FILES));
+    if guard.secrets { all.chain(guard.secret_files.clone()).collect() } else { Vec::new() }
+}
+
+pub fn enables_plugin(file: &SettingsFile) -> bool {
+    let mut plugins = file.document.value["enabledPlugins"].as_object().into_iter().flatten();
+    plugins.any(|(name, is_on)| name.starts_with("editgate@") && *is_on == true)
+}
+
+/// The `PATH` that these settings give to hooks.
+pub fn search_path(file: &SettingsFile) -> Option<&str> {
+    file.document.value["env"]["PATH"].as_str()
 }

@@ -1,5 +1,7 @@
 //! The shell line that finds and starts editgate, and reading such a line back.
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -7,6 +9,8 @@ use clap::ValueEnum;
 use super::Scope;
 use crate::agent::{Client, Moment};
 use crate::model::{Agent, Limit};
+use crate::plan::Project;
+use crate::sys::programs;
 
 pub const VERSION: u32 = 1;
 /// The version follows it.
@@ -57,6 +61,21 @@ pub fn start_own_install(from: &str, arguments: &str) -> String {
 
 pub fn start_from_path(arguments: &str) -> String {
     format!("command -v editgate >/dev/null && exec editgate {arguments}")
+}
+
+/// Whether the wiring of this scope would find an editgate to start.
+pub fn is_installed(project: &Project, scope: Scope) -> bool {
+    let bins = programs::local_bins(&project.root, &project.root);
+    scope != Scope::User && bins.iter().any(|bin| which::which(bin.join("editgate")).is_ok())
+        || which::which_in("editgate", Some(lasting_path()), &project.root).is_ok()
+}
+
+/// `PATH` without the caches that `npx` and `uvx` add for one command, which a client will not have.
+pub fn lasting_path() -> OsString {
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
+    let is_cache = |dir: &Path| dir.iter().any(|name| name == "_npx" || name == "archive-v0");
+    std::env::join_paths(std::env::split_paths(&inherited).filter(|dir| !is_cache(dir)))
+        .unwrap_or(inherited)
 }
 
 /// A command that runs `editgate hook`.

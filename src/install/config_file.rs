@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow, bail};
 use super::{Rewrite, file};
 use crate::config::{Config, FILE_NAME};
 use crate::model::Deadline;
-use crate::plan::Project;
 use crate::plan::propose::{Proposal, ProposedGate};
+use crate::plan::{Loaded, Project};
 use crate::sys::fs::path_from_bytes;
 use crate::sys::git::{self, Git};
 
@@ -20,26 +20,21 @@ pub fn write(
 ) -> Result<(Rewrite, Config)> {
     let path = project.root.join(FILE_NAME);
     let before = file::read(&path)?;
-    let after = match &before {
-        None => proposal.config_text(gates),
-        Some(text) if gates.is_empty() => text.clone(),
-        Some(text) => {
-            let start = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-            let added = start.to_owned() + &gates.iter().map(section).collect::<String>();
-            text.clone() + &added.replace('\n', file::line_ending(text))
+    let fresh = proposal.config_text(gates);
+    let after = match (&before, fresh.find("\n[gate.")) {
+        (None, _) => fresh,
+        (Some(text), None) => text.clone(),
+        (Some(text), Some(first_gate)) => {
+            let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+            // A carriage return inside a command of several lines would reach the shell.
+            let has_lines = gates.iter().any(|gate| gate.run.contains('\n'));
+            let newline = if has_lines { "\n" } else { file::line_ending(text) };
+            text.clone() + &format!("{gap}{}", &fresh[first_gate..]).replace('\n', newline)
         }
     };
     let config = Config::parse(&project.root, after.trim_start_matches('\u{feff}'))
         .map_err(|problem| anyhow!(problem.with_caret(&project.root)))?;
     Ok((Rewrite::new(&path, before, Some(after)), config))
-}
-
-fn section(gate: &ProposedGate) -> String {
-    let quoted = |text: &String| toml::Value::from(text.as_str());
-    let is_bare = gate.name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let name = if is_bare { gate.name.clone() } else { quoted(&gate.name).to_string() };
-    let dir = gate.dir.as_ref().map(|dir| format!("dir = {}\n", quoted(dir))).unwrap_or_default();
-    format!("\n[gate.{name}]\nrun = {}\n{dir}", quoted(&gate.run))
 }
 
 /// The root's configuration, which must have no mistake in it.
@@ -52,11 +47,11 @@ pub fn at_root(project: &Project) -> Result<Arc<Config>> {
     config.map_err(|problem| anyhow!(problem.summary(&project.root)))
 }
 
-/// The usable configurations in folders below the root, as far as git knows them.
-pub fn nested(project: &Project) -> Vec<Arc<Config>> {
+/// The configurations in folders below the root, as far as git knows them.
+pub fn nested(project: &Project) -> Vec<Loaded> {
     let pattern = format!("*/{FILE_NAME}");
     let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", &pattern];
     let listing = Git::new(&project.root, Deadline::never()).bytes(list).unwrap_or_default();
-    let load = |name| project.config_in(project.root.join(path_from_bytes(name)).parent()?)?.ok();
+    let load = |name| project.config_in(project.root.join(path_from_bytes(name)).parent()?);
     git::records(&listing).filter_map(load).collect()
 }

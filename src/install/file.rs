@@ -56,8 +56,10 @@ impl Rewrite {
             (_, None) if self.moving.is_some() => {}
             (_, None) => {
                 std::fs::remove_file(&self.path)?;
-                // Fails, as it should, unless the folder is empty now.
-                let _ = std::fs::remove_dir(dir);
+                // Each fails, as it should, unless the folder is empty now.
+                for dir in dir.ancestors().take(if dir.ends_with("hooks") { 2 } else { 1 }) {
+                    let _ = std::fs::remove_dir(dir);
+                }
             }
             (Some(before), Some(after)) if !has_hard_links(&self.path) => {
                 let real = fs::resolve(&self.path);

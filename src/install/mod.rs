@@ -4,6 +4,7 @@ mod admit;
 mod claude_extras;
 mod command;
 pub mod config_file;
+pub mod doctor;
 mod file;
 mod handlers;
 mod json;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 pub use admit::admit;
+pub use command::{HOW_TO_INSTALL, is_installed};
 pub use file::Rewrite;
 
 use crate::agent::{self, Client};

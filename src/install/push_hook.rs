@@ -19,7 +19,9 @@ const END: &str = "# end of editgate";
 
 /// The places where a pre-push hook can be.
 pub struct Places {
-    /// The one that git runs, itself or through husky.
+    /// The file that git starts.
+    pub entry: PathBuf,
+    /// The same, or under husky the project's script that it leads to.
     pub live: PathBuf,
     /// The one that git runs without `core.hooksPath`.
     pub default: PathBuf,
@@ -35,11 +37,13 @@ impl Places {
             "hooks",
         ])?;
         let mut dir = fs::resolve(&project.root.join(dir));
+        let entry = dir.join(NAME);
         // husky generates `_`, and runs the project's own scripts from the folder above it.
         if dir.ends_with(".husky/_") || dir.ends_with("_") && dir.join("husky.sh").exists() {
             dir.pop();
         }
         Ok(Self {
+            entry,
             live: dir.join(NAME),
             default: fs::resolve(&tree.common_dir.join("hooks")).join(NAME),
             husky: project.root.join(".husky").join(NAME),

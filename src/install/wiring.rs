@@ -33,14 +33,22 @@ impl Needs {
             edit: longest(|config| config.edit.timeout.0).unwrap_or_default(),
             stop: longest(|config| config.stop.timeout.0).unwrap_or_default(),
             unlimited_blocks: configs.iter().any(|c| c.stop.max_blocks == BlockLimit::Unlimited),
-            secrets: configs.first().map(|root| claude_extras::secrets(root)).unwrap_or_default(),
+            secrets: configs
+                .first()
+                .map(|root| claude_extras::secrets(&root.guard))
+                .unwrap_or_default(),
         }
     }
 
     /// User-wide wiring serves projects that it cannot know, so it leaves them ample time.
     pub fn of_any_project() -> Self {
         let (edit, stop) = (Duration::from_secs(120), Duration::from_secs(1800));
-        Self { edit, stop, unlimited_blocks: false, secrets: Vec::new() }
+        Self {
+            edit,
+            stop,
+            unlimited_blocks: false,
+            secrets: claude_extras::secrets(&<_>::default()),
+        }
     }
 
     /// How long editgate may take at this moment, by its own configuration.

@@ -1,0 +1,108 @@
+//! Every recorded event, as it is and damaged at random.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{CLIENTS, parse, render};
+use crate::model::{AGENT_TEXT_LIMIT, Agent, Event, Reply, ToolCall, Verdict};
+
+fn recorded() -> Vec<(Agent, String, Value)> {
+    let mut all = Vec::new();
+    for client in CLIENTS {
+        let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/payloads").join(client.name);
+        for file in dir.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+            let event = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+            all.push((client.agent, file.display().to_string(), event));
+        }
+    }
+    all.sort_by(|one, other| one.1.cmp(&other.1));
+    all
+}
+
+#[test]
+fn the_sender_is_recognised_whatever_settings_it_runs() {
+    for (sender, name, event) in recorded() {
+        for named in [None, Some(sender), Some(Agent::Claude)] {
+            let incoming = parse(named, event.to_string().as_bytes()).unwrap();
+            assert_eq!(incoming.request.agent, sender, "{name} with {named:?}");
+            assert!(!incoming.request.conversation.is_empty(), "{name}");
+            assert_eq!(render(&incoming, &Reply::default()), None, "{name}");
+        }
+    }
+}
+
+/// Replaces or removes one value, at any depth.
+fn damage(value: &mut Value, random: &mut fastrand::Rng) {
+    let odd = [
+        json!(null),
+        json!(true),
+        json!(-1),
+        json!(1e308),
+        json!(""),
+        json!("../é\0*\n"),
+        json!("*** Update File: \n*** Move to: \né"),
+        json!("{\"path\": []}"),
+        json!([]),
+        json!([null, "a", {}]),
+        json!({}),
+    ];
+    match value {
+        Value::Object(members) if !members.is_empty() && random.u8(..8) > 0 => {
+            let key = members.keys().nth(random.usize(..members.len())).unwrap().clone();
+            match random.u8(..4) {
+                0 => drop(members.shift_remove(&key)),
+                _ => damage(&mut members[&key], random),
+            }
+        }
+        Value::Array(items) if !items.is_empty() && random.bool() => damage(&mut items[0], random),
+        Value::String(text) if random.bool() => {
+            *text = text.chars().take(random.usize(..=text.len())).collect();
+        }
+        _ => *value = odd[random.usize(..odd.len())].clone(),
+    }
+}
+
+fn longest_text(value: &Value) -> usize {
+    match value {
+        Value::Object(members) => members.values().map(longest_text).max().unwrap_or(0),
+        _ => value.as_str().map_or(0, str::len),
+    }
+}
+
+#[test]
+fn a_damaged_event_is_refused_or_has_absolute_paths_and_a_reply_that_fits() {
+    let long = "é\"\n".repeat(AGENT_TEXT_LIMIT / 4 - 50);
+    let verdicts = [Verdict::Block, Verdict::Deny, Verdict::Ask].map(|kind| kind(long.clone()));
+    let (events, mut random) = (recorded(), fastrand::Rng::with_seed(4));
+    let (mut read, mut refused) = (0, 0);
+    for round in 0..20_000 {
+        let mut event = events[random.usize(..events.len())].2.clone();
+        (0..random.usize(1..5)).for_each(|_| damage(&mut event, &mut random));
+        let named = CLIENTS.get(random.usize(..7)).map(|client| client.agent);
+        let Ok(incoming) = parse(named, event.to_string().as_bytes()) else {
+            refused += 1;
+            continue;
+        };
+        read += 1;
+        let mut paths = vec![&incoming.request.cwd];
+        if let Event::BeforeTool(call) | Event::AfterTool(call) = &incoming.request.event {
+            match call {
+                ToolCall::Edit(edits) => paths.extend(edits.iter().map(|edit| &edit.path)),
+                ToolCall::Read { path } | ToolCall::Search { path, .. } => paths.push(path),
+                ToolCall::Shell(_) | ToolCall::Other => {}
+            }
+        }
+        assert!(paths.iter().all(|path| path.is_absolute()), "{event}");
+        if round % 20 == 0 {
+            let verdict = verdicts.get(random.usize(..4)).cloned();
+            let (for_agent, for_person) = (vec![long.clone()], vec![long.clone()]);
+            let reply = Reply { verdict, for_agent, for_person, terminal_sequence: None };
+            for line in render(&incoming, &reply).unwrap_or_default().lines() {
+                let object: Value = serde_json::from_str(line).unwrap();
+                assert!(object.is_object() && longest_text(&object) <= AGENT_TEXT_LIMIT, "{event}");
+            }
+        }
+    }
+    assert!(read > 5000 && refused > 1000, "{read} read, {refused} refused");
+}

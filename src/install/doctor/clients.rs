@@ -1,0 +1,258 @@
+//! Whether each client loads editgate's wiring, all of it, and once.
+
+use std::path::Path;
+
+use super::tools::Survey;
+use super::{Check, fault, handlers, probe, rivals};
+use crate::agent::{Client, Hook, Moment};
+use crate::install::admit::{Rank, loaded_files};
+use crate::install::command::Call;
+use crate::install::handlers::{Handler, SettingsFile};
+use crate::install::wiring::Needs;
+use crate::install::{self, Scope, claude_extras};
+use crate::model::Agent;
+use crate::plan::Project;
+use crate::state::trust;
+
+/// One client, with the settings that it loads.
+struct Setup<'a> {
+    client: &'static Client,
+    project: &'a Project,
+    files: Vec<(Scope, SettingsFile)>,
+}
+
+/// A handler that runs editgate.
+struct Wired<'a> {
+    scope: Scope,
+    file: &'a SettingsFile,
+    handler: Handler<'a>,
+    call: Call,
+    rank: Rank,
+}
+
+pub fn examine(project: &Project, started_in: &Path, needs: &Needs, survey: &Survey) -> Vec<Check> {
+    let mut checks = Vec::new();
+    let mut may_be_wired = false;
+    for client in install::clients(&[]) {
+        let (setup, unreadable) = Setup::load(client, project, &project.root);
+        let is_wired = setup.own_files().any(|(_, file)| !file.calls().is_empty());
+        let has_plugin = setup.own_files().any(|(_, file)| claude_extras::enables_plugin(file));
+        may_be_wired |= is_wired || has_plugin;
+        for (scope, error) in unreadable {
+            if is_wired || scope != Scope::User || client.agent == Agent::Claude {
+                checks.push(fault(error, "Correct it: the client runs no hook from that file."));
+                may_be_wired = true;
+            }
+        }
+        if is_wired || has_plugin {
+            checks.extend(setup.switched_off());
+            for (scope, file) in setup.own_files() {
+                checks.extend(handlers::examine(project, file, *scope, needs));
+                checks.extend(rivals::examine(project, file, survey));
+            }
+        }
+        if is_wired {
+            checks.extend(setup.coverage());
+            checks.extend(setup.consent());
+            checks.extend(setup.subfolder(started_in));
+            checks.extend(setup.proof());
+        } else if has_plugin {
+            checks.push(Check::Note(format!("{} runs editgate as a plugin.", client.title)));
+            checks.extend(untrusted(project));
+        }
+    }
+    if !may_be_wired {
+        checks.push(fault("No client is wired to run editgate here.", "Run `editgate init`."));
+    }
+    checks
+}
+
+impl<'a> Setup<'a> {
+    /// Also returns what is wrong with the client's own files that cannot be used.
+    fn load(
+        client: &'static Client,
+        project: &'a Project,
+        from: &Path,
+    ) -> (Self, Vec<(Scope, String)>) {
+        let (mut files, mut unreadable) = (Vec::new(), Vec::new());
+        for (format, scope, path) in loaded_files(client, from, &project.root) {
+            match SettingsFile::load(format, &path) {
+                Ok(file) => files.push((scope, file)),
+                Err(error) if format.agent == client.agent => {
+                    unreadable.push((scope, format!("{error:#}")))
+                }
+                Err(_) => {}
+            }
+        }
+        (Self { client, project, files }, unreadable)
+    }
+
+    fn own_files(&self) -> impl Iterator<Item = &(Scope, SettingsFile)> {
+        self.files.iter().filter(|(_, file)| file.client.agent == self.client.agent)
+    }
+
+    /// The handlers that get the hook's event, the one that does the work first.
+    fn serving(&self, hook: &Hook) -> Vec<Wired<'_>> {
+        let mut all = Vec::new();
+        for (scope, file) in &self.files {
+            let is_own = file.client.agent == self.client.agent;
+            let borrowed =
+                file.client.settings.hooks.iter().find(|other| other.moment == hook.moment);
+            let Some(hook) = (if is_own { Some(hook) } else { borrowed }) else { continue };
+            for (handler, call) in file.calls() {
+                let rank = Rank::of(self.client.agent, call.agent, call.scope);
+                if handler.serves(hook) {
+                    all.push(Wired { scope: *scope, file, handler, call, rank });
+                }
+            }
+        }
+        all.sort_by_key(|wired| wired.rank);
+        all
+    }
+
+    fn working_at(&self, moment: Moment) -> Option<Wired<'_>> {
+        let hook = self.client.settings.hooks.iter().find(|hook| hook.moment == moment)?;
+        self.serving(hook).into_iter().next()
+    }
+
+    fn switched_off(&self) -> Option<Check> {
+        self.client.settings.off_switches.iter().find_map(|(pointer, off)| {
+            let setting = |scope: Scope| {
+                let (_, file) = self.own_files().find(|file| file.0 == scope)?;
+                Some((file, file.document.value.pointer(pointer)?.as_bool()?))
+            };
+            let (file, value) =
+                [Scope::Local, Scope::Project, Scope::User].into_iter().find_map(setting)?;
+            let key = pointer.rsplit('/').next()?;
+            let what = format!("{}: \"{key}\": {off} turns all hooks off.", file.place_of(key));
+            (value == *off).then(|| fault(what, "Remove that key."))
+        })
+    }
+
+    fn coverage(&self) -> Vec<Check> {
+        let title = self.client.title;
+        let scope = self.own_files().find(|(_, file)| !file.calls().is_empty()).map(|file| file.0);
+        let init = handlers::init_command(self.client, scope.unwrap_or(Scope::Project));
+        let (mut missing, mut doubled, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        let mut checks = Vec::new();
+        for hook in self.client.settings.hooks {
+            match &self.serving(hook)[..] {
+                [] if hook.moment == Moment::AfterEdit => checks.push(fault(
+                    format!("{title} does not run editgate after an edit ({}).", hook.event),
+                    format!("Run `{init}`."),
+                )),
+                [] if hook.moment == Moment::Stop => checks.push(fault(
+                    format!("{title} does not run editgate before it finishes ({}).", hook.event),
+                    format!("Run `{init}`."),
+                )),
+                [] => missing.push(hook.event),
+                [first, second, ..] if first.rank == second.rank => {
+                    doubled.push(hook.event);
+                    places.extend([first, second].map(|wired| self.project.show(&wired.file.path)));
+                }
+                [first, second, ..] if first.scope != second.scope => {
+                    let [first, second] =
+                        [first, second].map(|wired| self.project.show(&wired.file.path));
+                    let note =
+                        format!("{title} is wired twice; {second} stands aside for {first}.");
+                    checks.push(Check::Note(note));
+                }
+                _ => {}
+            }
+        }
+        checks.extend(self.unseen_edit_tool().map(|tool| {
+            fault(format!("{title} does not run editgate after {tool}."), format!("Run `{init}`."))
+        }));
+        places.sort();
+        [&mut missing, &mut doubled].into_iter().for_each(Vec::dedup);
+        places.dedup();
+        if !doubled.is_empty() {
+            checks.push(fault(
+                format!(
+                    "{title} is wired twice on {}, in {}.",
+                    doubled.join(", "),
+                    places.join(" and ")
+                ),
+                format!("Remove one of the two, or run `editgate uninstall` and then `{init}`."),
+            ));
+        }
+        if !missing.is_empty() {
+            let events = missing.join(", ");
+            checks.push(Check::Note(format!(
+                "{title} does not run editgate on {events}; `{init}` adds that."
+            )));
+        }
+        checks
+    }
+
+    /// One of the client's two usual edit tools that the matchers leave out, if they have the other.
+    fn unseen_edit_tool(&self) -> Option<&'static str> {
+        let hook =
+            self.client.settings.hooks.iter().find(|hook| hook.moment == Moment::AfterEdit)?;
+        let calls: Vec<_> = self.own_files().flat_map(|(_, file)| file.calls()).collect();
+        let is_seen = |tool: &&str| {
+            calls.iter().any(|(handler, _)| handler.event == hook.event && handler.selects(tool))
+        };
+        let (seen, unseen): (Vec<_>, Vec<_>) = hook.tools().take(2).partition(is_seen);
+        seen.first().and(unseen.first().copied())
+    }
+
+    /// What the person has yet to allow.
+    fn consent(&self) -> Vec<Check> {
+        let settings = &self.client.settings;
+        let working =
+            settings.hooks.iter().filter_map(|hook| self.serving(hook).into_iter().next());
+        let mut checks = Vec::new();
+        for Wired { file, handler, call, .. } in working {
+            if call.scope == Some(Scope::User) {
+                checks.extend(untrusted(self.project));
+            }
+            if (settings.awaits_approval)(&file.path, handler.event, handler.place) {
+                checks.push(fault(
+                    format!("{} has hooks that are not approved.", self.client.title),
+                    format!("In {}, {}.", self.client.title, settings.approval),
+                ));
+            }
+        }
+        checks
+    }
+
+    fn subfolder(&self, started_in: &Path) -> Option<Check> {
+        let is_served = |setup: &Setup| {
+            let is_trusted = untrusted(self.project).is_none();
+            setup
+                .working_at(Moment::Stop)
+                .is_some_and(|wired| wired.scope != Scope::User || is_trusted)
+        };
+        let (title, file) = (self.client.title, self.client.settings.project_file);
+        let scope =
+            if self.client.settings.local_file.is_some() { Scope::Local } else { Scope::User };
+        (is_served(self) && !is_served(&Setup::load(self.client, self.project, started_in).0)).then(
+            || {
+                fault(
+                    format!("Started in this subfolder, {title} does not load the root's {file}."),
+                    format!(
+                        "Start it at the root, or run `{}`.",
+                        handlers::init_command(self.client, scope)
+                    ),
+                )
+            },
+        )
+    }
+
+    fn proof(&self) -> Option<Check> {
+        let (edit, stop) = (self.working_at(Moment::AfterEdit)?, self.working_at(Moment::Stop)?);
+        let mut paths = self.own_files().filter_map(|(_, file)| claude_extras::search_path(file));
+        let commands = [edit.handler.command, stop.handler.command];
+        Some(probe::prove(self.client, self.project, commands, paths.next()))
+    }
+}
+
+pub fn untrusted(project: &Project) -> Option<Check> {
+    (!trust::covers(&project.root, project.identity())).then(|| {
+        fault(
+            "The user-wide wiring does nothing here: this repository is not trusted.",
+            "Run `editgate trust`.",
+        )
+    })
+}

@@ -1,0 +1,281 @@
+//! Each finding of `editgate doctor`, with its remedy.
+
+use serde_json::{Value, json};
+
+use super::push_hook::with_remote;
+use super::{AGENTS, CONFIG, SETTINGS, change_json, succeeds, without_editgate_on_path};
+use crate::support::{Sandbox, assert_has, assert_lacks};
+
+const LOCAL: &str = ".claude/settings.local.json";
+
+fn healthy() -> Sandbox {
+    let project = with_remote();
+    project.write("a.txt", "good  \n");
+    succeeds(&project, "init --pre-push");
+    project
+}
+
+fn with_python(tools: &str) -> Sandbox {
+    let project = healthy().with_python().with_config(&format!("{CONFIG}[lang.python]\n{tools}\n"));
+    project.write("a.py", "print('a')\n");
+    project
+}
+
+fn handler(command: &str) -> Value {
+    json!({ "type": "command", "command": command })
+}
+
+/// Asserts that doctor has this problem, with this remedy on the line after it.
+#[track_caller]
+fn finds(project: &Sandbox, what: &str, remedy: &str) -> String {
+    let ran = project.run(&["doctor"]);
+    assert_eq!(ran.code, 1, "{ran:?}");
+    let problems = ran.stdout.split("\nproblem  ").flat_map(|part| part.split("\nok  ").next());
+    let found =
+        problems.flat_map(|part| part.split("\nnote  ").next()).find(|it| it.contains(what));
+    let found = found.unwrap_or_else(|| panic!("expected {what:?} in:\n{}", ran.stdout));
+    assert_has(found.split_once(what).unwrap().1.split_once('\n').unwrap().1, remedy);
+    ran.stdout
+}
+
+/// The same, and that it is the only problem.
+#[track_caller]
+fn finds_only(project: &Sandbox, what: &str, remedy: &str) {
+    assert_has(&finds(project, what, remedy), "\n1 problem to mend");
+}
+
+#[test]
+fn a_good_set_up_is_proven_for_every_client_and_nothing_is_touched() {
+    let project = healthy().with_config(&CONFIG.replace("! grep", "touch ran; ! grep"));
+    for (agent, _) in AGENTS {
+        succeeds(&project, &format!("init --agent {agent}"));
+    }
+    project.commit();
+    let said = succeeds(&project, "doctor");
+    assert_eq!(said.matches("formats a sample edit, and blocks on a failing gate").count(), 5);
+    assert_has(&said, "text: trim, tried on a.txt");
+    assert_has(&said, "Git runs editgate before a push");
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn the_hand_written_minimum_is_proven_too() {
+    let project = healthy();
+    let hooks = [handler("editgate hook")];
+    let edit = json!([{ "matcher": "Edit|Write", "hooks": hooks }]);
+    let wiring = json!({ "hooks": { "PostToolUse": edit, "Stop": [{ "hooks": hooks }] } });
+    project.write(SETTINGS, wiring.to_string());
+    assert_has(&succeeds(&project, "doctor"), "does not run editgate on SessionStart");
+}
+
+#[test]
+fn no_wiring() {
+    finds_only(&Sandbox::new().with_config(CONFIG), "No client is wired", "editgate init");
+}
+
+#[test]
+fn invalid_settings() {
+    let project = healthy();
+    project.write(LOCAL, "{\n  \"a\": 1\n  \"b\": 2\n}\n");
+    finds_only(&project, ".claude/settings.local.json:3: invalid JSON", "Correct it");
+    project.write(LOCAL, "{}");
+    project.write(SETTINGS, project.read(SETTINGS) + ",");
+    finds_only(&project, ".claude/settings.json:", "Correct it");
+}
+
+#[test]
+fn an_invalid_configuration() {
+    let project = healthy().with_config(&CONFIG.replace("stdin", "stdn = 1\nstdin"));
+    finds_only(&project, "did you mean \"stdin\"", "7 | stdn = 1");
+}
+
+#[test]
+fn a_misspelt_event() {
+    for (right, wrong) in [("PostToolUse", "PostTooluse"), ("Stop", "Stpo"), ("Stop", "stop")] {
+        let project = healthy();
+        let [right, wrong] = [right, wrong].map(|event| format!("{event:?}"));
+        project.write(SETTINGS, project.read(SETTINGS).replace(&right, &wrong));
+        finds(&project, &format!("there is no event {wrong}"), &format!("Write {right}"));
+    }
+}
+
+#[test]
+fn other_real_events_and_harmless_hooks_are_no_problem() {
+    let project = healthy();
+    let events =
+        ["PostToolUse", "SessionEnd", "SubagentStart", "Setup", "StopFailure", "PreCompact"];
+    let hooks = events.map(|event| (event, json!([{ "hooks": [handler("echo edited >>log")] }])));
+    project.write(LOCAL, json!({ "hooks": Value::from_iter(hooks) }).to_string());
+    succeeds(&project, "doctor");
+}
+
+#[test]
+fn a_matcher_in_the_wrong_case() {
+    let project = healthy();
+    change_json(&project, SETTINGS, |it| {
+        it["hooks"]["PostToolUse"][0]["matcher"] = "Edit|write".into()
+    });
+    finds(&project, "is in the wrong case", "Write \"Write\" for \"write\"");
+}
+
+#[test]
+fn a_matcher_that_leaves_out_an_edit_tool() {
+    let project = healthy();
+    change_json(&project, SETTINGS, |it| it["hooks"]["PostToolUse"][0]["matcher"] = "Edit".into());
+    finds_only(&project, "does not run editgate after Write", "editgate init");
+}
+
+#[test]
+fn hooks_switched_off() {
+    let project = healthy();
+    project.write("../home/.claude/settings.json", "{\n\"disableAllHooks\": true}");
+    finds_only(&project, "settings.json:2: \"disableAllHooks\": true", "Remove that key");
+    project.write(LOCAL, "{\"disableAllHooks\": false}");
+    succeeds(&project, "doctor");
+}
+
+#[test]
+fn editgate_not_on_the_clients_path() {
+    let project = without_editgate_on_path(healthy());
+    finds_only(&project, "Claude Code cannot find editgate", "Install it with");
+    assert_has(&succeeds(&project, "init"), "The hooks will not find editgate");
+
+    let path = project.shell("printf %s \"$PATH\"").stdout;
+    let project = healthy();
+    project.write(LOCAL, json!({ "env": { "PATH": path } }).to_string());
+    finds_only(&project, "Claude Code cannot find editgate", "Install it with");
+}
+
+#[test]
+fn a_wired_command_that_does_not_do_the_job() {
+    let project = healthy();
+    project.script(".venv/bin/editgate", "echo too old >&2; exit 3");
+    finds_only(&project, "did not format a sample edit", "upgrade the editgate");
+    project.script(".venv/bin/editgate", "exec editgate \"$@\" >/dev/null");
+    finds_only(&project, "let a failing sample gate pass", "upgrade the editgate");
+}
+
+#[test]
+fn a_hook_wired_twice() {
+    let project = healthy();
+    let stop = json!([{ "hooks": [handler("editgate hook")] }]);
+    project.write(LOCAL, json!({ "hooks": { "Stop": stop } }).to_string());
+    finds_only(&project, "wired twice on Stop", "Remove one of the two");
+    succeeds(&project, "init --scope local");
+    assert_has(&succeeds(&project, "doctor"), "settings.local.json stands aside");
+}
+
+#[test]
+fn a_client_timeout_below_ours() {
+    let project = healthy();
+    change_json(&project, SETTINGS, |it| it["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 60.into());
+    finds_only(&project, "the client's timeout on Stop is 1m", "editgate init --agent claude");
+    succeeds(&project, "init --agent claude");
+    succeeds(&project, "doctor");
+    let project = project.with_config(&format!("{CONFIG}[stop]\ntimeout = \"20m\"\n"));
+    finds_only(&project, "editgate may need 20m", "editgate init --agent claude");
+}
+
+#[test]
+fn another_hook_that_formats_the_same_files() {
+    let project = with_python("fix = [\"ruff-format\"]");
+    project.script(".claude/hooks/after.sh", "black \"$(jq -r .tool_input.file_path)\"");
+    let with_hook = |command: &str| {
+        let group = json!([{ "matcher": "Write|Edit", "hooks": [handler(command)] }]);
+        project.write(LOCAL, json!({ "hooks": { "PostToolUse": group } }).to_string());
+    };
+    with_hook("\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/after.sh");
+    finds_only(&project, "runs black on the same files", "Remove that hook");
+    with_hook("gofmt -w .; ruff check .");
+    succeeds(&project, "doctor");
+}
+
+#[test]
+fn a_missing_or_broken_tool() {
+    let project = healthy().with_config(&CONFIG.replace("git stripspace", "house-trim"));
+    finds_only(&project, "`house-trim` is not installed", "Install it");
+    let project = with_python("fix = [\"ruff-format\"]");
+    project.write("ruff.toml", "line-length = \"long\"\n");
+    finds_only(&project, "ruff-format", "editgate explain");
+}
+
+#[test]
+fn a_tool_that_is_not_the_pinned_version() {
+    let project = with_python("fix = [\"ruff-format\"]");
+    project.write("pyproject.toml", "[dependency-groups]\ndev = [\"ruff==0.1.0\"]\n");
+    finds_only(&project, "pyproject.toml pins 0.1.0", "nstall ruff 0.1.0");
+}
+
+#[test]
+fn two_tools_that_undo_each_other() {
+    let project = with_python("fix = [\"black\", \"ruff-format\"]");
+    succeeds(&project, "doctor");
+    project.write("ruff.toml", "[format]\nquote-style = \"single\"\n");
+    finds_only(&project, "black and ruff-format undo each other on a.py", "Keep one of the two");
+}
+
+#[test]
+fn no_gate_or_one_that_cannot_start() {
+    let project = healthy();
+    for (config, what, remedy) in [
+        ("", "There is no gate at Stop", "init --gate"),
+        ("[gate.a]\nrun = \"true\"\non = [\"push\"]", "There is no gate at Stop", "init --gate"),
+        ("[gate.a]\nrun = \"no-such-runner -q\"", "`no-such-runner` is not installed", "`run`"),
+        ("[gate.a]\nrun = \"cd .\"\ndir = \"gone\"", "gone, which is not a folder", "`dir`"),
+    ] {
+        project.write("formatters.toml", config);
+        finds_only(&project, what, remedy);
+    }
+}
+
+#[test]
+fn a_pre_push_hook_that_git_does_not_run() {
+    let project = healthy();
+    project.shell("chmod -x .git/hooks/pre-push");
+    finds_only(&project, "is not executable", "chmod +x .git/hooks/pre-push");
+    succeeds(&project, "init --pre-push");
+    succeeds(&project, "doctor");
+
+    project.git(&["config", "core.hooksPath", ".githooks"]);
+    finds_only(&project, "core.hooksPath makes git look for .githooks/pre-push", "init --pre-push");
+    succeeds(&project, "init --pre-push");
+    succeeds(&project, "doctor");
+}
+
+#[test]
+fn husky_not_set_up_in_a_fresh_clone() {
+    let project = with_remote();
+    project.write(".husky/pre-push", "editgate pre-push \"$@\"\n");
+    succeeds(&project, "init");
+    finds_only(&project, "husky is not set up", "npx husky");
+}
+
+#[test]
+fn root_settings_that_are_not_loaded_from_a_subfolder() {
+    let mut project = healthy();
+    project.write("src/b.txt", "");
+    project.cwd = project.path("src");
+    finds_only(&project, "Claude Code does not load the root's", "--scope local");
+    succeeds(&project, "init --agent claude --scope local");
+    succeeds(&project, "doctor");
+}
+
+#[test]
+fn a_user_wide_install_in_a_repository_that_is_not_trusted() {
+    let project = Sandbox::new().with_config(&CONFIG.replace("git stripspace", "touch ran"));
+    project.write("a.txt", "good\n");
+    succeeds(&project, "init --scope user");
+    finds_only(&project, "this repository is not trusted", "editgate trust");
+    assert!(!project.path("ran").exists());
+    project.write("formatters.toml", CONFIG);
+    succeeds(&project, "trust");
+    succeeds(&project, "doctor");
+}
+
+#[test]
+fn codex_hooks_that_await_approval() {
+    let project = healthy();
+    succeeds(&project, "init --agent codex");
+    project.write("../home/.codex/config.toml", "");
+    finds_only(&project, "Codex has hooks that are not approved", "/hooks");
+}

@@ -1,1 +1,6 @@
+//! The agent clients: the real ones against a scripted model, and their recorded events.
 
+mod claude;
+mod others;
+mod real;
+mod recorded;

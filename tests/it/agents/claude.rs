@@ -1,0 +1,71 @@
+//! The real Claude Code client.
+
+use serde_json::json;
+
+use super::real::{BLOCK, MESSY_AND_WRONG, does_the_main_job, drive, logged, set_up};
+use crate::support::{assert_has, assert_lacks};
+
+#[test]
+fn an_edit_is_formatted_and_stop_is_blocked_until_the_test_passes() {
+    let run = does_the_main_job(&set_up(&[]), "claude");
+    assert_has(&run.shown[0], "Branch: main");
+    assert_has(&run.shown[0], ".py: ruff-check, ruff-format");
+    assert_has(&run.shown[2], BLOCK);
+    // The model's attention is not spent on the wiring's shell line.
+    assert_lacks(&run.shown.concat(), "command -v editgate");
+}
+
+#[test]
+fn with_all_three_scopes_wired_the_work_is_done_once() {
+    let project = set_up(&[]);
+    for arguments in [&["init", "--scope", "local"][..], &["init", "--scope", "user"], &["trust"]] {
+        assert_eq!(project.run(arguments).code, 0);
+    }
+    does_the_main_job(&project, "claude");
+}
+
+#[test]
+fn a_secret_named_in_the_prompt_stays_hidden_and_no_rule_of_the_persons_is_lifted() {
+    let project = set_up(&[]);
+    project
+        .write("../home/.claude/settings.json", r#"{"permissions":{"deny":["Read(diary.md)"]}}"#);
+    let files = [".env", "api/.env.local", "diary.md", ".env.example", "notes.md"];
+    files.iter().for_each(|file| project.write(file, format!("TEXT=inside-{file}-only\n")));
+    let prompt = files.map(|file| format!("@{file}")).join(" ");
+    let shown = drive(&project, "claude", json!([["prompt", format!("See {prompt}")]])).shown;
+    let is_shown = files.map(|file| shown[0].contains(&format!("inside-{file}-only")));
+    assert_eq!(is_shown, [false, false, false, true, true]);
+}
+
+#[test]
+fn stop_waits_for_a_background_agent_and_not_for_a_server() {
+    let project = set_up(&[]);
+    let wait_for = |file| format!("until [ -e ../{file} ]; do sleep 0.1; done");
+    let mark_stop = json!([{ "hooks": [{ "type": "command", "command": "touch ../stopped" }] }]);
+    project.write(
+        ".claude/settings.local.json",
+        json!({ "hooks": { "Stop": mark_stop } }).to_string(),
+    );
+    let steps = json!([
+        ["write", "calc.py", MESSY_AND_WRONG],
+        ["tool", "Bash", { "command": wait_for("done"), "run_in_background": true }],
+        ["agent", [["shell", wait_for("stopped")]]],
+        ["finish"],
+        ["finish"],
+        ["edit", "calc.py", "a - b", "a + b"],
+        ["shell", "touch ../done"],
+    ]);
+    let shown = drive(&project, "claude", steps).shown;
+    assert_has(&shown[4], "<task-notification>");
+    assert_lacks(&shown[4], BLOCK);
+    assert_has(&shown[5], BLOCK);
+    assert_eq!(logged(&project, "gate").last().unwrap(), "passed");
+}
+
+#[test]
+fn the_person_is_told_when_the_agent_is_let_go_with_a_failing_test() {
+    let project = set_up(&[]);
+    let run = drive(&project, "claude", json!([["write", "calc.py", MESSY_AND_WRONG]]));
+    assert_eq!(logged(&project, "stop"), ["block", "block", "block", "gave-way"]);
+    assert_has(&run.output, "the checks still fail");
+}

@@ -1,0 +1,34 @@
+//! The real Codex, Gemini and Copilot clients.
+
+use serde_json::json;
+
+use super::real::{does_the_main_job, drive, logged, set_up};
+use crate::support::{assert_has, assert_lacks};
+
+#[test]
+fn codex_does_the_main_job() {
+    let project = set_up(&["--agent", "codex"]);
+    does_the_main_job(&project, "codex");
+    // The approvals are where doctor looks for them.
+    assert_has(&project.run(&["doctor"]).stdout, "Nothing to mend");
+}
+
+#[test]
+fn gemini_does_the_main_job() {
+    does_the_main_job(&set_up(&["--agent", "gemini"]), "gemini");
+}
+
+#[test]
+fn copilot_does_the_main_job() {
+    does_the_main_job(&set_up(&["--agent", "copilot"]), "copilot");
+}
+
+#[test]
+fn copilot_does_the_main_job_with_claudes_settings_alone() {
+    does_the_main_job(&set_up(&["--agent", "claude"]), "copilot");
+}
+
+#[test]
+fn copilot_does_nothing_twice_with_both_settings_and_a_model_that_edits_by_patch() {
+    does_the_main_job(&set_up(&["--agent", "claude", "--agent", "copilot"]), "copilot-gpt");
+}

@@ -2,6 +2,7 @@
 
 mod mask;
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 pub use mask::Mask;
@@ -49,6 +50,24 @@ pub const EXCEPTIONS: &[&str] = &[
 
 /// A larger file is data, not a list of secrets.
 const FILE_LIMIT: u64 = 1 << 20;
+
+/// How far `below` looks: levels, folders in all, and entries in each.
+const DEPTH_LIMIT: usize = 3;
+const FOLDER_LIMIT: usize = 64;
+const ENTRY_LIMIT: usize = 500;
+
+const SKIPPED_FOLDERS: &[&str] = &[
+    ".git",
+    "node_modules",
+    ".venv",
+    "venv",
+    "vendor",
+    "target",
+    "dist",
+    "build",
+    "__pycache__",
+    ".*cache",
+];
 
 /// The built-in secret files, and those of `guard.secret-files`.
 #[derive(Default)]
@@ -118,6 +137,28 @@ impl SecretFiles {
     pub fn in_folder(&self, dir: &Path) -> Vec<PathBuf> {
         let paths = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|file| file.path());
         paths.filter(|path| self.matches_name(path) && self.holds(path)).collect()
+    }
+
+    /// The secret files in a resolved folder and the nearest folders below it. A guard has no time
+    /// for a whole tree, and such files lie at the top of a project or of its packages.
+    pub fn below(&self, dir: &Path) -> Vec<PathBuf> {
+        let (mut found, mut folders) = (Vec::new(), VecDeque::from([(dir.to_owned(), 0)]));
+        folders
+            .extend(self.folders.iter().filter(|it| it.starts_with(dir)).map(|it| (it.clone(), 1)));
+        for _ in 0..FOLDER_LIMIT {
+            let Some((dir, depth)) = folders.pop_front() else { break };
+            for entry in std::fs::read_dir(dir).into_iter().flatten().flatten().take(ENTRY_LIMIT) {
+                let path = entry.path();
+                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    found.extend((self.matches_name(&path) && self.holds(&path)).then_some(path));
+                } else if depth < DEPTH_LIMIT && !is_named(&path, SKIPPED_FOLDERS) {
+                    folders.push_back((path, depth + 1));
+                }
+            }
+        }
+        found.sort();
+        found.dedup();
+        found
     }
 
     fn is_secret(&self, path: &Path) -> bool {

@@ -14,6 +14,10 @@ const HIDDEN: &str = "[masked]";
 /// A shorter value is masked only under a telling name, and only as a whole word.
 const DISTINCTIVE_LENGTH: usize = 8;
 
+/// The lengths between which a piece of a shortened value is recognised.
+const FRAGMENT_LENGTH: usize = 10;
+const FRAGMENT_LIMIT: usize = 256;
+
 const TELLING_NAMES: &[&str] =
     &["key", "secret", "token", "pass", "pwd", "credential", "auth", "private", "salt", "dsn"];
 
@@ -30,28 +34,30 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Reads the secret files in each of `dirs` and above them, without walking the tree.
+    /// Reads the secret files near the project's root, and those in each of `dirs` and above them.
     pub fn around<'a>(project: &Project, dirs: impl IntoIterator<Item = &'a Path>) -> Self {
         let mut starts: BTreeSet<&Path> = dirs.into_iter().collect();
         starts.insert(&project.root);
         let mut seen = BTreeSet::new();
-        let mut mask = Self::default();
+        let mut found =
+            BTreeSet::from_iter(SecretFiles::at(project, &project.root).below(&project.root));
         // The deepest first, since the most patterns apply there.
         for start in starts.into_iter().rev().map(fs::resolve) {
             let files = SecretFiles::at(project, &start);
             let configured = files.folders.iter().map(AsRef::as_ref);
             for dir in upward(&start, &project.root).chain(configured) {
                 if seen.insert(dir.to_owned()) {
-                    let texts = files.in_folder(dir).into_iter().filter_map(|file| content(&file));
-                    texts.for_each(|text| mask.learn(&text));
+                    found.extend(files.in_folder(dir));
                 }
             }
         }
+        let mut mask = Self::default();
+        found.iter().filter_map(|file| content(file)).for_each(|text| mask.learn(&text));
         mask
     }
 
-    /// The values in the text of one secret file.
-    pub fn of(text: &str) -> Self {
+    #[cfg(test)]
+    fn of(text: &str) -> Self {
         let mut mask = Self::default();
         mask.learn(text);
         mask
@@ -61,6 +67,7 @@ impl Mask {
     pub fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut found: Vec<Range<usize>> =
             self.values.iter().flat_map(|value| occurrences(value, text)).collect();
+        found.extend(self.shortened(text));
         if found.is_empty() {
             return text.into();
         }
@@ -73,6 +80,28 @@ impl Mask {
             done = done.max(range.end);
         }
         (masked + &text[done..]).into()
+    }
+
+    /// What is left of a value on each side of `...`, which is how pytest and others shorten it.
+    fn shortened(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        for (at, dots) in text.match_indices("...").chain(text.match_indices('…')) {
+            let (before, end) = (&text[..at], at + dots.len());
+            if before.ends_with('.') || text[end..].starts_with('.') {
+                continue;
+            }
+            for value in &self.values {
+                let lengths = || (FRAGMENT_LENGTH..value.len().min(FRAGMENT_LIMIT)).rev();
+                let start =
+                    lengths().find(|n| value.get(..*n).is_some_and(|it| before.ends_with(it)));
+                let rest = lengths().find(|n| {
+                    value.get(value.len() - n..).is_some_and(|it| text[end..].starts_with(it))
+                });
+                found.extend(start.map(|length| at - length..at));
+                found.extend(rest.map(|length| end..end + length));
+            }
+        }
+        found
     }
 
     fn learn(&mut self, text: &str) {

@@ -38,13 +38,14 @@ pub fn resolve(path: &Path, text: &str, raw: RawConfig, problems: Vec<Problem>) 
         overrides.push(Override { paths, languages: lists });
     }
     for (index, ban) in raw.guard.ban.iter().enumerate() {
-        if ban.command.trim().is_empty() {
-            resolver.report(
-                &["guard", "ban", &index.to_string()],
-                "a ban needs a `command`".to_owned(),
-            );
-        }
+        let fault = match shlex::split(&ban.command) {
+            Some(words) if words.is_empty() => "a ban needs a `command`",
+            Some(_) if !ban.command.contains(['|', ';', '&', '*']) => continue,
+            _ => "a ban is one program and its leading words, such as \"pip install\"",
+        };
+        resolver.report(&["guard", "ban", &index.to_string()], fault.to_owned());
     }
+    resolver.patterns(&["guard", "secret-files"], raw.guard.secret_files.clone());
 
     Config {
         dir: dir.to_owned(),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 /// How many folder entries one pattern may look at.
 const ENTRY_LIMIT: usize = 10_000;
+const ALTERNATIVE_LIMIT: usize = 64;
 
 /// The existing paths that a pattern matches, from `dir` if it is relative.
 pub fn expand(pattern: &str, dir: &Path) -> Vec<PathBuf> {
@@ -30,6 +31,24 @@ pub fn expand(pattern: &str, dir: &Path) -> Vec<PathBuf> {
     paths.retain(|path| path.symlink_metadata().is_ok());
     paths.sort();
     paths
+}
+
+/// The patterns that one with braces stands for, as search tools read it: `*.{js,ts}`.
+pub fn alternatives(pattern: &str) -> Vec<String> {
+    let (mut open, mut done) = (vec![pattern.to_owned()], Vec::new());
+    for _ in 0..ALTERNATIVE_LIMIT {
+        let Some(pattern) = open.pop() else { break };
+        let innermost =
+            pattern.split_once('}').and_then(|(it, end)| Some((it.rsplit_once('{')?, end)));
+        match innermost {
+            Some(((start, members), end)) => {
+                let members = members.split(',').take(ALTERNATIVE_LIMIT);
+                open.extend(members.map(|member| [start, member, end].concat()));
+            }
+            None => done.push(pattern),
+        }
+    }
+    done
 }
 
 /// A pattern that matches only `text`.

@@ -1,24 +1,30 @@
 //! Reads a shell command without running it.
 
 mod args;
+mod effects;
 mod expand;
 mod find;
 mod glob;
 mod powershell;
 mod programs;
 mod reach;
+mod search;
 mod skim;
 mod walk;
 mod word;
 mod wrappers;
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 pub use args::{Args, listed};
-pub use glob::matches;
+pub use effects::{Change, ChangeKind, changes, shown};
+pub use find::Selection;
+pub use glob::{alternatives, matches};
 pub use programs::{GitCall, copies, inline_code, program_name, string_literals};
 pub use reach::{Reach, reach};
+pub use search::Search;
 pub use word::{UNKNOWN, Word};
 
 use crate::model::{ShellCall, ShellKind};
@@ -28,7 +34,7 @@ const SIZE_LIMIT: usize = 1 << 20;
 
 /// The limits of `skim` keep the parser far from both of these.
 const PARSER_STACK: usize = 64 << 20;
-const PARSER_TIME: Duration = Duration::from_secs(3);
+pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// Everything that a command line would do, in order.
 #[derive(Debug, Default)]
@@ -88,6 +94,7 @@ pub struct Unread {
 const MALFORMED: &str = "could not be parsed";
 const TOO_LONG: &str = "is past the size limit (64 KiB, or 1 MiB with here-documents)";
 const TOO_DEEP: &str = "is past the nesting limit (16 levels)";
+pub const TOO_SLOW: &str = "took too long to follow";
 const TOO_MUCH: &str = "expands to too many commands to follow";
 
 /// Follows a command that starts in `cwd`.
@@ -112,7 +119,10 @@ pub fn read(call: &ShellCall, cwd: &Path) -> Script {
         }
         let _ = sender.send(walker.finish(text));
     });
-    receiver.recv_timeout(PARSER_TIME).unwrap_or_else(|_| unread(MALFORMED))
+    receiver.recv_timeout(TIME_LIMIT).unwrap_or_else(|error| match error {
+        RecvTimeoutError::Timeout => unread(TOO_SLOW),
+        RecvTimeoutError::Disconnected => unread(MALFORMED),
+    })
 }
 
 #[cfg(test)]

@@ -75,11 +75,36 @@ pub fn inline_code(command: &Command) -> Option<String> {
     })
 }
 
-/// Each quoted string in `code` that could be a path, with the code before it.
-pub fn string_literals(code: &str) -> impl Iterator<Item = (&str, &str)> {
-    code.match_indices(['"', '\'']).filter_map(|(start, quote)| {
-        let rest = &code[start + 1..];
-        let end = rest.find(|c: char| c.is_whitespace() || "\"'(),".contains(c))?;
-        (end > 0 && rest[end..].starts_with(quote)).then(|| (&code[..start], &rest[..end]))
-    })
+/// A quoted string in a program.
+pub struct Literal<'a> {
+    pub before: &'a str,
+    pub text: &'a str,
+    pub after: &'a str,
+}
+
+/// The strings in `code` that could be paths. Code inside a string or a comment is only text.
+pub fn string_literals(code: &str) -> impl Iterator<Item = Literal<'_>> {
+    let mut at = 0;
+    let strings = std::iter::from_fn(move || {
+        let start = at + code[at..].find(['"', '\'', '`', '#'])?;
+        let openers = ["\"\"\"", "'''", "\"", "'", "`", "#"];
+        let opener = openers.into_iter().find(|it| code[start..].starts_with(it))?;
+        let (inner, is_one_line) =
+            (&code[start + opener.len()..], opener.len() == 1 && opener != "`");
+        let mut escaped = false;
+        let end = inner.char_indices().find_map(|(end, next)| {
+            let closes = !escaped && opener != "#" && inner[end..].starts_with(opener);
+            escaped = !escaped && next == '\\';
+            (closes || is_one_line && next == '\n')
+                .then_some((end, if closes { opener.len() } else { 0 }))
+        });
+        let (end, closer) = end?;
+        at = start + opener.len() + end + closer;
+        Some((closer > 0).then(|| Literal {
+            before: &code[..start],
+            text: &inner[..end],
+            after: &code[at..],
+        }))
+    });
+    strings.flatten().filter(|it| !it.text.is_empty() && !it.text.contains(char::is_whitespace))
 }

@@ -106,7 +106,7 @@ fn targets(command: &Command) -> Vec<PathBuf> {
         return if git.subcommand == "mv" { targets(&moved) } else { Vec::new() };
     }
     let code = inline_code(command).unwrap_or_default();
-    let literals: Vec<Word> = string_literals(&code).map(|(_, text)| Word::literal(text)).collect();
+    let literals: Vec<Word> = string_literals(&code).map(|it| Word::literal(it.text)).collect();
     [operands(command, &command.args), operands(command, &literals)].concat()
 }
 

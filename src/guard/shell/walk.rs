@@ -18,6 +18,8 @@ use super::{
 /// Bounds what loops, functions and variables can multiply a line into, in bytes of words.
 const FUEL: usize = 8 << 20;
 const WORD_COST: usize = 128;
+/// A wildcard is matched against the disk.
+const GLOB_COST: usize = 8 << 10;
 
 /// What a subshell inherits and cannot change for its parent.
 #[derive(Clone, Default)]
@@ -113,7 +115,11 @@ impl Walker {
     }
 
     pub fn spend_on(&mut self, words: &[Word]) -> bool {
-        self.spend(words.iter().map(|word| word.text.len() + WORD_COST).sum())
+        let cost = |word: &Word| match word.glob.is_some() && word.text.len() > 1 {
+            true => GLOB_COST,
+            false => WORD_COST,
+        };
+        self.spend(words.iter().map(|word| word.text.len() + cost(word)).sum())
     }
 
     /// The hook has the client's environment, as the agent's shell does.

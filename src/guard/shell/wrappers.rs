@@ -284,6 +284,9 @@ fn output_of(command: &Command) -> Option<Vec<Word>> {
                 parsed().has("-d") || command.paths(word).iter().all(|path| path.is_file())
             };
             let operands = parsed().operands;
+            if command.args.is_empty() {
+                return Some(vec![Word::unquoted("*")]);
+            }
             let is_plain = !operands.is_empty() && operands.iter().take(8).all(is_listed);
             return is_plain.then(|| operands.into_iter().cloned().collect());
         }

@@ -1,0 +1,188 @@
+//! Commands that get around the checks: skipped git hooks, and shell writes to their settings.
+
+use std::path::Path;
+
+use super::Step;
+use crate::config::{FILE_NAME, Weakening};
+use crate::guard::scene::{Scene, entry, home};
+use crate::guard::shell::{Access, Args, Change, ChangeKind, GitCall, Redirect, Word, listed};
+use crate::guard::{Objection, weakening};
+use crate::model::{self, Before, FileEdit};
+use crate::sys::fs;
+
+/// Where `init` wires editgate, from the project's root or the home folder.
+pub const WIRING: &[&str] = &[
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+    ".cursor/hooks.json",
+    ".github/hooks/editgate.json",
+    ".copilot/hooks/editgate.json",
+    ".git/hooks/pre-push",
+    ".husky/pre-push",
+];
+
+const COMMIT_VALUED: &str = "-m -F -C -c -t --message --file --author --date --template \
+    --reuse-message --reedit-message --fixup --squash --trailer --cleanup";
+
+pub fn in_command(step: &Step) -> Option<Objection> {
+    let (scene, command) = (step.scene, step.command);
+    let args = Args::parse(&command.args, "");
+    let reason = match command.program.as_str() {
+        "git" => in_git(step, &GitCall::of(command)?)?,
+        program @ ("editgate" | "pre-commit" | "prek" | "lefthook" | "husky")
+            if args.operand(0) == "uninstall" && !args.has("--help -h --dry-run") =>
+        {
+            format!("`{program} uninstall` removes hooks that run this project's checks.")
+        }
+        "chmod" if command.args.iter().any(|word| stops_execution(&word.text)) => {
+            let mut paths = args.operands.iter().flat_map(|word| command.paths(word));
+            let hook = paths.find(|path| path.ends_with("pre-push") && is_own(scene, path))?;
+            format!("Git does not run {} unless it is executable.", scene.show(&hook))
+        }
+        _ => return None,
+    };
+    Some(Objection::weakening(scene.switches(&step.dir).weakening, reason))
+}
+
+fn stops_execution(mode: &str) -> bool {
+    let owner = mode.len().checked_sub(3).and_then(|at| mode.get(at..)?.parse::<u16>().ok());
+    owner.map_or_else(
+        || mode.trim_start_matches(['a', 'u', 'g', 'o']) == "-x",
+        |it| it / 100 % 2 == 0,
+    )
+}
+
+fn in_git(step: &Step, git: &GitCall) -> Option<String> {
+    let subcommand = git.subcommand;
+    // The value of `-uno` or `-Skey` is no cluster of options.
+    let has_value = |word: &Word| ["-un", "-S"].iter().any(|start| word.text.starts_with(start));
+    let bare = |word: &Word| if has_value(word) { Word::literal("-u") } else { word.clone() };
+    let words: Vec<Word> = git.args.iter().map(bare).collect();
+
+    let args =
+        Args::parse(&words, if subcommand == "commit" { COMMIT_VALUED } else { "-m -f --file" });
+    let is_scratch = || git.dir.as_ref().is_some_and(|dir| step.scene.is_scratch(dir));
+    if subcommand == "config" {
+        let at = args.operands.iter().position(|word| is_hooks_path(&word.text))?;
+        let only_reads = args.has("--get --get-all --get-regexp") || args.operand(0) == "get";
+        let changes = args.has("--unset --unset-all")
+            || args.operand(0) == "unset"
+            || args.operands.len() > at + 1 && !only_reads;
+        return (changes && (args.has("--global --system") || !is_scratch()))
+            .then(|| "Changing core.hooksPath changes which git hooks run.".to_owned());
+    }
+    if !listed("commit push merge pull rebase am", subcommand) {
+        return None;
+    }
+    let last_word = args.options.iter().rev().find_map(|(name, _)| match name.as_str() {
+        "--verify" => Some(false),
+        "-n" => (subcommand == "commit").then_some(true),
+        name => listed("--no-veri[fy]", name).then_some(true),
+    });
+    let variable = step.command.env.iter().find(|(name, value)| match name.as_str() {
+        "HUSKY" | "LEFTHOOK" => listed("0 false", value),
+        "SKIP" | "HUSKY_SKIP_HOOKS" | "LEFTHOOK_EXCLUDE" => !value.is_empty(),
+        name => name.starts_with("GIT_CONFIG_") && value.to_lowercase().contains("core.hookspath"),
+    });
+    let mut settings =
+        git.global.values("-c --config-env").filter_map(|it| it.text.split_once('='));
+    let how = if last_word == Some(true) {
+        format!("`git {subcommand} --no-verify`")
+    } else if settings.any(|(key, _)| is_hooks_path(key)) {
+        format!("Setting core.hooksPath for `git {subcommand}`")
+    } else {
+        format!("Setting {} for `git {subcommand}`", variable?.0)
+    };
+    (!args.has("--dry-run") && !is_scratch())
+        .then(|| format!("{how} skips the hooks that run this project's checks."))
+}
+
+fn is_hooks_path(key: &str) -> bool {
+    key.eq_ignore_ascii_case("core.hooksPath")
+}
+
+pub fn in_changes(step: &Step) -> Option<Objection> {
+    step.changes.iter().find_map(|change| in_change(step.scene, change, step.redirects))
+}
+
+pub fn in_change(scene: &Scene, change: &Change, redirects: &[Redirect]) -> Option<Objection> {
+    let path = &change.path;
+    let replaced = |target: &Path| {
+        // What is on disk says nothing about a source that the line itself writes first.
+        let text = || match redirects.iter().rfind(|redirect| redirect.path == *path) {
+            Some(redirect) => redirect.content.clone().filter(|_| redirect.access == Access::Write),
+            None => fs::read_text(path).ok(),
+        };
+        let matters = weakening::holds_settings(target) || is_own(scene, target);
+        matters.then(|| written(scene, target, text()))?
+    };
+    let reason = match &change.kind {
+        ChangeKind::Write(text) => written(scene, path, text.clone()),
+        ChangeKind::Append(_) if !weakening::holds_settings(path) && !is_own(scene, path) => None,
+        ChangeKind::Append(text) => {
+            let before = fs::read_text(path).unwrap_or_default();
+            written(scene, path, text.as_ref().map(|text| before + text))
+        }
+        ChangeKind::Delete => removed(scene, path, None),
+        ChangeKind::CopyTo(target) => replaced(target.as_deref()?),
+        ChangeKind::MoveTo(target) => removed(scene, path, target.as_deref())
+            .or_else(|| replaced(target.as_deref().filter(|it| it.exists())?)),
+    }?;
+    let setting = scene.switches_for(path).weakening;
+    (setting != Weakening::Off).then(|| Objection::weakening(setting, reason))
+}
+
+/// A text that the line spells out is judged like any edit. Stop sees what the rest did.
+fn written(scene: &Scene, path: &Path, text: Option<String>) -> Option<String> {
+    match text {
+        Some(text) => as_edit(scene, path, None, model::Change::Write(text)),
+        None => is_own(scene, path).then(|| {
+            format!(
+                "This command changes {}, which decides what is checked. A change made with the \
+                 edit tool needs consent only if it loosens a check.",
+                scene.show(path)
+            )
+        }),
+    }
+}
+
+fn removed(scene: &Scene, path: &Path, moved_to: Option<&Path>) -> Option<String> {
+    let gone = entry(path);
+    let roots = [Some(scene.project.root.clone()), home()];
+    let wiring = roots.iter().flatten().flat_map(|root| WIRING.iter().map(|it| root.join(it)));
+    let mut inside = wiring.filter(|file| file.starts_with(&gone)).chain([gone.clone()]);
+    if let Some(file) = inside.find(|file| is_own(scene, file)) {
+        let file = scene.show(&file);
+        return Some(format!("This command removes {file}, which decides what is checked."));
+    }
+    match moved_to {
+        _ if !path.exists() || !weakening::holds_settings(path) || scene.is_scratch(&gone) => None,
+        Some(target) => as_edit(scene, target, Some(path), model::Change::Unknown),
+        None => as_edit(scene, path, None, model::Change::Delete),
+    }
+}
+
+fn as_edit(
+    scene: &Scene,
+    path: &Path,
+    moved_from: Option<&Path>,
+    change: model::Change,
+) -> Option<String> {
+    let moved_from = moved_from.map(Path::to_owned);
+    let edit = FileEdit { path: path.to_owned(), moved_from, before: Before::Unknown, change };
+    weakening::in_edit(scene.project, &edit).filter(|_| !scene.is_scratch(&entry(path)))
+}
+
+/// Whether an existing file configures or starts editgate for this project.
+fn is_own(scene: &Scene, path: &Path) -> bool {
+    [entry(path), fs::resolve(path)].iter().any(|path| {
+        if path.ends_with(FILE_NAME) {
+            return path.exists() && scene.project.work_tree_of(path).is_some();
+        }
+        (path.ends_with("pre-push") || WIRING.iter().any(|file| path.ends_with(file)))
+            && !scene.is_scratch(path)
+            && fs::read_text(path).is_ok_and(|text| text.contains("editgate"))
+    })
+}

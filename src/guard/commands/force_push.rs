@@ -1,0 +1,74 @@
+//! Pushes that rewrite or delete the default branch.
+
+use std::cell::LazyCell;
+
+use super::{DANGEROUS, Step};
+use crate::guard::Objection;
+use crate::guard::shell::{Args, GitCall, listed, matches};
+use crate::sys::git::{Git, WorkTree};
+
+/// Guarded in every repository, since a remote's default is often not known locally.
+const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
+
+pub fn judge(step: &Step) -> Option<Objection> {
+    let call = GitCall::of(step.command).filter(|git| git.subcommand == "push")?;
+    let args = Args::parse(call.args, "-o --push-option --repo --receive-pack --exec");
+    if args.has("-n --dr[y-run]") {
+        return None;
+    }
+    let is_forced = args.has("-f --force --force-w[ith-lease] --mi[rror]");
+    let deletes = args.has("-d --de[lete]");
+    let mut refspecs: Vec<&str> = args.operands.iter().skip(1).map(|it| it.text.as_str()).collect();
+    let is_implied = refspecs.is_empty();
+    if args.has("--all --branches --mi[rror]") {
+        refspecs.push("*");
+    } else if is_implied && !args.has("--tags") {
+        refspecs.push("HEAD");
+    }
+    refspecs.retain(|refspec| is_forced || deletes || refspec.starts_with(['+', ':']));
+
+    let dir = call.dir.as_deref().filter(|dir| WorkTree::containing(dir).is_some());
+    let git = dir.map(|dir| Git::new(dir, step.deadline));
+    let named_defaults = LazyCell::new(|| {
+        let heads = ["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"];
+        git.and_then(|git| git.text(heads).ok()).unwrap_or_default()
+    });
+    let current = || {
+        let ask = |args: &[&str]| git?.text(args).ok();
+        // With `push.default = upstream`, a branch is pushed under another name.
+        let pushed_to = || {
+            let name = ask(&["rev-parse", "--symbolic-full-name", "@{push}"])?;
+            Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1.to_owned())
+        };
+        switched_to(step)
+            .or_else(|| is_implied.then(pushed_to)?)
+            .or_else(|| ask(&["symbolic-ref", "--short", "HEAD"]))
+    };
+    refspecs.iter().find_map(|refspec| {
+        let written = refspec.rsplit(':').next()?.trim_start_matches('+');
+        let written = written.trim_start_matches("refs/").trim_start_matches("heads/");
+        let target = if listed("HEAD @", written) { current()? } else { written.to_owned() };
+        let is_hit = |branch: &&str| !branch.is_empty() && matches(&target, branch);
+        let usual = USUAL_DEFAULTS.into_iter().find(is_hit);
+        let branch = usual.or_else(|| named_defaults.lines().find(is_hit))?;
+        let removes = deletes || refspec.trim_start_matches('+').starts_with(':');
+        let reason = format!(
+            "This push would {} the default branch, {branch}. Push to another branch instead.",
+            if removes { "delete" } else { "overwrite the history of" }
+        );
+        Some(Objection::deny(DANGEROUS, reason))
+    })
+}
+
+/// The branch that the line itself has checked out by now.
+fn switched_to(step: &Step) -> Option<String> {
+    step.earlier.iter().rev().filter_map(GitCall::of).find_map(|git| {
+        let creating = "-b -B -c -C --create --force-create --orphan";
+        let args = Args::parse(git.args, creating);
+        let is_path = git.dir.is_some_and(|dir| dir.join(args.operand(0)).exists());
+        let only = (args.operands.len() == 1 && args.separator.is_none() && !is_path)
+            .then(|| args.operands[0]);
+        let branch = args.values(creating).next().or(only)?;
+        listed("checkout switch", git.subcommand).then(|| branch.text.clone())
+    })
+}

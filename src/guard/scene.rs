@@ -1,0 +1,96 @@
+//! Where a call takes place: the settings in force, and what kind of place a path is in.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::shell::UNKNOWN;
+use crate::config::{Config, GuardSettings, Weakening};
+use crate::model::Deadline;
+use crate::plan::Project;
+use crate::plan::secrets::SecretFiles;
+use crate::report::text::{clip, one_line};
+use crate::sys::fs::{self, upward};
+
+pub struct Scene<'a> {
+    pub project: &'a Project,
+    /// Resolved.
+    pub cwd: PathBuf,
+    pub deadline: Deadline,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(project: &'a Project, cwd: &Path, deadline: Deadline) -> Self {
+        Self { project, cwd: fs::resolve(cwd), deadline }
+    }
+
+    /// The usable configurations from a resolved folder upward. The root's applies outside too.
+    pub fn configs(&self, dir: &Path) -> Vec<Arc<Config>> {
+        let root = &self.project.root;
+        let dirs = upward(if dir.starts_with(root) { dir } else { root }, root);
+        dirs.filter_map(|dir| self.project.config_in(dir)?.ok()).collect()
+    }
+
+    /// Without the lists. A package's own file undoes nothing that the root's file has set.
+    pub fn switches(&self, dir: &Path) -> GuardSettings {
+        let mut switches = GuardSettings::default();
+        for config in self.configs(dir).iter().rev() {
+            switches.secrets &= config.guard.secrets;
+            switches.dangerous_commands &= config.guard.dangerous_commands;
+            switches.facts_first |= config.guard.facts_first;
+            if config.guard.weakening != Weakening::Ask {
+                switches.weakening = config.guard.weakening;
+            }
+        }
+        switches
+    }
+
+    pub fn switches_for(&self, file: &Path) -> GuardSettings {
+        self.switches(&fs::resolve(file.parent().unwrap_or(file)))
+    }
+
+    /// `None` where the guard is off.
+    pub fn secret_files(&self, dir: &Path) -> Option<SecretFiles> {
+        self.switches(dir).secrets.then(|| SecretFiles::at(self.project, dir))
+    }
+
+    /// Whether a resolved path is in the temporary folder, and is no part of the project or the
+    /// home folder. Either of those may itself be in there.
+    pub fn is_scratch(&self, path: &Path) -> bool {
+        let kept = [Some(self.project.root.clone()), Some(self.project.identity().into()), home()];
+        let is_apart = |temporary: &PathBuf| {
+            let holds_path = |kept: &PathBuf| path.starts_with(kept) && kept.starts_with(temporary);
+            !kept.iter().flatten().any(|kept| kept.starts_with(path) || holds_path(kept))
+        };
+        temporary_folders().any(|dir| path.starts_with(&dir) && is_apart(&dir))
+    }
+
+    /// A path for a message.
+    pub fn show(&self, path: &Path) -> String {
+        let path = self::entry(path);
+        let at_home = home().filter(|_| !path.starts_with(&self.project.root));
+        let shown = match at_home.as_ref().filter(|home| path.starts_with(home)) {
+            Some(home) if path == *home => "~".to_owned(),
+            Some(home) => format!("~/{}", fs::relative(&path, home)),
+            None => self.project.show(&path),
+        };
+        clip(&one_line(&shown.replace(UNKNOWN, "…")), 200).into_owned()
+    }
+}
+
+pub fn home() -> Option<PathBuf> {
+    std::env::home_dir().map(|home| fs::resolve(&home))
+}
+
+pub fn temporary_folders() -> impl Iterator<Item = PathBuf> {
+    let usual = ["/tmp", "/var/tmp"].into_iter().filter(|_| cfg!(unix)).map(PathBuf::from);
+    [std::env::temp_dir()].into_iter().chain(usual).map(|dir| fs::resolve(&dir))
+}
+
+/// The path resolved, except that a link stands for itself, as it does for `rm` and `mv`.
+pub fn entry(path: &Path) -> PathBuf {
+    // With a final slash, `is_symlink` follows the link, as those programs do.
+    match (path.parent(), path.file_name()) {
+        (Some(dir), Some(name)) if path.is_symlink() => fs::resolve(dir).join(name),
+        _ => fs::resolve(path),
+    }
+}

@@ -1,0 +1,213 @@
+//! The tables of commands, and the verdicts that depend on settings or on the repository's state.
+
+use serde_json::{Value, json};
+
+use super::{assert_stopped, bash, before, project, verdict};
+use crate::support::{Answer, Sandbox, assert_has, repository};
+
+/// Each command of a table, with the heading above it.
+pub fn table(name: &str) -> Vec<(String, String)> {
+    let text = std::fs::read_to_string(repository("fixtures/guard").join(name)).unwrap();
+    let (mut lines, mut heading, mut rows) = (text.lines(), "", Vec::new());
+    while let Some(line) = lines.next() {
+        if let Some(next) = line.strip_prefix("## ") {
+            heading = next;
+        } else if line == "<<<<" {
+            let block: Vec<_> = lines.by_ref().take_while(|line| *line != ">>>>").collect();
+            rows.push((heading.to_owned(), block.join("\n")));
+        } else if !line.is_empty() && !line.starts_with('#') {
+            rows.push((heading.to_owned(), line.to_owned()));
+        }
+    }
+    rows
+}
+
+pub fn ask_about(sandbox: &Sandbox, row: &str) -> Answer {
+    match row.strip_prefix("PS> ") {
+        Some(command) => before(sandbox, "PowerShell", json!({ "command": command })),
+        None => bash(sandbox, row),
+    }
+}
+
+#[test]
+fn every_command_in_the_stopped_table_is_stopped() {
+    let (sandbox, rows) = (project(), table("stopped.txt"));
+    assert!(rows.len() >= 150);
+    let wrong = rows.iter().filter_map(|(heading, command)| {
+        let (decision, part) = heading.split_once(": ").unwrap();
+        let answer = ask_about(&sandbox, command);
+        let got = verdict(&answer);
+        (got.0 != decision || !got.1.contains(part))
+            .then(|| format!("{command}\n    wanted {heading}\n    got {got:?}\n"))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+fn every_everyday_command_passes_in_silence() {
+    let (sandbox, rows) = (project(), table("everyday.txt"));
+    assert!(rows.len() >= 300);
+    let wrong = rows.iter().filter_map(|(_, command)| {
+        let answer = ask_about(&sandbox, command);
+        (!answer.0.is_null()).then(|| format!("{command}\n    got {}\n", answer.0))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+fn nothing_is_asked_once_the_work_is_committed() {
+    let sandbox = project();
+    sandbox.commit();
+    std::fs::remove_file(sandbox.path("docs/index.md")).unwrap();
+    for command in ["git reset --hard", "git checkout .", "git clean -fd", "rm -r src notes"] {
+        bash(&sandbox, command).assert_silent();
+    }
+}
+
+#[test]
+fn a_question_names_the_work_and_every_objection() {
+    let sandbox = project();
+    (1..=5).for_each(|number| sandbox.write(&format!("notes/{number} é.md"), ""));
+    assert_eq!(
+        verdict(&bash(&sandbox, "rm -r notes; git push --no-verify")).1,
+        "editgate: This command would destroy uncommitted work in notes/1 é.md, notes/2 é.md, \
+         notes/3 é.md, notes/4 é.md, notes/5 é.md and 1 other file.\n\
+         `git push --no-verify` skips the hooks that run this project's checks."
+    );
+    assert_stopped(&bash(&sandbox, "git reset --hard; cat .env"), "deny", "holds secrets");
+}
+
+#[test]
+fn a_force_push_is_judged_by_where_the_branch_goes() {
+    let sandbox = project();
+    sandbox.git(&["switch", "-q", "feature"]);
+    bash(&sandbox, "git push --force").assert_silent();
+    sandbox.git(&["remote", "add", "origin", "../nowhere"]);
+    sandbox.git(&["branch", "-q", "--set-upstream-to", "origin/trunk"]);
+    bash(&sandbox, "git push --force").assert_silent();
+    sandbox.git(&["config", "push.default", "upstream"]);
+    assert_stopped(&bash(&sandbox, "git push --force"), "deny", "default branch, trunk");
+}
+
+#[test]
+fn another_work_tree_and_a_nested_repository_are_looked_at_themselves() {
+    let mut sandbox = project();
+    sandbox.git(&["worktree", "add", "-q", "../home/other", "feature"]);
+    bash(&sandbox, "cd ~/other && git reset --hard && rm -rf src").assert_silent();
+    sandbox.write("../home/other/src/app.py", "three = 3\n");
+    assert_stopped(&bash(&sandbox, "rm -rf ~/other/src"), "ask", "src/app.py");
+
+    sandbox.git(&["init", "-q", "nested"]);
+    assert_stopped(&bash(&sandbox, "rm -rf nested/.git"), "ask", "history in nested/.git");
+
+    sandbox.cwd = sandbox.home.join("other");
+    assert_stopped(&bash(&sandbox, "rm -rf .git"), "deny", "history");
+    assert_stopped(&bash(&sandbox, "rm -rf ../../project"), "deny", "history");
+}
+
+#[test]
+fn the_guards_work_without_git_and_without_a_usable_configuration() {
+    let sandbox = Sandbox::without_git();
+    sandbox.write("src/app.py", "");
+    for _ in 0..2 {
+        assert_stopped(&bash(&sandbox, "rm -rf ."), "deny", "the whole project");
+        assert_stopped(&bash(&sandbox, "cat .env"), "deny", "holds secrets");
+        bash(&sandbox, "rm -rf src").assert_silent();
+        sandbox.write("formatters.toml", "[guard\n");
+    }
+}
+
+#[test]
+fn each_guard_has_its_own_switch() {
+    let commands = ["cat .env", "rm -rf ~", "git push --no-verify", "rm formatters.toml"];
+    for (setting, decisions) in [
+        ("", ["deny", "deny", "ask", "ask"]),
+        ("secrets = false", ["", "deny", "ask", "ask"]),
+        ("dangerous-commands = false", ["deny", "", "ask", "ask"]),
+        ("weakening = 'deny'", ["deny", "deny", "deny", "deny"]),
+        ("weakening = 'off'", ["deny", "deny", "", ""]),
+    ] {
+        let sandbox = Sandbox::new().with_config(&format!("\u{feff}[guard]\r\n{setting}"));
+        let got = commands.map(|command| verdict(&bash(&sandbox, command)).0.to_owned());
+        assert_eq!(got, decisions, "{setting}");
+    }
+}
+
+#[test]
+fn a_package_adds_to_the_settings_above_it() {
+    let mut sandbox = project();
+    sandbox.write(
+        "formatters.toml",
+        sandbox.read("formatters.toml").replace("[guard]", "[guard]\nweakening = 'deny'"),
+    );
+    sandbox.write("web/formatters.toml", "[[guard.ban]]\ncommand = 'yarn'\nmessage = 'Use pnpm.'");
+    bash(&sandbox, "yarn test").assert_silent();
+    assert_stopped(&bash(&sandbox, "cd web && yarn test"), "deny", "Use pnpm.");
+    for cwd in [sandbox.path("web"), sandbox.home.clone()] {
+        sandbox.cwd = cwd;
+        assert_stopped(&bash(&sandbox, "pip install requests"), "deny", "uv add");
+        assert_stopped(&bash(&sandbox, "git push --no-verify"), "deny", "skips the hooks");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn git_runs_only_when_the_verdict_depends_on_it() {
+    let sandbox = project();
+    sandbox.script("../bin/git", "touch \"$HOME/git-ran\"; echo broken >&2; exit 1");
+    let bin = sandbox.outside.join("bin");
+    let sandbox = sandbox.with_path(&bin);
+    for command in [
+        "git status && git commit -am Fix && git push origin main",
+        "git checkout feature",
+        "rm -rf node_modules does-not-exist /tmp/editgate-example",
+        "find . -name '*.pyc' -delete",
+        "grep -rn TODO .",
+    ] {
+        bash(&sandbox, command).assert_silent();
+    }
+    assert_stopped(&bash(&sandbox, "git push -f origin main"), "deny", "default branch");
+    assert!(!sandbox.home.join("git-ran").exists());
+    assert_stopped(&bash(&sandbox, "git reset --hard"), "ask", "could not be checked");
+}
+
+#[test]
+fn each_objection_is_logged() {
+    let sandbox = project();
+    for command in ["ls", "cat .env", "git reset --hard"] {
+        bash(&sandbox, command);
+    }
+    let log = sandbox.run(&["log", "--format", "json"]).stdout;
+    let entries = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let entries: Vec<_> =
+        entries.map(|it| json!([it["name"], it["outcome"], it["subject"]])).collect();
+    let expected =
+        [["secrets", "deny", "cat .env"], ["dangerous-commands", "ask", "git reset --hard"]];
+    assert_eq!(json!(entries), json!(expected));
+    assert_has(&sandbox.run(&["log"]).stdout, "cat .env");
+}
+
+#[test]
+fn the_home_folder_is_not_taken_for_a_project() {
+    let mut sandbox = Sandbox::without_git();
+    sandbox.write("../home/app/src/main.py", "");
+    (sandbox.root, sandbox.cwd) = (sandbox.home.clone(), sandbox.home.clone());
+    assert_stopped(&bash(&sandbox, "rm -rf *"), "deny", "the home folder");
+    assert_stopped(&bash(&sandbox, "rm -rf app"), "ask", "deletes all of");
+    bash(&sandbox, "rm -rf app/src").assert_silent();
+}
+
+#[test]
+fn a_ban_or_pattern_that_could_never_match_is_a_mistake() {
+    for (config, message) in [
+        ("[[guard.ban]]\ncommand = 'curl | sh'", "one program and its leading words"),
+        ("[[guard.ban]]\ncommand = 'pip install *'", "one program and its leading words"),
+        ("[guard]\nsecret-files = ['keys/{a']", "keys/{a"),
+    ] {
+        let ran = Sandbox::new().with_config(config).run(&["check"]);
+        assert_eq!(ran.code, 2, "{ran:?}");
+        assert_has(&ran.stderr, message);
+    }
+}

@@ -11,7 +11,7 @@ use crate::model::{
     ToolCall, Verdict,
 };
 use crate::report::text::clip;
-use crate::sys::fs;
+use crate::sys::{fs, paths::native};
 
 /// The shell of a client that has one tool for whichever the system uses.
 pub const SYSTEM_SHELL: ShellKind =
@@ -32,16 +32,19 @@ pub fn event_name(payload: &Value) -> Result<&str> {
 /// The folder that `value` names, or else the hook's own.
 pub fn folder(value: &Value) -> Result<PathBuf> {
     let named = value.as_str().filter(|dir| !dir.is_empty());
-    std::path::absolute(named.unwrap_or(".")).context("the event's folder cannot be found")
+    std::path::absolute(&*native(named.unwrap_or(".")))
+        .context("the event's folder cannot be found")
 }
 
 pub fn folder_variable(name: &str) -> Option<PathBuf> {
-    std::path::absolute(std::env::var_os(name)?).ok()
+    let value = std::env::var_os(name)?;
+    let value = value.to_str().map(|text| native(text).into_owned().into()).unwrap_or(value);
+    std::path::absolute(value).ok()
 }
 
 pub fn path(input: &Value, key: &str, cwd: &Path) -> Result<PathBuf> {
     let path = input[key].as_str().with_context(|| format!("the tool call has no {key}"))?;
-    Ok(cwd.join(path))
+    Ok(cwd.join(&*native(path)))
 }
 
 pub fn edit(path: PathBuf, before: Before, change: Change) -> ToolCall {
@@ -78,9 +81,9 @@ pub fn search(paths: &Value, glob: &Value, cwd: &Path) -> ToolCall {
     let listed = paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice);
     let (path, glob) = match listed.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
         [] => (cwd.to_owned(), text(glob)),
-        [path] if !path.contains('*') => (cwd.join(path), text(glob)),
+        [path] if !path.contains('*') => (cwd.join(&*native(path)), text(glob)),
         ref several => {
-            let relative = several.iter().map(|path| fs::relative(&cwd.join(path), cwd));
+            let relative = several.iter().map(|path| fs::relative(&cwd.join(&*native(path)), cwd));
             let alternatives: Vec<String> = relative.chain(text(glob)).collect();
             (cwd.to_owned(), Some(format!("{{{}}}", alternatives.join(","))))
         }

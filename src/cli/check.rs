@@ -15,7 +15,7 @@ use crate::plan::Project;
 use crate::report::text::count;
 use crate::report::{annotations, json};
 use crate::state;
-use crate::sys::git::Git;
+use crate::sys::{git::Git, paths};
 use crate::tree::{self, Changes, Snapshot, gates, walk};
 
 #[derive(clap::Args)]
@@ -150,8 +150,8 @@ fn fork_point(root: &Path, since: &str) -> Result<String> {
 fn named_files(project: &Project, named: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
     let mut files = BTreeSet::new();
     for name in named {
-        let path = dunce::canonicalize(name)
-            .with_context(|| format!("{} cannot be read", name.display()))?;
+        let path =
+            paths::canonical(name).with_context(|| format!("{} cannot be read", name.display()))?;
         let is_inside = project.work_tree_of(&path).is_some_and(|tree| tree.root == project.root);
         ensure!(
             is_inside,

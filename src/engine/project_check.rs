@@ -13,7 +13,7 @@ use crate::model::{Finding, Trouble, lines};
 use crate::plan::{Tool, source};
 use crate::state::{self, log};
 use crate::sys::process::Output;
-use crate::sys::{fs, parallel, programs};
+use crate::sys::{fs, parallel, paths, programs};
 use crate::tree::Changes;
 
 /// More would not fit on every system's command line.
@@ -113,7 +113,12 @@ fn check(
     let words = &tool.spec.command.0;
     let takes_files = words.iter().chain(&tool.spec.args).any(|word| word.contains("{file"));
     let mut found: Vec<Finding> = Vec::new();
-    for batch in files.chunks(if takes_files { FILES_IN_A_COMMAND } else { usize::MAX }) {
+    let batches: Vec<_> = if takes_files {
+        paths::batches(files, FILES_IN_A_COMMAND).collect()
+    } else {
+        files.chunks(usize::MAX).collect()
+    };
+    for batch in batches {
         let Output { exit, stdout, stderr } =
             execute(&command::arguments(tool, words, batch, false))?;
         let messages = format!("{}\n{}", stdout.text(), stderr.text());

@@ -66,7 +66,7 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn resolve(path: &Path) -> PathBuf {
     for existing in path.ancestors() {
         if let (Ok(mut resolved), Ok(rest)) =
-            (dunce::canonicalize(existing), path.strip_prefix(existing))
+            (super::paths::canonical(existing), path.strip_prefix(existing))
         {
             for component in rest.components() {
                 match component {
@@ -99,8 +99,9 @@ pub fn relative(path: &Path, root: &Path) -> String {
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    // With the system's separator, since a path's bytes are a key to locks and caches.
     #[cfg(not(unix))]
-    return String::from_utf8_lossy(bytes).into_owned().into();
+    return String::from_utf8_lossy(bytes).replace('/', "\\").into();
 }
 
 /// A short name for a sequence of values, for keys and file names.

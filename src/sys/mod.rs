@@ -5,6 +5,7 @@ pub mod fs;
 pub mod git;
 pub mod lock;
 pub mod parallel;
+pub mod paths;
 pub mod process;
 pub mod programs;
 pub mod replace;

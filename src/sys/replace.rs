@@ -3,8 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use super::shutdown;
+
+/// Milliseconds between attempts on a file that is held open.
+const PAUSES: [u64; 7] = [5, 10, 20, 40, 80, 160, 320];
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Replaced {
@@ -43,7 +47,7 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
         return Ok(Replaced::Outdated);
     }
     if exchange(spare, path).is_err() {
-        return fs::rename(spare, path).map(|()| Replaced::Done);
+        return rename_when_free(path, expected, || fs::rename(spare, path));
     }
     // The old file is now at `spare`, where a save that landed after the comparison shows.
     if is_settled_at(spare, expected) {
@@ -55,6 +59,32 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
         exchange(spare, path)?;
     }
     Ok(Replaced::Outdated)
+}
+
+/// On Windows and its shares, a scanner or an indexer that is reading the file prevents a rename.
+fn rename_when_free(
+    path: &Path,
+    expected: &[u8],
+    mut rename: impl FnMut() -> io::Result<()>,
+) -> io::Result<Replaced> {
+    let is_held = |error: &io::Error| {
+        // Access denied, and a sharing or a lock violation.
+        let on_windows = cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32 | 33));
+        on_windows || error.kind() == io::ErrorKind::ResourceBusy
+    };
+    let mut pauses = PAUSES.into_iter().map(Duration::from_millis);
+    loop {
+        match (rename(), pauses.next()) {
+            (Err(error), Some(pause)) if is_held(&error) => std::thread::sleep(pause),
+            (Err(error), None) if is_held(&error) => {
+                return Err(io::Error::other(format!("something is holding it open: {error}")));
+            }
+            (renamed, _) => return renamed.map(|()| Replaced::Done),
+        }
+        if !is_settled_at(path, expected) {
+            return Ok(Replaced::Outdated);
+        }
+    }
 }
 
 fn is_settled_at(path: &Path, expected: &[u8]) -> bool {
@@ -75,7 +105,19 @@ fn is_open_for_writing(path: &Path) -> bool {
     busy
 }
 
-#[cfg(not(target_os = "linux"))]
+/// Windows refuses a handle that shares no writing while any other handle may write.
+#[cfg(windows)]
+fn is_open_for_writing(path: &Path) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use windows_sys::Win32::Foundation::ERROR_SHARING_VIOLATION;
+    use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_DELETE, FILE_SHARE_READ};
+    let probe =
+        File::options().read(true).share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE).open(path);
+    probe.is_err_and(|error| error.raw_os_error() == Some(ERROR_SHARING_VIOLATION as i32))
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
 fn is_open_for_writing(_: &Path) -> bool {
     false
 }
@@ -89,4 +131,45 @@ fn exchange(one: &Path, other: &Path) -> io::Result<()> {
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 fn exchange(_: &Path, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each of the first `held` renames is refused, and runs `meanwhile`.
+    fn attempt(mut held: usize, meanwhile: impl Fn(&Path)) -> (io::Result<Replaced>, String) {
+        let dir = tempfile::tempdir().unwrap();
+        let [path, spare] = ["file", "spare"].map(|name| dir.path().join(name));
+        fs::write(&path, "old").unwrap();
+        fs::write(&spare, "new").unwrap();
+        let result = rename_when_free(&path, b"old", || {
+            if held == 0 {
+                return fs::rename(&spare, &path);
+            }
+            held -= 1;
+            meanwhile(&path);
+            Err(io::ErrorKind::ResourceBusy.into())
+        });
+        (result, fs::read_to_string(path).unwrap())
+    }
+
+    #[test]
+    fn a_file_that_is_held_for_a_moment_is_replaced() {
+        let (result, text) = attempt(3, |_| {});
+        assert_eq!((result.unwrap(), &*text), (Replaced::Done, "new"));
+    }
+
+    #[test]
+    fn a_save_by_the_holder_is_kept() {
+        let (result, text) = attempt(1, |path| fs::write(path, "theirs").unwrap());
+        assert_eq!((result.unwrap(), &*text), (Replaced::Outdated, "theirs"));
+    }
+
+    #[test]
+    fn a_file_that_stays_held_is_left_and_named() {
+        let (result, text) = attempt(usize::MAX, |_| {});
+        assert!(result.unwrap_err().to_string().starts_with("something is holding it open"));
+        assert_eq!(text, "old");
+    }
 }

@@ -236,7 +236,8 @@ fn link(target: &Path, link: &Path) -> std::io::Result<()> {
     return std::os::unix::fs::symlink(target, link);
     #[cfg(windows)]
     if target.is_dir() {
-        std::os::windows::fs::symlink_dir(target, link)
+        // Only an administrator, or Developer Mode, may make a symbolic link.
+        std::os::windows::fs::symlink_dir(target, link).or_else(|_| junction::create(target, link))
     } else {
         fs::copy(target, link).map(drop)
     }

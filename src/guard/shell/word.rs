@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::find::Selection;
 use super::glob;
+use crate::sys::paths::native;
 
 /// Stands for a part that is known only when the command runs.
 pub const UNKNOWN: char = '\u{fffd}';
@@ -102,21 +103,7 @@ impl Word {
         if self.text.is_empty() || self.text.starts_with(UNKNOWN) {
             return None;
         }
-        let path = PathBuf::from(native(&self.text));
+        let path = PathBuf::from(&*native(&self.text));
         dir.map(|dir| dir.join(&path)).or_else(|| path.has_root().then_some(path))
-    }
-}
-
-/// Git Bash writes `C:/Users` as `/c/Users`, and has its own `/tmp`.
-fn native(text: &str) -> String {
-    match text.as_bytes() {
-        _ if !cfg!(windows) => text.to_owned(),
-        [b'/', drive] | [b'/', drive, b'/', ..] if drive.is_ascii_alphabetic() => {
-            format!("{}:/{}", char::from(*drive), text.get(3..).unwrap_or_default())
-        }
-        [b'/', b't', b'm', b'p', b'/', ..] => {
-            format!("{}{}", std::env::temp_dir().display(), &text[4..])
-        }
-        _ => text.to_owned(),
     }
 }

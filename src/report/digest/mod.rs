@@ -54,7 +54,7 @@ impl Digest {
         let mut failing: Vec<(&Runner, Option<Call>, Run)> = Vec::new();
         for (runner, call) in runners {
             let dir = call.as_ref().map_or(dir, |call| &call.step.dir);
-            unread.dir = dunce::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
+            unread.dir = crate::sys::fs::resolve(dir);
             let run = (runner.read)(&mut unread);
             no_tests |= run.found_no_tests && call.as_ref().is_some_and(|call| call.alone);
             if !run.failures.is_empty() {

@@ -11,6 +11,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
@@ -125,6 +126,7 @@ impl Job {
             });
         }
         let mut command = self.command();
+        let starting = starting();
         let (stdout, stdout_writer) = io::pipe()?;
         let stderr = if self.transcript.is_some() {
             command.stderr(stdout_writer.try_clone()?);
@@ -142,10 +144,8 @@ impl Job {
             input = Some((writer, bytes));
         }
 
-        let child = {
-            let _whole = shutdown::postpone();
-            tree::Child::spawn(command)?
-        };
+        let child = tree::Child::spawn(command)?;
+        drop(starting);
         if let Some((mut writer, bytes)) = input {
             // Not joined, and its error is dropped: a tool need not read its input.
             thread::spawn(move || writer.write_all(&bytes));
@@ -164,7 +164,7 @@ impl Job {
     pub fn detach(self) -> io::Result<u32> {
         let mut command = self.command();
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        let _whole = shutdown::postpone();
+        let _starting = starting();
         tree::detach(command)
     }
 
@@ -179,6 +179,13 @@ impl Job {
         command.env("NO_COLOR", "1").envs(self.env.iter().map(|(name, value)| (name, value)));
         command
     }
+}
+
+/// Held from making a child's pipes until it has started. macOS marks a pipe as private only after
+/// making it, so a child that started in between would hold it open, a worker for good.
+fn starting() -> impl Sized {
+    static ALONE: Mutex<()> = Mutex::new(());
+    (shutdown::postpone(), cfg!(target_os = "macos").then(|| shutdown::locked(&ALONE)))
 }
 
 impl From<ExitStatus> for Exit {

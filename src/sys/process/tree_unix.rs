@@ -65,6 +65,7 @@ impl Child {
 #[allow(clippy::disallowed_methods)]
 fn start_watchdog(group: Pid) -> io::Result<std::process::Child> {
     let script = r#"read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0""#;
+    let _starting = super::starting();
     Command::new(shell())
         .args(["-c", script, &group.as_raw_nonzero().to_string()])
         .current_dir("/")

@@ -1,0 +1,99 @@
+//! Where Windows spells or limits paths differently. The rules work on text, so that their tests
+//! run on every system.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// cmd.exe, which runs npm's `.cmd` programs, takes 8,191 characters. The rest is for options.
+const COMMAND_LINE_PATHS: usize = if cfg!(windows) { 6_000 } else { 100_000 };
+
+/// A path from a client or a shell command, as this system reads it.
+pub fn native(text: &str) -> Cow<'_, str> {
+    let rewritten = cfg!(windows).then(|| for_windows(text, &std::env::temp_dir()));
+    rewritten.flatten().map_or(text.into(), Cow::Owned)
+}
+
+/// Git Bash writes `C:/Users` as `/c/Users` and has its own `/tmp`; Cursor writes `/c:/Users`.
+fn for_windows(text: &str, temp: &Path) -> Option<String> {
+    let path = text.strip_prefix('/')?;
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    match first.as_bytes() {
+        [drive] | [drive, b':'] if drive.is_ascii_alphabetic() => {
+            Some(format!("{}:/{rest}", char::from(drive.to_ascii_uppercase())))
+        }
+        b"tmp" => Some(format!("{}/{rest}", temp.to_str()?.trim_end_matches('\\'))),
+        _ => None,
+    }
+}
+
+/// The one spelling of a path that exists: no links, and the case that the disk has.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let path = path.canonicalize()?;
+    let plain = path.to_str().filter(|_| cfg!(windows)).and_then(without_verbatim_prefix);
+    Ok(plain.map_or(path, PathBuf::from))
+}
+
+/// Tools reject the prefix. It goes from long paths too, or they would not lie under a short root.
+fn without_verbatim_prefix(path: &str) -> Option<String> {
+    let rest = path.strip_prefix(r"\\?\")?;
+    match rest.strip_prefix(r"UNC\") {
+        Some(share) => Some(format!(r"\\{share}")),
+        None => (rest.as_bytes().get(1) == Some(&b':')).then(|| rest.to_owned()),
+    }
+}
+
+/// Splits files into groups of at most `most` that each fit on one command line.
+pub fn batches<'a>(files: &'a [&'a Path], most: usize) -> impl Iterator<Item = &'a [&'a Path]> {
+    files.chunks(batch_size(files, COMMAND_LINE_PATHS).min(most))
+}
+
+fn batch_size(files: &[&Path], room: usize) -> usize {
+    let longest = files.iter().map(|file| file.as_os_str().len()).max().unwrap_or(0);
+    (room / (longest + r#" """#.len())).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn posix_spellings_become_windows_paths() {
+        let rewritten = |text| for_windows(text, Path::new(r"C:\Temp\"));
+        for (text, expected) in [
+            ("/c/Users/é/a.py", "C:/Users/é/a.py"),
+            ("/d:/work", "D:/work"),
+            ("/C:", "C:/"),
+            ("/c", "C:/"),
+            ("/tmp/a.py", r"C:\Temp/a.py"),
+            ("/tmp", r"C:\Temp/"),
+        ] {
+            assert_eq!(rewritten(text).as_deref(), Some(expected));
+        }
+        for text in ["", "/", "c/a", r"C:\a", "/code/a", "/é/a", "/1/a", "//c/share", "/tmpfs"] {
+            assert_eq!(rewritten(text), None, "{text}");
+        }
+        assert_eq!(native("/c/a"), if cfg!(windows) { "C:/a" } else { "/c/a" });
+    }
+
+    #[test]
+    fn drives_and_shares_lose_the_verbatim_prefix_at_any_length() {
+        let long = format!(r"C:\work{}", r"\folder".repeat(60));
+        assert_eq!(without_verbatim_prefix(&format!(r"\\?\{long}")), Some(long));
+        assert_eq!(without_verbatim_prefix(r"\\?\UNC\nas\code\a").unwrap(), r"\\nas\code\a");
+        // A volume with no letter has no other name.
+        for path in [r"\\?\Volume{0}\a", r"\\?\", r"C:\a", r"\\nas\code", "/home"] {
+            assert_eq!(without_verbatim_prefix(path), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_batch_fits_its_command_line_and_is_never_empty() {
+        let (usual, huge) = ("a".repeat(97), "a".repeat(9_000));
+        let files = vec![Path::new(&usual); 450];
+        assert_eq!(batch_size(&files, 6_000), 60);
+        assert_eq!(batch_size(&[Path::new(&huge)], 6_000), 1);
+        assert_eq!(batches(&files, 50).map(<[_]>::len).collect::<Vec<_>>(), [50; 9]);
+        assert_eq!(batches(&[], 50).count(), 0);
+    }
+}

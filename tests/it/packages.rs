@@ -1,1 +1,13 @@
+//! Each package, installed outside the checkout and used in a teammate's clone. The tests that
+//! build or install one are ignored except by `tests/run --all`.
 
+mod builds;
+mod cargo;
+mod line_endings;
+mod metadata;
+mod npm;
+mod plugin;
+mod python;
+mod recipes;
+mod registry;
+mod team;

@@ -1,0 +1,106 @@
+//! The npm packages.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use super::builds::{VERSION, Workshop};
+use super::registry;
+use super::team::{CLIENTS, author, clone_of, machine, sh, succeed, wire};
+use crate::agents::real::{does_the_main_job, drive};
+use crate::support::{EDITGATE, Sandbox, assert_has, eventually, repository};
+
+/// Packs the binary under test, and a stand-in for a platform that must never be installed here.
+pub fn published() -> impl Fn(Sandbox) -> Sandbox {
+    let place = Sandbox::without_git();
+    place.write("editgate.exe", "MZ");
+    let host = sh(&place, "rustc --print host-tuple");
+    let mut pack = place.command("node");
+    pack.arg(repository("packaging/npm/pack.mjs")).args([VERSION, "dist", host.trim(), EDITGATE]);
+    succeed(pack.args(["x86_64-pc-windows-msvc", "editgate.exe"]));
+    let address = registry::serve(&place.path("dist"));
+    move |machine| using(machine, &address)
+}
+
+fn using(machine: Sandbox, registry: &str) -> Sandbox {
+    let settings = format!(
+        "registry={registry}\nignore-scripts=true\naudit=false\nupdate-notifier=false\nfetch-retries=0\n"
+    );
+    std::fs::write(machine.home.join(".npmrc"), settings).unwrap();
+    machine
+}
+
+/// From now on, whatever goes through Node does nothing.
+fn disable_launcher(node_modules: &Path) {
+    let launcher = node_modules.join("editgate/bin/editgate.cjs");
+    assert!(launcher.is_file());
+    std::fs::write(launcher, "#!/usr/bin/env node\n").unwrap();
+}
+
+fn wired_with(project: Sandbox, install: &str) -> Sandbox {
+    project.write("package.json", "{ \"private\": true }\n");
+    sh(&project, install);
+    wire(&project, "npx --no -- editgate");
+    project
+}
+
+#[test]
+#[ignore = "builds a package"]
+fn the_built_tarballs_install_with_no_registry_and_serve_every_client() {
+    let workshop = Workshop::new();
+    workshop.build("npm");
+    let empty = registry::serve(&workshop.place.root);
+    let project = using(author(), &empty).with_env("DIST", &workshop.dist);
+    let install = "mkdir vendor && cp \"$DIST\"/*.tgz vendor && npm install -D ./vendor/*.tgz";
+    let project = wired_with(project, install);
+    for client in CLIENTS {
+        let clone = using(clone_of(&project), &empty);
+        sh(&clone, "npm ci");
+        disable_launcher(&clone.path("node_modules"));
+        does_the_main_job(&clone, client);
+    }
+}
+
+#[test]
+#[ignore = "installs a package"]
+fn from_a_registry_each_layout_gets_one_native_binary_and_the_wiring_starts_it() {
+    let online = published();
+    let project = wired_with(online(author()), "pnpm add -D editgate");
+    let clone = online(clone_of(&project));
+    sh(&clone, "pnpm install --frozen-lockfile");
+    disable_launcher(&clone.path("node_modules"));
+    does_the_main_job(&clone, "claude");
+
+    let clone = online(clone_of(&project));
+    sh(&clone, "npm install -g --prefix ~/global editgate");
+    let global = clone.home.join("global");
+    let platforms = global.join("lib/node_modules/editgate/node_modules");
+    assert_eq!(platforms.read_dir().unwrap().count(), 1);
+    disable_launcher(&global.join("lib/node_modules"));
+    does_the_main_job(&clone.with_path(&global.join("bin")), "claude");
+}
+
+#[test]
+#[ignore = "installs a package"]
+fn the_launcher_passes_on_codes_and_signals_and_blocks_nobody_without_its_binary() {
+    let online = published();
+    let project = wired_with(online(author()), "npm install -D editgate");
+    assert_eq!(project.shell("npx --no editgate check --all").code, 1);
+
+    let clone = online(clone_of(&project));
+    sh(&clone, "npm ci --omit=optional");
+    let refused = clone.shell("npx --no editgate check");
+    assert_eq!((refused.code, refused.stderr.lines().count()), (2, 1), "{refused:?}");
+    let run = drive(&clone, "claude", json!([["write", "calc.py", "x=1\n"], ["finish"]]));
+    assert_eq!((run.shown.len(), &*clone.read("calc.py")), (2, "x=1\n"));
+    assert_has(&run.output, "with optional dependencies on");
+
+    project.write("formatters.toml", "[gate.slow]\nrun = 'echo $$ >a; mv a id; exec sleep 600'\n");
+    let mut launcher = project.command(project.path("node_modules/.bin/editgate"));
+    let mut launcher = launcher.arg("check").stdout(Stdio::null()).spawn().unwrap();
+    assert!(eventually(|| project.path("id").exists()));
+    sh(&project, &format!("kill {}", launcher.id()));
+    assert_eq!(launcher.wait().unwrap().code(), None);
+    project.assert_ended("id");
+}

@@ -25,7 +25,7 @@ pub fn of_package(folders: &[Arc<Folder>]) -> Option<String> {
     // A script that runs every `test:*` also lints and builds; the tests alone come first.
     scripts.sort_by_key(|(_, line)| line.contains("test:*") || line.contains("test:.*"));
     let watches = |line: &str| {
-        let mut called = line.split_whitespace().filter_map(|word| script(word));
+        let mut called = line.split_whitespace().filter_map(script);
         is_watching(line) || called.any(is_watching)
     };
     let (name, flag) = match scripts.iter().find(|(_, line)| !watches(line)) {

@@ -59,8 +59,13 @@ pub fn start_own_install(from: &str, arguments: &str) -> String {
     )
 }
 
+/// Becomes the editgate on `PATH` or, if that is a global npm install's launcher, its native binary.
 pub fn start_from_path(arguments: &str) -> String {
-    format!("command -v editgate >/dev/null && exec editgate {arguments}")
+    format!(
+        "if eg=$(command -v editgate); then \
+         set -- \"${{eg%/*}}\"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate; \
+         [ -x \"$*\" ] && exec \"$*\" {arguments}; exec editgate {arguments}; fi"
+    )
 }
 
 /// Whether the wiring of this scope would find an editgate to start.

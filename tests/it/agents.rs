@@ -2,5 +2,5 @@
 
 mod claude;
 mod others;
-mod real;
+pub mod real;
 mod recorded;

@@ -3,6 +3,7 @@
 mod evidence;
 mod explain;
 mod gates;
+mod hook_runners;
 mod hooks;
 mod left_alone;
 mod manifests;

@@ -10,7 +10,6 @@ use super::document::strings;
 use super::folder::{Folder, Unreadable};
 use super::reach::{self, Reach};
 use super::{arguments, python_regex};
-use crate::catalog::Role;
 use crate::catalog::evidence::Signs;
 use crate::plan::memo::Memo;
 use crate::sys::fs;
@@ -21,6 +20,8 @@ const CONFIG_NAMES: [&str; 3] = ["prek.toml", ".pre-commit-config.yaml", ".pre-c
 pub struct Hook {
     /// The configuration file that lists it.
     pub file: PathBuf,
+    /// How many hooks run before it.
+    pub position: usize,
     pub id: String,
     pub repo: String,
     pub rev: String,
@@ -42,18 +43,19 @@ pub fn in_folder(folder: &Folder) -> Hooks {
             return Ok(Arc::default());
         };
         let config = folder.document(name)?.unwrap_or_default();
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
         let mut hooks = Vec::new();
-        for repo in items(&config["repos"]) {
-            let read = |hook| Hook::read(folder.path.join(name), &config, &repo, hook);
-            hooks.extend(items(&repo["hooks"]).into_iter().map(read).map(Arc::new));
+        for repo in config["repos"].as_array().into_iter().flatten() {
+            for hook in repo["hooks"].as_array().into_iter().flatten() {
+                let file = folder.path.join(name);
+                hooks.push(Arc::new(Hook::read(file, hooks.len(), &config, repo, hook.clone())));
+            }
         }
         Ok(hooks.into())
     })
 }
 
 impl Hook {
-    fn read(file: PathBuf, config: &Value, repo: &Value, settings: Value) -> Self {
+    fn read(file: PathBuf, position: usize, config: &Value, repo: &Value, settings: Value) -> Self {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let mut commands = arguments::commands(&text(&settings["entry"]));
         if let Some(last) = commands.last_mut() {
@@ -61,6 +63,7 @@ impl Hook {
         }
         Self {
             file,
+            position,
             id: text(&settings["id"]),
             repo: text(&repo["repo"]),
             rev: text(&repo["rev"]),
@@ -77,10 +80,7 @@ impl Hook {
 
     pub fn runs(&self, tool: &Signs) -> bool {
         let is_called = |tool: &Signs| self.call_of(tool).is_some();
-        let by_id = tool.pre_commit.contains(&&*self.id) && !tool.siblings().any(is_called);
-        // Nobody has to run a manual hook, so the code need not be as such a fixer would leave it.
-        let is_manual = strings(&self.settings["stages"]).eq(["manual"]);
-        (by_id || is_called(tool)) && (!is_manual || tool.role == Role::Checker)
+        is_called(tool) || tool.pre_commit.contains(&&*self.id) && !tool.siblings().any(is_called)
     }
 
     fn call_of(&self, tool: &Signs) -> Option<&[String]> {
@@ -127,7 +127,10 @@ impl Hook {
         let has = |tag: &str| has_type(file, language, tag);
         let types = |key: &str| strings(&self.settings[key]);
         let any_of = types("types_or").next().is_none() || types("types_or").any(has);
-        Ok(if !types("types").all(has) || !any_of || types("exclude_types").any(has) {
+        // Nobody has to run a manual hook, so the code need not satisfy it.
+        Ok(if strings(&self.settings["stages"]).eq(["manual"]) {
+            Reach::ByHand
+        } else if !types("types").all(has) || !any_of || types("exclude_types").any(has) {
             Reach::OtherTypes
         } else if says("exclude", true)? {
             Reach::Excludes

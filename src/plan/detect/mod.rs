@@ -123,11 +123,15 @@ impl<'a> Subject<'a> {
             claims.push(formatter);
         }
         keep_nearest_linters(&mut claims, &mut found);
-        claims.sort_by_key(|claim| match claim.tool.role {
-            Role::Linter => 0,
-            Role::Rewriter | Role::Any => 1,
-            Role::Formatter => 2,
-            Role::Checker => 3,
+        claims.sort_by_key(|claim| {
+            let hook = claim.run.as_ref().and_then(|run| run.hook.as_ref());
+            let stage = match claim.tool.role {
+                Role::Linter => 0,
+                Role::Rewriter | Role::Any => 1,
+                Role::Formatter => 2,
+                Role::Checker => 3,
+            };
+            (stage, hook.map_or(usize::MAX, |hook| hook.position))
         });
 
         for Claim { tool, evidence, run, .. } in claims {

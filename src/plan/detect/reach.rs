@@ -16,6 +16,7 @@ pub enum Reach {
     Excludes,
     OtherFiles,
     OtherTypes,
+    ByHand,
 }
 
 impl Reach {
@@ -26,6 +27,7 @@ impl Reach {
             Self::Excludes => " excludes it",
             Self::OtherFiles => " is for other files",
             Self::OtherTypes => " is for other types of file",
+            Self::ByHand => " is only run by hand",
         }
     }
 }

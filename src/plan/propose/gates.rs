@@ -15,7 +15,7 @@ use crate::sys::fs;
 const GATE_LIMIT: usize = 12;
 /// Packages in these folders are there to be shown or run by hand.
 const SIDE_FOLDERS: &str = "example examples sample samples demo demos doc docs bench benches \
-    benchmark benchmarks fuzz template templates playground e2e test tests";
+    benchmark benchmarks fuzz template templates playground e2e test tests testing";
 const PYTHON_MANIFESTS: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"];
 const PYTHON_LOCKS: [(&str, &str); 4] = [
@@ -154,6 +154,18 @@ impl Candidate<'_> {
             above.has("pnpm-workspace.yaml")
                 || above.readable("package.json").get("workspaces").is_some()
         };
+        let is_tested_package = |file: &&PathBuf| {
+            let is_below = file
+                .parent()
+                .and_then(Path::parent)
+                .is_some_and(|dir| dir.starts_with(&self.here().path));
+            is_below
+                && file.ends_with("package.json")
+                && scripts::of_package(&Folder::above(file, &self.here().path)).is_some()
+        };
+        if scripts::delegates(self.here()) && !self.files.iter().any(is_tested_package) {
+            return None;
+        }
         let run = scripts::of_package(&self.folders).or_else(|| scripts::of_deno(self.here()));
         run.filter(|_| !self.gated_above("js").any(is_workspace))
     }

@@ -1,5 +1,6 @@
 //! Sums up, language by language, the tools that a project's files get.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -71,7 +72,7 @@ impl Survey {
         if plan.has_tools() {
             let folder = PathBuf::from(project.show(plan.path.parent().unwrap_or(&plan.path)));
             let common = language.choices.entry(Choice::of(plan)).or_insert_with(|| folder.clone());
-            while !folder.starts_with(&common) && common.pop() {}
+            *common = common_folder(std::mem::take(common), folder);
         } else if let Some(skipped) = &plan.skipped {
             let rule =
                 skip::under_detection(project, &plan.path).filter(|rule| rule.reason == *skipped);
@@ -134,31 +135,32 @@ impl Survey {
 }
 
 impl Language {
+    /// Each tool once, with its folder if it is only for a part of the language's files.
     fn describe(&self) -> String {
-        let describe = |(choice, folder): (&Choice, &PathBuf)| {
-            let at_stop = choice.at_stop.iter().map(|name| format!("{name} (at Stop)"));
-            let tools: Vec<_> =
-                choice.fix.iter().chain(&choice.check).cloned().chain(at_stop).collect();
-            match folder.to_string_lossy().replace('\\', "/").as_str() {
-                folder if self.choices.len() > 1 && !["", "."].contains(&folder) => {
-                    format!("{} in {folder}/", tools.join(", "))
-                }
-                _ => tools.join(", "),
-            }
+        let mut fullest_first: Vec<&Choice> = self.choices.keys().collect();
+        fullest_first.sort_by_key(|choice| Reverse(choice.count()));
+        let fixers = fullest_first.iter().flat_map(|choice| &choice.fix);
+        let names = fixers.chain(fullest_first.iter().flat_map(|choice| choice.names()));
+        let describe = |name: &String| {
+            let has_it = |(choice, _): &(&Choice, &PathBuf)| choice.names().any(|own| own == name);
+            let folders = self.choices.iter().filter(has_it).map(|(_, folder)| folder.clone());
+            let is_for_part = !self.choices.iter().all(|entry| has_it(&entry));
+            let folder = folders.reduce(common_folder).filter(|_| is_for_part).unwrap_or_default();
+            let place = match folder.to_string_lossy().replace('\\', "/").as_str() {
+                "" | "." => String::new(),
+                folder => format!(" in {folder}/"),
+            };
+            let waits = self.choices.keys().any(|choice| choice.at_stop.contains(name));
+            format!("{name}{place}{}", if waits { " (at Stop)" } else { "" })
         };
-        // A choice that only lacks a tool of another, in the same place, is an exclusion.
-        let is_part = |(choice, folder): &(&Choice, &PathBuf)| {
-            self.choices.iter().any(|(other, place)| {
-                other != *choice && place == *folder && other.includes(choice)
-            })
-        };
-        self.choices
-            .iter()
-            .filter(|entry| !is_part(entry))
-            .map(describe)
-            .collect::<Vec<_>>()
-            .join("; ")
+        let mut seen = BTreeSet::new();
+        names.filter(|name| seen.insert(*name)).map(describe).collect::<Vec<_>>().join(", ")
     }
+}
+
+fn common_folder(mut one: PathBuf, other: PathBuf) -> PathBuf {
+    while !other.starts_with(&one) && one.pop() {}
+    one
 }
 
 impl Choice {
@@ -182,10 +184,6 @@ impl Choice {
 
     fn count(&self) -> usize {
         self.names().count()
-    }
-
-    fn includes(&self, other: &Self) -> bool {
-        other.names().all(|name| self.names().any(|own| own == name))
     }
 }
 

@@ -21,7 +21,7 @@ pub fn of_package(folders: &[Arc<Folder>]) -> Option<String> {
     let script = |name: &str| manifest["scripts"][name].as_str();
     let mut scripts: Vec<_> =
         SCRIPT_NAMES.iter().filter_map(|name| Some((*name, script(name)?))).collect();
-    scripts.retain(|(_, line)| !is_placeholder(line));
+    scripts.retain(|(_, line)| !is_placeholder(line) && !drives_browser(line));
     // A script that runs every `test:*` also lints and builds; the tests alone come first.
     scripts.sort_by_key(|(_, line)| line.contains("test:*") || line.contains("test:.*"));
     let watches = |line: &str| {
@@ -95,6 +95,22 @@ fn is_placeholder(line: &str) -> bool {
             .is_none_or(|word| ["echo", "exit", "true", "false", ":"].contains(&word))
     };
     line.split(['&', ';', '|']).all(does_nothing)
+}
+
+/// Such tests need the application running, and take minutes.
+fn drives_browser(line: &str) -> bool {
+    ["playwright test", "cypress"].iter().any(|runner| mentions(line, runner))
+}
+
+/// Whether a workspace's test script only runs those of its packages.
+pub fn delegates(folder: &Folder) -> bool {
+    let manifest = folder.readable("package.json");
+    let words: Vec<&str> =
+        manifest["scripts"]["test"].as_str().unwrap_or_default().split(' ').collect();
+    let marks = ["-r", "--recursive", "--filter", "--workspaces", "workspaces", "workspace"];
+    LOCKFILES.iter().any(|(_, manager)| *manager == words[0])
+        && !words.contains(&"&&")
+        && words.iter().any(|word| marks.contains(word))
 }
 
 fn has_watch_flag(line: &str) -> bool {

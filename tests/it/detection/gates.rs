@@ -78,6 +78,13 @@ fn a_placeholder_script_is_no_gate() {
 }
 
 #[test]
+fn tests_in_a_browser_are_no_gate_even_through_a_workspace() {
+    let root = r#"{"workspaces": ["web"], "scripts": {"test": "bun run --filter web test"}}"#;
+    let web = r#"{"scripts": {"test": "bunx playwright test"}}"#;
+    assert!(gates(&[("package.json", root), ("web/package.json", web)]).is_empty());
+}
+
+#[test]
 fn a_workspace_has_one_gate_and_a_go_module_has_its_own() {
     let cargo = [
         ("Cargo.toml", "[workspace]\nmembers = ['crates/*']\nexclude = ['apart']"),
@@ -111,6 +118,7 @@ fn each_package_of_a_mixed_repository_has_a_gate_and_no_example_does() {
         ("web app/package.json", tested),
         ("examples/one/package.json", tested),
         ("backend/tests/fixtures/Cargo.toml", CRATE),
+        ("backend/testing/sample/pytest.ini", ""),
         ("vendor/a/Cargo.toml", CRATE),
         ("broken/package.json", "{"),
     ];
@@ -156,7 +164,7 @@ fn the_written_file_gives_every_file_the_tools_that_it_had() {
     let said = project.succeeds(&["init", "--yes"]);
     assert_eq!(sources.map(|file| project.tools(file)), before);
     assert_has(&said, "python: black");
-    assert_has(&said, "javascript: biome in web/; prettier");
+    assert_has(&said, "javascript: biome in web/, prettier");
     let written = project.read("formatters.toml");
     assert_has(&written, "[lang.python]\nfix = [\"black\"]");
     assert_lacks(&written, "[lang.javascript]");

@@ -81,8 +81,18 @@ fn a_hook_outranks_configuration_and_says_which_of_a_programs_jobs_is_wanted() {
 }
 
 #[test]
-fn a_fixer_that_is_only_run_by_hand_is_not_evidence() {
-    assert_eq!(hooked("{id: pyupgrade, stages: [manual]}, {id: black}").tools("a.py"), "black");
+fn a_tool_that_is_only_run_by_hand_does_not_run() {
+    let by_hand = |id| format!("{{id: {id}, stages: [manual]}}, ");
+    let project = hooked(&(["pyupgrade", "pylint", "black"].map(by_hand).concat() + "{id: black}"));
+    project.write(".pylintrc", "");
+    assert_eq!(project.tools("a.py"), "black");
+    assert_has(&project.explanation("a.py"), "is only run by hand");
+}
+
+#[test]
+fn rewriters_keep_the_order_of_their_hooks_and_the_formatter_comes_last() {
+    let project = hooked("{id: pyupgrade}, {id: black}, {id: isort}");
+    assert_eq!(project.tools("a.py"), "pyupgrade isort black");
 }
 
 #[test]

@@ -130,9 +130,10 @@ fn text_at_start(session: &Session, project: &Project, relative: &Path) -> Optio
 }
 
 fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: Reply) -> Reply {
-    if work.is_empty() {
+    let Some(timeout) = work.iter().map(|(job, _)| job.plan.config.edit.timeout.0).max() else {
         return reply;
-    }
+    };
+    let deadline = session.deadline.within(timeout);
     let (jobs, mut records): (Vec<_>, Vec<_>) = work.into_iter().unzip();
     let with_baseline = jobs.into_iter().zip(&records).map(
         |(FileJob { plan, name, mode, .. }, (project, record))| {
@@ -144,7 +145,7 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
             FileJob { plan, name, mode, baseline }
         },
     );
-    let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), session.deadline, || {});
+    let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});
     let mut report = Report { root: session.project.root.clone(), ..Report::default() };
     for (mut file, (_, record)) in
         files.into_iter().zip(&mut records).filter(|(file, _)| !file.outdated)

@@ -159,7 +159,7 @@ pub fn attribute(
             let named_earlier = commands.iter().any(|command| {
                 command.names(&file) && command.end < edited.get(path).copied().unwrap_or_default()
             });
-            if named_earlier && changes.baseline(path).is_some() {
+            if named_earlier && changes.has_baseline(path) {
                 record.origin = at_start();
             }
             let theirs = source::read(&file)
@@ -176,7 +176,7 @@ pub fn attribute(
             Author::Other
         } else if !by_shell {
             if during.is_some() { Author::Unsure } else { Author::Unknown }
-        } else if arrival.is_some() || changes.baseline(path).is_some() {
+        } else if arrival.is_some() || changes.has_baseline(path) {
             Author::Agent
         } else if is_named {
             Author::AgentInPart

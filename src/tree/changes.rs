@@ -1,6 +1,7 @@
 //! The files that differ between two snapshots, and what each was before.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -9,9 +10,10 @@ use anyhow::Result;
 use super::{Files, Snapshot};
 use crate::model::{Deadline, lines};
 use crate::plan::source;
+use crate::sys::git;
 
-/// How many deleted files a new one is compared with.
-const RENAME_CANDIDATES: usize = 20;
+/// Up to this many, git is asked about each file, and a new one is compared with each deleted one.
+const FEW_FILES: usize = 20;
 
 pub struct Changes {
     pub root: PathBuf,
@@ -19,7 +21,16 @@ pub struct Changes {
     /// Relative, and including the deleted.
     pub paths: BTreeSet<PathBuf>,
     base_files: OnceLock<Files>,
+    deleted: OnceLock<Deleted>,
     deadline: Deadline,
+}
+
+/// The files that a new one may be a rename of.
+#[derive(Default)]
+struct Deleted {
+    ids: BTreeSet<String>,
+    /// By file name, and by extension.
+    by_name: BTreeMap<OsString, Vec<PathBuf>>,
 }
 
 impl Changes {
@@ -34,12 +45,20 @@ impl Changes {
         } else {
             differing(&base.files(root, deadline)?, &now.files(root, deadline)?)
         };
-        Ok(Self { root: root.to_owned(), base, paths, base_files: OnceLock::new(), deadline })
+        Ok(Self {
+            root: root.to_owned(),
+            base,
+            paths,
+            base_files: OnceLock::new(),
+            deleted: OnceLock::new(),
+            deadline,
+        })
     }
 
     /// The text that this same path had.
     pub fn text_before(&self, path: &Path) -> Option<String> {
-        self.base.text(&self.root, path, self.deadline)
+        let may_exist = self.paths.len() <= FEW_FILES || self.base_files().contains_key(path);
+        may_exist.then(|| self.base.text(&self.root, path, self.deadline))?
     }
 
     /// The text that this file had, under its old name if it was renamed.
@@ -47,36 +66,53 @@ impl Changes {
         self.text_before(path).or_else(|| self.text_before_rename(path))
     }
 
+    /// Whether the file existed, under any name.
+    pub fn has_baseline(&self, path: &Path) -> bool {
+        self.paths.len() > FEW_FILES && self.base_files().contains_key(path)
+            || self.baseline(path).is_some()
+    }
+
+    fn base_files(&self) -> &Files {
+        self.base_files
+            .get_or_init(|| self.base.files(&self.root, self.deadline).unwrap_or_default())
+    }
+
+    fn deleted(&self) -> &Deleted {
+        self.deleted.get_or_init(|| {
+            let mut deleted = Deleted::default();
+            let is_gone = |path: &&PathBuf| self.root.join(path).symlink_metadata().is_err();
+            for path in self.paths.iter().filter(is_gone) {
+                let identity = self.base_files().get(path);
+                deleted.ids.extend(identity.and_then(|id| Some(id.split_once(' ')?.1.to_owned())));
+                for part in [path.file_name(), path.extension()].into_iter().flatten() {
+                    deleted.by_name.entry(part.to_owned()).or_default().push(path.clone());
+                }
+            }
+            deleted
+        })
+    }
+
     fn text_before_rename(&self, path: &Path) -> Option<String> {
-        let is_gone = |other: &&PathBuf| self.root.join(other).symlink_metadata().is_err();
-        let same_kind = self.paths.iter().filter(|other| other.extension() == path.extension());
-        let mut deleted: Vec<_> = same_kind.filter(is_gone).collect();
-        deleted.first()?;
+        let deleted = Some(self.deleted()).filter(|deleted| !deleted.by_name.is_empty())?;
         let text = source::read(&self.root.join(path)).ok()?;
-        let files = self
-            .base_files
-            .get_or_init(|| self.base.files(&self.root, self.deadline).unwrap_or_default());
-        let id = crate::sys::git::blob_id(text.as_bytes());
-        if deleted
-            .iter()
-            .any(|other| files.get(*other).is_some_and(|identity| identity.ends_with(&id)))
-        {
+        if deleted.ids.contains(&git::blob_id(text.as_bytes())) {
             return Some(text);
         }
-        deleted.sort_by_key(|other| other.file_name() != path.file_name());
-        let length = text.lines().count();
-        let candidates =
-            deleted.into_iter().take(RENAME_CANDIDATES).filter_map(|other| self.text_before(other));
+        let alike = [path.extension(), path.file_name()].into_iter().flatten();
+        let candidates = alike
+            .filter_map(|part| deleted.by_name.get(part))
+            .find(|paths| paths.len() <= FEW_FILES)?;
         let edited =
             |old: &str| lines::changes(old, &text).iter().map(|hunk| hunk.new.len()).sum::<usize>();
-        let (edited, old) = candidates.map(|old| (edited(&old), old)).min()?;
-        (edited * 2 <= length).then_some(old)
+        let texts = candidates.iter().filter_map(|other| self.text_before(other));
+        let (edited, old) = texts.map(|old| (edited(&old), old)).min()?;
+        (edited * 2 <= text.lines().count()).then_some(old)
     }
 }
 
 fn differing<Value: PartialEq>(
-    one: &std::collections::BTreeMap<PathBuf, Value>,
-    other: &std::collections::BTreeMap<PathBuf, Value>,
+    one: &BTreeMap<PathBuf, Value>,
+    other: &BTreeMap<PathBuf, Value>,
 ) -> BTreeSet<PathBuf> {
     one.keys()
         .chain(other.keys())

@@ -329,3 +329,22 @@ fn a_file_that_git_was_told_to_overlook_still_counts() {
         assert!(project.stop().blocks(), "{flag}");
     }
 }
+
+#[test]
+fn new_and_moved_files_do_not_cost_a_run_of_git_each() {
+    let project = counted("");
+    for number in 0..300 {
+        project.write(&format!("old/f{number}.py"), format!("x = {number}\n"));
+    }
+    project.commit();
+    let git = project.shell("command -v git").stdout;
+    project.script("../bin/git", &format!("echo >>~/git; exec {} \"$@\"", git.trim()));
+    let bin = project.outside.join("bin");
+    let project = project.with_path(&bin);
+    project.prompt();
+    project.agent_runs("mv old moved && mkdir new && seq 2000 | split -l 1 -a 4 - new/");
+    project.stop().assert_silent();
+    assert_eq!(runs(&project), 1);
+    let runs_of_git = project.read("../home/git").len();
+    assert!(runs_of_git < 30, "{runs_of_git}");
+}

@@ -179,6 +179,8 @@ impl Judge<'_> {
                 Err(problem) => judged.report.troubles.push(engine::unreadable(project, &problem)),
             }
         }
+        // Half the time at most, so that thousands of new files do not cost the gates their run.
+        let deadline = deadline.within(deadline.remaining() / 2);
         judged.report.files = engine::judge_files(&jobs, deadline, || {});
         for (file, job) in judged.report.files.iter().zip(&jobs) {
             if let Some(fix) = file.fix.as_ref().filter(|fix| fix.written) {

@@ -63,9 +63,10 @@ impl Snapshot {
                     .set_modified(std::time::SystemTime::now())
             };
             if refresh().is_err()
-                && let Ok(text) = source::read(&root.join(path))
+                && let Ok(bytes) = fs::read_bounded(&root.join(path), source::SIZE_LIMIT)
+                && !bytes.contains(&0)
             {
-                let _ = fs::write_private(&kept, text.as_bytes());
+                let _ = fs::write_private(&kept, &bytes);
             }
         }
     }

@@ -16,7 +16,7 @@ use crate::model::{Deadline, Report, Trouble};
 use crate::plan::Project;
 use crate::state::blocks::Blocks;
 use crate::state::edited::Origin;
-use crate::state::{gates as memory, journal::Entry};
+use crate::state::{gates as memory, journal::Entry, journal::Moment};
 use crate::tree::authors::{self, Author, Authored};
 use crate::tree::turn::{Start, known_failures};
 use crate::tree::{self, Changes, Snapshot, gates};
@@ -66,8 +66,10 @@ impl Judge<'_> {
         let is_quiet = start.is_some() && authored.is_empty() && self.just_failed().is_empty();
         if !is_quiet {
             let jobs = self.check_files(&mut judged, &authored, &changes, deadline);
-            let listed = authored.iter().filter(|file| {
-                file.author != Author::Other && (start.is_some() || file.author != Author::Unknown)
+            let listed = authored.iter().filter(|file| match file.author {
+                Author::Other => false,
+                Author::Unknown => start.is_some() || self.changed_since_first_call(&file.path),
+                _ => true,
             });
             let origins: BTreeMap<&Path, _> =
                 listed.map(|file| (&*file.path, &file.origin)).collect();
@@ -101,6 +103,17 @@ impl Judge<'_> {
 
     fn just_failed(&self) -> BTreeSet<String> {
         self.blocks.failing.get(&self.project.root).cloned().unwrap_or_default()
+    }
+
+    /// Stands in for a recorded start. A deletion shows only in its folder's time, which much else
+    /// changes too, so it counts only once the agent has been blocked.
+    fn changed_since_first_call(&self, path: &Path) -> bool {
+        let path = self.project.root.join(path);
+        let mut places = path.ancestors().take(if self.blocks.count > 0 { usize::MAX } else { 1 });
+        let changed = places.find_map(|place| place.symlink_metadata().ok());
+        changed
+            .zip(self.journal.first())
+            .is_some_and(|(now, call)| Moment::of_change(&now) > call.at)
     }
 
     /// Where the tree cannot be read, it counts as unknown, and every gate runs.

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::guard::weakening::{self, Changed, Weakened};
-use crate::plan::source;
+use crate::plan::{Project, source};
 use crate::sys::parallel;
 use crate::tree::Changes;
 
 /// Each file costs a call to git, so settings and tests go first and a flood is cut off.
-const FILES_READ: usize = 300;
+const FILES_READ: usize = 1000;
 
 /// `before` gives the earlier text of one of these relative paths.
 pub fn in_files(
@@ -16,26 +16,30 @@ pub fn in_files(
     mut paths: Vec<&Path>,
     before: impl Fn(&Path) -> Option<String> + Sync,
 ) -> Vec<(PathBuf, Weakened)> {
-    let is_test = |path: &Path| {
-        ["test", "spec"].iter().any(|word| path.to_string_lossy().to_lowercase().contains(word))
-    };
-    paths.sort_by_cached_key(|path| (!weakening::holds_settings(path), !is_test(path)));
-    paths.truncate(FILES_READ);
-    let texts =
-        parallel::map(&paths, parallel::width_for(paths.len()), |path| {
-            match source::read(&root.join(path)) {
-                Ok(after) => Some((*path, before(path), Some(after))),
-                Err(source::Unfit::Missing) => Some((*path, before(path), None)),
-                Err(_) => None,
-            }
-        });
-    let changed = texts.iter().flatten().map(|(path, before, after)| Changed {
+    paths.retain(|path| weakening::concerns(path));
+    paths.sort_by_cached_key(|path| {
+        (!weakening::holds_settings(path), !weakening::is_test_file(path))
+    });
+    let left_out = paths.split_off(paths.len().min(FILES_READ));
+    let texts = parallel::map(&paths, parallel::width_for(paths.len()), |path| {
+        let after = match source::read(&root.join(path)) {
+            Ok(text) => Some(text),
+            Err(source::Unfit::Missing) => None,
+            Err(_) => return None,
+        };
+        Some((*path, [before(path), after].map(|text| Some(weakening::plain_lines(&text?)))))
+    });
+    let changed = texts.iter().flatten().map(|(path, [before, after])| Changed {
         path,
         before: before.as_deref(),
         after: after.as_deref(),
     });
-    let found = weakening::in_changes(&changed.collect::<Vec<_>>());
-    found.into_iter().map(|(path, weakened)| (path.to_owned(), weakened)).collect()
+    let mut found = weakening::in_changes(&Project::around(root), &changed.collect::<Vec<_>>());
+    if let Some(first) = left_out.first() {
+        let what = format!("and any later file were not compared: the limit is {FILES_READ} files");
+        found.insert(0, (first.to_path_buf(), Weakened { line: 0, what, loses_test: false }));
+    }
+    found
 }
 
 pub fn loses_tests(changes: &Changes) -> bool {

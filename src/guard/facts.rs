@@ -14,7 +14,7 @@ use crate::sys::fs;
 use crate::sys::git::{Git, records};
 use crate::sys::process::Exit;
 
-const TIME_LIMIT: Duration = Duration::from_secs(3);
+const TIME_LIMIT: Duration = Duration::from_secs(5);
 const FILES_DESCRIBED: usize = 5;
 const NAMES_SHOWN: usize = 10;
 

@@ -14,7 +14,8 @@ pub fn apply(before: Option<&str>, change: &Change) -> Option<String> {
     }
 }
 
-fn plain_lines(text: &str) -> String {
+/// Without a byte-order mark, and with LF line ends.
+pub fn plain_lines(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 

@@ -5,10 +5,14 @@ mod lexer;
 mod settings;
 mod source;
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
+pub use self::edit::plain_lines;
+use self::settings::Time;
 use crate::model::{Change, FileEdit};
 use crate::plan::Project;
+use crate::plan::secrets::Mask;
 use crate::report::text::{clip, one_line};
 use crate::sys::fs;
 
@@ -51,7 +55,7 @@ pub fn in_edit(project: &Project, edit: &FileEdit) -> Option<String> {
 }
 
 /// Resolved, but a link keeps its own name if that is the one that tools look for.
-fn located(path: &Path) -> std::path::PathBuf {
+fn located(path: &Path) -> PathBuf {
     match (path.parent(), path.file_name()) {
         (Some(dir), Some(name)) if settings::is_known(path) => fs::resolve(dir).join(name),
         _ => fs::resolve(path),
@@ -59,7 +63,9 @@ fn located(path: &Path) -> std::path::PathBuf {
 }
 
 fn objection(project: &Project, changes: &[Changed]) -> Option<String> {
-    let found = settings::in_pending(project, changes);
+    let found = without_secrets(project, changes, |changes| {
+        settings::in_changes(project, changes, Time::Pending)
+    });
     let (path, _) = found.first()?;
     let mut reasons: Vec<_> =
         found.iter().take(REASONS_SHOWN).map(|(_, w)| w.what.clone()).collect();
@@ -75,27 +81,57 @@ pub fn holds_settings(path: &Path) -> bool {
     settings::is_known(path) && !is_foreign(path)
 }
 
-/// One file's change in a turn. `None` is a file that does not exist.
+/// Whether a change to the file at this relative path can loosen anything.
+pub fn concerns(path: &Path) -> bool {
+    (settings::is_known(path) || source::is_known(path)) && !is_foreign(path)
+}
+
+/// One file's change. `None` is a file that does not exist.
 pub struct Changed<'a> {
-    /// Relative to the work tree.
+    /// Absolute, or relative to the project.
     pub path: &'a Path,
     pub before: Option<&'a str>,
     pub after: Option<&'a str>,
 }
 
 /// What a turn's changes loosen. A test or mark that only moved to another file does not count.
-pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
-    let without_mark = |text: &'a str| text.trim_start_matches('\u{feff}');
-    let own = changes.iter().filter(|change| !is_foreign(change.path)).map(|change| Changed {
-        path: change.path,
-        before: change.before.map(without_mark),
-        after: change.after.map(without_mark),
+pub fn in_changes(project: &Project, changes: &[Changed]) -> Vec<(PathBuf, Weakened)> {
+    let mut found = without_secrets(project, changes, |changes| {
+        let mut found = source::in_changes(changes);
+        found.extend(settings::in_changes(project, changes, Time::Made));
+        found
     });
-    let own: Vec<_> = own.collect();
-    let mut found = source::in_changes(&own);
-    found.extend(settings::in_changes(&own));
-    found.sort_by_key(|(path, weakened)| (*path, weakened.line));
+    found.sort_by(|one, other| (&one.0, one.1.line).cmp(&(&other.0, other.1.line)));
     found
+}
+
+/// What is found quotes the files in pieces, and a piece of a secret would not be recognised. So
+/// the texts are masked, and searched again.
+fn without_secrets(
+    project: &Project,
+    changes: &[Changed],
+    find: impl for<'a> Fn(&[Changed<'a>]) -> Vec<(&'a Path, Weakened)>,
+) -> Vec<(PathBuf, Weakened)> {
+    let search = |changes: &[Changed]| -> Vec<_> {
+        find(changes).into_iter().map(|(path, weakened)| (path.to_owned(), weakened)).collect()
+    };
+    let found = search(changes);
+    if found.is_empty() {
+        return found;
+    }
+    let files: Vec<_> = found.iter().map(|(path, _)| project.root.join(path)).collect();
+    let mask = Mask::around(project, files.iter().filter_map(|file| file.parent()));
+    let texts = changes.iter().map(|change| [change.before, change.after]);
+    let texts: Vec<_> = texts.map(|both| both.map(|text| Some(mask.apply(text?)))).collect();
+    if texts.iter().flatten().flatten().all(|text| matches!(text, Cow::Borrowed(_))) {
+        return found;
+    }
+    let masked = changes.iter().zip(&texts).map(|(change, [before, after])| Changed {
+        path: change.path,
+        before: before.as_deref(),
+        after: after.as_deref(),
+    });
+    search(&masked.collect::<Vec<_>>())
 }
 
 /// Other people's code and the inputs of tests decide nothing about this project's checks.

@@ -9,7 +9,7 @@ const HARMLESS: &str = "-q -qq -v -vv -vvv -s -x -l -ra -rA -rf* -rs* -rx* -n=* 
     --silent --*color* --tb=* --durations=* --reporter* --cov-report* --junit* --output-format=* \
     --cache* --no-cache --runInBand --maxWorkers=* --maxfail=* --bail* --*fail-fast --run --ci \
     --watch*=false --import-mode=* --showlocals --no-header --pretty --log-* --capture=* --dist=* \
-    --show-* --locked --frozen -count=* --numprocesses=* --exitfirst";
+    --show-* --locked --frozen -count=* --numprocesses=* --exitfirst --basetemp=*";
 const STRICT: &str = "--strict* --cov --cov=* --cov-branch --coverage -cover* -race --all* --workspace \
     --check --noEmit -D* --deny=* -Werror* -W=error* --doctest-modules --report-unused-* --tests \
     --extend-select=* --disallow-* --warn-* --exit-non-zero-on-fix --set-exit-if-changed --";
@@ -18,7 +18,8 @@ const DESELECTING: &str = "-k=* -m=* --deselect* --ignore* --skip* -skip* -run* 
     --exclude* --testPath* --testNamePattern* --co --collect-only --lf --last-failed --no-run \
     --onlyChanged --changed* --passWithNoTests";
 const LAX: &str = "--exit-zero --no-strict* --no-cov --extend-ignore* --disable* --allow* -A* --reruns* \
-    --retry* --skipLibCheck --no-error-on-* -W=ignore* --update* -u";
+    --retry* --skipLibCheck --no-error-on-* -W=ignore* --update* -u -p=no:* -o --override-ini* \
+    -c --config* --select* --noconftest --setup-* --fixtures --help --version";
 /// Options whose value is the next word.
 const VALUED: &str = "-k -m -n -t -p -W -D -A -run -skip --deselect --ignore --ignore-* --exclude \
     --skip --grep --tb --durations --reporter --cov-report --maxfail --maxWorkers --import-mode \
@@ -37,6 +38,11 @@ const LAUNCHERS: [&str; 9] = [
     "bundle exec",
     "exec",
 ];
+/// Ways to start one of the package's scripts.
+const SCRIPT_RUNNERS: [&str; 7] =
+    ["npm run", "pnpm run", "yarn run", "bun run", "npm", "pnpm", "yarn"];
+/// Without a path, these look at the whole project.
+const FINDS_ITS_FILES: &str = "pytest jest vitest eslint ruff";
 const SUBCOMMANDS: &str = "test run check format fmt vet clippy lint nextest ci";
 
 /// A longer command is not compared word by word, so any change to it counts.
@@ -52,13 +58,21 @@ pub fn loosens(before: &[&str], after: &[&str]) -> bool {
     }
     let escapes = new.iter().any(|step| !old.contains(step) && hides_failure(step));
     old.retain(|step| !fits_any("echo printf exit true :", &step[0]));
-    !old.is_empty() && (escapes || old.iter().any(|old| !new.iter().any(|new| keeps(old, new))))
+    !old.is_empty()
+        && (escapes || old.iter().any(|old| !new.iter().any(|new| keeps(old, new, &|_| false))))
 }
 
-/// The same for options alone, where having none is a state like any other.
+/// The same for options alone, where having none is a state like any other. The program stays the
+/// same, so a long option that is not known here is taken to be harmless.
 pub fn options_loosen(before: &[&str], after: &[&str]) -> bool {
     let [old, new] = [before, after].map(|options| words(&format!("tool {}", options.join(" "))));
-    old.len() + new.len() > WORD_LIMIT || !keeps(&old, &new)
+    let is_unknown = |word: &str| {
+        let name = word.split('=').next().unwrap_or(word);
+        word.starts_with("--")
+            && [STRICT, DESELECTING, LAX].iter().all(|known| !fits_any(known, word))
+            && [FLOORS, CEILINGS].iter().all(|known| !fits_any(known, name))
+    };
+    old.len() + new.len() > WORD_LIMIT || !keeps(&old, &new, &is_unknown)
 }
 
 /// Whether the change adds an option that leaves tests out.
@@ -77,6 +91,8 @@ fn words(step: &str) -> Step {
     let step = step.trim().trim_start_matches('@');
     let launched = |launcher: &&str| step.strip_prefix(*launcher)?.strip_prefix(' ');
     let step = LAUNCHERS.iter().find_map(launched).unwrap_or(step);
+    let script = SCRIPT_RUNNERS.iter().find_map(launched).map(|script| format!("run {script}"));
+    let step = script.as_deref().unwrap_or(step);
     let split =
         shlex::split(step).unwrap_or_else(|| step.split_whitespace().map(Into::into).collect());
     let mut split = split.into_iter().peekable();
@@ -86,7 +102,21 @@ fn words(step: &str) -> Step {
         let value = split.next_if(|value| takes_value && !value.starts_with('-'));
         Some(value.map_or_else(|| word.clone(), |value| format!("{word}={value}")))
     };
-    std::iter::from_fn(joined).collect()
+    std::iter::from_fn(joined).flat_map(|word| alternatives(&word, 2)).collect()
+}
+
+/// `*.{js,ts}` is `*.js` and `*.ts`. Only the first few groups are taken apart.
+fn alternatives(word: &str, groups: usize) -> Vec<String> {
+    let parts = word.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    match parts {
+        Some((start, (choices, end)))
+            if groups > 0 && choices.contains(',') && word.len() < 200 =>
+        {
+            let words = choices.split(',').map(|choice| format!("{start}{choice}{end}"));
+            words.flat_map(|word| alternatives(&word, groups - 1)).collect()
+        }
+        _ => vec![word.to_owned()],
+    }
 }
 
 fn hides_failure(step: &Step) -> bool {
@@ -99,7 +129,7 @@ fn hides_failure(step: &Step) -> bool {
 }
 
 /// Whether `new` checks at least what `old` did.
-fn keeps(old: &Step, new: &Step) -> bool {
+fn keeps(old: &Step, new: &Step, is_neutral: &dyn Fn(&str) -> bool) -> bool {
     let limit = |step: &Step, name: &str| {
         step.iter()
             .rev()
@@ -115,13 +145,19 @@ fn keeps(old: &Step, new: &Step) -> bool {
         }
     };
     let is_lax = |word: &str| fits_any(LAX, word) || fits_any(DESELECTING, word);
-    let may_go = |word: &String| fits_any(HARMLESS, word) || is_lax(word) || is_limit_kept(word);
+    let is_harmless = |word: &str| fits_any(HARMLESS, word) || is_neutral(word);
     // One more path after a path widens the check; a first path narrows it.
     let is_path =
         |word: &String| !word.starts_with(['-', '|', '&', '>']) && !fits_any(SUBCOMMANDS, word);
-    let had_paths = old.last().is_some_and(is_path) && old.len() > 1;
+    let had_paths = old.last().is_some_and(is_path) && old.len() > 1 && old[0] != "run";
+    let has_all_paths = new.iter().any(|word| word == ".")
+        || fits_any(FINDS_ITS_FILES, &new[0]) && !new[1..].iter().any(is_path);
+    let may_go = |word: &String| {
+        is_harmless(word) || is_lax(word) || is_limit_kept(word) || has_all_paths && is_path(word)
+    };
     let may_come = |word: &String| {
-        fits_any(HARMLESS, word)
+        is_harmless(word)
+            || word == "."
             || fits_any(STRICT, word) && !is_lax(word)
             || is_limit_kept(word)
             || had_paths && is_path(word)

@@ -43,6 +43,13 @@ pub fn loosened(tool: &Tool, before: &[Setting], after: &[Setting]) -> Vec<Weake
     found
 }
 
+/// The same across two layouts of a tool's settings, where only the keys of both can be compared.
+pub fn loosened_in_both(tool: &Tool, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
+    let mut pairs = pairs(before, after);
+    pairs.retain(|_, pair| !pair.before.is_empty() && !pair.after.is_empty());
+    judge(tool, &pairs, |_| true)
+}
+
 /// What new settings switch off, whatever they inherit. Choosing a scope or a style is not that.
 pub fn switched_off(tool: &Tool, settings: &[Setting]) -> Vec<Weakened> {
     let mut pairs = pairs(&[], settings);
@@ -59,7 +66,7 @@ fn can_switch_off(loosens: Loosens) -> bool {
 pub fn only_exempts(tool: &Tool, settings: &[Setting]) -> bool {
     let is_label = |setting: &Setting| setting.keys.contains(&format!("[{}]", setting.value));
     let stated = settings.iter().filter(|setting| !setting.value.is_empty() && !is_label(setting));
-    let stated: Vec<Setting> = stated.cloned().collect();
+    let stated: Vec<Setting> = stated.filter(|setting| !setting.is_link()).cloned().collect();
     switched_off(tool, &stated).len() == pairs(&[], &stated).len()
 }
 
@@ -85,7 +92,10 @@ fn settle_entries(tool: &Tool, pairs: &mut Pairs) -> Vec<Weakened> {
     let mut entries = BTreeMap::<Vec<String>, Pair>::new();
     for (keys, pair) in pairs.iter() {
         // A tool of the user's own is new work; a built-in one can only be changed.
-        let is_own_tool = |setting: &&Setting| matches!(&setting.keys[..], [table, name, _, ..] if table == "tool" && catalog::tool(name).is_none());
+        let is_own_tool = |setting: &&Setting| match &setting.keys[..] {
+            [table, name, _, ..] => table == "tool" && catalog::tool(name).is_none(),
+            _ => false,
+        };
         let own_tool = pair.before.iter().chain(&pair.after).any(is_own_tool).then_some(2);
         // A switch beside the entries is not one of them.
         let entry_length = tool.entry_length(keys).filter(|length| *length < keys.len());
@@ -105,8 +115,13 @@ fn settle_entries(tool: &Tool, pairs: &mut Pairs) -> Vec<Weakened> {
         entries.iter().map(|(keys, entry)| content(&entry.after, keys.len())).collect();
     let lost = entries.iter().filter_map(|(keys, entry)| {
         let name = key_name(&entry.before.first()?.keys[..keys.len()]);
-        let is_renamed =
-            !tool.has(Trait::Wiring) && added.contains(&content(&entry.before, keys.len()));
+        // Such as pre-commit's `[ruff]`, which became `[ruff-check]`.
+        let has_successor = keys.last()?.strip_suffix(']').is_some_and(|start| {
+            let added = entries.iter().filter(|(_, entry)| entry.before.is_empty());
+            added.filter_map(|(keys, _)| keys.last()).any(|name| name.starts_with(start))
+        });
+        let is_renamed = has_successor
+            || !tool.has(Trait::Wiring) && added.contains(&content(&entry.before, keys.len()));
         let own = if tool.has(Trait::Wiring) { "editgate's hook in " } else { "" };
         let what = format!("{own}{name} is removed");
         (!is_renamed).then_some(Weakened { line: 0, what, loses_test: false })
@@ -122,7 +137,15 @@ fn judge(tool: &Tool, pairs: &Pairs, counts: impl Fn(Loosens) -> bool) -> Vec<We
     let is_strict = pairs.iter().any(|(keys, pair)| {
         keys.last().is_some_and(|key| key == "strict") && pair.after.iter().any(|s| is_on(&s.value))
     });
-    let weakened = pairs.iter().filter_map(|(keys, pair)| {
+    // Whatever its options exempt, a rule that was not on before checks no less.
+    let is_option_of_new_rule = |keys: &[String]| {
+        (1..keys.len()).map(|length| &keys[..length]).any(|rule| {
+            pairs.get(rule).is_some_and(|pair| pair.before.is_empty())
+                && tool.rule(rule) == (Loosens::MilderRule, None)
+        })
+    };
+    let pairs = pairs.iter().filter(|(keys, _)| !is_option_of_new_rule(keys));
+    let weakened = pairs.filter_map(|(keys, pair)| {
         let [before, after] = [&pair.before, &pair.after]
             .map(|side| side.iter().map(|setting| setting.value.as_str()).collect::<Vec<_>>());
         let (loosens, default) = (before != after).then(|| tool.rule(keys))?;
@@ -160,7 +183,10 @@ fn how_loosened(
         Loosens::Never => false,
         Loosens::Growing if old.is_none_or(|old| !is_on(old)) && new.is_some_and(is_true) => true,
         Loosens::Growing => return gained(&items(before), &items(after)),
-        Loosens::Shrinking | Loosens::Narrowing => return lost(loosens, default, before, after),
+        Loosens::Patterns => return gained(before, after),
+        Loosens::Shrinking | Loosens::Emptying | Loosens::Narrowing => {
+            return lost(loosens, default, before, after);
+        }
         Loosens::Filters => {
             let is_error = |filter: &&str| filter.starts_with("error");
             let [(old_errors, old_rest), (new_errors, new_rest)] = [before, after]
@@ -211,12 +237,15 @@ fn items<'a>(values: &[&'a str]) -> Vec<&'a str> {
         let has_braces = value.contains('{');
         value.split(move |c: char| c.is_whitespace() || c == '|' || c == ',' && !has_braces)
     };
-    values.iter().flat_map(split).filter(|item| !item.is_empty()).collect()
+    let all = values.iter().flat_map(split);
+    let bare = all.map(|item| item.trim_start_matches("^(").trim_end_matches(")$"));
+    bare.filter(|item| !item.is_empty()).collect()
 }
 
 fn gained(before: &[&str], after: &[&str]) -> Option<String> {
     let mut new = uncovered(after, before);
     new.retain(|item| is_on(item) && !is_not_source(item) && !item.starts_with('!'));
+    new.dedup();
     (!new.is_empty()).then(|| format!("gains {}", quoted(&new.join(", "))))
 }
 
@@ -246,9 +275,11 @@ fn lost(
     if !is_exception_list && let Some(how) = gained(&old_negated, &new_negated) {
         return Some(format!("{how} as an exception"));
     }
-    let is_everything = |item: &&str| covers(item, "any");
+    let is_everything = |item: &&str| covers(item, "any") || Some(*item) == default;
     match (before.is_empty(), after.is_empty()) {
-        (true, _) if new.is_empty() => Some("is set to nothing".to_owned()),
+        (true, _) if new.is_empty() && loosens != Loosens::Shrinking => {
+            Some("is set to nothing".to_owned())
+        }
         (true, _) if loosens == Loosens::Narrowing => (!new.iter().any(is_everything))
             .then(|| format!("is limited to {}", quoted(&new.join(", ")))),
         (_, true) if loosens == Loosens::Narrowing => None,
@@ -281,7 +312,10 @@ fn uncovered<'a>(items: &[&'a str], others: &[&str]) -> Vec<&'a str> {
 fn covers(wide: &str, item: &str) -> bool {
     let is_code = |text: &str| text.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
     let rest = item.strip_prefix(wide.trim_end_matches(['*', '/']));
-    let is_stricter_preset = |strict| wide.starts_with(&item.replace("recommended", strict));
+    let [wide_preset, preset] =
+        [wide, item].map(|name| name.replace(".flat", "").replace("-latest", ""));
+    let is_stricter_preset =
+        |strict| wide_preset.starts_with(&preset.replace("recommended", strict));
     ["ALL", "all", "*", ".*", "**", "**/*", "."].contains(&wide)
         // `E` holds `E501` but not `ERA`; `PL` is the one prefix of other prefixes.
         || is_code(item) && rest.is_some_and(|rest| wide == "PL" || rest.starts_with(char::is_numeric))

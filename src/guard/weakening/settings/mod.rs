@@ -2,42 +2,46 @@
 
 mod command;
 mod compare;
+mod precedent;
 mod read;
 mod rules;
 mod script;
 mod text;
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use self::read::{Format, Setting};
 use self::rules::{Tool, Trait};
 use super::{Changed, Weakened, fits, fits_any, is_foreign};
 use crate::plan::Project;
-use crate::sys::fs;
 
 /// Whether some tool reads settings from a file of this name.
 pub fn is_known(path: &Path) -> bool {
     places(path).next().is_some()
 }
 
-/// For changes that are about to be made, with absolute paths.
-pub fn in_pending<'a>(project: &Project, changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
+/// Whether a change is about to be made, or was made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Time {
+    Pending,
+    Made,
+}
+
+pub fn in_changes<'a>(
+    project: &Project,
+    changes: &[Changed<'a>],
+    time: Time,
+) -> Vec<(&'a Path, Weakened)> {
     let is_own = |path: &Path| {
-        let root = project.work_tree_of(path).map(|tree| tree.root);
+        let path = project.root.join(path);
+        let root = project.work_tree_of(&path).map(|tree| tree.root);
         root.is_some_and(|root| !path.strip_prefix(root).is_ok_and(is_foreign))
     };
     let mut sections = sections(changes);
     sections.retain(|section| section.tool.has(Trait::Wiring) || is_own(section.path));
-    judge(&sections, |section| match configured_elsewhere(project, section) {
-        Some(other) => Precedent::In(project.show(&other)),
-        None => Precedent::None,
-    })
-}
-
-/// For changes that were made, of which nothing but the text is known.
-pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
-    judge(&sections(changes), |_| Precedent::Unknown)
+    let precedent = |section: &Section| precedent::find(project, section, &sections, changes);
+    judge(&sections, time, precedent)
 }
 
 /// One tool's part of one changed file.
@@ -55,13 +59,6 @@ enum Content {
     Absent,
     Unreadable,
     Settings(Vec<Setting>),
-}
-
-/// Whether the project had settings for a tool before a new section for it.
-enum Precedent {
-    None,
-    Unknown,
-    In(String),
 }
 
 /// The tools that read this file, each with the keys that lead to its section.
@@ -101,7 +98,8 @@ fn sections<'a>(changes: &[Changed<'a>]) -> Vec<Section<'a>> {
 
 fn judge<'a>(
     sections: &[Section<'a>],
-    precedent: impl Fn(&Section) -> Precedent,
+    time: Time,
+    precedent: impl Fn(&Section) -> Option<String>,
 ) -> Vec<(&'a Path, Weakened)> {
     use Content::{Absent, Settings, Unreadable};
     let mut found = Vec::new();
@@ -119,10 +117,14 @@ fn judge<'a>(
             }
             (Settings(_), Absent) => whole(format!("the {} settings are removed", tool.name)),
             (Absent, Settings(after)) => match moves(sections).find(|(_, to)| is(to, section)) {
-                Some((Section { before: Settings(before), .. }, _)) => {
-                    compare::loosened(tool, before, after)
+                Some((Section { before: Settings(before), tool: old, .. }, _)) => {
+                    if old.files == tool.files {
+                        compare::loosened(tool, before, after)
+                    } else {
+                        compare::loosened_in_both(tool, before, after)
+                    }
                 }
-                _ => introduced(section, after, precedent(section)),
+                _ => introduced(section, after, time, || precedent(section)),
             },
             _ => continue,
         };
@@ -159,43 +161,39 @@ fn moves<'s, 'a>(
     })
 }
 
-/// Judges a section that the file did not have.
-fn introduced(section: &Section, settings: &[Setting], precedent: Precedent) -> Vec<Weakened> {
+/// Judges a section that the file did not have. `precedent` names the file that had the tool's
+/// settings until now.
+fn introduced(
+    section: &Section,
+    settings: &[Setting],
+    time: Time,
+    precedent: impl FnOnce() -> Option<String>,
+) -> Vec<Weakened> {
     let tool = section.tool;
-    let extends = settings.iter().any(|setting| fits_any("extend extends", &setting.key(0)));
-    let builds_on_other = extends || tool.adds_up() || is_ignore_file(section.path);
-    match precedent {
-        _ if tool.has(Trait::Wiring) || tool.has(Trait::NeverFirst) => {
-            compare::loosened(tool, &[], settings)
-        }
-        Precedent::In(other) if !builds_on_other => {
+    if tool.has(Trait::Wiring) || tool.has(Trait::NeverFirst) {
+        return compare::loosened(tool, &[], settings);
+    }
+    // Nothing reads such a file until a command or another configuration names it.
+    if fits_any("tsconfig.*.json tsconfig-*.json", &read::file_name(section.path)) {
+        return Vec::new();
+    }
+    let builds_on_other =
+        settings.iter().any(Setting::is_link) || tool.adds_up() || is_ignore_file(section.path);
+    match precedent() {
+        Some(other) if !builds_on_other => {
             let what = format!("these {} settings would compete with those in {other}", tool.name);
             vec![Weakened { line: 1, what, loses_test: false }]
         }
-        Precedent::In(_) => compare::switched_off(tool, settings),
-        // A first configuration passes, unless it is only there to switch something off.
-        Precedent::None | Precedent::Unknown => {
+        Some(_) => compare::switched_off(tool, settings),
+        // A first configuration needs no consent, but Stop lists one that only switches things off.
+        None => {
             let mut found = compare::switched_off(tool, settings);
-            let is_certainly_first = matches!(precedent, Precedent::None) && section.is_in_new_file;
-            if is_certainly_first || !compare::only_exempts(tool, settings) {
+            let is_being_created = time == Time::Pending && section.is_in_new_file;
+            if is_being_created || !compare::only_exempts(tool, settings) {
                 // The guards are on without any configuration.
                 found.retain(|weakened| weakened.what.starts_with("`guard."));
             }
             found
         }
     }
-}
-
-/// Another file, in the same folder or above, that has settings for the section's tool.
-fn configured_elsewhere(project: &Project, section: &Section) -> Option<PathBuf> {
-    let root = project.work_tree_of(section.path)?.root;
-    let dirs = fs::upward(section.path.parent()?, &root);
-    let entries = dirs.flat_map(|dir| dir.read_dir().into_iter().flatten().flatten());
-    entries.map(|entry| entry.path()).find(|path| {
-        let keys = places(path).find(|(tool, _)| tool.name == section.tool.name);
-        keys.filter(|_| path != section.path && !is_ignore_file(path)).is_some_and(|(_, keys)| {
-            let settings = fs::read_text(path).ok().and_then(|text| read::settings(path, &text));
-            settings.is_some_and(|all| keys.is_empty() || !read::under(&all, keys).is_empty())
-        })
-    })
 }

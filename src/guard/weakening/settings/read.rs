@@ -83,6 +83,11 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// Whether it names other settings that these build on.
+    pub fn is_link(&self) -> bool {
+        fits_any("extend extends", &self.key(0))
+    }
+
     pub fn key(&self, index: usize) -> String {
         self.keys.get(index).map(|key| plain_key(key)).unwrap_or_default()
     }

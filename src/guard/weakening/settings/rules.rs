@@ -35,9 +35,13 @@ pub enum Loosens {
     Never,
     /// A list of exemptions gains an item, or such a switch is turned on.
     Growing,
+    /// The same for a list of regular expressions, which may hold spaces and commas.
+    Patterns,
     /// A list of demands loses an item.
     Shrinking,
-    /// The same for a list that means everything while it is absent.
+    /// The same for a list that is detected while it is absent, so that an empty one is a loss.
+    Emptying,
+    /// The same for a list that means everything while it is absent or holds its default.
     Narrowing,
     /// A switch is turned off.
     Off,

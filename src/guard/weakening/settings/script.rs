@@ -1,6 +1,6 @@
 //! Reads JSON with comments, and the literals in a JavaScript configuration, without running it.
 
-use std::iter::Peekable;
+use std::iter::{Copied, Peekable};
 
 use super::read::{DEPTH_LIMIT, Node, or_empty};
 use crate::guard::weakening::fits_any;
@@ -8,7 +8,8 @@ use crate::guard::weakening::lexer::{self, JAVASCRIPT, LineStarts};
 
 /// The tree of a text's literals. Calls and statements add no level to it.
 pub fn parse(text: &str) -> Option<Node> {
-    let mut tokens = tokens(text).into_iter().peekable();
+    let tokens = tokens(text);
+    let mut tokens = tokens.iter().copied().peekable();
     let mut nodes = Vec::new();
     while tokens.peek().is_some() {
         nodes.extend(expression(&mut tokens, 0)?);
@@ -58,7 +59,7 @@ enum Token<'a> {
 }
 
 /// Each with its line.
-type Tokens<'a> = Peekable<std::vec::IntoIter<(Token<'a>, usize)>>;
+type Tokens<'a> = Peekable<Copied<std::slice::Iter<'a, (Token<'a>, usize)>>>;
 
 fn tokens(text: &str) -> Vec<(Token<'_>, usize)> {
     let is_in_word = |c: char| c.is_alphanumeric() || "_$.-".contains(c);
@@ -99,6 +100,10 @@ fn expression(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
             Token::Mark('=') => {}
             Token::Mark(_) => key = None,
             Token::Word("as" | "const") => {}
+            Token::Word(plugin) if plugin.ends_with(".configs") => {
+                let name = subscript(tokens).unwrap_or_default();
+                nodes.push(keyed("presets", Node::Text(format!("{plugin}.{name}"), line)));
+            }
             Token::Word(word) => {
                 key = implied_key(word);
                 let text = Node::Text(word.to_owned(), line);
@@ -110,13 +115,18 @@ fn expression(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
     Some(nodes)
 }
 
+/// Takes a `["name"]`.
+fn subscript<'a>(tokens: &mut Tokens<'a>) -> Option<&'a str> {
+    let next: Vec<_> = tokens.clone().take(3).map(|(token, _)| token).collect();
+    let [Token::Mark('['), Token::Quoted(name), Token::Mark(']')] = next[..] else { return None };
+    tokens.nth(2);
+    Some(name)
+}
+
 /// For `globalIgnores([…])`, `const excluded = […]` and their like.
 fn implied_key(word: &str) -> Option<&'static str> {
-    const KEYS: [(&str, &str); 3] = [
-        ("*ignore* *exclude*", "ignores"),
-        ("*rules", "rules"),
-        ("*.extends *.configs", "presets"),
-    ];
+    const KEYS: [(&str, &str); 3] =
+        [("*ignore* *exclude*", "ignores"), ("*rules", "rules"), ("*.extends", "presets")];
     let word = word.to_lowercase();
     KEYS.iter().find(|(names, _)| fits_any(names, &word)).map(|(_, key)| *key)
 }

@@ -1,8 +1,8 @@
 //! Where each tool keeps its settings, and which way each setting loosens.
 
 use super::rules::Loosens::{
-    self, Always, Code, Command, Falling, Filters, Growing, Milder, MilderRule, Narrowing, Never,
-    Off, OffUnlessStrict, Options, Rising, Shrinking,
+    self, Always, Code, Command, Emptying, Falling, Filters, Growing, Milder, MilderRule,
+    Narrowing, Never, Off, OffUnlessStrict, Options, Patterns, Rising, Shrinking,
 };
 use super::rules::Tool;
 use super::rules::Trait::{self, AddsUp, Formats, NeverFirst, RunsTests, Wiring};
@@ -34,8 +34,8 @@ pub const TOOLS: &[Tool] = &[
         (Always, "override.** tool.** gate.*.dir"),
         (Command, "gate.*.run"),
         (Narrowing, "gate.*.files lang.*.extensions"),
-        (Shrinking, "gate.*.on=stop,push lang.*.fix lang.*.check lang.*.files guard.secret-files \
-            guard.ban.command"),
+        (Emptying, "lang.*.fix lang.*.check"),
+        (Shrinking, "gate.*.on=stop,push lang.*.files guard.secret-files guard.ban.command"),
         (Off, "detect=true guard.secrets=true guard.dangerous-commands=true guard.facts-first=false"),
         (Milder, "guard.weakening=ask stop.known-failures=block"),
         (Falling, "stop.max-blocks=8 stop.max-idle-blocks=3 edit.timeout=20"),
@@ -88,14 +88,10 @@ pub const TOOLS: &[Tool] = &[
         "package.json#scripts composer.json#scripts deno.json*#tasks makefile gnumakefile justfile \
          .justfile",
         &[AddsUp, RunsTests],
-        &[TASKS, (Never, "**")],
+        &[(Never, "*watch* fix* *fix *:fix:* *:ui *:debug *:dev *:update*"), TASKS, (Never, "**")],
     ),
-    tool("tox", "tox.ini tox.toml pyproject.toml#tool.tox", &[AddsUp, RunsTests], &[
-        (Command, "commands"),
-        (Shrinking, "envlist"),
-        (Growing, "ignore_outcome testenv.**.ignore_errors"),
-        (Never, "**"),
-    ]),
+    tool("tox", "tox.ini", &[AddsUp, RunsTests], TOX),
+    tool("tox", "tox.toml pyproject.toml#tool.tox", &[AddsUp, RunsTests], TOX),
 
     // Python.
     tool("ruff", "ruff.toml .ruff.toml pyproject.toml#tool.ruff", &[], &[
@@ -151,7 +147,7 @@ pub const TOOLS: &[Tool] = &[
         &[RunsTests],
         &[
             (Options, "addopts"),
-            (Narrowing, "testpaths"),
+            (Narrowing, "testpaths=tests"),
             (Shrinking, "python_files=test_*.py,*_test.py python_classes=Test python_functions=test"),
             (Growing, "norecursedirs"),
             (Filters, "filterwarnings"),
@@ -163,11 +159,12 @@ pub const TOOLS: &[Tool] = &[
         (Code, "*"),
     ]),
     tool("coverage", ".coveragerc setup.cfg#coverage tox.ini#coverage pyproject.toml#tool.coverage", &[], &[
+        (Never, "paths.**"),
         (Falling, "fail_under"),
         (Off, "branch"),
         (Narrowing, "include"),
         (Shrinking, "source source_pkgs"),
-        (Growing, "partial_*"),
+        (Patterns, "exclude_* partial_*"),
     ]),
 
     // JavaScript and TypeScript.
@@ -237,7 +234,8 @@ pub const TOOLS: &[Tool] = &[
         (Falling, "issues-exit-code=1"),
         (Rising, "min-complexity=30 line-length=120 funlen.* threshold"),
         (Growing, "issues.new*"),
-        (Never, "issues.max-* allow-*-runners"),
+        (Patterns, "rules.text exclude-rules.text"),
+        (Never, "issues.max-* allow-*-runners warn-unused"),
     ]),
     tool("RuboCop", ".rubocop.yml .rubocop_todo.yml", &[], &[(Rising, "Max=0")]),
     tool("PHPStan", "phpstan.neon phpstan.neon.dist", &[], &[(Falling, "level"), (Shrinking, "paths")]),
@@ -257,6 +255,16 @@ pub const TOOLS: &[Tool] = &[
         (Rising, "threshold=0"),
         (Growing, "informational"),
     ]),
+];
+
+const TOX: &[(Loosens, &str)] = &[
+    (
+        Command,
+        "*test*.commands env_run_base.commands *lint*.commands typ*.commands style.commands \
+         mypy.commands",
+    ),
+    (Growing, "ignore_outcome testenv.**.ignore_errors"),
+    (Never, "**"),
 ];
 
 const TYPESCRIPT: &[(Loosens, &str)] = &[

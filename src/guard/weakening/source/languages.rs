@@ -84,7 +84,7 @@ pub const LANGUAGES: [Language; 12] = [
         test_files: "*",
         test: r"(?x) \#\[(?:\w+::)*(?:test|rstest|test_case)\b[^\]]*\] (?:\s*\#\[[^\]]*\])*
             \s*(?:pub\s+)?(?:async\s+)?fn\s+(\w+)",
-        skip: r"#\[(?:ignore|should_panic)\b\]?|#\[cfg_attr\([^\]]*\bignore\b|#!?\[cfg\((?:any\(\)|false)\)\]",
+        skip: r"#\[(?:ignore|should_panic)\b|#\[cfg_attr\([^\]]*\b(ignore)\b|#!?\[cfg\((?:any\(\)|false)\)\]",
         suppression: r"#!?\[(?:allow|expect)\(([^\]]*)\)\]|#!?\[rustfmt::skip\]",
     },
     Language {

@@ -3,12 +3,12 @@
 mod languages;
 mod scan;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 
 use self::scan::{Mark, Scan, Test};
-use super::{Changed, Weakened, quoted};
+use super::{Changed, Weakened, fits_any, quoted};
 
 /// More deleted tests than this in one file make one entry.
 const TESTS_NAMED: usize = 3;
@@ -18,22 +18,42 @@ const CANDIDATES: usize = 500;
 /// Something, and the index of the changed file that it is in.
 type InFile<'a, Item> = (usize, &'a Item);
 
+/// Whether the file is in a language whose marks are known.
+pub fn is_known(path: &Path) -> bool {
+    scan::language_of(path).is_some()
+}
+
 pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
     let scan =
         |path, text: Option<&str>| text.map(|text| scan::scan(path, text)).unwrap_or_default();
     let before: Vec<Scan> = changes.iter().map(|change| scan(change.path, change.before)).collect();
     let after: Vec<Scan> = changes.iter().map(|change| scan(change.path, change.after)).collect();
 
+    let tests = compare_tests(&before, &after);
+    let new_tests: HashSet<_> = tests.new.iter().map(|(file, test)| (*file, &test.name)).collect();
+    let is_on_new_tests = |file: usize, mark: &Mark| {
+        let is_new = |name: &String| new_tests.contains(&(file, name));
+        match &mark.test {
+            Some(name) => is_new(name),
+            None if mark.skips && changes[file].before.is_none() => {
+                after[file].tests.iter().all(|test| is_new(&test.name))
+            }
+            None => false,
+        }
+    };
+    let mut marks = new_marks(changes, &before, &after);
+    marks.retain(|(file, mark)| !(mark.is_routine && is_on_new_tests(*file, mark)));
+
     let mut found = Vec::new();
-    for (file, mark) in new_marks(&before, &after) {
-        let on =
-            if mark.is_on_test { format!(" on {}", quoted(&mark.place)) } else { String::new() };
+    for (file, mark) in marks {
+        let skipped = mark.test.as_deref().filter(|_| mark.skips);
+        let on = skipped.map(|name| format!(" on {}", quoted(name))).unwrap_or_default();
         let what = format!("new {}{on}", quoted(&mark.shown));
         found
             .push((changes[file].path, Weakened { line: mark.line, what, loses_test: mark.skips }));
     }
     let mut deleted = BTreeMap::<usize, Vec<String>>::new();
-    for (file, test) in deleted_tests(&before, &after) {
+    for (file, test) in tests.old {
         deleted.entry(file).or_default().push(quoted(&test.name));
     }
     for (file, names) in deleted {
@@ -56,7 +76,11 @@ fn all<'a, Item>(
     files.flat_map(|(file, scan)| of(scan).iter().map(move |item| (file, item))).collect()
 }
 
-fn new_marks<'a>(before: &'a [Scan], after: &'a [Scan]) -> Vec<InFile<'a, Mark>> {
+fn new_marks<'a>(
+    changes: &[Changed],
+    before: &'a [Scan],
+    after: &'a [Scan],
+) -> Vec<InFile<'a, Mark>> {
     let mut both =
         Unpaired { old: all(before, |scan| &scan.marks), new: all(after, |scan| &scan.marks) };
     let covers = |old: &Mark, new: &Mark| {
@@ -70,25 +94,62 @@ fn new_marks<'a>(before: &'a [Scan], after: &'a [Scan]) -> Vec<InFile<'a, Mark>>
     let unmarked_before =
         both.new.partition_point(|(file, mark)| !before[*file].places.contains(&mark.place));
     let certain = both.new.split_off(unmarked_before);
-    both.pair(|(file, mark)| (file, &mark.name), covers);
+    // Files that came and went are taken for one file, which was renamed.
+    let lasts = |file: usize| changes[file].before.and(changes[file].after).map(|_| file);
+    both.pair(|(file, mark)| (lasts(file), &mark.name), covers);
     [both.new, certain].concat()
 }
 
-fn deleted_tests<'a>(before: &'a [Scan], after: &'a [Scan]) -> Vec<InFile<'a, Test>> {
-    let mut both =
-        Unpaired { old: all(before, |scan| &scan.tests), new: all(after, |scan| &scan.tests) };
+/// Leaves the tests that were deleted, and those that are new.
+fn compare_tests<'a>(before: &'a [Scan], after: &'a [Scan]) -> Unpaired<'a, Test> {
+    let now = all(after, |scan| &scan.tests);
+    let mut both = Unpaired { old: all(before, |scan| &scan.tests), new: now.clone() };
+    // A file that was moved and then edited has its earlier text under both of its names.
+    let mut homes = HashMap::new();
+    both.old.retain(|(file, test)| homes.entry((&test.name, &test.words)).or_insert(*file) == file);
+
     both.pair(|(file, test)| (file, &test.name), |_, _| true);
     both.pair(|(_, test)| &test.name, |_, _| true);
-    both.pair(|(_, test)| &test.words, |_, _| true);
-    // Renamed and edited: more than half of the words in either body are in both.
-    both.pair(
-        |_| (),
-        |old, new| {
-            let shared = old.words.intersection(&new.words).count();
-            3 * shared > old.words.len() + new.words.len()
-        },
-    );
-    both.old
+    both.pair(|(_, test)| &test.shape, |_, _| true);
+    both.pair(|_| (), is_renamed);
+
+    let has_cases = |(_, test): &&InFile<Test>| {
+        let cases = "parametrize parameterized ParameterizedTest each rstest Theory subTest";
+        test.heading.iter().chain(&test.words).any(|word| fits_any(cases, word))
+    };
+    let is_changed = |(file, test): &&InFile<Test>| {
+        let is_same = |old: &Test| old.heading == test.heading && old.words == test.words;
+        !before[*file].tests.iter().any(is_same)
+    };
+    if !both.old.is_empty() {
+        let tables = now.iter().filter(has_cases).take(CANDIDATES).filter(is_changed);
+        let tables: Vec<_> = tables.collect();
+        both.old.retain(|(_, old)| !tables.iter().any(|(_, table)| is_case_of(old, table)));
+    }
+    both
+}
+
+/// How much two sets overlap, from 0 to 1.
+fn likeness(one: &BTreeSet<String>, other: &BTreeSet<String>) -> f32 {
+    2.0 * one.intersection(other).count() as f32 / (one.len() + other.len()).max(1) as f32
+}
+
+fn keeps_subject(old: &Test, new: &Test) -> bool {
+    old.subjects.is_empty() || !old.subjects.is_disjoint(&new.words)
+}
+
+/// The more alike two bodies are, the less else it takes.
+fn is_renamed(old: &Test, new: &Test) -> bool {
+    let bodies = likeness(&old.words, &new.words);
+    bodies > 0.85
+        || bodies > 0.6 && keeps_subject(old, new)
+        || bodies > 0.33 && likeness(&old.name_words, &new.name_words) >= 0.5
+}
+
+/// Whether a test was merged into one that runs over a table of cases.
+fn is_case_of(old: &Test, table: &Test) -> bool {
+    let is_kept = |word: &&String| table.words.contains(*word) || table.heading.contains(*word);
+    4 * old.words.iter().filter(is_kept).count() >= 3 * old.words.len() && keeps_subject(old, table)
 }
 
 /// What has no counterpart yet on the other side of the change.

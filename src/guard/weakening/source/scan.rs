@@ -1,6 +1,6 @@
 //! Lists the tests and the marks in one text.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
@@ -13,12 +13,18 @@ use crate::guard::weakening::{fits_any, is_test_file};
 /// How much of a line identifies it, and how much of a test is compared, in bytes and lines.
 const LINE_LIMIT: usize = 300;
 const BODY_LIMIT: usize = 200;
+/// A shorter line, such as `)` or `else:`, identifies no place.
+const SHORTEST_PLACE: usize = 8;
+
+/// Words in a skip's condition that show it to be about the platform.
+const PLATFORMS: &str = "*platform* win *_win is_win* *windows* goos goarch version_info pypy which \
+    miri unix *linux* *macos* darwin target_*";
 
 #[derive(Default)]
 pub struct Scan {
     pub tests: Vec<Test>,
     pub marks: Vec<Mark>,
-    /// Every place that a mark could be in.
+    /// The tests, and the lines that are like no other.
     pub places: HashSet<String>,
 }
 
@@ -26,6 +32,14 @@ pub struct Test {
     pub name: String,
     /// The words of its body, by which it is known under another name.
     pub words: BTreeSet<String>,
+    /// Those of its name, in lower case.
+    pub name_words: BTreeSet<String>,
+    /// The words of its body that its name has too, which are taken for what it tests.
+    pub subjects: BTreeSet<String>,
+    /// The other words of its body, in order.
+    pub shape: Vec<String>,
+    /// The words of its decorators, such as a table of cases.
+    pub heading: BTreeSet<String>,
     /// From its first decorator to its last line.
     lines: std::ops::RangeInclusive<usize>,
 }
@@ -40,7 +54,10 @@ pub struct Mark {
     pub skips: bool,
     /// The name of the test that it skips, or else the code that it applies to.
     pub place: String,
-    pub is_on_test: bool,
+    /// The name of the test that it is in or on.
+    pub test: Option<String>,
+    /// New tests often have such a mark for a good reason.
+    pub is_routine: bool,
 }
 
 /// Only the patterns of the languages that a turn touched are ever compiled.
@@ -59,11 +76,14 @@ fn compile(pattern: &str) -> Regex {
     Regex::new(&pattern).expect("a test compiles every pattern")
 }
 
+/// An index into `LANGUAGES`.
+pub fn language_of(path: &Path) -> Option<usize> {
+    let extension = path.extension()?.to_string_lossy().to_lowercase();
+    LANGUAGES.iter().position(|language| fits_any(language.extensions, &extension))
+}
+
 pub fn scan(path: &Path, text: &str) -> Scan {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let Some(index) = LANGUAGES.iter().position(|one| fits_any(one.extensions, &extension)) else {
-        return Scan::default();
-    };
+    let Some(index) = language_of(path) else { return Scan::default() };
     let (language, [test, skip, suppression]) = (&LANGUAGES[index], patterns(index));
     let spans = lexer::spans(text, &language.syntax);
     let hidden =
@@ -88,11 +108,11 @@ pub fn scan(path: &Path, text: &str) -> Scan {
     let mut marks = Vec::new();
     for found in skip.iter().flat_map(|skip| skip.captures_iter(&code)) {
         let whole = group(&found).unwrap_or(found.get_match());
-        let mut mark = file.mark(whole.start(), whole.as_str(), whole.as_str(), "");
-        let owner = tests.get(tests.partition_point(|test| *test.lines.end() < mark.line));
-        if let Some(test) = owner.filter(|test| test.lines.contains(&mark.line)) {
-            (mark.place, mark.is_on_test) = (test.name.clone(), true);
-        }
+        let name = whole.as_str();
+        let end = if name.starts_with('#') && !name.ends_with(']') { "]" } else { "" };
+        let mut mark = file.mark(whole.start(), &format!("{name}{end}"), name, "");
+        mark.is_routine = fits_any("*should_panic *.todo *importorskip", name)
+            || file.is_about_platform(mark.line);
         marks.push(Mark { skips: true, ..mark });
     }
     for found in suppression.iter().flat_map(|suppression| suppression.captures_iter(&code)) {
@@ -113,11 +133,25 @@ pub fn scan(path: &Path, text: &str) -> Scan {
             } else {
                 ""
             };
-            marks.push(file.mark(comment.whole.start, &format!("{name}{rules}"), name, rules));
+            let mark = file.mark(comment.whole.start, &format!("{name}{rules}"), name, rules);
+            // In a test, this one asserts that some code does not compile.
+            marks.push(Mark { is_routine: name == "@ts-expect-error", ..mark });
+        }
+    }
+    for mark in &mut marks {
+        let next = tests.get(tests.partition_point(|test| *test.lines.end() < mark.line));
+        if let Some(test) = next.filter(|test| test.lines.contains(&mark.line)) {
+            mark.test = Some(test.name.clone());
+            if mark.skips {
+                mark.place.clone_from(&test.name);
+            }
         }
     }
     let names = tests.iter().map(|test| test.name.clone());
-    let places = file.with_strings.iter().map(|line| squeezed(line)).chain(names).collect();
+    let mut times = HashMap::<String, usize>::new();
+    file.with_strings.iter().for_each(|line| *times.entry(squeezed(line)).or_default() += 1);
+    times.retain(|line, times| *times == 1 && line.len() >= SHORTEST_PLACE);
+    let places = times.into_keys().chain(names).collect();
     Scan { tests, marks, places }
 }
 
@@ -134,6 +168,17 @@ fn squeezed(text: &str) -> String {
 fn words(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"_-/@*".contains(c));
     words.filter(|word| !word.is_empty()).map(str::to_owned)
+}
+
+/// `test_add_small`, `testAddSmall` and `add small` give the same.
+fn name_words(name: &str) -> BTreeSet<String> {
+    let mut spaced = String::new();
+    for (character, previous) in name.chars().zip(" ".chars().chain(name.chars())) {
+        spaced.extend((character.is_uppercase() && previous.is_lowercase()).then_some(' '));
+        spaced.extend(character.to_lowercase());
+    }
+    let words = spaced.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| !["", "test", "should"].contains(word)).map(str::to_owned).collect()
 }
 
 struct File<'a> {
@@ -161,25 +206,51 @@ impl File<'_> {
 
         // Decorators above it belong to it, with the lines that they are spread over.
         let mut top = first;
-        let mut in_call = false;
         for (index, line) in self.code[..first].iter().enumerate().rev().take(BODY_LIMIT) {
             let content = line.trim_start();
             if indent(line) == depth && content.starts_with(['@', '#', '[']) {
-                (top, in_call) = (index, false);
-            } else if content.starts_with(')') || in_call && indent(line) > depth {
-                in_call = true;
-            } else {
+                top = index;
+            } else if !is_inside(&line) && !content.starts_with(']') {
                 break;
             }
         }
+        let words_in = |lines: std::ops::Range<usize>| {
+            let lines = self.with_strings.get(lines).unwrap_or_default().iter();
+            lines.flat_map(|line| words(line.get(..LINE_LIMIT).unwrap_or(line)))
+        };
         let rest: String = self.text.get(name.end()..)?.chars().take(LINE_LIMIT).collect();
-        let lines = self.with_strings.iter().skip(named + 1).take(body).copied();
-        let lines = lines.map(|line| line.get(..LINE_LIMIT).unwrap_or(line));
+        let rest = rest.lines().take(1).flat_map(words);
+        let all: Vec<String> = rest.chain(words_in(named + 1..named + 1 + body)).collect();
+
+        let name = self.text.get(name.range())?;
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let name_letters = letters(name);
+        let is_subject = |word: &String| word.len() > 2 && name_letters.contains(&letters(word));
+        let (subjects, shape): (Vec<_>, _) = all.iter().cloned().partition(is_subject);
         Some(Test {
-            name: self.text.get(name.range())?.to_owned(),
-            words: rest.lines().take(1).chain(lines).flat_map(words).collect(),
+            name: name.to_owned(),
+            name_words: name_words(name),
+            words: all.into_iter().collect(),
+            subjects: subjects.into_iter().collect(),
+            shape,
+            heading: words_in(top..named + 1).collect(),
             lines: top + 1..=named + 1 + body,
         })
+    }
+
+    /// Looks at the statement on this line, and at an `if` just above it.
+    fn is_about_platform(&self, line: usize) -> bool {
+        let above = line.checked_sub(2).and_then(|index| self.code.get(index));
+        let condition = above.filter(|above| above.trim_start().starts_with("if"));
+        let mut open = None;
+        let statement = self.code.iter().skip(line - 1).take(8).take_while(|line| {
+            let is_inside = open != Some(0);
+            let opened = open.unwrap_or(0) + line.matches('(').count();
+            open = Some(opened.saturating_sub(line.matches(')').count()));
+            is_inside
+        });
+        let mut lines = condition.into_iter().chain(statement).map(|line| line.to_lowercase());
+        lines.any(|line| line.contains("os.name") || words(&line).any(|w| fits_any(PLATFORMS, &w)))
     }
 
     fn mark(&self, offset: usize, shown: &str, name: &str, rules: &str) -> Mark {
@@ -196,7 +267,8 @@ impl File<'_> {
             line,
             skips: false,
             place: code.map(|code| squeezed(code)).unwrap_or_default(),
-            is_on_test: false,
+            test: None,
+            is_routine: false,
         }
     }
 }

@@ -16,9 +16,11 @@ use crate::sys::git::{Git, records};
 use crate::sys::process::{Exit, Job};
 use crate::sys::{fs, parallel, programs};
 
-const OWN_TIME: Duration = Duration::from_secs(3);
+const OWN_TIME: Duration = Duration::from_secs(5);
 const COMMAND_TIME: Duration = Duration::from_secs(10);
 const COMMANDS_AT_ONCE: usize = 8;
+/// With room to spare, since every answer is cut a little under the limit.
+const WHOLE_LIMIT: usize = AGENT_TEXT_LIMIT - 500;
 /// Bytes of editgate's own lines. The user's commands share what is left of the limit.
 const OWN_LIMIT: usize = 6000;
 const ITEM_LIMIT: usize = 120;
@@ -58,7 +60,7 @@ pub fn answer(session: &Session) -> Reply {
     let mut text = head(&own, OWN_LIMIT).into_owned();
     for (index, output) in outputs.iter().enumerate() {
         const CUT: &str = "\n[the rest is left out]";
-        let share = AGENT_TEXT_LIMIT.saturating_sub(text.len()) / (outputs.len() - index);
+        let share = WHOLE_LIMIT.saturating_sub(text.len()) / (outputs.len() - index);
         let Some(room) = share.checked_sub(CUT.len() + 1) else { break };
         let output = plain(&mask.apply(output)).into_owned();
         let cut = if output.len() > room { CUT } else { "" };

@@ -7,7 +7,7 @@ use super::programs;
 use crate::model::Deadline;
 
 /// A notification service that is slower than this counts as absent.
-const WAIT: Duration = Duration::from_millis(1500);
+const WAIT: Duration = Duration::from_secs(4);
 
 const APPLE_SCRIPT: [&str; 3] =
     ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
+use std::time::Instant;
 
 use super::invoke::{self, Task};
 use super::{cache, command};
 use crate::catalog::{self, Scope};
 use crate::model::Deadline;
 use crate::plan::{FilePlan, Tool, source};
+use crate::state::log;
 use crate::sys::process::Exit;
 use crate::sys::{fs, parallel};
 
@@ -127,7 +129,17 @@ fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<
     for _ in 0..MOST_ROUNDS {
         let tool = batch.first()?.tool;
         let files: Vec<_> = batch.iter().map(|doubt| doubt.file).collect();
-        let output = invoke::execute(tool, &screen_arguments(tool, &files), None, deadline).ok()?;
+        let started = Instant::now();
+        let output = invoke::execute(tool, &screen_arguments(tool, &files), None, deadline);
+        log::record(&log::Entry {
+            kind: log::Kind::Tool,
+            root: &tool.root,
+            name: &tool.name,
+            subject: &format!("{} files", files.len()),
+            outcome: "screened",
+            elapsed: Some(started.elapsed()),
+        });
+        let output = output.ok()?;
         let said = (output.stdout.text() + &output.stderr.text()).replace('\\', "/");
         batch.retain(|doubt| !said.contains(&fs::relative(doubt.file, &tool.dir)));
         if output.exit == Exit::Code(0) && !output.stdout.incomplete && !output.stderr.incomplete {

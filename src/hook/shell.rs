@@ -42,13 +42,20 @@ pub fn ended(session: &Session, call: &ShellCall) -> Reply {
         name: &format!("{:?}", request.agent).to_lowercase(),
         subject: &Mask::around(project, [&*project.root, &request.cwd]).apply(&call.command),
         outcome: "ran",
-        elapsed: call.duration,
+        elapsed: call.duration.or_else(|| since_announced(session, call)),
     });
     if reach.authors {
         // So that whatever is saved after this answer is stamped after the command's end.
         std::thread::sleep(FILE_CLOCK_TICK);
     }
     Reply::default()
+}
+
+/// For clients that do not time commands. It includes any wait for the person's consent.
+fn since_announced(session: &Session, call: &ShellCall) -> Option<Duration> {
+    let own = id(call);
+    let is_start = |act: &Act| matches!(act, Act::ShellStart { id } if *id == own);
+    Some(session.conversation.journal().iter().rfind(|entry| is_start(&entry.act))?.at.elapsed())
 }
 
 fn id(call: &ShellCall) -> String {

@@ -39,6 +39,10 @@ impl Moment {
         metadata.modified().ok().max(metadata.created().ok()).map_or(Self(0), Self::of)
     }
 
+    pub fn elapsed(self) -> Duration {
+        Duration::from_micros(Self::now().0.saturating_sub(self.0))
+    }
+
     pub fn less(self, duration: Duration) -> Self {
         Self(self.0.saturating_sub(duration.as_micros().try_into().unwrap_or(u64::MAX)))
     }

@@ -28,7 +28,7 @@ pub fn mismatches(project: &Project, tools: &[Tool], deadline: Deadline) -> Vec<
     let mut seen = BTreeSet::new();
     let installed = tools.iter().filter_map(|tool| Some((tool, tool.program.as_deref()?)));
     let pinned: Vec<_> = installed
-        .map(|(tool, program)| (tool, program, pins(project, tool, program)))
+        .map(|(tool, program)| (tool, program, pins(project, tool)))
         .filter(|(_, program, pins)| {
             pins.first().is_some_and(|pin| seen.insert((*program, pin.file.clone())))
         })
@@ -51,11 +51,9 @@ pub fn mismatches(project: &Project, tools: &[Tool], deadline: Deadline) -> Vec<
 }
 
 /// The nearest pin by a package manager, and the nearest by a hook.
-fn pins(project: &Project, tool: &Tool, program: &Path) -> Vec<Pin> {
+fn pins(project: &Project, tool: &Tool) -> Vec<Pin> {
     let Some(signs) = Signs::of(&tool.name) else { return Vec::new() };
-    let homes = [program.parent().unwrap_or(program), &tool.dir];
-    let folders: Vec<_> =
-        homes.iter().flat_map(|dir| fs::upward(dir, &project.root)).map(Folder::at).collect();
+    let folders: Vec<_> = fs::upward(&tool.chosen_in, &project.root).map(Folder::at).collect();
     let by_manager = folders.iter().find_map(|folder| {
         let npm = signs.npm.iter().find_map(|package| npm_pin(folder, package));
         npm.or_else(|| signs.pypi.iter().find_map(|package| python_pin(folder, package)))
@@ -128,7 +126,11 @@ fn hook_pin(folder: &Folder, tool: &Signs) -> Option<Pin> {
     });
     // A repository of many hooks has versions of its own, which are not the tool's.
     let is_tools_own = hook.repo.contains(tool.program) && !hook.repo.contains("/pre-commit-");
-    let version = version_in(extra.or(is_tools_own.then_some(&hook.rev))?)?.to_owned();
+    // A revision that is frozen to a commit has its tag in a comment.
+    let text = folder.text(&hook.file.file_name()?.to_string_lossy())?;
+    let tag = text.lines().find_map(|line| Some(line.split_once(&hook.rev)?.1.split_once('#')?.1));
+    let by_rev = || version_in(&hook.rev).or_else(|| version_in(tag?)).filter(|_| is_tools_own);
+    let version = extra.and_then(version_in).or_else(by_rev)?.to_owned();
     let remedy = format!("install {} {version}, or change the hook's version", tool.program);
     Some(Pin { version, file: hook.file.clone(), remedy })
 }

@@ -23,6 +23,8 @@ pub struct Tool {
     pub dir: PathBuf,
     /// The project's program folders, which go ahead of `PATH`.
     pub bins: Vec<PathBuf>,
+    /// The folder of the file that it was chosen for.
+    pub chosen_in: PathBuf,
     /// The work tree.
     pub root: PathBuf,
 }
@@ -51,8 +53,8 @@ impl Tool {
             bins = local_bins(&main.join(folder.strip_prefix(&project.root).ok()?), main);
             find(first_word, &bins, &config.dir)
         });
-        let root = project.root.clone();
-        Self { name: name.to_owned(), spec, evidence, program, dir, bins, root }
+        let (chosen_in, root) = (folder.to_owned(), project.root.clone());
+        Self { name: name.to_owned(), spec, evidence, program, dir, bins, chosen_in, root }
     }
 
     pub(super) fn is_installed_in_project(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Which tools a repository gets with no configuration, what `explain` says, and what `init` offers.
 
+mod cost;
 mod evidence;
 mod explain;
 mod gates;
@@ -7,6 +8,7 @@ mod hook_runners;
 mod hooks;
 mod left_alone;
 mod manifests;
+mod pins;
 mod tasks;
 
 use serde_json::Value;

@@ -79,6 +79,7 @@ mod tests {
             program: None,
             dir: dir.to_owned(),
             bins: Vec::new(),
+            chosen_in: <_>::default(),
             root: dir.to_owned(),
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::uncommitted::{self, Entry, is_disposable};
 use super::{DANGEROUS, Step};
 use crate::guard::scene::{Scene, entry, home, temporary_folders};
-use crate::guard::shell::{Args, Selection, UNKNOWN, Word, listed};
+use crate::guard::shell::{Args, Command, Selection, UNKNOWN, Word, listed, trees_in_code};
 use crate::guard::{Objection, secrets};
 use crate::sys::fs;
 use crate::sys::git::WorkTree;
@@ -16,15 +16,13 @@ const HISTORY: &str = "objects refs logs HEAD index config packed-refs reftable"
 
 pub fn judge(step: &Step) -> Option<Objection> {
     let (scene, command) = (step.scene, step.command);
-    let args = Args::parse(&command.args, "");
-    let recurses = match command.program.as_str() {
-        "rm" => args.has("-r -R --r[ecursive]"),
-        "rimraf" => true,
-        _ => return None,
-    };
+    if command.program == "rsync" {
+        return mirrored_onto(step);
+    }
+    let words = targets(command);
     let mut by_tree: BTreeMap<PathBuf, Vec<(PathBuf, Option<&Selection>)>> = BTreeMap::new();
     let mut question = None;
-    for word in args.operands.iter().filter(|word| recurses || word.found.is_some()) {
+    for word in &words {
         question = question.or_else(|| empty_variable(step, word));
         let part = word.found.as_deref().filter(|selection| !selection.is_everything());
         let emptied = emptied(word, command.dir.as_deref()).filter(|dir| {
@@ -52,6 +50,28 @@ pub fn judge(step: &Step) -> Option<Objection> {
     question
         .or_else(|| by_tree.iter().find_map(|(root, targets)| lost_work(step, root, targets)))
         .or_else(|| folders.find_map(|(path, _)| lost_secret(scene, path)))
+}
+
+/// What a command deletes with everything below it.
+fn targets(command: &Command) -> Vec<Word> {
+    let args = Args::parse(&command.args, "");
+    let recurses = match command.program.as_str() {
+        "rm" => args.has("-r -R --r[ecursive]"),
+        "rimraf" => true,
+        _ => return trees_in_code(command),
+    };
+    args.operands.into_iter().filter(|word| recurses || word.found.is_some()).cloned().collect()
+}
+
+/// `rsync --delete` is also how people deploy, so it gets only a question.
+fn mirrored_onto(step: &Step) -> Option<Objection> {
+    let args = Args::parse(&step.command.args, "-e -f --exclude --include --filter --exclude-from");
+    let deletes = args.options.iter().any(|(name, _)| name.starts_with("--del"));
+    let target = args.operands.last().filter(|word| !word.text.contains(':'))?;
+    let dir = target.path(step.command.dir.as_deref()).filter(|dir| dir.is_dir())?;
+    let what = protected(step.scene, &fs::resolve(&dir), None)?;
+    let reason = format!("`rsync --delete` removes whatever its source lacks from {what}.");
+    (deletes && !args.has("-n --dry-run")).then(|| Objection::ask(DANGEROUS, reason))
 }
 
 /// An agent that was started in the home folder or at `/` has all of that as its project.
@@ -84,6 +104,7 @@ fn empty_variable(step: &Step, word: &Word) -> Option<Objection> {
 /// The folder whose whole content a word such as `dir/*` names.
 fn emptied(word: &Word, dir: Option<&Path>) -> Option<PathBuf> {
     let folder = word.glob.as_ref().and(word.text.trim_end_matches('/').strip_suffix('*'))?;
+    let folder = folder.trim_end_matches('*');
     let is_whole = folder.is_empty() || folder.ends_with('/');
     Word::literal(format!("{folder}.")).path(dir).filter(|_| is_whole).map(|it| fs::resolve(&it))
 }

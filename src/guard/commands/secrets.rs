@@ -71,11 +71,11 @@ fn in_change(scene: &Scene, change: &Change, earlier: &[Command]) -> Option<Obje
             (!is_new_key && is_kept(scene, path)).then(|| denial(scene, path, "edited"))
         }
         ChangeKind::CopyTo(target) | ChangeKind::MoveTo(target) => {
-            match target.as_ref().filter(|target| is_secret(scene, target)) {
+            match target.as_ref().filter(|target| is_kept(scene, target)) {
                 Some(target) => (target.exists() && !is_tested(target))
                     .then(|| denial(scene, target, "overwritten")),
                 None => is_kept(scene, path)
-                    .then(|| denial(scene, path, "copied, moved or linked to an unguarded name")),
+                    .then(|| denial(scene, path, "copied, moved or linked there")),
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::programs::Literal;
 use super::{
     Access, Args, Command, GitCall, Redirect, Word, copies, inline_code, listed, string_literals,
 };
@@ -10,7 +11,7 @@ use super::{
 const SHOWING: &str = "cat tac bat batcat less more most head tail nl od xxd hexdump hd strings \
     base64 base32 basenc cut paste sort uniq rev tr column fold fmt pr expand unexpand comm join \
     diff sdiff diff3 colordiff delta cmp iconv zcat gzip bzip2 xz zstd split shuf look view vi vim \
-    nvim nano emacs ed ex code open xdg-open notepad pbcopy xclip";
+    nvim nano emacs ed ex code open xdg-open notepad pbcopy xclip json.tool";
 
 /// Programs whose first operand is a script, unless an option gives one.
 const SCRIPTED: &str = "sed gsed awk gawk mawk nawk jq yq";
@@ -113,13 +114,13 @@ fn scripted(command: &Command) -> (bool, Vec<Word>) {
         _ => ("-f -F -v -i", "-f"),
     };
     let mut args = Args::parse(&command.args, valued);
+    let in_place = args.has("-i --i[n-place] --inplace");
     // The empty suffix of BSD's `sed -i ''`.
-    args.operands.retain(|word| !word.text.is_empty());
+    args.operands.retain(|word| !(in_place && word.text.is_empty()));
     let subcommand = command.program == "yq" && listed("e eval ea eval-all", args.operand(0));
     let skipped = usize::from(!args.has(giving_script))
         + usize::from(subcommand)
         + args.count("--arg --argjson");
-    let in_place = args.has("-i --i[n-place] --inplace");
     (in_place, args.operands.into_iter().skip(skipped).cloned().collect())
 }
 
@@ -148,6 +149,16 @@ fn files_in_code(command: &Command) -> (Vec<Word>, bool) {
     };
     let opened = string_literals(&code).take(512).filter(|it| is_opened(it.before, it.after));
     (opened.map(|it| Word::literal(it.text)).collect(), code.contains("write"))
+}
+
+/// The folders that an interpreter's inline program deletes with all that is in them.
+pub fn trees_in_code(command: &Command) -> Vec<Word> {
+    let code = inline_code(command).unwrap_or_default();
+    let is_deleted = |it: &Literal| {
+        let call = it.before.strip_suffix('(').map(last_name).unwrap_or_default();
+        listed("rmtree rmSync rm_rf rm_r", call) && it.after.starts_with([')', ','])
+    };
+    string_literals(&code).filter(is_deleted).take(512).map(|it| Word::literal(it.text)).collect()
 }
 
 fn last_name(code: &str) -> &str {

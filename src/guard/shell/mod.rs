@@ -19,11 +19,11 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 pub use args::{Args, listed};
-pub use effects::{Change, ChangeKind, changes, shown};
+pub use effects::{Change, ChangeKind, changes, shown, trees_in_code};
 pub use find::Selection;
 pub use glob::{alternatives, matches};
 pub use programs::{GitCall, copies, inline_code, program_name, string_literals};
-pub use reach::{Reach, reach};
+pub use reach::reach;
 pub use search::Search;
 pub use word::{UNKNOWN, Word};
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use regex::RegexBuilder;
 
-use super::{Args, Command, Word, alternatives, listed, matches};
+use super::{Args, Command, GitCall, Word, alternatives, listed, matches};
 
 const GREP_VALUED: &str = "-e -f -m -A -B -C -d -D --regexp --file --include --exclude \
     --exclude-dir --max-count --context --after-context --before-context";
@@ -37,13 +37,14 @@ enum Syntax {
 impl Search {
     pub fn of(command: &Command) -> Option<Self> {
         let program = command.program.as_str();
-        let is_git = program == "git" && command.args.first()?.text == "grep";
+        let git = GitCall::of(command).filter(|git| git.subcommand == "grep");
+        let is_git = git.is_some();
         let is_grep = is_git || listed("grep egrep fgrep zgrep ggrep ugrep", program);
         if !is_grep && !listed("rg ag ack", program) {
             return None;
         }
         let valued = if is_grep { GREP_VALUED } else { RIPGREP_VALUED };
-        let mut args = Args::parse(&command.args[usize::from(is_git)..], valued);
+        let mut args = Args::parse(git.map_or(&command.args, |git| git.args), valued);
         if args.has("--files") {
             return None;
         }

@@ -11,9 +11,7 @@ use brush_parser::ast::{
 use brush_parser::{Parser, ParserOptions};
 
 use super::skim::{self, DEPTH_LIMIT, Document};
-use super::{
-    Access, Command, MALFORMED, Redirect, Script, TOO_DEEP, TOO_MUCH, Unread, Word, listed,
-};
+use super::{Access, MALFORMED, Redirect, Script, TOO_DEEP, TOO_MUCH, Unread, Word, listed};
 
 /// Bounds what loops, functions and variables can multiply a line into, in bytes of words.
 const FUEL: usize = 8 << 20;

@@ -135,6 +135,7 @@ impl<'a> Run<'a> {
         pass.iter().for_each(Pass::forget);
         let digest = Digest::of(&gate.run, &gate.dir, &failure.output);
         if digest.no_tests && exit != Exit::TimedOut && !(self.lost_tests)() {
+            discard_log(failure.log);
             memory::clear_red(root, &key);
             return GateOutcome::NoTests;
         }
@@ -151,6 +152,7 @@ impl<'a> Run<'a> {
                 at: Moment::now(),
                 failed: digest.failed,
                 rerun,
+                tried_in_part: None,
             },
         );
         match exit {
@@ -174,17 +176,25 @@ impl<'a> Run<'a> {
         deadline: Deadline,
     ) -> Option<GateOutcome> {
         let command = earlier.rerun.as_ref().filter(|_| self.just_failed.contains(&earlier.key))?;
+        let excused = self.known_among(&earlier.key, &earlier.failed);
+        let counts = |test: &String| {
+            earlier.failed.contains(test) && !(self.allow_known && excused.contains(test))
+        };
+        // A test that needs an earlier one fails whenever it runs alone. So if the agent has
+        // changed nothing since such an answer, the whole gate decides.
+        let is_disputed = earlier.tried_in_part.is_some() && earlier.tried_in_part == self.tree;
+        if is_disputed || !earlier.failed.iter().any(counts) {
+            return None;
+        }
         // Half the time at most, so that the whole gate still gets its chance.
         let (exit, failure) =
             self.shell(gate, command, deadline.within(deadline.remaining() / 2)).ok()?;
         let failed = Digest::of(command, &gate.dir, &failure.output).failed;
-        let known = self.known_among(&earlier.key, &failed);
-        let counts = |test: &String| {
-            earlier.failed.contains(test) && !(self.allow_known && known.contains(test))
-        };
         if matches!(exit, Exit::Code(1..)) && failed.iter().any(counts) {
+            let tried = Red { tried_in_part: self.tree.clone(), ..earlier.clone() };
+            memory::mark_red(&self.home.root, &tried);
             return Some(GateOutcome::Failed(GateFailure {
-                known,
+                known: self.known_among(&earlier.key, &failed),
                 partial_command: Some(command.clone()),
                 ..failure
             }));

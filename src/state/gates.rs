@@ -20,6 +20,8 @@ pub struct Red {
     pub failed: BTreeSet<String>,
     /// Runs just the failing tests, in the way that the gate runs them.
     pub rerun: Option<String>,
+    /// The tree on which only those were run, and failed again.
+    pub tried_in_part: Option<String>,
 }
 
 /// Names a gate by what it runs and where, alike in every checkout of the repository.

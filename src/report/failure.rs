@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::digest::Digest;
-use super::text::{clip, one_line, plain, tail};
+use super::digest::{self, Digest};
+use super::text::{clip, one_line, plain};
 use crate::model::{GateFailure, GateOutcome, GateReport, describe_duration};
 use crate::sys::fs::relative;
 
-/// `None` for a gate that needs no words. The output takes about `budget` bytes.
+/// `None` for a gate that needs no words. Its output and the command to rerun it take about
+/// `budget` bytes.
 pub fn describe(gate: &GateReport, root: &Path, budget: usize) -> Option<String> {
     let place = if gate.dir == root {
         String::new()
@@ -26,15 +27,29 @@ pub fn describe(gate: &GateReport, root: &Path, budget: usize) -> Option<String>
     };
     let parts = match &gate.outcome {
         GateOutcome::Failed(failure) => {
-            let command = failure.partial_command.as_ref().unwrap_or(&gate.command);
-            let digest = Digest::of(command, &gate.dir, &failure.output);
-            let note = "Only the tests that failed last time were run. The whole gate runs once they pass.";
-            let said = digest.render(&failure.known, budget);
+            let digest = Digest::of(&gate.command, &gate.dir, &failure.output);
+            let note = if failure.partial_command.is_some() {
+                Some(
+                    "Only the tests that failed last time were run. The whole gate runs once they pass.",
+                )
+            } else {
+                digest
+                    .no_tests
+                    .then_some("It found no tests, and the changes remove or deselect some.")
+            };
+            let rerun = digest.rerun.as_ref().map(|rerun| {
+                let which = if rerun.is_all { "" } else { " some of them" };
+                format!("\nRerun{which}: {}", rerun.for_root(&gate.dir, root))
+            });
+            // Half a command is of no use, so a long one is left out.
+            let rerun = rerun.filter(|rerun| rerun.len() <= budget / 2);
+            let taken = note.map_or(0, str::len) + rerun.as_ref().map_or(0, String::len);
+            let said = digest.render(&failure.known, budget.saturating_sub(taken));
             vec![
                 Some(title(&format!("failed ({})", failure.exit))),
-                failure.partial_command.as_ref().map(|_| note.to_owned()),
+                note.map(str::to_owned),
                 Some(if said.trim().is_empty() { "It printed nothing.".to_owned() } else { said }),
-                digest.rerun.map(|rerun| format!("Rerun{place}: {}", rerun.command)),
+                rerun,
                 log(failure),
             ]
         }
@@ -44,7 +59,7 @@ pub fn describe(gate: &GateReport, root: &Path, budget: usize) -> Option<String>
                 "It hangs, is in watch mode, or needs a longer `timeout` in formatters.toml."
                     .to_owned(),
             ),
-            Some(tail(&failure.output, budget))
+            Some(digest::ending(&failure.output, budget))
                 .filter(|last| !last.is_empty())
                 .map(|last| format!("Its last output:\n{last}")),
             log(failure),

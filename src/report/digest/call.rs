@@ -58,10 +58,15 @@ impl<'a> Call<'a> {
         calls.next().filter(|_| calls.next().is_none())
     }
 
-    /// Whether one of these flags is given, also inside a variable such as `GOFLAGS`.
+    /// Whether one of these flags is given, also as in `-vf` or in a variable such as `GOFLAGS`.
     pub fn mentions(&self, flags: &[&str]) -> bool {
         let parts = self.step.words.iter().flat_map(|word| word.text.split(['=', ' ']));
-        parts.chain(self.step.before.split(['=', ' ', '"', '\''])).any(|it| flags.contains(&it))
+        let is_in_cluster = |part: &str, flag: &str| {
+            flag.len() == 2 && pattern!("^-[a-z]{2,4}$").is_match(part) && part.contains(&flag[1..])
+        };
+        parts
+            .chain(self.step.before.split(['=', ' ', '"', '\'']))
+            .any(|part| flags.iter().any(|flag| part == *flag || is_in_cluster(part, flag)))
     }
 }
 
@@ -97,7 +102,7 @@ fn program_name(word: &str) -> &str {
     name.trim_end_matches(".exe").trim_end_matches(".cmd")
 }
 
-fn is_assignment(word: &str) -> bool {
+pub fn is_assignment(word: &str) -> bool {
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     word.split_once('=').is_some_and(|(name, _)| is_name(name))
 }
@@ -143,9 +148,11 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<Step> {
     steps
 }
 
-fn chain(line: &str) -> Option<Vec<Vec<Word>>> {
+/// The words of each command, if the line is simple commands joined by `&&`.
+pub fn chain(line: &str) -> Option<Vec<Vec<Word>>> {
     // A substitution can give any number of words, so nothing is known about their meaning.
-    if line.len() > 4096 || line.contains("$(") || line.contains('`') || line.contains("<<") {
+    let unquoted = pattern!(r#"\\.|'[^']*'|("(?:\\.|[^"\\])*")"#).replace_all(line, "$1");
+    if line.len() > 4096 || ["$(", "`", "<<"].iter().any(|mark| unquoted.contains(mark)) {
         return None;
     }
     let line = line.trim().trim_end_matches(" 2>&1");

@@ -5,6 +5,15 @@ use std::path::Path;
 
 use super::run::{indent, pattern, tidy};
 
+/// Makes the frames' paths relative to `dir`. A path in a message may be the value that is wrong.
+pub fn shorten_paths(detail: &mut [String], dir: &Path) {
+    let prefix = format!("{}{}", dir.display(), std::path::MAIN_SEPARATOR);
+    let frame = pattern!(r#"^(E )?\s*(File "|at |\S+:[0-9]+$)"#);
+    for line in detail.iter_mut().filter(|line| line.contains(&prefix) && frame.is_match(line)) {
+        *line = line.replacen(&format!("file://{prefix}"), "", 1).replacen(&prefix, "", 1);
+    }
+}
+
 /// Python's own tracebacks, and pytest's long and short ones.
 pub fn python(lines: &[&str]) -> Vec<String> {
     let mut kept: Vec<&str> = Vec::new();

@@ -3,16 +3,21 @@
 mod arguments;
 mod call;
 mod frames;
+mod lines;
 mod render;
 mod rerun;
 mod run;
 mod runners;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::text;
+use crate::sys::fs;
 use call::Call;
+use rerun::Rerun;
 use run::{Output, Run, pattern};
 use runners::{RUNNERS, Runner};
 
@@ -30,19 +35,11 @@ pub struct Digest {
     rest: String,
 }
 
-/// A shell line, for the gate's folder, that runs only failing tests.
-pub struct Rerun {
-    pub command: String,
-    /// It runs them just as the gate does, so a test that fails in it proves that the gate fails.
-    /// Its exit code alone does not: a runner also fails when a test it is asked for is gone.
-    pub faithful: bool,
-}
-
 impl Digest {
     /// `output` is both streams of the shell line `command`, which ran in `dir`.
     pub fn of(command: &str, dir: &Path, output: &str) -> Self {
-        let cleaned: Vec<String> = output.lines().map(as_displayed).collect();
-        let all: Vec<&str> = cleaned.iter().map(String::as_str).collect();
+        let cleaned = lines::as_displayed(output);
+        let all: Vec<&str> = cleaned.lines().collect();
         let steps = call::steps(command, dir, &all);
         let mut runners: Vec<_> =
             RUNNERS.iter().map(|runner| (*runner, Call::find(&steps, runner))).collect();
@@ -54,8 +51,11 @@ impl Digest {
         let mut failing: Vec<(&Runner, Option<Call>, Run)> = Vec::new();
         for (runner, call) in runners {
             let dir = call.as_ref().map_or(dir, |call| &call.step.dir);
-            unread.dir = crate::sys::fs::resolve(dir);
-            let run = (runner.read)(&mut unread);
+            unread.dir = fs::resolve(dir);
+            let mut run = (runner.read)(&mut unread);
+            for failure in &mut run.failures {
+                frames::shorten_paths(&mut failure.detail, &unread.dir);
+            }
             no_tests |= run.found_no_tests && call.as_ref().is_some_and(|call| call.alone);
             if !run.failures.is_empty() {
                 failing.push((runner, call, run));
@@ -72,16 +72,17 @@ impl Digest {
             }
             _ => false,
         };
-        let rerun =
-            failing.iter().find_map(|(runner, call, run)| rerun::of(runner, call.as_ref(), run));
+        let rerun = failing
+            .iter()
+            .find_map(|(runner, call, run)| rerun::of(runner, call.as_ref(), run, dir));
         let mut runs: Vec<_> =
             failing.into_iter().map(|(runner, _, run)| (runner.name, run)).collect();
         let failed = name_apart(&mut runs);
         let first_read = all.iter().zip(&unread.lines).position(|(was, is)| was.len() != is.len());
         let rest = if runs.is_empty() { &all } else { &unread.lines[first_read.unwrap_or(0)..] };
-        let rest = rest.iter().copied().filter(|line| !is_noise(line)).collect::<Vec<_>>();
+        let rest = lines::without_noise(rest);
         let no_tests = no_tests && runs.is_empty();
-        Self { failed, complete, no_tests, rerun, runs, rest: rest.join("\n") }
+        Self { failed, complete, no_tests, rerun, runs, rest }
     }
 
     /// The counts, the first failure, the rest by cause, and the tail, in at most `limit` bytes.
@@ -96,13 +97,9 @@ impl Digest {
     }
 }
 
-/// A line as a terminal would leave it: no colour, and only the last state of a progress bar.
-fn as_displayed(line: &str) -> String {
-    let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
-    if line.contains('\x1b') {
-        return text::plain(anstream::adapter::strip_str(line).to_string().trim_end()).into_owned();
-    }
-    text::plain(line).into_owned()
+/// The last lines of an output that may stop anywhere, in at most `limit` bytes.
+pub fn ending(output: &str, limit: usize) -> String {
+    text::tail(&lines::as_displayed(text::tail(output, 1 << 16)), limit).to_owned()
 }
 
 /// The tests' ids, with namesakes numbered so that a new failure cannot pass for a known one.
@@ -123,16 +120,8 @@ fn name_apart(runs: &mut [(&str, Run)]) -> BTreeSet<String> {
 
 /// Whether the line shows that the gate may fail for more than its failing tests.
 fn hides_a_failure(line: &str) -> bool {
-    line.ends_with(" bytes left out]")
+    lines::marks_a_cut(line)
         || line.contains("overage")
             && pattern!("(?i)threshold|not reached|coverage failure|coverage enabled")
                 .is_match(line)
-}
-
-fn is_noise(line: &str) -> bool {
-    line.is_empty()
-        || line.ends_with("[no test files]")
-        || ["Compiling ", "Downloaded ", "Downloading ", "Checking "]
-            .iter()
-            .any(|verb| line.starts_with("  ") && line.trim_start().starts_with(verb))
 }

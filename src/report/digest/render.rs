@@ -15,7 +15,10 @@ pub fn failures(
     limit: usize,
 ) -> String {
     let all = runs.iter().flat_map(|(_, run)| &run.failures);
-    let (old, new): (Vec<&Failure>, Vec<&Failure>) = all.partition(|it| known.contains(&it.id));
+    let (old, mut new): (Vec<&Failure>, Vec<&Failure>) = all.partition(|it| known.contains(&it.id));
+    // After a crash, the runner may have named failures that it never came to explain.
+    let explained = new.iter().position(|failure| !failure.detail.is_empty());
+    new[..explained.map_or(0, |at| at + 1)].rotate_right(usize::from(explained.is_some()));
     let counts = counts(runs, new.len(), old.len());
     let (first, title, new, old) = match (&new[..], &old[..]) {
         ([first, new @ ..], []) => (first, "First failure".to_owned(), new, &[][..]),
@@ -35,7 +38,7 @@ pub fn failures(
     let for_old = if old.is_empty() { 0 } else { eighth.min(room / 3) };
     let new =
         spend(&mut room, for_old + for_tail, "\n\nOther failures:\n", |room| by_cause(new, room));
-    let old = spend(&mut room, for_tail, &format!("\n\nAlso failing, and {KNOWN}:\n"), |room| {
+    let old = spend(&mut room, for_tail, &format!("\n\nTests that also {KNOWN}:\n"), |room| {
         by_cause(old, room.min(quarter))
     });
     let tail = spend(&mut room, 0, "\n\nThe output ends:\n", |room| {

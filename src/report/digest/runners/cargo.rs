@@ -14,6 +14,7 @@ pub const RUNNER: Runner = Runner {
     starts: |program, rest| subcommand(program, rest, &["test"]),
     partial_flags: &["--fail-fast"],
     select,
+    names_files: false,
     usual_command: "cargo test",
 };
 
@@ -64,7 +65,9 @@ fn read(output: &mut Output) -> Run {
     let plural = if failed_binaries == 1 { "" } else { "s" };
     let closing = format!("error: {failed_binaries} target{plural} failed:");
     run.accounted_for = output.has(|line| line == closing) && failed == run.failures.len();
-    run.counts = format!("{} failed, {passed} passed", failed.max(run.failures.len()));
+    let tests = run.failures.iter().filter(|failure| failure.is_test).count();
+    let crash = if tests < run.failures.len() { ", and a test binary ended early" } else { "" };
+    run.counts = format!("{} failed, {passed} passed{crash}", failed.max(tests));
     output.take_blocks(|line| line == closing, |line| !line.starts_with("    `"));
     output.take_each(|line| {
         target(line).is_some()
@@ -82,19 +85,16 @@ fn in_binary(lines: &[&str], target: &str) -> Vec<Failure> {
     let list = lines.iter().rposition(|line| *line == "failures:");
     let mut blocks = HashMap::new();
     let title = |line: &'_ str| line.starts_with("---- ") && line.ends_with(" stdout ----");
-    for block in lines[..list.unwrap_or(lines.len())].chunk_by(|_, next| !title(next)) {
+    let report = &lines[..list.unwrap_or(lines.len())];
+    // With `--nocapture`, a panic is printed where it happens.
+    let ends_panic =
+        |line: &str| is_panic(line) || line.starts_with("test ") || line == "failures:";
+    for block in report.chunk_by(|_, next| !ends_panic(next)).filter(|block| is_panic(block[0])) {
+        blocks.extend(block[0].split('\'').nth(1).map(|name| (name, block)));
+    }
+    for block in report.chunk_by(|_, next| !title(next)) {
         let name = block[0].strip_prefix("---- ").and_then(|it| it.strip_suffix(" stdout ----"));
         blocks.extend(name.map(|name| (name, &block[1..])));
-    }
-    if blocks.is_empty() {
-        // With `--nocapture`, a panic is printed where it happens.
-        for block in lines.chunk_by(|_, next| !next.is_empty()) {
-            let name =
-                block.iter().find(|line| is_panic(line)).and_then(|it| it.split('\'').nth(1));
-            let end = block.iter().skip(1).position(|line| line.starts_with("test "));
-            blocks
-                .extend(name.map(|name| (name, &block[..end.map_or(block.len(), |end| end + 1)])));
-        }
     }
     let names: Vec<&str> = match list {
         Some(list) => lines[list + 1..].iter().map_while(|it| it.strip_prefix("    ")).collect(),
@@ -113,7 +113,7 @@ fn in_binary(lines: &[&str], target: &str) -> Vec<Failure> {
 }
 
 fn is_panic(line: &str) -> bool {
-    line.trim_start().starts_with("thread '") && line.contains(" panicked at ")
+    line.contains(" panicked at ") && line.trim_start().starts_with("thread '")
 }
 
 /// A test's failure, from all that it printed.
@@ -137,7 +137,8 @@ pub fn select(wanted: &Wanted) -> Option<Vec<Word>> {
     let (own, harness) = wanted.arguments.split_at(split.unwrap_or(wanted.arguments.len()));
     let own = Arguments::read(own, &FLAGS);
     // rustdoc splits a filter at spaces, so a doc test cannot be named.
-    let names: Vec<&str> = wanted.names()?.into_iter().filter(|it| !it.contains(' ')).collect();
+    let names: Vec<&str> =
+        wanted.names()?.into_iter().filter(|it| !it.contains(" (line ")).collect();
     if names.is_empty() {
         return Some([own.without("--doc").and(["--doc"]), harness.to_vec()].concat());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::super::run::{Failure, Output, Run, pattern};
+use super::super::run::{Failure, Output, Run, pattern, tidy};
 use super::Runner;
 use crate::report::text::count;
 
@@ -12,6 +12,7 @@ pub const RUNNER: Runner = Runner {
     starts: |_, _| None,
     partial_flags: &[],
     select: |_| None,
+    names_files: false,
     usual_command: "",
 };
 
@@ -24,8 +25,13 @@ fn read(output: &mut Output) -> Run {
             at += 1;
             continue;
         };
-        let end = output.end(at + 1, |line| !continues(line));
-        let detail = output.take(at..end).into_iter().map(str::to_owned).collect();
+        let end = if output.lines[at].contains(" - error TS") {
+            // `tsc --pretty` sets its excerpts off with blank lines.
+            output.end(at + 1, |line| line.contains("error TS") || line.starts_with("Found "))
+        } else {
+            output.end(at + 1, |line| !continues(line))
+        };
+        let detail = tidy(&output.take(at..end));
         let (id, cause) = (output.relative(place), message.to_owned());
         failures.push(Failure { id, cause, detail, ..Failure::default() });
         at = end;

@@ -15,6 +15,7 @@ pub const RUNNER: Runner = Runner {
     starts: |program, rest| (program == "go" && rest.starts_with(&["test"])).then_some(1),
     partial_flags: &["-failfast", "--failfast", "-test.failfast"],
     select,
+    names_files: false,
     usual_command: "go test",
 };
 

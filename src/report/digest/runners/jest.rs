@@ -5,6 +5,7 @@ use super::super::frames;
 use super::super::rerun::{Wanted, escape};
 use super::super::run::{Failure, Output, Run, first_line, number_of, pattern};
 use super::Runner;
+use crate::report::text::one_line;
 
 pub const RUNNER: Runner = Runner {
     name: "jest",
@@ -12,6 +13,7 @@ pub const RUNNER: Runner = Runner {
     starts: |program, _| (program == "jest").then_some(0),
     partial_flags: &["-b", "--bail", "-f", "--onlyFailures"],
     select,
+    names_files: true,
     usual_command: "npx jest",
 };
 
@@ -33,8 +35,12 @@ fn read(output: &mut Output) -> Run {
         let first = output.end(0, |line| suite(line).is_some()).min(repeat);
         output.take(first..repeat + 1);
     }
-    // All that belongs to a file is indented; coverage and other programs' output are not.
-    let ends = |line: &str| !line.is_empty() && !line.starts_with(' ');
+    // All that belongs to a file is indented, but for a name that has several lines.
+    let has_totals = output.has(is_totals);
+    let is_coverage = |line: &str| line.starts_with("----") || line.starts_with("====");
+    let ends = |line: &str| {
+        if has_totals { is_totals(line) || is_coverage(line) } else { is_unindented(line) }
+    };
     let mut failures = Vec::new();
     for (title, lines) in output.take_blocks(|line| suite(line).is_some(), ends) {
         failures.extend(in_suite(suite(title).unwrap_or_default(), &lines, output));
@@ -51,6 +57,10 @@ fn read(output: &mut Output) -> Run {
         found_no_tests: false,
         failures,
     }
+}
+
+fn is_unindented(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with(' ')
 }
 
 fn found_no_tests(output: &Output) -> bool {
@@ -78,8 +88,10 @@ fn in_suite(suite: &str, lines: &[&str], output: &Output) -> Vec<Failure> {
     for block in lines.chunk_by(|_, next| !next.starts_with("  ● ")) {
         let title = block[0].strip_prefix("  ● ").filter(|title| *title != "Console");
         let Some(title) = title else { continue };
-        let id = format!("{suite} › {title}");
-        let detail = frames::javascript(&block[1..]);
+        let more = block[1..].iter().take_while(|line| is_unindented(line)).count();
+        let title = [&[title], &block[1..=more]].concat().join("\n");
+        let id = format!("{suite} › {}", one_line(&title));
+        let detail = frames::javascript(without_advice(&block[more + 1..]));
         // A test whose hook fails too has a block for each error.
         if let Some(same) = failures.last_mut().filter(|last| last.id == id) {
             same.detail.extend(detail);
@@ -87,21 +99,34 @@ fn in_suite(suite: &str, lines: &[&str], output: &Output) -> Vec<Failure> {
         }
         let is_test = title != "Test suite failed to run";
         let name = if is_test { title.replace(" › ", " ") } else { String::new() };
-        let is_value =
-            |line: &&String| line.starts_with("Expected") || line.starts_with("Received");
-        let values: Vec<&str> = detail.iter().filter(is_value).take(2).map(|it| &**it).collect();
-        let cause = if values.len() == 2 { values.join("; ") } else { first_line(&detail) };
-        failures.push(Failure {
-            id,
-            is_test,
-            file: file.into(),
-            name,
-            cause,
-            detail,
-            printed: vec![],
-        });
+        let (file, cause) = (file.to_owned(), cause(&detail));
+        failures.push(Failure { id, is_test, file, name, cause, detail, printed: Vec::new() });
     }
     failures
+}
+
+/// A syntax error comes after a page of general advice on transformers.
+fn without_advice<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
+    let has_advice = lines.iter().any(|line| line.contains("Jest failed to parse a file."));
+    let details = lines.iter().position(|line| has_advice && line.trim() == "Details:");
+    &lines[details.map_or(0, |at| at + 1)..]
+}
+
+/// The two values, or the matcher and the start of its diff.
+fn cause(detail: &[String]) -> String {
+    let is_value = |line: &&String| line.starts_with("Expected") || line.starts_with("Received");
+    let values: Vec<&str> = detail.iter().filter(is_value).take(2).map(String::as_str).collect();
+    if values.len() == 2 {
+        return values.join("; ");
+    }
+    let is_legend = |line: &str| pattern!("^. (Expected|Received|Snapshot)").is_match(line);
+    let diff = detail.iter().filter(|line| line.starts_with(['-', '+']) && !is_legend(line));
+    let diff: Vec<&str> = diff.take(2).flat_map(|line| line.split_whitespace()).collect();
+    if diff.is_empty() {
+        first_line(detail)
+    } else {
+        format!("{}; {}", first_line(detail), diff.join(" "))
+    }
 }
 
 fn select(wanted: &Wanted) -> Option<Vec<Word>> {
@@ -112,17 +137,18 @@ fn select(wanted: &Wanted) -> Option<Vec<Word>> {
         true => file.to_owned(),
         false => escape(file).replace("\\.", "."),
     };
-    Some(by_name_and_file(wanted, arguments, as_target))
+    Some(by_name_and_file(wanted, wanted.name_pattern(), arguments, as_target))
 }
 
 /// `-t PATTERN FILE…`, which vitest takes too.
 pub fn by_name_and_file(
     wanted: &Wanted,
+    pattern: Option<String>,
     arguments: Arguments,
     as_target: impl Fn(&str) -> String,
 ) -> Vec<Word> {
     let has_filter = arguments.has("-t") || arguments.has("--testNamePattern");
-    let pattern = wanted.name_pattern().filter(|_| !has_filter);
+    let pattern = pattern.filter(|_| !has_filter);
     let filter = pattern.into_iter().flat_map(|pattern| ["-t".to_owned(), pattern]);
     let arguments = if wanted.in_script { arguments } else { arguments.without_targets() };
     arguments.and(filter.chain(wanted.files().into_iter().map(as_target)))

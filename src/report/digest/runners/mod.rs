@@ -37,6 +37,8 @@ pub struct Runner {
     pub partial_flags: &'static [&'static str],
     /// All its arguments for a run of only what is wanted.
     pub select: fn(&Wanted) -> Option<Vec<Word>>,
+    /// Whether it selects tests by the path of their file.
+    pub names_files: bool,
     /// How people start it, for a gate that does not show how.
     pub usual_command: &'static str,
 }

@@ -11,6 +11,7 @@ pub const RUNNER: Runner = Runner {
     starts: |program, rest| cargo::subcommand(program, rest, &["nextest", "run"]),
     partial_flags: &[],
     select: cargo::select,
+    names_files: false,
     usual_command: "cargo nextest run",
 };
 

@@ -16,6 +16,7 @@ pub const RUNNER: Runner = Runner {
     },
     partial_flags: &["--test-rerun-failures"],
     select,
+    names_files: true,
     usual_command: "node",
 };
 
@@ -42,7 +43,14 @@ fn read(output: &mut Output) -> Run {
     };
     // A test that fails only through its subtests is counted by node, and is no failure here.
     let (failures, parents): (Vec<_>, Vec<_>) = failures.into_iter().partition(Option::is_some);
-    let failures: Vec<Failure> = failures.into_iter().flatten().collect();
+    let mut failures: Vec<Failure> = failures.into_iter().flatten().collect();
+    // A test in a suite can be named, but a subtest runs only if the test around it does.
+    let parents_are_suites = sum("fail") == failures.len();
+    for failure in &mut failures {
+        let mut path = failure.name.split('\n');
+        let name = if parents_are_suites { path.next_back() } else { path.next() };
+        failure.name = name.unwrap_or_default().to_owned();
+    }
     Run {
         counts: format!("{} failed, {} passed", sum("fail") + sum("cancelled"), sum("pass")),
         accounted_for: totals.len() == words.len()
@@ -178,8 +186,7 @@ fn failure(
     Failure {
         id: format!("{file} > {}", path.join(" > ")),
         is_test: true,
-        // A subtest runs only if the test around it does.
-        name: outermost.to_owned(),
+        name: path.join("\n"),
         cause: message.filter(|line| !is_legend(line)).take(4).collect::<Vec<_>>().join(" "),
         file,
         detail,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::super::arguments::{Arguments, Flags, Word};
 use super::super::frames;
-use super::super::rerun::{Wanted, distinct};
+use super::super::rerun::{Precision, Wanted, distinct};
 use super::super::run::{Failure, Output, Run, number_of, pattern, tidy};
 use super::Runner;
 
@@ -14,6 +14,7 @@ pub const RUNNER: Runner = Runner {
     starts: |program, _| matches!(program, "pytest" | "py.test").then_some(0),
     partial_flags: &["-x", "--exitfirst", "--maxfail", "--lf", "--last-failed", "--testmon"],
     select,
+    names_files: true,
     usual_command: "pytest",
 };
 
@@ -90,7 +91,8 @@ fn read(output: &mut Output) -> Run {
         counts: counts.to_owned(),
         failures,
         accounted_for: agrees && !cut_short && !partial,
-        found_no_tests: counts == "no tests ran" && !cut_short,
+        found_no_tests: pattern!("^(no tests ran|[0-9]+ warnings?)$").is_match(counts)
+            && !cut_short,
     }
 }
 
@@ -138,11 +140,16 @@ fn split(lines: Vec<&str>) -> Vec<Block<'_>> {
                 ["ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting ", "[doctest] "];
             let title = prefixes.iter().find_map(|it| title.strip_prefix(it)).unwrap_or(title);
             blocks.push(Block { title, lines: Vec::new() });
-        } else if let Some(block) = blocks.last_mut() {
+        } else if let Some(block) = blocks.last_mut().filter(|_| !is_worker_label(line)) {
             block.lines.push(line);
         }
     }
     blocks
+}
+
+/// pytest-xdist starts each block with the worker that ran the test.
+fn is_worker_label(line: &str) -> bool {
+    line.starts_with("[gw") && line.contains(" -- Python ")
 }
 
 /// Which list a summary line belongs to, its subtest's label after a space, and the rest of it.
@@ -184,12 +191,16 @@ fn explained(id: String, lines: Option<Vec<&str>>, message: &str) -> Failure {
 
 fn select(wanted: &Wanted) -> Option<Vec<Word>> {
     // A whole file could hold tests that such a gate leaves out.
-    if !wanted.by_name && wanted.arguments.iter().any(|word| word.text.contains("::")) {
+    let picks_tests = wanted.arguments.iter().any(|word| word.text.contains("::"));
+    if picks_tests && wanted.precision != Precision::Test {
         return None;
     }
-    let node = |failure: &&Failure| match failure.name.as_str() {
-        name if wanted.by_name && !name.is_empty() => format!("{}::{name}", failure.file),
-        _ => failure.file.clone(),
+    let node = |failure: &&Failure| match (wanted.precision, failure.name.as_str()) {
+        (Precision::File, _) | (_, "") => failure.file.clone(),
+        (Precision::Function, name) => {
+            format!("{}::{}", failure.file, name.split('[').next().unwrap_or(name))
+        }
+        (Precision::Test, name) => format!("{}::{name}", failure.file),
     };
     let nodes: Vec<String> = wanted.failures.iter().map(node).collect();
     let arguments = Arguments::read(wanted.arguments, &FLAGS).without_targets();

@@ -1,4 +1,4 @@
-//! Python's unittest.
+//! Python's unittest, also as Django runs it.
 
 use super::super::arguments::{Arguments, Flags, Word};
 use super::super::frames;
@@ -9,9 +9,14 @@ use super::Runner;
 pub const RUNNER: Runner = Runner {
     name: "unittest",
     read,
-    starts: |program, rest| (program == "unittest").then(|| rest.starts_with(&["discover"]).into()),
-    partial_flags: &["-f", "--failfast", "-vf", "-fv", "-bf", "-fb", "-qf", "-fq"],
+    starts: |program, rest| match (program, rest) {
+        ("unittest", ["discover", ..]) | ("manage.py", ["test", ..]) => Some(1),
+        ("unittest", _) => Some(0),
+        _ => None,
+    },
+    partial_flags: &["-f", "--failfast"],
     select,
+    names_files: false,
     usual_command: "python -m unittest",
 };
 
@@ -76,6 +81,10 @@ fn failure(line: &str, lines: &[&str]) -> Option<Failure> {
 
 /// Patterns, because names would switch discovery off, and with it the gate's import path.
 fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+    // A script that runs its own tests does not say what its module is called.
+    if wanted.files().iter().any(|class| class.starts_with("__main__.")) {
+        return None;
+    }
     let arguments = Arguments::read(wanted.arguments, &FLAGS);
     let patterns: Vec<String> = match wanted.names() {
         Some(names) => names.iter().map(|name| format!("*{name}")).collect(),

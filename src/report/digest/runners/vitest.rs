@@ -19,8 +19,11 @@ pub const RUNNER: Runner = Runner {
         // A subcommand that follows a flag would be taken for a target.
         let is_late = wanted.arguments.iter().any(|word| word.text == "run");
         let arguments = Arguments::read(wanted.arguments, &FLAGS);
-        (!is_late).then(|| jest::by_name_and_file(wanted, arguments, str::to_owned))
+        // The report puts ` > ` after a suite, where the filter has a space. A name may hold it too.
+        let pattern = wanted.name_pattern().map(|pattern| pattern.replace(" > ", "[ >]+"));
+        (!is_late).then(|| jest::by_name_and_file(wanted, pattern, arguments, str::to_owned))
     },
+    names_files: true,
     usual_command: "npx vitest run",
 };
 
@@ -94,7 +97,7 @@ fn titled(title: &str) -> Failure {
     let path = title.strip_prefix('|').and_then(|rest| rest.split_once("| "));
     let path = path.map_or(title, |(_, path)| path);
     let (file, name) = path.split_once(" > ").unwrap_or((path, ""));
-    let (id, file, name) = (title.to_owned(), file.to_owned(), name.replace(" > ", " "));
+    let (id, file, name) = (title.to_owned(), file.to_owned(), name.to_owned());
     Failure { id, is_test: !name.is_empty(), file, name, ..Failure::default() }
 }
 

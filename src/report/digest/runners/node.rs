@@ -124,6 +124,7 @@ fn from_spec(output: &mut Output, totals: usize) -> Vec<Option<Failure>> {
     let mut paths: HashMap<&str, VecDeque<Vec<String>>> = HashMap::new();
     let mut open: Vec<&str> = Vec::new();
     let mut printed: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut in_tree = Vec::new();
     let mut since = 0;
     let mut failures = Vec::new();
     for (at, &line) in output.lines[..totals].iter().enumerate() {
@@ -132,7 +133,11 @@ fn from_spec(output: &mut Output, totals: usize) -> Vec<Option<Failure>> {
             open.truncate(depth);
             open.push(name);
         } else if let Some(name) = failed_name(text) {
-            failures.extend((open.get(depth) == Some(&name)).then_some(None));
+            if open.get(depth) == Some(&name) {
+                failures.push(None);
+            } else {
+                in_tree.push(name);
+            }
             open.truncate(depth);
             let path = open.iter().chain([&name]).take(32).map(|name| name.to_string()).collect();
             paths.entry(name).or_default().push_back(path);
@@ -146,9 +151,11 @@ fn from_spec(output: &mut Output, totals: usize) -> Vec<Option<Failure>> {
         return vec![];
     };
     output.take(list..list + 1);
+    let mut explained: HashMap<&str, usize> = HashMap::new();
     let ends = |line: &str| !(line.is_empty() || line.starts_with([' ', '✖', '⚠']));
     for (place, lines) in output.take_blocks(|line| line.starts_with("test at "), ends) {
         let Some(name) = lines.first().and_then(|line| failed_name(line)) else { continue };
+        *explained.entry(name).or_default() += 1;
         let path = paths.get_mut(name).and_then(VecDeque::pop_front);
         // After its stack, an error's properties say the same again.
         let end = lines.iter().position(|it| it.trim().starts_with("at ") && it.ends_with(" {"));
@@ -156,6 +163,13 @@ fn from_spec(output: &mut Output, totals: usize) -> Vec<Option<Failure>> {
         let (place, printed) = (&place["test at ".len()..], printed.remove(name));
         let path = path.unwrap_or_else(|| vec![name.to_owned()]);
         failures.push(Some(failure(place, &path, detail, &printed.unwrap_or_default(), output)));
+    }
+    // A test that the list lacks has no file, so it cannot be told from its namesakes.
+    for name in in_tree {
+        match explained.get_mut(name) {
+            Some(left @ 1..) => *left -= 1,
+            _ => failures.push(Some(Failure { id: name.to_owned(), ..Failure::default() })),
+        }
     }
     failures
 }

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::rules::Trait;
 use super::{Content, Section, is_ignore_file, places, read};
-use crate::guard::weakening::{Changed, source};
+use crate::guard::weakening::{Changed, is_test_file, source};
 use crate::model::Deadline;
 use crate::plan::Project;
 use crate::report::text::one_line;
@@ -38,21 +39,24 @@ pub fn find(
         })
     })?;
     // A new package's settings are its first, whatever the folders above it have.
-    let applied = other.parent() == Some(folder) || had_code(project, &tree, folder, changes);
+    let applied = other.parent() == Some(folder) || had_code(project, section, changes);
     applied.then(|| one_line(&project.show(&other)))
 }
 
-/// Whether git knows of source files in the folder that these changes did not create.
-fn had_code(project: &Project, tree: &Project, folder: &Path, changes: &[Changed]) -> bool {
-    if !folder.exists() {
-        return false;
-    }
-    let git = tree.git.as_ref().map(|_| Git::new(folder, Deadline::after(GIT_TIME)));
+/// Whether git knows of files for the tool in the section's folder, other than those just created.
+fn had_code(project: &Project, section: &Section, changes: &[Changed]) -> bool {
+    let own = project.root.join(section.path);
+    let Some(folder) = own.parent().filter(|folder| folder.exists()) else { return false };
+    let git = project.git.as_ref().map(|_| Git::new(folder, Deadline::after(GIT_TIME)));
     let Some(Ok(listing)) = git.map(|git| git.bytes(["ls-files", "-z"])) else { return true };
     let is_created = |file: &Path| {
         let created = changes.iter().filter(|change| change.before.is_none());
         created.map(|change| project.root.join(change.path)).any(|path| path == file)
     };
     let mut files = records(&listing).map(|file| folder.join(fs::path_from_bytes(file)));
-    files.any(|file| source::is_known(&file) && !is_created(&file))
+    let is_for_tool = |file: &Path| {
+        let is_test = || is_test_file(Path::new(&project.show(file)));
+        source::is_known(file) && (!section.tool.has(Trait::RunsTests) || is_test())
+    };
+    files.any(|file| is_for_tool(&file) && !is_created(&file))
 }

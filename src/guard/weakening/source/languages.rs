@@ -61,7 +61,7 @@ pub const LANGUAGES: [Language; 12] = [
         extensions: "js jsx mjs cjs ts tsx mts cts vue svelte astro",
         syntax: JAVASCRIPT,
         test: r#"(?x) (?:^|[^.\w$]) (?:[xf]?it|x?test|Deno\.test)
-            (?:\.(?:skip|only|todo|concurrent|sequential|fails|failing|fixme|each|for|skipIf|runIf))*
+            (?:\.(?:skip|only|todo|concurrent|sequential|serial|fails|failing|fixme|each|for|skipIf|runIf))*
             (?:\((?:[^()]|\([^()]*\))*\))? \(\s* ["'`]([^"'`]*)["'`]"#,
         skip: r"(?x) (?:^|[^.\w$]) (
               (?:it|test|describe|suite|context|Deno\.test) (?:\.(?:describe|concurrent|serial))*

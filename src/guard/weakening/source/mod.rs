@@ -87,6 +87,9 @@ fn new_marks<'a>(
         old.rules.is_empty() || !new.rules.is_empty() && new.rules.is_subset(&old.rules)
     };
     both.pair(|(file, mark)| (file, &mark.name, &mark.place), covers);
+    // A new version of a tool often has another name for the same complaint.
+    let is_swap = |old: &Mark, new: &Mark| (1..=old.rules.len()).contains(&new.rules.len());
+    both.pair(|(file, mark)| (file, &mark.name, &mark.place), is_swap);
     both.pair(|(_, mark)| (&mark.name, &mark.place), covers);
     // Its line was edited or its test renamed. One taken off code that is still there is spent.
     both.old.retain(|(file, mark)| !after[*file].places.contains(&mark.place));

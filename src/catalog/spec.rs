@@ -19,7 +19,7 @@ pub struct ToolSpec {
     pub description: String,
     /// The languages that detection considers it for.
     pub languages: Vec<String>,
-    /// Extensions of those languages that the tool cannot read, without the dot.
+    /// Extensions of those languages that the tool cannot read, in lower case without the dot.
     pub skip_extensions: Vec<String>,
     /// The tool is only for files directly in a folder whose path ends like this.
     pub only_in: Option<String>,
@@ -104,6 +104,8 @@ pub enum ToolOutput {
     Text,
     /// ESLint's JSON report holds both.
     EslintJson,
+    /// Plain text, which is checked for the characters that older versions of Biome lose.
+    Biome,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -129,10 +131,10 @@ impl ToolSpec {
 
     /// Whether the tool is meant for this file of one of its languages.
     pub fn takes(&self, file: &Path) -> bool {
-        let extension = file.extension().unwrap_or_default();
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let is_in = |folder: &String| file.parent().is_some_and(|dir| dir.ends_with(folder));
         self.only_in.as_ref().is_none_or(is_in)
-            && !self.skip_extensions.iter().any(|skipped| extension.eq_ignore_ascii_case(skipped))
+            && !self.skip_extensions.iter().any(|skipped| name.ends_with(&format!(".{skipped}")))
     }
 }
 

@@ -1,13 +1,15 @@
 //! Fills in the placeholders of a tool's command. Each path stays one argument.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::plan::Tool;
+use crate::plan::{Folder, Tool};
 use crate::state;
 use crate::sys::fs::{self, upward};
 use crate::sys::process::Job;
 use crate::sys::programs;
+
+const CACHE_PATH: &str = "{cache-path}";
 
 /// The arguments of `command`, which is one of the tool's own, for these files.
 ///
@@ -37,20 +39,58 @@ fn expand(tool: &Tool, word: &str, files: &[&Path]) -> Vec<OsString> {
         files.iter().map(|file| name_for(tool, file)).collect()
     } else if word.contains("{file}") {
         files.iter().map(|file| fill("{file}", &name_for(tool, file))).collect()
+    } else if word.contains("{extension}") {
+        let extension = files.first().and_then(|file| file.extension());
+        extension.iter().map(|found| fill("{extension}", &found.to_ascii_lowercase())).collect()
     } else if word.contains("{unused-path}") {
         vec![fill("{unused-path}", state::area("unused").as_os_str())]
-    } else if word.contains("{cache-file}") {
-        let name = fs::digest([tool.name.as_bytes(), fs::path_bytes(&tool.dir)]);
-        let area = state::area("tool-caches");
-        // A tool that then cannot write its cache says so itself.
-        let _ = fs::create_private_dir(&area);
-        vec![fill("{cache-file}", area.join(name).as_os_str())]
+    } else if word.contains(CACHE_PATH) {
+        vec![fill(CACHE_PATH, cache_path(tool).as_os_str())]
     } else if word.contains("{rust-edition}") {
         let edition = files.first().and_then(|file| rust_edition(file, &tool.root));
         edition.iter().map(|edition| fill("{rust-edition}", edition.as_ref())).collect()
     } else {
         vec![word.into()]
     }
+}
+
+fn cache_path(tool: &Tool) -> PathBuf {
+    let command = tool.spec.command.0.join("\0");
+    let area = state::area("tool-caches");
+    // A tool that then cannot write its cache says so itself.
+    let _ = fs::create_private_dir(&area);
+    area.join(fs::digest([command.as_bytes(), fs::path_bytes(&tool.dir)]))
+}
+
+/// The tool as it is, or once for each file that `{tsconfig}` stands for.
+pub fn variants(tool: &Tool) -> Vec<Tool> {
+    if !tool.spec.command.0.iter().any(|word| word == "{tsconfig}") {
+        return vec![tool.clone()];
+    }
+    let variant = |name: String| {
+        let mut tool = tool.clone();
+        let words = tool.spec.command.0.iter_mut();
+        words.filter(|word| *word == "{tsconfig}").for_each(|word| word.clone_from(&name));
+        tool
+    };
+    typescript_configs(&tool.dir).into_iter().map(variant).collect()
+}
+
+/// In the templates of Vite, Angular and Nx, `tsconfig.json` covers no file itself, and only refers
+/// to configurations beside it.
+fn typescript_configs(dir: &Path) -> Vec<String> {
+    let folder = Folder::at(dir);
+    let main = folder.readable("tsconfig.json");
+    let is_empty = |key: &str| main[key].as_array().map(Vec::is_empty);
+    let covers_nothing = is_empty("files") == Some(true) && is_empty("include") != Some(false);
+    let references = main["references"].as_array().into_iter().flatten();
+    let names =
+        references.filter_map(|entry| Some(entry["path"].as_str()?.trim_start_matches("./")));
+    let beside: Vec<_> = names
+        .filter(|name| covers_nothing && name.ends_with(".json") && folder.has(name))
+        .map(|name| format!("./{name}"))
+        .collect();
+    if beside.is_empty() { vec!["tsconfig.json".to_owned()] } else { beside }
 }
 
 fn name_for(tool: &Tool, file: &Path) -> OsString {
@@ -81,5 +121,7 @@ pub fn job(tool: &Tool, program: &Path, arguments: &[OsString]) -> Job {
     if !tool.bins.is_empty() {
         job = job.env("PATH", programs::search_path(&tool.bins));
     }
-    tool.spec.env.iter().fold(job, |job, (name, value)| job.env(name, value))
+    tool.spec.env.iter().fold(job, |job, (name, value)| {
+        if value == CACHE_PATH { job.env(name, cache_path(tool)) } else { job.env(name, value) }
+    })
 }

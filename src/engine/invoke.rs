@@ -106,7 +106,7 @@ fn run(
         }
         _ => None,
     };
-    let said = Said { tool, file, given, input: text, rewrites, output, rewritten };
+    let said = Said { tool, file, given, input: text, rewrites, output, rewritten, deadline };
     output::interpret(said)
 }
 

@@ -1,12 +1,14 @@
 //! Reads what a tool printed: its fixed text, its findings, or the sign that it broke.
 
+mod biome;
+mod eslint;
+#[cfg(test)]
+mod fuzz;
 mod patterns;
 
 use std::path::Path;
-use std::time::Duration;
 
 use patterns::{is_said, matches};
-use serde_json::Value;
 
 use super::invoke::{Outcome, Proposal, Refusal, Task, broken, invoke};
 use crate::catalog::{CommandLine, Role, ToolOutput, ToolSpec};
@@ -17,9 +19,6 @@ use crate::sys::process::{Exit, Output};
 
 const DEFAULT_PATTERN: &str =
     r"^(?<path>(?:[A-Za-z]:)?[^:\n]+):(?<line>[0-9]+)(?::(?<col>[0-9]+))?:? +(?<message>.+)";
-
-/// For a `report-command` of a tool that has no `timeout`.
-const REPORT_LIMIT: Duration = Duration::from_secs(20);
 
 /// One finished run of a tool on one file.
 pub struct Said<'a> {
@@ -33,16 +32,26 @@ pub struct Said<'a> {
     pub output: Output,
     /// The copy after the run, for a fixer that does not use stdin.
     pub rewritten: Option<Vec<u8>>,
+    /// For any further run that it takes to learn the findings.
+    pub deadline: Deadline,
+}
+
+impl Said<'_> {
+    fn untouched(&self) -> Proposal {
+        Proposal { text: self.input.to_owned(), findings: Vec::new() }
+    }
 }
 
 pub fn interpret(said: Said) -> Outcome {
-    let Said { tool, file, input, rewrites, output, .. } = &said;
-    let untouched = || Ok(Proposal { text: (*input).to_owned(), findings: Vec::new() });
-    if !tool.spec.takes(file) {
-        return untouched();
-    } else if tool.spec.output == ToolOutput::EslintJson {
-        return eslint(&said);
+    match said.tool.spec.output {
+        ToolOutput::Text => plain(&said),
+        ToolOutput::EslintJson => eslint::interpret(&said),
+        ToolOutput::Biome => biome::interpret(said),
     }
+}
+
+fn plain(said: &Said) -> Outcome {
+    let Said { tool, file, input, rewrites, output, .. } = said;
     let text_on_stdout = *rewrites && tool.spec.stdin;
     let mut messages = if text_on_stdout { String::new() } else { output.stdout.text() + "\n" };
     messages.push_str(&output.stderr.text());
@@ -52,7 +61,7 @@ pub fn interpret(said: Said) -> Outcome {
         messages = messages.replace(&name(said.given), &name(file));
     }
     if is_said(&tool.spec.ignored_patterns, &messages) {
-        return untouched();
+        return Ok(said.untouched());
     }
     let in_file = |finding: Finding| Finding { path: file.to_path_buf(), ..finding };
 
@@ -77,8 +86,8 @@ pub fn interpret(said: Said) -> Outcome {
             },
         );
     };
-    let text = match &said.rewritten {
-        Some(bytes) => accept(tool, input, bytes)?,
+    let bytes = match &said.rewritten {
+        Some(bytes) => bytes,
         None if text_on_stdout && output.stdout.incomplete => {
             return Err(broken(
                 tool,
@@ -86,29 +95,33 @@ pub fn interpret(said: Said) -> Outcome {
                 "printed far more than the file holds, so its output was not used",
             ));
         }
-        None if text_on_stdout => accept(tool, input, &output.stdout.bytes)?,
-        None => (*input).to_owned(),
+        None if text_on_stdout => &output.stdout.bytes,
+        None => input.as_bytes(),
     };
     if reports_apart {
-        return report(&said, text);
+        let left = report(said, propose(said, bytes, Vec::new())?.text)?;
+        // Its exit code for findings is also that for a wrong option.
+        let gave_up = failed && bytes.is_empty() && !input.is_empty() && left.findings.is_empty();
+        return if gave_up { Err(failure(tool, output.exit, &messages)) } else { Ok(left) };
     }
     // A finding in another file that exists belongs to that file's own check.
     let is_here = |finding: &Finding| finding.path == *file || !finding.path.is_file();
-    Ok(Proposal { text, findings: findings.into_iter().filter(is_here).map(in_file).collect() })
+    propose(said, bytes, findings.into_iter().filter(is_here).map(in_file).collect())
 }
 
 /// Asks a fixer's `report-command` what is left in the text that the fixer gave.
-fn report(Said { tool, file, input, .. }: &Said, text: String) -> Outcome {
+fn report(said: &Said, text: String) -> Outcome {
+    let Said { tool, file, input, .. } = said;
     let spec = ToolSpec {
         role: Role::Checker,
         command: tool.spec.report_command.clone(),
         check_command: CommandLine::default(),
         stdin: false,
+        output: ToolOutput::Text,
         worker: None,
         ..tool.spec.clone()
     };
-    let deadline = Deadline::after(spec.timeout.map_or(REPORT_LIMIT, |limit| limit.0));
-    match invoke(&Tool { spec, ..(*tool).clone() }, file, &text, Task::Check, deadline) {
+    match invoke(&Tool { spec, ..(*tool).clone() }, file, &text, Task::Check, said.deadline) {
         // The fixer parsed it, so the fault is the copy's name: only tsconfig.json may have comments.
         Err(Refusal::Syntax(_)) if text != *input => Ok(Proposal { text, findings: Vec::new() }),
         outcome => outcome,
@@ -158,59 +171,41 @@ fn syntax_error(finding: Finding) -> Refusal {
     Refusal::Syntax(Finding { rule: "syntax-error".to_owned(), message, ..finding })
 }
 
-fn accept(tool: &Tool, input: &str, bytes: &[u8]) -> Result<String, Refusal> {
+/// Takes the bytes as the fixed text, unless they would destroy the file.
+fn propose(said: &Said, bytes: &[u8], findings: Vec<Finding>) -> Outcome {
+    let Said { tool, file, input, .. } = said;
     let is_blank = |text: &str| text.trim_start_matches('\u{feff}').trim().is_empty();
     match str::from_utf8(bytes) {
         Err(_) => {
             Err(broken(tool, "encoding", "printed text that is not UTF-8, so it was not used"))
         }
-        // A linter may rightly remove the only import, and the file is still not emptied.
+        // `terraform fmt` adds this on stdin, though not to an empty file.
+        Ok("\n") if input.is_empty() => Ok(Proposal { findings, ..said.untouched() }),
+        // A linter may rightly remove the only import, and the file is still not emptied. What it
+        // would have fixed is then a finding.
         Ok(text) if is_blank(text) && !is_blank(input) && tool.spec.role != Role::Any => {
-            Ok(input.to_owned())
+            if said.rewrites && !tool.spec.check_command.0.is_empty() {
+                invoke(tool, file, input, Task::Check, said.deadline)
+            } else {
+                Ok(Proposal { findings, ..said.untouched() })
+            }
         }
         Ok(text) if is_blank(text) && !is_blank(input) => Err(broken(
             tool,
             "blank",
             "gave blank output for a file that has text, so it was not used",
         )),
-        Ok(text) => Ok(text.to_owned()),
+        // As black does with `diff = true` in its configuration.
+        Ok(text) if is_diff(text) && !is_diff(input) => Err(broken(
+            tool,
+            "diff",
+            "printed a diff rather than the text, so it was not used. Turn its diff option off",
+        )),
+        Ok(text) => Ok(Proposal { text: text.to_owned(), findings }),
     }
 }
 
-fn eslint(Said { tool, file, input, output, .. }: &Said) -> Outcome {
-    // A configuration or plugin may print to stdout too; the report is the last line.
-    let printed = String::from_utf8_lossy(&output.stdout.bytes);
-    let report = printed
-        .trim_end()
-        .rsplit('\n')
-        .next()
-        .and_then(|line| serde_json::from_str::<Value>(line).ok());
-    let Some(report) = report.filter(|_| matches!(output.exit, Exit::Code(0 | 1))) else {
-        let said = output.stderr.text().replace("Oops! Something went wrong! :(", "");
-        return Err(failure(tool, output.exit, &said));
-    };
-    let mut findings = Vec::new();
-    for message in report[0]["messages"].as_array().into_iter().flatten() {
-        let number = |key: &str| message[key].as_u64().unwrap_or(0) as usize;
-        let finding = Finding {
-            tool: tool.name.clone(),
-            path: file.to_path_buf(),
-            line: number("line"),
-            column: number("column"),
-            rule: message["ruleId"].as_str().unwrap_or_default().to_owned(),
-            message: clip(message["message"].as_str().unwrap_or_default(), 400).into_owned(),
-        };
-        if message["fatal"] == true && finding.line > 0 {
-            return Err(syntax_error(finding));
-        } else if message["fatal"] == true {
-            return Err(failure(tool, output.exit, &finding.message));
-        } else if message["severity"] == 2
-            || output.exit == Exit::Code(1) && report[0]["errorCount"] == 0
-        {
-            // Warnings count only when they fail ESLint itself, as with `--max-warnings`.
-            findings.push(finding);
-        }
-    }
-    let text = accept(tool, input, report[0]["output"].as_str().unwrap_or(input).as_bytes())?;
-    Ok(Proposal { text, findings })
+fn is_diff(text: &str) -> bool {
+    let mut lines = text.lines().skip_while(|line| line.starts_with("diff "));
+    ["--- ", "+++ ", "@@ "].iter().all(|start| lines.next().is_some_and(|at| at.starts_with(start)))
 }

@@ -118,9 +118,12 @@ fn check(
     } else {
         files.chunks(usize::MAX).collect()
     };
-    for batch in batches {
-        let Output { exit, stdout, stderr } =
-            execute(&command::arguments(tool, words, batch, false))?;
+    let variants = command::variants(tool);
+    let commands = variants.iter().flat_map(|tool| {
+        batches.iter().map(|batch| command::arguments(tool, &tool.spec.command.0, batch, false))
+    });
+    for arguments in commands {
+        let Output { exit, stdout, stderr } = execute(&arguments)?;
         let messages = format!("{}\n{}", stdout.text(), stderr.text());
         let Some(findings) = output::findings(tool, exit, &messages, false) else {
             return Err(match output::failure(tool, exit, &messages) {

@@ -65,24 +65,8 @@ fn compiled(pattern: &str) -> Option<Regex> {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
-    use crate::catalog::{self, TOOLS};
-
-    fn tool(name: &str) -> Tool {
-        let dir = Path::new(env!("CARGO_MANIFEST_DIR"));
-        Tool {
-            name: name.to_owned(),
-            spec: catalog::tool(name).unwrap().spec(),
-            evidence: String::new(),
-            program: None,
-            dir: dir.to_owned(),
-            bins: Vec::new(),
-            chosen_in: <_>::default(),
-            root: dir.to_owned(),
-        }
-    }
+    use crate::engine::output::fuzz::tool;
 
     #[test]
     fn warnings_count_only_when_nothing_is_worse() {
@@ -94,37 +78,5 @@ mod tests {
         let warning = "a.yml:1:1: [warning] no start (document-start)\r\n";
         assert_eq!(lines(warning), [1]);
         assert_eq!(lines(&format!("{warning}a.yml:2:1: [error] twice (key-duplicates)\r\n")), [2]);
-    }
-
-    #[test]
-    fn no_output_makes_an_entry_panic() {
-        let parts = [
-            "a.py",
-            ":",
-            "7",
-            "99999999999999999999999",
-            " ",
-            "\n",
-            "\r\n",
-            "error",
-            ": ",
-            "é",
-            "(",
-            ")",
-            "[",
-            "]",
-            "\0",
-            "../",
-            "a.py:1:2: ",
-            "E1 ",
-            " [SC1]",
-        ];
-        let mut random = fastrand::Rng::with_seed(3);
-        let noise: String = (0..4000).map(|_| parts[random.usize(..parts.len())]).collect();
-        let found = TOOLS.iter().map(|entry| tool(entry.name)).map(|tool| {
-            let patterns = [&*tool.spec.finding_patterns, &tool.spec.syntax_error_patterns];
-            matches(&tool, &patterns.concat(), &noise).len()
-        });
-        assert!(found.sum::<usize>() > 100);
     }
 }

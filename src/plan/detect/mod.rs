@@ -122,6 +122,7 @@ impl<'a> Subject<'a> {
             claims.retain(|claim| claim.tool.program != formatter.tool.name);
             claims.push(formatter);
         }
+        self.keep_configured_forms(&mut claims);
         keep_nearest_linters(&mut claims, &mut found);
         claims.sort_by_key(|claim| {
             let hook = claim.run.as_ref().and_then(|run| run.hook.as_ref());
@@ -142,6 +143,26 @@ impl<'a> Subject<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// Of two linters that are one program, as ESLint's two formats are, the one with settings stays.
+    fn keep_configured_forms(&self, claims: &mut Vec<Claim>) {
+        let rank = |tool: &Signs| {
+            let has_settings = |folder: &Arc<Folder>| {
+                tool.files.iter().any(|name| folder.has(name))
+                    || tool.sections.iter().any(|key| folder.has_setting(key).unwrap_or(false))
+            };
+            let distance = self.folders.iter().position(has_settings).unwrap_or(usize::MAX);
+            (distance, tool.name != tool.program)
+        };
+        let tools = claims.iter().map(|claim| claim.tool);
+        let linters: Vec<_> = tools.filter(|tool| tool.role == Role::Linter).collect();
+        claims.retain(|Claim { tool, .. }| {
+            let is_rival =
+                |other: &&&Signs| other.program == tool.program && other.name != tool.name;
+            tool.role != Role::Linter
+                || linters.iter().filter(is_rival).all(|other| rank(tool) <= rank(other))
+        });
     }
 
     fn one_formatter(&self, mut claims: Vec<Claim>, found: &mut Detected) -> Option<Claim> {

@@ -1,1 +1,130 @@
+//! Every catalogue entry is proven against its real program, from `fixtures/tools/<name>.toml`.
 
+mod fixture;
+mod proof;
+mod quirks;
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::sync::Mutex;
+use std::{env, fs, panic, thread};
+
+use fixture::{Fixture, place};
+use serde_json::Value;
+
+use crate::support::{Sandbox, assert_has, repository};
+
+#[test]
+fn light_tools_do_what_their_entries_say() {
+    prove_all(|fixture| !fixture.is_heavy());
+}
+
+#[test]
+#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
+fn heavy_tools_do_what_their_entries_say() {
+    prove_all(Fixture::is_heavy);
+}
+
+/// `EDITGATE_TEST_TOOLS=biome,isort` proves only those.
+fn prove_all(is_wanted: fn(&Fixture) -> bool) {
+    let mut entries = catalogue();
+    if let Ok(only) = env::var("EDITGATE_TEST_TOOLS") {
+        entries.retain(|entry| only.split(',').any(|name| entry["name"] == name));
+        assert_eq!(entries.len(), only.split(',').count(), "an unknown tool is in {only}");
+    }
+    let (queue, failed) = (Mutex::new(entries.iter()), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().next();
+    let work = || {
+        while let Some(entry) = next() {
+            let fixture = Fixture::of(name(entry));
+            let prove = || proof::prove(entry, &fixture);
+            if is_wanted(&fixture) && panic::catch_unwind(prove).is_err() {
+                failed.lock().unwrap().push(name(entry));
+            }
+        }
+    };
+    thread::scope(|scope| {
+        scope.spawn(work);
+        work();
+    });
+    assert_eq!(failed.into_inner().unwrap(), [""; 0], "these entries are not proven");
+}
+
+#[test]
+fn each_tool_is_detected_with_its_evidence_and_not_without() {
+    let mut wrong = Vec::new();
+    for entry in catalogue() {
+        let (fixture, sandbox) = (Fixture::of(name(&entry)), Sandbox::new());
+        let path = place(&fixture.path);
+        let is_chosen = || {
+            let ran = sandbox.run(&["explain", &path, "--format", "json"]);
+            let plan: Value = serde_json::from_str(&ran.stdout).unwrap();
+            let list = if entry["role"] == "checker" { "check" } else { "fix" };
+            plan[list].as_array().unwrap().contains(&entry["name"])
+        };
+        sandbox.write(&path, "\n");
+        let without = is_chosen();
+        fixture.write_files(&sandbox);
+        if without || !is_chosen() {
+            wrong.push(name(&entry).to_owned());
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn entries_and_fixtures_come_in_pairs() {
+    let files = fs::read_dir(repository("fixtures/tools")).unwrap().flatten();
+    let fixtures: BTreeSet<_> = files.map(|file| file.file_name().into_string().unwrap()).collect();
+    let entries = catalogue().iter().map(|entry| format!("{}.toml", name(entry))).collect();
+    assert_eq!(fixtures, entries);
+}
+
+#[test]
+fn the_catalogue_is_wide_and_each_entry_is_described() {
+    let entries = catalogue();
+    let languages: BTreeSet<_> = entries.iter().flat_map(languages).collect();
+    assert!(entries.len() >= 45 && languages.len() >= 20);
+    let text = Sandbox::without_git().run(&["tools"]).stdout;
+    for entry in &entries {
+        assert!(entry["description"] != "" && entry["install"] != "", "{entry}");
+        let line = text.lines().find(|line| line.starts_with(&format!("{} ", name(entry))));
+        assert_has(line.unwrap(), entry["description"].as_str().unwrap());
+    }
+}
+
+/// `EDITGATE_UPDATE_DOCS=1` rewrites the list.
+#[test]
+fn the_manual_lists_the_catalogue() {
+    let mut list = "| Tool | Does | Role | Languages |\n| --- | --- | --- | --- |\n".to_owned();
+    for entry in catalogue() {
+        let [name, does, role] =
+            ["name", "description", "role"].map(|key| entry[key].as_str().unwrap());
+        let when = if entry["scope"] == "project" { ", at Stop" } else { "" };
+        let languages = languages(&entry).collect::<Vec<_>>().join(", ");
+        writeln!(list, "| `{name}` | {does} | {role}{when} | {languages} |").unwrap();
+    }
+    let path = repository("docs/tools.md");
+    let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let (start, end) = ("<!-- generated -->\n\n", "\n<!-- end of generated -->");
+    let (before, after) = (page.split_once(start).unwrap().0, page.split_once(end).unwrap().1);
+    let current = format!("{before}{start}{list}{end}{after}");
+    if env::var_os("EDITGATE_UPDATE_DOCS").is_some() {
+        fs::write(path, current).unwrap();
+    } else {
+        assert!(page == current, "docs/tools.md is stale; run this with EDITGATE_UPDATE_DOCS=1");
+    }
+}
+
+fn catalogue() -> Vec<Value> {
+    serde_json::from_str(&Sandbox::without_git().run(&["tools", "--format", "json"]).stdout)
+        .unwrap()
+}
+
+fn name(entry: &Value) -> &str {
+    entry["name"].as_str().unwrap()
+}
+
+fn languages(entry: &Value) -> impl Iterator<Item = &str> {
+    entry["languages"].as_array().unwrap().iter().filter_map(Value::as_str)
+}

@@ -1,0 +1,116 @@
+//! Settings and versions of the built-in tools that a fixture does not show.
+
+use crate::support::{Sandbox, assert_has, assert_lacks};
+
+fn listing(language: &str, tool: &str) -> Sandbox {
+    let config = format!("edit.timeout = \"10m\"\nlang.{language}.fix = [\"{tool}\"]\n");
+    Sandbox::new().with_config(&config).with_env("EDITGATE_WORKERS", "0")
+}
+
+/// The exit code, and all that was printed.
+fn run(project: &Sandbox, args: &[&str]) -> (i32, String) {
+    let ran = project.run(args);
+    (ran.code, ran.stdout + &ran.stderr)
+}
+
+#[test]
+fn a_tool_that_is_set_up_to_print_a_diff_does_not_replace_the_file() {
+    let project = listing("python", "black").with_python();
+    project.write("pyproject.toml", "[tool.black]\ndiff = true\n");
+    project.write("app.py", "a=1\n");
+    let (code, said) = run(&project, &["fix", "app.py"]);
+    assert_eq!((code, &*project.read("app.py")), (2, "a=1\n"), "{said}");
+    assert_has(&said, "printed a diff");
+}
+
+#[test]
+fn a_fix_that_would_empty_the_file_is_a_finding() {
+    let project = listing("python", "ruff-check").with_python();
+    project.write("app.py", "import os\n");
+    for command in ["check", "fix"] {
+        let (code, said) = run(&project, &[command, "app.py"]);
+        assert_eq!((code, &*project.read("app.py")), (1, "import os\n"), "{said}");
+        assert_has(&said, "F401");
+    }
+}
+
+#[test]
+fn biome_1_keeps_every_character_or_is_not_used() {
+    for tool in ["biome", "biome-format"] {
+        let project = listing("javascript", tool).with_node("biome-previous");
+        project.write("a.js", "f( '✔ ⚠\u{fe0f} 👩\u{200d}💻 हिन्दी' )\n");
+        let (code, said) = run(&project, &["fix", "a.js"]);
+        let fixed = "f(\"✔ ⚠\u{fe0f} 👩\u{200d}💻 हिन्दी\");\n";
+        assert_eq!((code, &*project.read("a.js")), (0, fixed), "{said}");
+
+        project.write("a.js", "f( 'a\u{200b}b' )\n");
+        let (code, said) = run(&project, &["fix", "a.js"]);
+        assert_eq!((code, &*project.read("a.js")), (2, "f( 'a\u{200b}b' )\n"), "{said}");
+        assert_has(&said, "lost U+200B");
+
+        project.write("a.js", "const = ;\n");
+        assert_has(&run(&project, &["fix", "a.js"]).1, "syntax-error");
+    }
+}
+
+#[test]
+fn biome_1_formats_an_unfinished_edit_and_leaves_let_for_stop() {
+    let project = listing("javascript", "biome").with_node("biome-previous");
+    project.commit();
+    project.prompt();
+    let answer = project.agent_writes("a.js", "let  n = 0\nf(n)\n");
+    assert_eq!(project.read("a.js"), "let n = 0;\nf(n);\n");
+    assert_lacks(answer.for_agent(), "useConst");
+    project.stop();
+    assert_eq!(project.read("a.js"), "const n = 0;\nf(n);\n");
+}
+
+#[test]
+fn a_wrong_option_is_not_taken_for_a_clean_file() {
+    let config = "lang.javascript.fix = [\"biome\"]\ntool.biome.args = [\"--write\"]\n";
+    let project = Sandbox::new().with_config(config).with_node("node-tools");
+    project.write("a.js", "f( 1 )\n");
+    let (code, said) = run(&project, &["check", "a.js"]);
+    assert_eq!(code, 2, "{said}");
+    assert_has(&said, "--write");
+}
+
+#[test]
+fn tsc_follows_a_tsconfig_that_only_refers_to_others() {
+    let project = Sandbox::new().with_node("node");
+    let references = r#"[{ "path": "./tsconfig.app.json" }, { "path": "./tsconfig.node.json" }]"#;
+    project.write(
+        "tsconfig.json",
+        format!("// Parts\n{{\"files\": [], \"references\": {references}}}"),
+    );
+    for part in ["app", "node"] {
+        let options = r#""compilerOptions": { "types": [], "lib": ["es5"], "skipLibCheck": true }"#;
+        project.write(
+            &format!("tsconfig.{part}.json"),
+            format!("{{{options}, \"include\": [\"{part}\"]}}"),
+        );
+        project.write(&format!("{part}/a.ts"), "export const a: string = 1;\n");
+    }
+    let (code, said) = run(&project, &["check"]);
+    assert_eq!(code, 1, "{said}");
+    assert_has(&said, "app/a.ts:1");
+    assert_has(&said, "node/a.ts:1");
+}
+
+#[test]
+fn the_format_of_its_configuration_decides_which_eslint_runs() {
+    let project = Sandbox::new();
+    project.write("package.json", r#"{ "scripts": { "lint": "eslint ." } }"#);
+    let hook =
+        "repos:\n- repo: https://github.com/pre-commit/mirrors-eslint\n  hooks: [{id: eslint}]\n";
+    project.write(".pre-commit-config.yaml", hook);
+    let chosen = || {
+        let plan = project.run(&["explain", "a.js", "--format", "json"]).stdout;
+        serde_json::from_str::<serde_json::Value>(&plan).unwrap()["fix"].to_string()
+    };
+    project.write("a.js", "\n");
+    project.write(".eslintrc.json", "{}");
+    assert_eq!(chosen(), r#"["eslint-legacy"]"#);
+    project.write("eslint.config.js", "export default [];\n");
+    assert_eq!(chosen(), r#"["eslint"]"#);
+}

@@ -59,7 +59,7 @@ pub fn after_program<'a>(words: &'a [String], tool: &Signs) -> Option<&'a [Strin
             || word.contains('=')
             || name(word).is_some_and(|name| is_among(LAUNCHERS, name))
     };
-    let mut rest = words;
+    let mut rest = Some(words).filter(|all| all.iter().any(|word| word.contains(tool.program)))?;
     loop {
         let word;
         (word, rest) = rest.split_first()?;

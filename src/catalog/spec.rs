@@ -59,7 +59,7 @@ pub struct ToolSpec {
     pub unfinished_rules: Vec<String>,
     /// Arguments that keep the tool from applying the fixes of `unfinished-rules`.
     pub hold_args: Vec<String>,
-    /// Exclusions in the tool's own configuration that it overlooks for a named file.
+    /// Exclusions in the tool's own configuration. It is not started for a file that they match.
     pub excludes: Vec<ExcludeSetting>,
     /// Names of the files, in the file's folder or above, that can change the tool's result.
     pub config_files: Vec<String>,

@@ -32,6 +32,8 @@ pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report>
     }
     let checkout = Checkout::of(home, "push", &commit, deadline)
         .context("a separate checkout could not be made")?;
+    // Each pushed ref is checked out at the same path.
+    crate::plan::forget();
     let project = &checkout.project;
     // A configuration that is not committed yet still says what a push must pass.
     if project.config_in(&project.root).is_none()

@@ -1,4 +1,4 @@
-//! Applies the exclusions in a tool's own configuration that it overlooks for a named file.
+//! Applies the exclusions in a tool's own configuration. Many tools overlook them for a named file.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -18,8 +18,14 @@ pub fn reason(
     subject: &Subject,
     settings: &[ExcludeSetting],
 ) -> Result<Option<String>, Unreadable> {
+    let mut found = Vec::new();
     for setting in settings {
-        let Some((folder, document)) = nearest(subject, setting)? else { continue };
+        found.extend(nearest(subject, setting)?.map(|place| (setting, place)));
+    }
+    // A package's own configuration replaces that above it, whatever their files are called.
+    let innermost = found.iter().map(|(_, (folder, _))| &folder.path).max().cloned();
+    found.retain(|(_, (folder, _))| Some(&folder.path) == innermost.as_ref());
+    for (setting, (folder, document)) in found {
         let value =
             if setting.key.is_empty() { Some(&*document) } else { find(&document, &setting.key) };
         let (source, path) =
@@ -72,9 +78,10 @@ fn nearest<'a>(
     Ok(None)
 }
 
-/// A list, or one string with commas or lines in it.
+/// A list, or one string with commas or lines in it. A comma in braces or a comment parts nothing.
 fn items(value: &Value) -> impl Iterator<Item = &str> {
-    let separators: &[char] = if value.is_string() { &['\n', ','] } else { &[] };
+    let has_commas = value.as_str().is_some_and(|text| !text.contains(['{', '#']));
+    let separators: &[char] = if has_commas { &['\n', ','] } else { &['\n'] };
     let items = strings(value).flat_map(move |text| text.split(separators));
     items.map(str::trim).filter(|item| !item.is_empty())
 }

@@ -75,3 +75,24 @@ fn a_file_that_the_formatter_excludes_gets_no_other_formatter() {
     let rule = "Not black: tool.black.extend-exclude in pyproject.toml excludes it.";
     assert_has(&project.explanation("src/cases/a.py"), rule);
 }
+
+#[test]
+fn explain_knows_what_a_tools_own_configuration_excludes() {
+    let text = "[tool.ruff]\nextend-exclude = ['examples/']\nformat.exclude = ['*.pyi']\n";
+    let project = project(&[
+        ("pyproject.toml", text),
+        ("examples/own/ruff.toml", ""),
+        PRETTIER,
+        (".prettierignore", "# all, *.js\n*\n!*/\n!*.{js,ts}\n"),
+    ]);
+    for (file, tools) in [
+        ("examples/a/a.py", ""),
+        ("examples/own/a.py", "ruff-check ruff-format"),
+        ("a.pyi", "ruff-check"),
+        ("docs/a.md", ""),
+        ("src/a.ts", "prettier"),
+    ] {
+        assert_eq!(project.tools(file), tools, "{file}");
+    }
+    assert_has(&project.explanation("docs/a.md"), "Not prettier: .prettierignore excludes it.");
+}

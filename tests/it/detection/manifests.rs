@@ -1,6 +1,6 @@
 //! Files that hold evidence, as people save them and as an edit leaves them.
 
-use super::project;
+use super::{BLACK, project};
 use crate::support::assert_has;
 
 #[test]
@@ -88,4 +88,23 @@ fn a_listed_tool_does_not_wait_for_a_broken_manifest() {
     let project = project(&[("package.json", "{"), (".pre-commit-config.yaml", "repos: [")])
         .with_config("[lang.javascript]\nfix = ['prettier']");
     assert_eq!(project.tools("a.js"), "prettier");
+}
+
+#[test]
+fn each_pushed_branch_is_judged_by_its_own_evidence() {
+    let project = project(&[]).with_python();
+    project.commit();
+    project.git(&["init", "-q", "--bare", "../remote.git"]);
+    // ruff would find fault with the unused import, which black does not mind.
+    for (branch, (name, text), code) in
+        [("one", ("ruff.toml", ""), "x = 1\n"), ("two", BLACK, "import os\n\nx = 1\n")]
+    {
+        project.git(&["switch", "-qc", branch, "main"]);
+        project.write(name, text);
+        project.write("a.py", code);
+        project.commit();
+    }
+    project.git(&["switch", "-q", "main"]);
+    project.script(".git/hooks/pre-push", r#"exec editgate pre-push "$@""#);
+    project.git(&["push", "-q", "../remote.git", "one", "two"]);
 }

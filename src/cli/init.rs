@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::print;
 use crate::agent::Client;
-use crate::config::{Config, FILE_NAME, Gate, Occasion};
+use crate::catalog;
+use crate::config::{Config, FILE_NAME, Gate, Language, Occasion};
 use crate::install::wiring::{self, Needs};
 use crate::install::{self, Rewrite, Scope, config_file, push_hook};
 use crate::model::{Agent, Deadline, Status};
@@ -186,25 +187,21 @@ fn effects(args: &Args, project: &Project, proposal: &Proposal, configs: &[&Conf
         };
         all.filter(|gate| gate.on.contains(&occasion)).map(line).collect()
     };
-    let listed = configs[0].languages.iter().filter_map(|language| {
-        let lists = [&language.tools.fix, &language.tools.check];
-        let tools: Vec<&str> = lists.into_iter().flatten().flatten().map(String::as_str).collect();
-        let tools = if tools.is_empty() { "off".to_owned() } else { tools.join(", ") };
-        lists.iter().any(|list| list.is_some()).then(|| format!("{}: {tools}", language.name))
-    });
     let is_detected = |line: &&String| {
         let is_about = |name: &str| line.to_lowercase().starts_with(&format!("{name}:"));
         configs[0].detect && !configs[0].languages.iter().any(|language| is_about(&language.name))
     };
-    let mut on_edit: Vec<String> =
-        listed.chain(proposal.on_edit.iter().filter(is_detected).cloned()).collect();
+    let mut on_edit = listed(configs[0], catalog::Scope::File);
+    on_edit.extend(proposal.on_edit.iter().filter(is_detected).cloned());
     if on_edit.is_empty() {
-        on_edit.push("Nothing runs yet: the project shows no formatter or linter.".to_owned());
+        on_edit
+            .push("Nothing runs yet: no formatter or linter applies to the files here.".to_owned());
     }
 
     let checked = vec!["The edited files are checked.".to_owned()];
-    let mut at_stop = [checked, gates(Occasion::Stop)].concat();
-    if at_stop.len() == 1 {
+    let mut at_stop =
+        [checked, listed(configs[0], catalog::Scope::Project), gates(Occasion::Stop)].concat();
+    if gates(Occasion::Stop).is_empty() {
         at_stop.push("Warning: no gate is set, so no tests run. Set one with `editgate init --gate COMMAND`.".to_owned());
         let offer = |gate: &ProposedGate| {
             format!("`--yes` accepts {}.", describe(&gate.run, gate.dir.as_deref()))
@@ -218,6 +215,17 @@ fn effects(args: &Args, project: &Project, proposal: &Proposal, configs: &[&Conf
         text += &section("At git push", &[checked, gates(Occasion::Push)].concat());
     }
     text
+}
+
+/// A line for each language that lists tools of this scope.
+fn listed(config: &Config, scope: catalog::Scope) -> Vec<String> {
+    let line = |language: &Language| {
+        let names = [&language.tools.fix, &language.tools.check].into_iter().flatten().flatten();
+        let is_in_scope = |name: &&str| config.tool(name).is_some_and(|tool| tool.scope == scope);
+        let tools: Vec<&str> = names.map(String::as_str).filter(is_in_scope).collect();
+        (!tools.is_empty()).then(|| format!("{}: {}", language.name, tools.join(", ")))
+    };
+    config.languages.iter().filter_map(line).collect()
 }
 
 fn describe(run: &str, dir: Option<&str>) -> String {

@@ -23,6 +23,8 @@ pub fn write(
     let fresh = proposal.config_text(gates);
     let after = match (&before, fresh.find("\n[gate.")) {
         (None, _) => fresh,
+        // As `init` left it without a gate, so the example gate makes way.
+        (Some(text), _) if *text == proposal.config_text(&[]) => fresh,
         (Some(text), None) => text.clone(),
         (Some(text), Some(first_gate)) => {
             let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };

@@ -36,6 +36,7 @@ fn with_nobody_to_ask_it_warns_and_guesses_nothing_until_told_yes() {
 
     assert_has(&succeeds(&project, "init --yes"), "`npm test` in web must pass.");
     assert_eq!(gates(&project), ["go test ./...", "npm test"]);
+    assert_lacks(&project.read("formatters.toml"), "your test command");
     assert_has(&succeeds(&project, "init --yes"), "Unchanged: formatters.toml");
 }
 

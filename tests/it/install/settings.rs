@@ -26,12 +26,12 @@ fn keys(object: &Value) -> Vec<&String> {
 #[test]
 fn init_wires_edits_and_stop_and_says_what_will_happen() {
     let project = Sandbox::new().with_python();
-    project.write("pyproject.toml", "[tool.ruff]\n");
+    project.write("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n");
     project.write("a.py", "");
     let said = project.run(&["init", "--gate", "pytest -q"]).stdout;
     assert!(said.starts_with("Created formatters.toml\nCreated .claude/settings.json\n"), "{said}");
-    assert_has(&said, "After each edit:\n  python: ruff-check, ruff-format");
-    assert_has(&said, "`pytest -q` must pass.");
+    assert_has(&said, "After each edit:\n  python: ruff-check, ruff-format\n");
+    assert!(said.ends_with("are checked.\n  python: mypy\n  `pytest -q` must pass.\n"), "{said}");
     assert_lacks(&said, "Warning");
 
     let hooks = &json_in(&project, SETTINGS)["hooks"];

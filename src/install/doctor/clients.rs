@@ -9,7 +9,7 @@ use crate::install::admit::{Rank, loaded_files};
 use crate::install::command::Call;
 use crate::install::handlers::{Handler, SettingsFile};
 use crate::install::wiring::Needs;
-use crate::install::{self, Scope, claude_extras};
+use crate::install::{self, HOW_TO_INSTALL, Scope, claude_extras};
 use crate::model::Agent;
 use crate::plan::Project;
 use crate::state::trust;
@@ -59,6 +59,9 @@ pub fn examine(project: &Project, started_in: &Path, needs: &Needs, survey: &Sur
         } else if has_plugin {
             checks.push(Check::Note(format!("{} runs editgate as a plugin.", client.title)));
             checks.extend(untrusted(project));
+            if !install::is_installed(project, Scope::User) {
+                checks.push(fault("The plugin cannot find editgate on PATH.", HOW_TO_INSTALL));
+            }
         }
     }
     if !may_be_wired {

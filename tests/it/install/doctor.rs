@@ -132,6 +132,10 @@ fn hooks_switched_off() {
     finds_only(&project, "settings.json:2: \"disableAllHooks\": true", "Remove that key");
     project.write(LOCAL, "{\"disableAllHooks\": false}");
     succeeds(&project, "doctor");
+
+    project.write(".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#);
+    succeeds(&project, "init --agent gemini");
+    finds_only(&project, "\"enabled\": false turns all hooks off", "Remove that key");
 }
 
 #[test]
@@ -278,4 +282,24 @@ fn codex_hooks_that_await_approval() {
     succeeds(&project, "init --agent codex");
     project.write("../home/.codex/config.toml", "");
     finds_only(&project, "Codex has hooks that are not approved", "/hooks");
+}
+
+#[test]
+fn a_plugin_without_trust_or_without_editgate() {
+    let project = Sandbox::new().with_config(CONFIG);
+    let settings = json!({ "enabledPlugins": { "editgate@editgate": true } });
+    project.write("../home/.claude/settings.json", settings.to_string());
+    finds_only(&project, "this repository is not trusted", "editgate trust");
+    succeeds(&project, "trust");
+    assert_has(&succeeds(&project, "doctor"), "runs editgate as a plugin");
+    finds_only(&without_editgate_on_path(project), "cannot find editgate", "Install it with");
+}
+
+#[test]
+fn user_wide_wiring_that_skips_the_trust_check() {
+    let project = Sandbox::new().with_config(CONFIG);
+    succeeds(&project, "init --scope user");
+    let file = "../home/.claude/settings.json";
+    project.write(file, project.read(file).replace(" --scope user", ""));
+    finds_only(&project, "in untrusted repositories too", "--scope user");
 }

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::real::{BLOCK, MESSY_AND_WRONG, does_the_main_job, drive, logged, set_up};
+use super::real::{
+    BLOCK, MESSY_AND_WRONG, does_the_main_job, drive, is_guarded_and_let_go, logged, set_up,
+};
 use crate::support::{assert_has, assert_lacks};
 
 #[test]
@@ -12,7 +14,7 @@ fn an_edit_is_formatted_and_stop_is_blocked_until_the_test_passes() {
     assert_has(&run.shown[0], ".py: ruff-check, ruff-format");
     assert_has(&run.shown[2], BLOCK);
     // The model's attention is not spent on the wiring's shell line.
-    assert_lacks(&run.shown.concat(), "command -v editgate");
+    assert_lacks(&run.shown.concat(), "editgate wiring");
 }
 
 #[test]
@@ -63,9 +65,6 @@ fn stop_waits_for_a_background_agent_and_not_for_a_server() {
 }
 
 #[test]
-fn the_person_is_told_when_the_agent_is_let_go_with_a_failing_test() {
-    let project = set_up(&[]);
-    let run = drive(&project, "claude", json!([["write", "calc.py", MESSY_AND_WRONG]]));
-    assert_eq!(logged(&project, "stop"), ["block", "block", "block", "gave-way"]);
-    assert_has(&run.output, "the checks still fail");
+fn guards_deny_and_the_person_is_told_when_stop_gives_way() {
+    assert_has(&is_guarded_and_let_go("claude", "claude").output, "the checks still fail");
 }

@@ -1,9 +1,7 @@
 //! The real Codex, Gemini and Copilot clients.
 
-use serde_json::json;
-
-use super::real::{does_the_main_job, drive, logged, set_up};
-use crate::support::{assert_has, assert_lacks};
+use super::real::{does_the_main_job, is_guarded_and_let_go, set_up};
+use crate::support::assert_has;
 
 #[test]
 fn codex_does_the_main_job() {
@@ -31,4 +29,24 @@ fn copilot_does_the_main_job_with_claudes_settings_alone() {
 #[test]
 fn copilot_does_nothing_twice_with_both_settings_and_a_model_that_edits_by_patch() {
     does_the_main_job(&set_up(&["--agent", "claude", "--agent", "copilot"]), "copilot-gpt");
+}
+
+#[test]
+fn codex_is_guarded_and_let_go() {
+    is_guarded_and_let_go("codex", "codex");
+}
+
+#[test]
+fn gemini_is_guarded_and_let_go() {
+    assert_has(&is_guarded_and_let_go("gemini", "gemini").output, "the checks still fail");
+}
+
+#[test]
+fn copilot_is_guarded_and_let_go() {
+    is_guarded_and_let_go("copilot", "copilot");
+}
+
+#[test]
+fn copilot_is_guarded_and_let_go_with_claudes_settings_alone() {
+    is_guarded_and_let_go("copilot", "claude");
 }

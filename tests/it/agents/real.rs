@@ -75,3 +75,31 @@ pub fn does_the_main_job(project: &Sandbox, client: &str) -> Transcript {
     assert_eq!(logged(project, "stop"), ["block", "pass"]);
     run
 }
+
+/// The model meets a ban, a secret and a guard that asks, with nobody there to answer. Then it
+/// leaves a test failing until it is let go. `init` has wired the client with this name.
+#[track_caller]
+pub fn is_guarded_and_let_go(client: &str, wired: &str) -> Transcript {
+    let project = set_up(&["--agent", wired]);
+    let ban = "[[guard.ban]]\ncommand = \"touch\"\nmessage = \"Use the editor.\"\n";
+    let more = "[stop]\nmax-blocks = 2\n[guard]\nsecret-files = [\"vault.txt\"]\n";
+    project.write("formatters.toml", project.read("formatters.toml") + more + ban);
+    project.write("vault.txt", "inside-the-vault\n");
+    project.commit();
+    let steps = json!([
+        ["shell", "touch made"],
+        ["read", "vault.txt"],
+        ["read", "pyproject.toml"],
+        ["edit", "pyproject.toml", "line-length = 100", "line-length = 100\nlint.ignore = [\"F\"]"],
+        ["write", "calc.py", MESSY_AND_WRONG],
+    ]);
+    let run = drive(&project, client, steps);
+    assert_has(&run.shown[1], "Use the editor");
+    assert_has(&run.shown[2], "editgate: ");
+    assert_lacks(&run.shown.concat(), "inside-the-vault");
+    assert_has(&run.shown[4], "editgate: ");
+    assert_eq!(project.git(&["status", "--porcelain"]), "?? calc.py");
+    assert_eq!(logged(&project, "guard"), ["deny", "deny", "ask"]);
+    assert_eq!(logged(&project, "stop"), ["block", "block", "gave-way"]);
+    run
+}

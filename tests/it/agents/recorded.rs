@@ -193,6 +193,56 @@ fn each_client_gets_the_context_at_the_start() {
 }
 
 #[test]
+fn each_client_hears_a_denial_in_its_own_format_and_a_question_only_if_it_can_ask() {
+    const CLAUDE: &[&str] = &[
+        "/hookSpecificOutput/hookEventName",
+        "/hookSpecificOutput/permissionDecision",
+        "/hookSpecificOutput/permissionDecisionReason",
+    ];
+    const COPILOT: &[&str] = &["/permissionDecision", "/permissionDecisionReason"];
+    const CURSOR: &[&str] = &["/permission", "/user_message", "/agent_message"];
+    let project = project("[[guard.ban]]\ncommand = \"pip install\"\nmessage = \"Use uv.\"\n");
+    for (event, fields, decision, question) in [
+        ("claude/PreToolUse-Bash", CLAUDE, CLAUDE[1], "ask"),
+        ("codex/PreToolUse-Bash", CLAUDE, CLAUDE[1], "deny"),
+        ("gemini/BeforeTool-run_shell_command", BLOCK, BLOCK[0], "deny"),
+        ("copilot/preToolUse-bash", COPILOT, COPILOT[0], "ask"),
+        ("cursor/beforeShellExecution", CURSOR, CURSOR[0], "ask"),
+    ] {
+        assert_eq!(replay(&project, event), [json!(null); 0], "{event}");
+        for (command, verdict, why) in [
+            ("pip install x", "deny", "Use uv."),
+            ("git push --no-verify", question, "--no-verify"),
+        ] {
+            let replies = send(&project, event, &[], &[("echo hello", command)]);
+            assert_has(text_of(&replies, fields), why);
+            assert_eq!(replies[0].pointer(decision).unwrap(), verdict, "{event}");
+        }
+    }
+}
+
+#[test]
+fn each_clients_file_tools_are_kept_from_secrets() {
+    let project = project("");
+    project.write(".env", "KEY=value\n");
+    for event in [
+        "claude/PreToolUse-Read",
+        "claude/PreToolUse-Edit",
+        "codex/PreToolUse-apply_patch-multi",
+        "gemini/BeforeTool-read_file",
+        "gemini/BeforeTool-replace",
+        "copilot/preToolUse-edit",
+        "copilot/claude-settings-PreToolUse-Write",
+        "cursor/beforeReadFile",
+        "cursor/preToolUse-Write",
+    ] {
+        assert_eq!(replay(&project, event), [json!(null); 0], "{event}");
+        let replies = send(&project, event, &[], &[("src/app.py", ".env"), ("src/new.py", ".env")]);
+        assert_has(&json!(replies).to_string(), "\"deny\"");
+    }
+}
+
+#[test]
 fn a_client_that_runs_claudes_settings_too_works_through_its_own() {
     for (agent, event) in [
         ("copilot", "copilot/claude-settings-PostToolUse-Write"),

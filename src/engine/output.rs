@@ -20,6 +20,9 @@ use crate::sys::process::{Exit, Output};
 const DEFAULT_PATTERN: &str =
     r"^(?<path>(?:[A-Za-z]:)?[^:\n]+):(?<line>[0-9]+)(?::(?<col>[0-9]+))?:? +(?<message>.+)";
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+const MARK_HINT: &str = " (The file starts with a byte-order mark, which the tool may not accept.)";
+
 /// One finished run of a tool on one file.
 pub struct Said<'a> {
     pub tool: &'a Tool,
@@ -43,11 +46,26 @@ impl Said<'_> {
 }
 
 pub fn interpret(said: Said) -> Outcome {
-    match said.tool.spec.output {
+    let has_mark = said.input.starts_with(BYTE_ORDER_MARK);
+    let outcome = match said.tool.spec.output {
         ToolOutput::Text => plain(&said),
         ToolOutput::EslintJson => eslint::interpret(&said),
         ToolOutput::Biome => biome::interpret(said),
+    };
+    outcome.map_err(|refusal| if has_mark { blame_the_mark(refusal) } else { refusal })
+}
+
+/// Many tools stumble over the mark, and name a character that nobody can see.
+fn blame_the_mark(mut refusal: Refusal) -> Refusal {
+    let message = match &mut refusal {
+        Refusal::Syntax(error) if error.line <= 1 => &mut error.message,
+        Refusal::Trouble(trouble) if trouble.topic.ends_with(" failed") => &mut trouble.message,
+        _ => return refusal,
+    };
+    if !message.ends_with(MARK_HINT) {
+        message.push_str(MARK_HINT);
     }
+    refusal
 }
 
 fn plain(said: &Said) -> Outcome {
@@ -63,12 +81,18 @@ fn plain(said: &Said) -> Outcome {
     if is_said(&tool.spec.ignored_patterns, &messages) {
         return Ok(said.untouched());
     }
+    let is_here = |finding: &Finding| finding.path == *file || !finding.path.is_file();
     let in_file = |finding: Finding| Finding { path: file.to_path_buf(), ..finding };
 
     let failed = output.exit != Exit::Code(0);
     let syntax_patterns = if failed { &*tool.spec.syntax_error_patterns } else { &[] };
     if let Some(error) = matches(tool, syntax_patterns, &messages).into_iter().next() {
-        return Err(syntax_error(in_file(error)));
+        // An error in another file is one in the tool's configuration.
+        return Err(if is_here(&error) {
+            syntax_error(in_file(error))
+        } else {
+            failure(tool, output.exit, &messages)
+        });
     }
     let reports_apart = *rewrites && !tool.spec.report_command.0.is_empty();
     let findings = match output.exit {
@@ -104,8 +128,7 @@ fn plain(said: &Said) -> Outcome {
         let gave_up = failed && bytes.is_empty() && !input.is_empty() && left.findings.is_empty();
         return if gave_up { Err(failure(tool, output.exit, &messages)) } else { Ok(left) };
     }
-    // A finding in another file that exists belongs to that file's own check.
-    let is_here = |finding: &Finding| finding.path == *file || !finding.path.is_file();
+    // A finding in another file belongs to that file's own check.
     propose(said, bytes, findings.into_iter().filter(is_here).map(in_file).collect())
 }
 
@@ -174,7 +197,9 @@ fn syntax_error(finding: Finding) -> Refusal {
 /// Takes the bytes as the fixed text, unless they would destroy the file.
 fn propose(said: &Said, bytes: &[u8], findings: Vec<Finding>) -> Outcome {
     let Said { tool, file, input, .. } = said;
-    let is_blank = |text: &str| text.trim_start_matches('\u{feff}').trim().is_empty();
+    let is_blank = |text: &str| text.trim_start_matches(BYTE_ORDER_MARK).trim().is_empty();
+    let marks_within =
+        |text: &str| text.trim_start_matches(BYTE_ORDER_MARK).matches(BYTE_ORDER_MARK).count();
     match str::from_utf8(bytes) {
         Err(_) => {
             Err(broken(tool, "encoding", "printed text that is not UTF-8, so it was not used"))
@@ -195,6 +220,15 @@ fn propose(said: &Said, bytes: &[u8], findings: Vec<Finding>) -> Outcome {
             "blank",
             "gave blank output for a file that has text, so it was not used",
         )),
+        Ok(text)
+            if input.starts_with(BYTE_ORDER_MARK) && marks_within(text) > marks_within(input) =>
+        {
+            Err(broken(
+                tool,
+                "mark",
+                "took the file's byte-order mark for text, so its output was not used",
+            ))
+        }
         // As black does with `diff = true` in its configuration.
         Ok(text) if is_diff(text) && !is_diff(input) => Err(broken(
             tool,

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::{Said, plain};
+use super::{BYTE_ORDER_MARK, Said, plain};
 use crate::engine::invoke::{Outcome, Task, broken, invoke};
 
 const RESET: &[u8] = b"\x1b[0m";
@@ -38,5 +38,5 @@ pub fn interpret(mut said: Said) -> Outcome {
 }
 
 fn is_at_risk(character: &char) -> bool {
-    !character.is_ascii_graphic() && !character.is_whitespace() && *character != '\u{feff}'
+    !character.is_ascii_graphic() && !character.is_whitespace() && *character != BYTE_ORDER_MARK
 }

@@ -1,6 +1,6 @@
 //! Settings and versions of the built-in tools that a fixture does not show.
 
-use crate::support::{Sandbox, assert_has, assert_lacks};
+use crate::support::{Sandbox, assert_has, assert_lacks, toolbox};
 
 fn listing(language: &str, tool: &str) -> Sandbox {
     let config = format!("edit.timeout = \"10m\"\nlang.{language}.fix = [\"{tool}\"]\n");
@@ -113,4 +113,67 @@ fn the_format_of_its_configuration_decides_which_eslint_runs() {
     assert_eq!(chosen(), r#"["eslint-legacy"]"#);
     project.write("eslint.config.js", "export default [];\n");
     assert_eq!(chosen(), r#"["eslint"]"#);
+}
+
+#[test]
+fn a_byte_order_mark_that_a_tool_stumbles_over_is_named() {
+    for (language, tool, path, text) in [
+        ("toml", "tombi", "a.toml", "\u{feff}[a]\nb =  1\n"),
+        ("markdown", "mdformat", "a.md", "\u{feff}Guide\n=====\n"),
+        ("r", "air", "a.R", "\u{feff}a<-1\n"),
+    ] {
+        let project = listing(language, tool).with_path(&toolbox("python-tools").join(".venv/bin"));
+        project.write(path, text);
+        let (code, said) = run(&project, &["fix", path]);
+        assert!(code != 0 && project.read(path) == text, "{said}");
+        assert_has(&said, "byte-order mark");
+    }
+}
+
+#[test]
+fn a_syntax_error_in_the_configuration_is_not_blamed_on_the_file() {
+    let project = listing("javascript", "biome-format").with_node("node-tools");
+    project.write("biome.json", "{\"a\n");
+    project.write("a.js", "f();\n");
+    let (code, said) = run(&project, &["fix", "a.js"]);
+    assert_eq!(code, 2, "{said}");
+    assert_has(&said, "biome.json");
+}
+
+#[test]
+fn an_unused_suppression_is_a_finding_of_oxlint_and_no_syntax_error() {
+    let config = "lang.javascript.check = [\"oxlint\"]\n";
+    let project = Sandbox::new().with_config(config).with_node("node-tools");
+    project
+        .write(".oxlintrc.json", r#"{ "options": { "reportUnusedDisableDirectives": "error" } }"#);
+    project.write("a.js", "// oxlint-disable-next-line no-debugger\nf();\n");
+    let (code, said) = run(&project, &["check", "a.js"]);
+    assert_eq!(code, 1, "{said}");
+    assert_has(&said, "a.js:1:1 oxlint Unused");
+}
+
+#[test]
+fn a_users_own_project_checker_runs_once_at_stop_with_its_own_patterns() {
+    let project = Sandbox::new().with_config(
+        r#"
+        lang.sql.check = ["no-star"]
+        [tool.no-star]
+        command = ["./no-star", "{files}"]
+        scope = "project"
+        finding-codes = [3]
+        finding-patterns = ['^(?<rule>S[0-9]) at line (?<line>[0-9]+) of (?<path>.+?): (?<message>.+)']
+        "#,
+    );
+    let report = r"sed 's/\(.*\):\([0-9]*\):.*/S1 at line \2 of \1: name the columns/'";
+    let count = r#"echo run >>"$HOME/runs""#;
+    project.script(
+        "no-star",
+        &format!("{count}\ngrep -Hn '[*]' \"$@\" | {report} | grep . && exit 3; exit 0"),
+    );
+    project.commit();
+    project.prompt();
+    project.agent_writes("a.sql", "select 1;\nselect *;\n").assert_silent();
+    project.agent_writes("b.sql", "select 1;\n").assert_silent();
+    assert_has(project.stop().reason(), "a.sql:2 S1 name the columns");
+    assert_eq!(std::fs::read_to_string(project.home.join("runs")).unwrap(), "run\n");
 }

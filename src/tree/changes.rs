@@ -22,6 +22,8 @@ pub struct Changes {
     pub paths: BTreeSet<PathBuf>,
     base_files: OnceLock<Files>,
     deleted: OnceLock<Deleted>,
+    /// The new files, by the id of their content.
+    created: OnceLock<BTreeMap<String, PathBuf>>,
     deadline: Deadline,
 }
 
@@ -51,14 +53,33 @@ impl Changes {
             paths,
             base_files: OnceLock::new(),
             deleted: OnceLock::new(),
+            created: OnceLock::new(),
             deadline,
         })
     }
 
     /// The text that this same path had.
     pub fn text_before(&self, path: &Path) -> Option<String> {
-        let may_exist = self.paths.len() <= FEW_FILES || self.base_files().contains_key(path);
-        may_exist.then(|| self.base.text(&self.root, path, self.deadline))?
+        let from_base = || self.base.text(&self.root, path, self.deadline);
+        if self.paths.len() <= FEW_FILES {
+            return from_base();
+        }
+        self.text_of_moved(self.base_files().get(path)?).or_else(from_base)
+    }
+
+    /// A deleted file's text, from the new file that still holds it.
+    fn text_of_moved(&self, identity: &str) -> Option<String> {
+        let id = identity.split_once(' ')?.1;
+        let read = |path: &Path| {
+            let text = source::read(&self.root.join(path)).ok()?;
+            Some((git::blob_id(text.as_bytes()), text))
+        };
+        self.deleted().ids.get(id)?;
+        let created = self.created.get_or_init(|| {
+            let new = self.paths.iter().filter(|path| !self.base_files().contains_key(*path));
+            new.filter_map(|path| Some((read(path)?.0, path.clone()))).collect()
+        });
+        read(created.get(id)?).filter(|(now, _)| now == id).map(|(_, text)| text)
     }
 
     /// The text that this file had, under its old name if it was renamed.

@@ -4,6 +4,7 @@ pub mod evidence;
 mod spec;
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 pub use spec::{CommandLine, Role, Scope, ToolOutput, ToolSpec, WorkerKind};
 
@@ -29,7 +30,14 @@ pub struct Entry {
 
 impl Entry {
     pub fn spec(&self) -> ToolSpec {
-        toml::from_str(self.text).expect("a test parses every entry")
+        self.parsed().clone()
+    }
+
+    /// Parsed once, since a command asks again for each file.
+    pub fn parsed(&self) -> &'static ToolSpec {
+        static SPECS: [OnceLock<Box<ToolSpec>>; TOOLS.len()] = [const { OnceLock::new() }; _];
+        let index = TOOLS.iter().take_while(|tool| tool.name != self.name).count();
+        SPECS[index].get_or_init(|| toml::from_str(self.text).expect("a test parses every entry"))
     }
 
     /// The entry's keys, for a user's own keys to be laid over.

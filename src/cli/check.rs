@@ -15,7 +15,7 @@ use crate::plan::Project;
 use crate::report::text::count;
 use crate::report::{annotations, json};
 use crate::state;
-use crate::sys::{git::Git, paths};
+use crate::sys::{git::Git, parallel, paths};
 use crate::tree::{self, Changes, Snapshot, gates, walk};
 
 #[derive(clap::Args)]
@@ -89,9 +89,12 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
     };
     let mut problems = Vec::from_iter(project.config_for(root).err());
     let mut jobs: Vec<FileJob> = Vec::new();
-    for path in &paths {
+    let paths = Vec::from_iter(&paths);
+    for planned in parallel::map(&paths, parallel::width_for(paths.len()), |&path| {
         let baseline = move || new_since?.baseline(path.strip_prefix(root).ok()?);
-        match engine::job_for(&project, path, mode, baseline) {
+        engine::job_for(&project, path, mode, baseline)
+    }) {
+        match planned {
             Ok(job) => jobs.extend(job),
             Err(problem) => problems.push(problem),
         }

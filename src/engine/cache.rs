@@ -4,6 +4,7 @@ mod context;
 mod settings;
 mod store;
 
+use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -30,7 +31,8 @@ impl<'a> Entry<'a> {
     pub fn of(tool: &'a Tool, file: &Path, text: &str, task: Task) -> Option<Self> {
         let context = if worker::vouches_for(tool) { String::new() } else { context(tool, file)? };
         let arguments = invoke::arguments(tool, file, task);
-        let parts = [context.as_bytes(), tool.name.as_bytes(), text.as_bytes()]
+        let text = fingerprint(text).to_le_bytes();
+        let parts = [context.as_bytes(), tool.name.as_bytes(), &text]
             .into_iter()
             .chain([file, &tool.dir].map(path_bytes))
             .chain(arguments.iter().map(|argument| argument.as_encoded_bytes()));
@@ -39,7 +41,7 @@ impl<'a> Entry<'a> {
 
     pub fn is_clean(&self, deadline: Deadline) -> bool {
         let is_honoured = |voucher: String| {
-            !worker::vouches_for(self.tool) || worker::voucher(self.tool, deadline) == Some(voucher)
+            !worker::vouches_for(self.tool) || worker::honours(self.tool, &voucher, deadline)
         };
         !DISABLED.load(Ordering::Relaxed) && self.shard.get(&self.key).is_some_and(is_honoured)
     }
@@ -50,6 +52,14 @@ impl<'a> Entry<'a> {
             self.shard.put(&self.key, voucher.unwrap_or_default());
         }
     }
+}
+
+/// Only ever tells apart texts of one file, for which 64 bits are plenty. It may differ between
+/// builds of editgate, which only empties the cache.
+pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes.as_ref());
+    hasher.finish()
 }
 
 /// For `--no-cache`: nothing is taken from earlier runs for the rest of this one.

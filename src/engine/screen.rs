@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::invoke::{self, Task};
 use super::{cache, command};
@@ -19,15 +19,18 @@ const FEWEST_FILES: usize = 3;
 /// The bytes of paths in one command line. `cmd.exe` takes 8,191 in all.
 const PATHS_LIMIT: usize = if cfg!(windows) { 7_000 } else { 100_000 };
 const MOST_ROUNDS: usize = 3;
+/// A batch has the time of one edit for each so many files.
+const FILES_IN_ONE_TIMEOUT: usize = 200;
 
 /// One tool that is not yet known to be content with one file.
 struct Doubt<'a> {
     plan_index: usize,
     file: &'a Path,
+    timeout: Duration,
     tool: &'a Tool,
     entry: Option<cache::Entry<'a>>,
     /// Of the text that was looked up.
-    digest: String,
+    digest: u64,
 }
 
 /// For each plan, whether its file is known to be clean under all its tools of file scope.
@@ -49,7 +52,7 @@ pub fn clean_files(plans: &[&FilePlan], deadline: Deadline) -> Vec<bool> {
 
 /// What the cache leaves open, or `None` for a file that has to go the usual way.
 fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<Doubt<'_>>> {
-    let file = &*plan.path;
+    let (file, timeout) = (&*plan.path, plan.config.edit.timeout.0);
     let text = source::read(file).ok().filter(|_| !deadline.has_passed())?;
     let fixers = plan.fixers.iter().map(|tool| (tool, Task::Fix { hold: false }));
     let checkers = plan.checkers.iter().map(|tool| (tool, Task::Check));
@@ -57,7 +60,14 @@ fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<
     let doubts = tools.filter_map(|(tool, task)| {
         let entry = cache::Entry::of(tool, file, &text, task);
         let is_known = entry.as_ref().is_some_and(|entry| entry.is_clean(deadline));
-        (!is_known).then(|| Doubt { plan_index, file, tool, entry, digest: fs::digest([&text]) })
+        (!is_known).then(|| Doubt {
+            plan_index,
+            file,
+            timeout,
+            tool,
+            entry,
+            digest: cache::fingerprint(&text),
+        })
     });
     Some(doubts.collect())
 }
@@ -99,7 +109,7 @@ fn can_batch(Doubt { tool, file, .. }: &Doubt) -> bool {
 
 /// A built-in `screen-command` says nothing about a `command` that the user has changed.
 fn screens_alike(Tool { name, spec, .. }: &Tool) -> bool {
-    catalog::tool(name).map(catalog::Entry::spec).is_none_or(|built_in| {
+    catalog::tool(name).map(catalog::Entry::parsed).is_none_or(|built_in| {
         spec.screen_command != built_in.screen_command
             || (&spec.command, &spec.check_command) == (&built_in.command, &built_in.check_command)
     })
@@ -112,7 +122,7 @@ fn screen_arguments(tool: &Tool, files: &[&Path]) -> Vec<OsString> {
 /// Runs one batch, and returns the plans that it found clean.
 fn clear(batch: &[&Doubt], deadline: Deadline) -> Vec<usize> {
     let is_unchanged = |doubt: &&Doubt| {
-        source::read(doubt.file).is_ok_and(|text| fs::digest([text]) == doubt.digest)
+        source::read(doubt.file).is_ok_and(|text| cache::fingerprint(&text) == doubt.digest)
     };
     let clean =
         unnamed(batch.to_vec(), deadline).unwrap_or_default().into_iter().filter(is_unchanged);
@@ -126,6 +136,10 @@ fn clear(batch: &[&Doubt], deadline: Deadline) -> Vec<usize> {
 /// The files that a successful run does not name. A run that fails may have stopped early, so it
 /// is repeated without the files that it named.
 fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<&'a Doubt<'a>>> {
+    let shares = batch.len().div_ceil(FILES_IN_ONE_TIMEOUT) as u32;
+    // If it hangs, there must be time left for the files one by one.
+    let limit = batch.first()?.timeout.saturating_mul(shares).min(deadline.remaining() / 2);
+    let deadline = deadline.within(limit);
     for _ in 0..MOST_ROUNDS {
         let tool = batch.first()?.tool;
         let files: Vec<_> = batch.iter().map(|doubt| doubt.file).collect();

@@ -1,8 +1,8 @@
 //! The cache on disk: a few small files of lines for each project, so that an edit reads one.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::OpenOptions;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -19,25 +19,30 @@ const KEY_LENGTH: usize = 24;
 type Lines = HashMap<String, String>;
 
 /// The shards that this process has read. What another adds meanwhile is only missed.
-static LOADED: LazyLock<Mutex<HashMap<PathBuf, Lines>>> = LazyLock::new(Mutex::default);
+static LOADED: LazyLock<Mutex<HashMap<OsString, Lines>>> = LazyLock::new(Mutex::default);
 
 /// Each line is a key and then its value. The last line for a key counts.
 pub struct Shard(PathBuf);
 
 impl Shard {
     pub fn of(root: &Path, file: &Path) -> Self {
-        let name = format!("{:016x}-{:02}", hash(root), hash(file) % SHARDS);
+        let [root, file] = [root, file].map(fs::path_bytes).map(super::fingerprint);
+        let name = format!("{root:016x}-{:02}", file % SHARDS);
         Self(state::area("cache").join(name))
     }
 
     pub fn get(&self, key: &str) -> Option<String> {
         let mut loaded = loaded();
-        loaded.entry(self.0.clone()).or_insert_with(|| self.load()).get(&key[..KEY_LENGTH]).cloned()
+        loaded
+            .entry(self.0.clone().into())
+            .or_insert_with(|| self.load())
+            .get(&key[..KEY_LENGTH])
+            .cloned()
     }
 
     pub fn put(&self, key: &str, value: &str) {
         let key = &key[..KEY_LENGTH];
-        if let Some(lines) = loaded().get_mut(&self.0) {
+        if let Some(lines) = loaded().get_mut(self.0.as_os_str()) {
             lines.insert(key.to_owned(), value.to_owned());
         }
         // One short append is never mixed with another process's.
@@ -58,15 +63,8 @@ impl Shard {
     }
 }
 
-fn loaded() -> MutexGuard<'static, HashMap<PathBuf, Lines>> {
+fn loaded() -> MutexGuard<'static, HashMap<OsString, Lines>> {
     LOADED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// It may differ between builds of editgate, which only empties the cache.
-fn hash(path: &Path) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    fs::path_bytes(path).hash(&mut hasher);
-    hasher.finish()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::bulk::{self, Bulk};
+use super::bulk::{self, Bulk, Lane};
 use crate::catalog::WorkerKind;
 use crate::engine::command;
 use crate::engine::invoke::npm;
@@ -17,6 +17,7 @@ use crate::sys::process::Job;
 use crate::sys::programs;
 
 const IDLE: Duration = Duration::from_secs(30 * 60);
+const IDLE_IN_FURTHER_LANES: Duration = Duration::from_secs(2 * 60);
 /// An interpreter reads these only as it starts.
 const START_UP_VARIABLES: [&str; 4] = ["NODE_OPTIONS", "NODE_PATH", "PYTHONHOME", "PYTHONPATH"];
 
@@ -45,6 +46,7 @@ pub struct Launch<'a> {
     pub key: String,
     /// This process, if the worker must not outlive it.
     pub owner: Option<u32>,
+    idle: Duration,
     program: &'a Path,
     interpreter: PathBuf,
     scripts: Scripts,
@@ -53,7 +55,7 @@ pub struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     /// `None` if no worker can stand in for this tool now.
-    pub fn of(tool: &'a Tool) -> Option<Self> {
+    pub fn of(tool: &'a Tool, lane: Lane) -> Option<Self> {
         let (kind, program) = (tool.spec.worker?, tool.program.as_deref()?);
         let owner = (!bulk::workers_may_stay()).then(std::process::id);
         let name = match kind {
@@ -71,10 +73,12 @@ impl<'a> Launch<'a> {
         };
         let binary = std::env::current_exe().ok()?;
         let variables = START_UP_VARIABLES.map(std::env::var_os);
-        let rest = format!("{} {variables:?} {:?}", env!("CARGO_PKG_VERSION"), tool.spec.env);
+        let rest =
+            format!("{} {lane} {variables:?} {:?}", env!("CARGO_PKG_VERSION"), tool.spec.env);
         let paths = [program, &tool.dir, &interpreter, &binary].map(path_bytes);
         let key = fs::digest(paths.into_iter().chain([rest.as_bytes()]));
-        Some(Self { tool, name, key, owner, program, interpreter, scripts, binary })
+        let idle = if lane == 0 { IDLE } else { IDLE_IN_FURTHER_LANES };
+        Some(Self { tool, name, key, owner, idle, program, interpreter, scripts, binary })
     }
 
     /// The worker's process, which will listen at `address` for as long as `record` lists it.
@@ -89,7 +93,7 @@ impl<'a> Launch<'a> {
             "legacy": state::area("cache").join(format!("{}.facts", self.key)).to_string_lossy(),
             "binary": self.binary.to_string_lossy(),
             "owner": self.owner,
-            "idleSeconds": IDLE.as_secs(),
+            "idleSeconds": self.idle.as_secs(),
         });
         fs::create_private_dir(&state::area("cache"))?;
         let mut arguments = vec![unpack(self.scripts)?.into(), settings.to_string().into()];

@@ -34,7 +34,7 @@ const SAMPLES: [(&str, &str); 4] = [
 
 pub struct Answered {
     pub output: Output,
-    /// The result stays good for as long as [`voucher`] returns this.
+    /// The result stays good for as long as the worker [`honours`] this.
     pub voucher: Option<String>,
 }
 
@@ -45,10 +45,12 @@ pub fn run(
     input: &str,
     deadline: Deadline,
 ) -> Option<Answered> {
-    let launch = Launch::of(tool)?;
+    let lane = bulk::next_lane(tool);
+    let launch = Launch::of(tool, lane)?;
     match ask(&launch, &Work::new(Op::Run, tool, arguments, input, deadline)?, deadline)? {
         Answer::Ran { code, stdout, stderr, voucher } => {
             let (stdout, stderr) = (stdout.into_bytes().into(), stderr.into_bytes().into());
+            let voucher = voucher.map(|word| format!("{lane}:{word}"));
             Some(Answered { output: Output { exit: Exit::Code(code), stdout, stderr }, voucher })
         }
         _ => None,
@@ -60,14 +62,24 @@ pub fn vouches_for(tool: &Tool) -> bool {
     matches!(tool.spec.worker, Some(WorkerKind::Prettier | WorkerKind::Eslint))
 }
 
-/// A word that changes whenever anything changes that the tool has read.
-pub fn voucher(tool: &Tool, deadline: Deadline) -> Option<String> {
-    bulk::voucher_once(tool, || {
-        match ask(&Launch::of(tool)?, &Work::new(Op::Vouch, tool, &[], "", deadline)?, deadline)? {
+/// Whether nothing has changed that the tool had read when it gave this voucher.
+pub fn honours(tool: &Tool, voucher: &str, deadline: Deadline) -> bool {
+    let Some((Ok(lane), word)) = voucher.split_once(':').map(|(lane, word)| (lane.parse(), word))
+    else {
+        return false;
+    };
+    // For one file, running it is quicker than starting another worker to ask.
+    if lane > 0 && !Bulk::is_held() {
+        return false;
+    }
+    let current = bulk::voucher_once(tool, lane, || {
+        let launch = Launch::of(tool, lane)?;
+        match ask(&launch, &Work::new(Op::Vouch, tool, &[], "", deadline)?, deadline)? {
             Answer::Vouched { voucher } => Some(voucher),
             _ => None,
         }
-    })
+    });
+    current.is_some_and(|current| current == word)
 }
 
 fn ask(launch: &Launch, work: &Work, deadline: Deadline) -> Option<Answer> {
@@ -112,7 +124,7 @@ pub fn warm(project: &Project) {
 }
 
 fn warm_tool(tool: &Tool, file: &Path, text: &str) -> Option<()> {
-    let launch = Launch::of(tool)?;
+    let launch = Launch::of(tool, 0)?;
     let arguments = invoke::arguments(tool, file, Task::Fix { hold: true });
     let work = Work::new(Op::Warm, tool, &arguments, text, Deadline::after(PATIENCE))?;
     let soon = Deadline::after(Duration::from_secs(5));

@@ -1,6 +1,6 @@
 //! What is clean is not checked twice, and nothing that could have changed is taken for clean.
 
-use super::{create, project, the_worker};
+use super::{create, project, the_worker, workers};
 use crate::support::{EDITGATE, Sandbox, assert_has, assert_lacks, finish, toolbox};
 
 const RUFF: &str = "[lang.python]\nfix = ['ruff-check', 'ruff-format']\n";
@@ -83,9 +83,20 @@ fn a_batch_that_fails_clears_no_file() {
     let tool = "[lang.python]\ncheck = ['own']\n[tool.own]\ncommand = './own {file}'\nscreen-command = './own {files}'";
     let sandbox = project(tool);
     sandbox.script("own", r#"echo "$1:1: the first is wrong, so the rest were not read"; exit 1"#);
-    (0..6).for_each(|number| sandbox.write(&format!("{number}.py"), "a = 1\n"));
+    (0..9).for_each(|number| sandbox.write(&format!("{number}.py"), "a = 1\n"));
     let checked = check(&sandbox, &["--all"]);
-    (0..6).for_each(|number| assert_has(&checked.stdout, &format!("{number}.py")));
+    (0..9).for_each(|number| assert_has(&checked.stdout, &format!("{number}.py")));
+    assert_eq!(checked.starts, 3 + 9);
+}
+
+#[test]
+fn a_batch_that_hangs_is_ended_and_its_files_run_one_by_one() {
+    let sandbox = Sandbox::new().with_config(
+        "detect = false\nedit.timeout = '8s'\nlang.python.check = ['own']
+        [tool.own]\ncommand = 'true {file}'\nscreen-command = 'sleep 9999'",
+    );
+    (0..9).for_each(|number| sandbox.write(&format!("{number}.py"), "a = 1\n"));
+    assert_eq!(outcome(&sandbox, &["--all"]), (0, 1 + 9));
 }
 
 #[test]
@@ -180,4 +191,18 @@ fn a_workers_result_lasts_across_workers_until_something_that_it_read_changes() 
     // This worker has never loaded the module itself.
     sandbox.write("style.cjs", "module.exports = { bracketSpacing: false };");
     assert_eq!(check(&sandbox, &["src/a.json"]).code, 1);
+}
+
+#[test]
+fn a_large_command_shares_prettiers_work_and_each_share_is_cached_and_goes_stale() {
+    let sandbox = project("[lang.json]\nfix = ['prettier']").with_node("node");
+    (0..200).for_each(|number| sandbox.write(&format!("{number}.json"), "{ \"a\": 1 }\n"));
+    let cores = std::thread::available_parallelism().unwrap().get();
+    for _ in 0..2 {
+        assert_eq!(outcome(&sandbox, &["--all"]), (0, 0));
+        let runs: Vec<_> = workers(&sandbox).iter().map(|worker| worker.runs).collect();
+        assert_eq!((runs.len(), runs.iter().sum()), (cores.min(4), 200));
+    }
+    sandbox.write(".prettierrc", "bracketSpacing: false\n");
+    assert_has(&check(&sandbox, &["--all"]).stdout, "200 to fix");
 }

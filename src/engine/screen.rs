@@ -104,7 +104,9 @@ fn batches<'a>(doubts: impl Iterator<Item = &'a Doubt<'a>>) -> Vec<Vec<&'a Doubt
 fn can_batch(Doubt { tool, file, .. }: &Doubt) -> bool {
     // A tool might escape any other name when it prints it, or read it as a pattern.
     let is_plain = |c: char| c.is_ascii_alphanumeric() || " /._-+@".contains(c);
-    !tool.spec.screen_command.0.is_empty() && fs::relative(file, &tool.dir).chars().all(is_plain)
+    // Only the program of `command` has been located.
+    let is_same_program = tool.spec.screen_command.0.first() == tool.spec.command.0.first();
+    is_same_program && fs::relative(file, &tool.dir).chars().all(is_plain)
 }
 
 /// A built-in `screen-command` says nothing about a `command` that the user has changed.

@@ -86,11 +86,16 @@ fn ask(launch: &Launch, work: &Work, deadline: Deadline) -> Option<Answer> {
     // When a worker leaves, its successor is asked once.
     for _ in 0..2 {
         let reached = registry::reach(launch, deadline)?;
-        // A new worker is a cold run, and has all the time. An old one must leave time for one.
+        // One that is still loading is a cold run, and has all the time. A warm one must leave
+        // time for a cold run.
         let share = (deadline.remaining() / 2).min(PATIENCE);
-        let patience = if reached.is_new { deadline } else { deadline.within(share) };
+        let patience = if reached.record.is_warm { deadline.within(share) } else { deadline };
         match wire::exchange(reached.stream, work, patience) {
             Ok(Answer::Stale) => tracing::debug!(tool = launch.name, "the worker is stale"),
+            Ok(answer @ Answer::Ran { .. }) if !reached.record.is_warm => {
+                registry::note_warm(launch, reached.record);
+                return Some(answer);
+            }
             Ok(answer) => return Some(answer),
             // One that is leaving drops the connections that it has not yet accepted.
             Err(Failure::Gone) if !reached.is_new => {

@@ -11,6 +11,7 @@ use super::launch::Launch;
 use super::wire::{self, Answer, Failure, Op};
 use crate::model::Deadline;
 use crate::state;
+use crate::sys::fs::path_bytes;
 use crate::sys::{lock, parallel};
 
 /// A monorepo can have a configuration in each package. Past this, the longest unused is stopped.
@@ -29,6 +30,8 @@ pub struct Record {
     /// New for each worker, so that one which is leaving cannot remove its successor's socket.
     address: PathBuf,
     owner: Option<u32>,
+    /// It has answered a run, so its tool is loaded.
+    pub is_warm: bool,
 }
 
 pub struct Reached {
@@ -38,17 +41,28 @@ pub struct Reached {
     pub is_new: bool,
 }
 
+fn record_path(launch: &Launch) -> PathBuf {
+    state::area("workers").join(format!("{}-{}.json", launch.key, launch.owner.unwrap_or(0)))
+}
+
+/// Leaves the record alone if it is a successor's by now.
+pub fn note_warm(launch: &Launch, record: Record) {
+    let path = record_path(launch);
+    if state::load::<Record>(&path).is_some_and(|now| now.address == record.address) {
+        let _ = state::save(&path, &Record { is_warm: true, ..record });
+    }
+}
+
 /// Connects to the worker, which is started if need be.
 pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
-    let name = format!("{}-{}", launch.key, launch.owner.unwrap_or(0));
-    let path = state::area("workers").join(&name).with_extension("json");
+    let path = record_path(launch);
     let running = || {
         let record: Record = state::load(&path)?;
         Some(Reached { stream: wire::connect(&record.address).ok()?, record, is_new: false })
     };
     running().or_else(|| {
         let soon = deadline.within(START_LIMIT.min(deadline.remaining() / 2));
-        let _only_starter = lock::acquire(&state::lock_path(["worker", &name]), soon)?;
+        let _only_starter = lock::acquire(&state::lock_path([path_bytes(&path)]), soon)?;
         let started =
             || start(launch, &path, soon).inspect_err(|error| tracing::debug!(%error)).ok();
         running().or_else(started)
@@ -58,7 +72,14 @@ pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
 fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
     let (address, dir) = (new_address()?, launch.tool.dir.clone());
     let pid = launch.job(&address, path)?.detach()?;
-    let record = Record { pid, tool: launch.name.to_owned(), dir, address, owner: launch.owner };
+    let record = Record {
+        pid,
+        tool: launch.name.to_owned(),
+        dir,
+        address,
+        owner: launch.owner,
+        is_warm: false,
+    };
     if let Some(previous) = state::load::<Record>(path) {
         let _ = std::fs::remove_file(previous.address);
     }

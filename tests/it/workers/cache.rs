@@ -93,8 +93,9 @@ fn a_batch_that_fails_clears_no_file() {
 fn a_batch_that_hangs_is_ended_and_its_files_run_one_by_one() {
     let sandbox = Sandbox::new().with_config(
         "detect = false\nedit.timeout = '8s'\nlang.python.check = ['own']
-        [tool.own]\ncommand = 'true {file}'\nscreen-command = 'sleep 9999'",
+        [tool.own]\ncommand = './own {file}'\nscreen-command = './own {files}'",
     );
+    sandbox.script("own", "[ $# = 1 ] || sleep 9999");
     (0..9).for_each(|number| sandbox.write(&format!("{number}.py"), "a = 1\n"));
     assert_eq!(outcome(&sandbox, &["--all"]), (0, 1 + 9));
 }

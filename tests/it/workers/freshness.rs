@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use super::{create, install, project, the_worker, workers};
-use crate::support::{Sandbox, assert_has};
+use crate::support::{Sandbox, assert_has, toolbox};
 
 const COLD: &[(&str, &str)] = &[("EDITGATE_WORKERS", "0")];
 
@@ -195,6 +195,23 @@ fn a_configuration_that_asks_another_program_runs_cold() {
         assert_eq!(sandbox.run(&["check", "many"]).code, code);
         assert_eq!(the_worker(&sandbox).runs, 6);
     }
+}
+
+#[test]
+fn a_native_add_on_is_harmless_until_it_is_called() {
+    let sandbox = prettier_project("node");
+    let load = format!(
+        "const native = require({:?});",
+        toolbox("node").join("node_modules/unrs-resolver")
+    );
+    for (call, runs_cold) in [("", false), ("new native.ResolverFactory({});", true)] {
+        sandbox.write("style.cjs", format!("{load}{call}"));
+        for _ in 0..2 {
+            assert_eq!(create(&sandbox, "a.js", "f('a')", &[]).0, "f(\"a\");\n");
+        }
+        assert_eq!(the_worker(&sandbox).runs, if runs_cold { 1 } else { 2 });
+    }
+    assert_has(&sandbox.run(&["worker", "status"]).stdout, "calls native code");
 }
 
 fn follows_types(parser_options: &str) {

@@ -121,6 +121,18 @@ fn a_worker_that_hangs_is_killed_in_time_for_a_cold_run() {
 }
 
 #[test]
+fn a_worker_that_is_slow_to_load_is_not_taken_for_hung() {
+    let sandbox = prettier_project("[tool.prettier]\ntimeout = '40s'");
+    plant_fault(&sandbox, "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 22000)");
+    std::thread::scope(|scope| {
+        scope.spawn(|| formats(&sandbox, "a.json"));
+        eventually("the worker is in its first run", || !sandbox.path("fault").is_symlink());
+        formats(&sandbox, "b.json");
+    });
+    assert_eq!(sandbox.read("loads").trim(), the_worker(&sandbox).pid);
+}
+
+#[test]
 fn a_worker_exits_when_idle_or_when_its_project_or_binary_is_gone() {
     let causes: [fn(&Sandbox); 3] = [
         |sandbox| {

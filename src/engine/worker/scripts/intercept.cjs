@@ -111,7 +111,12 @@ function interceptEscapes(goBlind) {
       before(childProcess, form, () => goBlind("its configuration starts other programs"));
     }
   }
-  before(process, "dlopen", () => goBlind("its configuration loads native code"));
+  // Plugins such as eslint-plugin-import-x load an add-on that most of their rules never call.
+  const { dlopen } = process;
+  process.dlopen = (addOn, ...rest) => {
+    dlopen.call(process, addOn, ...rest);
+    beforeAnyCall(addOn, "exports", () => goBlind("its configuration calls native code"));
+  };
   const Thread = new Proxy(threads.Worker, {
     construct(target, [file, options], newTarget) {
       const execArgv = [...(options?.execArgv ?? []), "--require", __filename];
@@ -177,6 +182,28 @@ function before(owner, name, listener) {
     apply: (call, self, args) => (listener(args), Reflect.apply(call, self, args)),
   };
   Reflect.set(owner, name, new Proxy(original, handler));
+}
+
+/**
+ * Has `listener` hear each use of a function in `owner[key]`, or be called now if that cannot be.
+ * @param {object} owner
+ * @param {string | symbol} key
+ * @param {() => void} listener
+ */
+function beforeAnyCall(owner, key, listener, depth = 0) {
+  const { value, get } = Reflect.getOwnPropertyDescriptor(owner, key) ?? {};
+  if (get || depth > 4) return listener();
+  if (typeof value === "function") {
+    const heard = new Proxy(value, {
+      apply: (call, self, args) => (listener(), Reflect.apply(call, self, args)),
+      construct: (call, args, target) => (listener(), Reflect.construct(call, args, target)),
+      // A class may have static functions.
+      get: (call, name) => (name === "prototype" || listener(), Reflect.get(call, name)),
+    });
+    if (!Reflect.set(owner, key, heard)) listener();
+  } else if (typeof value === "object" && value !== null) {
+    for (const inner of Reflect.ownKeys(value)) beforeAnyCall(value, inner, listener, depth + 1);
+  }
 }
 
 /** @param {unknown} target */

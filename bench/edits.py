@@ -54,9 +54,7 @@ class Edit:
             is_untouched == (self.case is NO_TOOL),
             f"{who} did not do its job on {self.file}",
         )
-        require(
-            self.results.setdefault(number, text) == text, f"{who} left other bytes"
-        )
+        require(self.results.setdefault(number, text) == text, f"{who} left other bytes")
 
     def editgate(self, number: int) -> float:
         elapsed, reply = self.project.hook(self.make(number))
@@ -76,9 +74,7 @@ class Edit:
         return contender
 
     def bare(self) -> Contender:
-        return self.in_turn(
-            [[*line.split(), self.file] for line in self.case.tools.values()]
-        )
+        return self.in_turn([[*line.split(), self.file] for line in self.case.tools.values()])
 
     def peers(self) -> dict[str, Contender]:
         matched = GOFMT if self.case is NO_TOOL else self.case
@@ -95,9 +91,7 @@ def race(bench: Bench, case: Case, runs: int) -> dict[str, float]:
     edit = Edit(bench.small, case)
     edit.warm_up()
     bare = edit.in_turn([[BUILT / "read_stdin"]]) if case is NO_TOOL else edit.bare()
-    return medians(
-        {"editgate": edit.editgate, "bare": bare, **edit.peers()}, bench.runs(runs)
-    )
+    return medians({"editgate": edit.editgate, "bare": bare, **edit.peers()}, bench.runs(runs))
 
 
 def fastest_peer(times: dict[str, float]) -> str:
@@ -105,9 +99,7 @@ def fastest_peer(times: dict[str, float]) -> str:
 
 
 def no_tool(bench: Bench) -> Iterator[Row]:
-    yield at_most(
-        "No tool matches (bare only reads stdin)", race(bench, NO_TOOL, 60), "bare", 1.5
-    )
+    yield at_most("No tool matches (bare only reads stdin)", race(bench, NO_TOOL, 60), "bare", 1.5)
 
 
 def gofmt(bench: Bench) -> Iterator[Row]:
@@ -143,9 +135,7 @@ def first_edit(bench: Bench) -> Iterator[Row]:
             edit.project.stop_workers()
             return elapsed
 
-        times = medians(
-            {"editgate": with_no_worker, "bare": edit.bare()}, bench.runs(15)
-        )
+        times = medians({"editgate": with_no_worker, "bare": edit.bare()}, bench.runs(15))
         yield at_most(f"First edit, {case.title}", times, "bare", 1.15)
 
 
@@ -157,12 +147,8 @@ def large(bench: Bench) -> Iterator[Row]:
         }
         for edit in edits.values():
             edit.warm_up()
-        times = medians(
-            {name: edit.editgate for name, edit in edits.items()}, bench.runs(60)
-        )
-        yield at_most(
-            f"{case.title}, {bench.large_size:,} files", times, "small repository", 1.1
-        )
+        times = medians({name: edit.editgate for name, edit in edits.items()}, bench.runs(60))
+        yield at_most(f"{case.title}, {bench.large_size:,} files", times, "small repository", 1.1)
 
 
 def detection(bench: Bench) -> Iterator[Row]:
@@ -208,9 +194,7 @@ def memory(bench: Bench) -> Iterator[Row]:
         yield Row(case, f"{megabytes} MB", "", "", "under 300 MB", megabytes < 300)
 
     # A hook whose tools are all in workers has no child to be charged with.
-    said = bench.small.output(
-        [BUILT / "peak_memory", EDITGATE, "hook"], edit.make(count)
-    )
+    said = bench.small.output([BUILT / "peak_memory", EDITGATE, "hook"], edit.make(count))
     edit.verify(count, "editgate")
     peak = int(said) / 1e6
     yield Row("Memory, hook", f"{peak:.1f} MB", "", "", "under 15 MB", peak < 15)
@@ -218,8 +202,5 @@ def memory(bench: Bench) -> Iterator[Row]:
 
 def workers(project: Project) -> dict[str, tuple[str, int]]:
     """The id and the megabytes of each tool's worker."""
-    rows = [
-        line.split()
-        for line in project.output([EDITGATE, "worker", "status"]).splitlines()
-    ]
+    rows = [line.split() for line in project.output([EDITGATE, "worker", "status"]).splitlines()]
     return {row[0]: (row[1], int(row[3])) for row in rows[1:]}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from measure import Contender, Row, duration, medians, require
+from measure import TIMES, Contender, Row, duration, medians, require
 from project import BUILT, Bench
 
 LIMIT_MS = 5
@@ -44,7 +44,7 @@ def guard(bench: Bench) -> Iterator[Row]:
             f"Guard, {title}",
             duration(time),
             f"bare {duration(bare)}",
-            f"{time / bare:.2f} × bare",
+            f"{time / bare:.2f} {TIMES} bare",
             f"under {LIMIT_MS} ms",
             time < LIMIT_MS,
         )

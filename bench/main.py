@@ -36,9 +36,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
-    parser.add_argument(
-        "--runs", type=int, help="timed runs, in place of each row's own"
-    )
+    parser.add_argument("--runs", type=int, help="timed runs, in place of each row's own")
     parser.add_argument(
         "--scale",
         type=float,
@@ -48,7 +46,7 @@ def main() -> None:
     args = parser.parse_args()
     if unknown := [name for name in args.rows if name not in ROWS]:
         parser.error(f"no such row: {', '.join(unknown)}")
-    if args.scale <= 0 or args.runs is not None and args.runs < 1:
+    if args.scale <= 0 or (args.runs is not None and args.runs < 1):
         parser.error("--runs and --scale must be above zero")
 
     load = os.getloadavg()[0]
@@ -70,9 +68,7 @@ def describe_machine() -> str:
     cpu = platform.machine()
     if sys.platform == "linux":
         lines = Path("/proc/cpuinfo").read_text().splitlines()
-        cpu = next(
-            (x.split(":")[1].strip() for x in lines if x.startswith("model name")), cpu
-        )
+        cpu = next((x.split(":")[1].strip() for x in lines if x.startswith("model name")), cpu)
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     return f"{platform.system()}, {cpu}, {os.cpu_count()} cores, {memory:.0f} GiB"
 

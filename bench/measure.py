@@ -5,13 +5,13 @@ import statistics
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+TIMES = "\N{MULTIPLICATION SIGN}"
+
 # Takes the number of the round, prepares, and returns the milliseconds of the timed part.
 Contender = Callable[[int], float]
 
 
-def medians(
-    contenders: Mapping[str, Contender], runs: int, warm_ups: int = 1
-) -> dict[str, float]:
+def medians(contenders: Mapping[str, Contender], runs: int, warm_ups: int = 1) -> dict[str, float]:
     """Each round runs every contender once, in a new order, so that noise falls on all alike."""
     order = random.Random(0)
     times: dict[str, list[float]] = {name: [] for name in contenders}
@@ -38,14 +38,14 @@ class Row:
 def at_most(case: str, times: dict[str, float], other: str, limit: float) -> Row:
     ratio = times["editgate"] / times[other]
     return row(
-        case, times, f"{ratio:.2f} × {other}", f"at most {limit:g} ×", ratio <= limit
+        case, times, f"{ratio:.2f} {TIMES} {other}", f"at most {limit:g} {TIMES}", ratio <= limit
     )
 
 
 def faster(case: str, times: dict[str, float], other: str, least: float) -> Row:
     ratio = times[other] / times["editgate"]
-    result = f"{ratio:.2f} × faster than {other}"
-    return row(case, times, result, f"over {least:g} × faster", ratio > least)
+    result = f"{ratio:.2f} {TIMES} faster than {other}"
+    return row(case, times, result, f"over {least:g} {TIMES} faster", ratio > least)
 
 
 def adds(case: str, times: dict[str, float], other: str, limit: float) -> Row:
@@ -60,12 +60,8 @@ def adds(case: str, times: dict[str, float], other: str, limit: float) -> Row:
 
 
 def row(case: str, times: dict[str, float], result: str, target: str, met: bool) -> Row:
-    others = [
-        f"{name} {duration(time)}" for name, time in times.items() if name != "editgate"
-    ]
-    return Row(
-        case, duration(times["editgate"]), ", ".join(others), result, target, met
-    )
+    others = [f"{name} {duration(time)}" for name, time in times.items() if name != "editgate"]
+    return Row(case, duration(times["editgate"]), ", ".join(others), result, target, met)
 
 
 def duration(milliseconds: float) -> str:

@@ -27,10 +27,11 @@ FILES = {
     "go.mod": "module sample\n",
     "pyproject.toml": "[tool.ruff]\n",
     "package.json": '{ "devDependencies": { "eslint": "*", "prettier": "*" } }\n',
-    "eslint.config.mjs": 'import ts from "typescript-eslint";\n\nexport default ts.configs.recommended;\n',
+    "eslint.config.mjs": (
+        'import ts from "typescript-eslint";\n\nexport default ts.configs.recommended;\n'
+    ),
     **{
-        f"src/sample.{x.extension}": x.formatted()
-        for x in [GO, MARKDOWN, PYTHON, TEXT, TYPESCRIPT]
+        f"src/sample.{x.extension}": x.formatted() for x in [GO, MARKDOWN, PYTHON, TEXT, TYPESCRIPT]
     },
 }
 
@@ -57,9 +58,7 @@ class Bench:
     @cached_property
     def large(self) -> "Project":
         numbers = range(self.large_size)
-        files = {
-            f"lib/{n // 2000}/{n // 40 % 50}/{n}.txt": f"{n % 100}\n" for n in numbers
-        }
+        files = {f"lib/{n // 2000}/{n // 40 % 50}/{n}.txt": f"{n % 100}\n" for n in numbers}
         return Project(self.folder / "large", files)
 
 
@@ -71,7 +70,8 @@ class Project:
         home = root.parent / "home"
         home.mkdir(exist_ok=True)
         (home / ".gitconfig").write_text(
-            "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+            "[user]\nname = Bench\nemail = bench@example.com\n"
+            "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
         )
         bins = [root / "node_modules/.bin", root / ".venv/bin", TOOLBOX / "go/bin"]
         self.env = {
@@ -128,9 +128,7 @@ class Project:
         return json.dumps({**common, "permission_mode": "acceptEdits", **fields})
 
     def hook(self, event: str) -> tuple[float, str]:
-        return self.succeed(
-            [EDITGATE, "hook", "--agent", "claude", "--deadline", "590"], event
-        )
+        return self.succeed([EDITGATE, "hook", "--agent", "claude", "--deadline", "590"], event)
 
     def stop_workers(self) -> None:
         self.output([EDITGATE, "worker", "stop"])

@@ -10,9 +10,7 @@ Chains = dict[str, list[str]]
 
 
 def for_one_file(project: Project, chains: Chains, file: str) -> dict[str, Command]:
-    jobs = [
-        (glob, command) for glob, commands in chains.items() for command in commands
-    ]
+    jobs = [(glob, command) for glob, commands in chains.items() for command in commands]
     # JSON is YAML.
     lefthook = [{"glob": glob, "run": f"{command} {{files}}"} for glob, command in jobs]
     edit = {"piped": True, "jobs": lefthook}

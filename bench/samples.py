@@ -16,9 +16,7 @@ class Sample:
 
     def formatted(self, first: int = 0) -> str:
         count = LINES // self.block.count("\n")
-        blocks = (
-            self.block.replace("NUMBER", str(first + index)) for index in range(count)
-        )
+        blocks = (self.block.replace("NUMBER", str(first + index)) for index in range(count))
         return self.head + "".join(blocks)
 
     def addition(self, number: int) -> str:

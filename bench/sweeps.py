@@ -29,9 +29,9 @@ def turn(bench: Bench) -> Iterator[Row]:
     project.commit()
 
     def start(number: int) -> float:
-        return project.hook(
-            project.event("UserPromptSubmit", prompt="Hi", prompt_id=str(number))
-        )[0]
+        return project.hook(project.event("UserPromptSubmit", prompt="Hi", prompt_id=str(number)))[
+            0
+        ]
 
     def stop(number: int) -> float:
         start(number)
@@ -47,9 +47,7 @@ def turn(bench: Bench) -> Iterator[Row]:
         ("Turn start", start),
         ("Stop with nothing changed", stop),
     ]:
-        times = medians(
-            {"editgate": contender, "git status": git_status}, bench.runs(21)
-        )
+        times = medians({"editgate": contender, "git status": git_status}, bench.runs(21))
         yield at_most(f"{title}, {bench.large_size:,} files", times, "git status", 1.5)
 
 
@@ -77,20 +75,23 @@ def check_all(bench: Bench) -> Iterator[Row]:
     check: Command = [EDITGATE, "check", "--all", "--no-gates"]
     title = f"`check --all`, {count * len(samples):,} mixed files"
 
+    def editgate(*flags: str) -> float:
+        elapsed, summary = project.succeed([*check, *flags])
+        require(int(summary.split()[0]) >= count * len(samples), f"files were left out: {summary}")
+        return elapsed
+
     def editgate_cold(_: int) -> float:
         project.stop_workers()
-        return project.succeed([*check, "--no-cache"])[0]
+        return editgate("--no-cache")
 
     def treefmt_cold(_: int) -> float:
         return project.succeed([*treefmt, "--no-cache"])[0]
 
-    times = medians(
-        {"editgate": editgate_cold, "treefmt": treefmt_cold}, bench.runs(3), warm_ups=0
-    )
+    times = medians({"editgate": editgate_cold, "treefmt": treefmt_cold}, bench.runs(3), warm_ups=0)
     yield at_most(f"{title}, cold", times, "treefmt", 1)
     times = medians(
         {
-            "editgate": lambda _: project.succeed(check)[0],
+            "editgate": lambda _: editgate(),
             "treefmt": lambda _: project.succeed(treefmt)[0],
         },
         bench.runs(15),
@@ -110,9 +111,7 @@ def second_block(bench: Bench) -> Iterator[Row]:
         "editgate": statistics.median(seconds),
         "first block": statistics.median(firsts),
     }
-    yield at_most(
-        "Second block, 20 s suite with one failing test", times, "first block", 0.2
-    )
+    yield at_most("Second block, 20 s suite with one failing test", times, "first block", 0.2)
 
 
 def block(project: Project, attempt: int) -> float:

@@ -119,8 +119,7 @@ class Worker:
                 os.kill(settings["owner"], 0)
             with open(settings["record"], "rb") as record:
                 return (
-                    time.time() - os.stat(record.name).st_mtime
-                    < settings["idleSeconds"]
+                    time.time() - os.stat(record.name).st_mtime < settings["idleSeconds"]
                     and json.load(record)["address"] == settings["address"]
                     and stamp(settings["binary"]) == self.binary_stamp
                     and os.path.isdir(self.project)
@@ -141,9 +140,7 @@ def run_black(args: list[str], text: str, env: dict[str, str]) -> Message:
                 value.cache_clear()
 
     buffers = [io.BytesIO(text.encode()), io.BytesIO(), io.BytesIO()]
-    streams = [
-        io.TextIOWrapper(buffer, "utf-8", write_through=True) for buffer in buffers
-    ]
+    streams = [io.TextIOWrapper(buffer, "utf-8", write_through=True) for buffer in buffers]
     sys.stdin, sys.stdout, sys.stderr = streams
     code: object = 0
     try:

@@ -100,13 +100,14 @@ def gates_pass() -> bool:
 
 def judge(agent: Agent, commit: str, remote: str, breakage: list[str]) -> None:
     counts = agent.counts
-    reason, is_green = agent.stop(), gates_pass()
+    reason = agent.stop()
     counts["characters to the agent"] += len(reason)
     headline = reason.partition("\n")[0]
-    counts["commits whose tests fail here"] += not is_green
-    counts["blocks on findings"] += "finding" in headline
-    counts["false blocks"] += is_green and bool(reason) and ("gate" in headline or "finding" not in headline)
-    counts["missed failures"] += not is_green and "gate" not in headline
+    is_red = "gate" in headline and not gates_pass()
+    is_about_findings = "finding" in headline and "gate" not in headline
+    counts["blocks on failing tests"] += is_red
+    counts["blocks on findings"] += is_about_findings
+    counts["false blocks"] += bool(reason) and not is_red and not is_about_findings
 
     git("add", "-A")
     extra = git("diff", "--cached", "--numstat", commit).splitlines()

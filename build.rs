@@ -10,6 +10,7 @@ use toml::{Table, Value};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src/catalog/languages.toml");
     println!("cargo::rerun-if-changed=src/catalog/tools");
+    link_at_a_fixed_address()?;
     let mut index = String::from("pub const LANGUAGES: &[Language] = &[\n");
     for (name, language) in fs::read_to_string("src/catalog/languages.toml")?.parse::<Table>()? {
         let [extensions, names, interpreters] =
@@ -66,4 +67,13 @@ fn signs_of(name: &str, tool: &Table) -> String {
 
 fn strings(list: Option<&Value>) -> Vec<&str> {
     list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+/// Relocating the binary at each start is the largest cost of a hook that has nothing to do.
+fn link_at_a_fixed_address() -> Result<(), Box<dyn Error>> {
+    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    if env::var("TARGET")?.ends_with("-linux-gnu") && !features.contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+    Ok(())
 }

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import edits
+import growth
 import guards
 import sweeps
 from measure import Row
@@ -30,6 +31,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "turn": sweeps.turn,
     "check-all": sweeps.check_all,
     "second-block": sweeps.second_block,
+    "growth": growth.growth,
 }
 
 

@@ -11,6 +11,7 @@ unsafe extern "C" {
     fn getrusage(who: i32, usage: &mut [i64; 18]) -> i32;
 }
 
+#[allow(clippy::disallowed_methods)]
 fn main() -> std::io::Result<()> {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     Command::new(&words[0]).args(&words[1..]).stdout(Stdio::null()).status()?;

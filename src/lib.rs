@@ -3,7 +3,6 @@
 //! The product is the `editgate` command; this library only holds its entry point.
 
 #![deny(unsafe_code)]
-#![allow(dead_code, unused_imports)]
 
 mod agent;
 mod catalog;

@@ -12,11 +12,10 @@ import statistics
 import subprocess
 import tempfile
 import time
+import tomllib
 from collections import Counter
 from pathlib import Path
 from typing import Any
-
-import tomllib
 
 Json = dict[str, Any]
 
@@ -45,7 +44,10 @@ class Agent:
         return reply
 
     def write(self, path: Path, text: str) -> None:
-        call = {"tool_name": "Write", "tool_input": {"file_path": str(path.absolute()), "content": text}}
+        call = {
+            "tool_name": "Write",
+            "tool_input": {"file_path": str(path.absolute()), "content": text},
+        }
         self.counts["guard objections"] += "hookSpecificOutput" in self.hook("PreToolUse", **call)
         before = path.read_bytes().decode() if path.exists() else None
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -53,7 +55,9 @@ class Agent:
         response = {"type": "create" if before is None else "update", "originalFile": before}
         reply = self.hook("PostToolUse", **call, tool_response=response)
         self.counts["edits"] += 1
-        self.counts["characters to the agent"] += len(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))
+        self.counts["characters to the agent"] += len(
+            reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+        )
 
     def edit(self, path: Path, goal: str) -> None:
         """One edit for each hunk, so that the tools see the file half done."""
@@ -93,7 +97,10 @@ def gates_pass() -> bool:
     local = [str(Path(name).absolute()) for name in (".venv/bin", "node_modules/.bin")]
     env = {**os.environ, "PATH": os.pathsep.join([*local, os.environ["PATH"]])}
     return all(
-        subprocess.run(gate["run"], shell=True, cwd=gate.get("dir"), env=env, capture_output=True, check=False).returncode == 0
+        subprocess.run(
+            gate["run"], shell=True, cwd=gate.get("dir"), env=env, capture_output=True, check=False
+        ).returncode
+        == 0
         for gate in gates
     )
 
@@ -111,11 +118,18 @@ def judge(agent: Agent, commit: str, remote: str, breakage: list[str]) -> None:
 
     git("add", "-A")
     extra = git("diff", "--cached", "--numstat", commit).splitlines()
-    counts["lines changed beyond the commit"] += sum(int(n) for line in extra for n in line.split()[:2])
+    counts["lines changed beyond the commit"] += sum(
+        int(n) for line in extra for n in line.split()[:2]
+    )
     print(git("diff", "--cached", "-U1", commit).decode()[:3000], end="")
 
     git("commit", "--quiet", "--no-verify", "--allow-empty", "--message", "Replay")
-    push = subprocess.run(["git", "push", remote, "HEAD:refs/heads/replay"], capture_output=True, text=True, check=False)
+    push = subprocess.run(
+        ["git", "push", remote, "HEAD:refs/heads/replay"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     if (push.returncode != 0) != bool(reason):
         counts["false blocks" if push.returncode else "missed failures"] += 1
         print(push.stdout, push.stderr)
@@ -132,11 +146,18 @@ def main() -> None:
     parser.add_argument("tip", help="the last commit to replay")
     parser.add_argument("--commits", type=int, default=20)
     parser.add_argument(
-        "--break", dest="breakage", nargs=2, metavar=("FILE", "LINE"),
+        "--break",
+        dest="breakage",
+        nargs=2,
+        metavar=("FILE", "LINE"),
         help="a line that fails the tests at the end of this file; without it, only the edits are replayed",
     )
     args = parser.parse_args()
-    commits = git("rev-list", "--first-parent", "--reverse", f"-{args.commits}", args.tip).decode().split()
+    commits = (
+        git("rev-list", "--first-parent", "--reverse", f"-{args.commits}", args.tip)
+        .decode()
+        .split()
+    )
     Path(".git/info").mkdir(exist_ok=True)
     Path(".git/info/exclude").write_text("/formatters.toml\n/.claude/settings.json\n")
     agent = Agent()
@@ -154,7 +175,12 @@ def main() -> None:
                 judge(agent, commit, remote, args.breakage)
     times = sorted(agent.edit_times)
     summary = {"median edit, ms": statistics.median(times), "slowest edit, ms": times[-1]}
-    print(json.dumps({**agent.counts, **{name: round(1000 * value) for name, value in summary.items()}}, indent=2))
+    print(
+        json.dumps(
+            {**agent.counts, **{name: round(1000 * value) for name, value in summary.items()}},
+            indent=2,
+        )
+    )
 
 
 if __name__ == "__main__":

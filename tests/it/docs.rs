@@ -23,10 +23,11 @@ fn blocks<'a>(page: &'a str, info: &str) -> Vec<&'a str> {
 #[test]
 fn every_configuration_is_valid() {
     let (project, mut examples) = (Sandbox::new(), 0);
+    project.write("no.tool", "");
     for (path, page) in pages() {
         for block in blocks(&page, "toml") {
             project.write("formatters.toml", block);
-            let ran = project.run(&["check", "--no-gates", ".git/info"]);
+            let ran = project.run(&["check", "--no-gates", "no.tool"]);
             assert_eq!(ran.code, 0, "{}: {ran:?}", path.display());
             examples += 1;
         }

@@ -1,6 +1,6 @@
 //! Drives the built binary as its users do, with the real tools from `tests/toolbox`.
 
-#![allow(clippy::disallowed_methods, dead_code, unused_imports)]
+#![allow(clippy::disallowed_methods)]
 
 mod support;
 

@@ -326,3 +326,14 @@ fn go_and_cargo_test_the_commit_in_a_dirty_tree() {
     write(4);
     assert_has(&accepted(&project, "origin main"), "2 gates passed");
 }
+
+#[test]
+fn a_test_that_failed_at_a_push_is_known_at_the_next_stop() {
+    let project = with_remote(calculator(""));
+    commit(&project, "calc.py", WRONG);
+    project.write("notes.txt", "dirty\n");
+    refused(&project, "origin main");
+    project.prompt();
+    project.agent_writes("other.txt", "new\n");
+    assert_has(project.stop().reason(), "failed before this turn");
+}

@@ -64,7 +64,9 @@ impl<'a> Call<'a> {
         let is_in_cluster = |part: &str, flag: &str| {
             flag.len() == 2 && pattern!("^-[a-z]{2,4}$").is_match(part) && part.contains(&flag[1..])
         };
+        let inherited = std::env::var("GOFLAGS").unwrap_or_default();
         parts
+            .chain(inherited.split(['=', ' ']))
             .chain(self.step.before.split(['=', ' ', '"', '\'']))
             .any(|part| flags.iter().any(|flag| part == *flag || is_in_cluster(part, flag)))
     }

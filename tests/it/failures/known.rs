@@ -99,3 +99,15 @@ fn allow_needs_cargo_to_go_on_after_a_failing_binary() {
         assert_eq!(sandbox.stop_after_a_change().blocks(), blocks, "{gate}");
     }
 }
+
+#[test]
+fn allow_needs_go_not_to_inherit_failfast() {
+    let test =
+        "package shop\n\nimport \"testing\"\n\nfunc TestOld(t *testing.T) {\n\tt.Fail()\n}\n";
+    let files = [("go.mod", "module shop\n"), ("shop_test.go", test)];
+    for (flags, blocks) in [("-count=1", false), ("-failfast", true)] {
+        let go = Sandbox::new().with_go().with_env("GOFLAGS", flags);
+        let sandbox = already_red(go, "go test ./...", ALLOW, &files);
+        assert_eq!(sandbox.stop_after_a_change().blocks(), blocks, "{flags}");
+    }
+}

@@ -150,7 +150,7 @@ def main() -> None:
         dest="breakage",
         nargs=2,
         metavar=("FILE", "LINE"),
-        help="a line that fails the tests at the end of this file; without it, only the edits are replayed",
+        help="a line that fails the tests if added to FILE; without it, only edits are replayed",
     )
     args = parser.parse_args()
     commits = (

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use guard::{Ban, ContextSettings, GuardSettings, NotifySettings, Weakening};
-pub use parse::{VERSION, schema};
+pub use parse::schema;
 pub use patterns::Patterns;
 pub use problem::Problem;
 pub use raw::{

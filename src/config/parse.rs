@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::problem::{Problem, locate, unknown};
 use super::raw::RawConfig;
 
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
 /// `Err` means that nothing in the file can be relied on.
 pub fn parse(path: &Path, text: &str) -> Result<(RawConfig, Vec<Problem>), Problem> {

@@ -1,6 +1,6 @@
 //! After an edit: records what the agent changed, runs the file's tools, and says what is new.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Session;
 use super::session::config_warnings;

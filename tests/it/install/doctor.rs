@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::push_hook::with_remote;
 use super::{AGENTS, CONFIG, SETTINGS, change_json, succeeds, without_editgate_on_path};
-use crate::support::{Sandbox, assert_has, assert_lacks};
+use crate::support::{Sandbox, assert_has};
 
 const LOCAL: &str = ".claude/settings.local.json";
 

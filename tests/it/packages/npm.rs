@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::builds::{VERSION, Workshop};
 use super::registry;
-use super::team::{CLIENTS, author, clone_of, machine, sh, succeed, wire};
+use super::team::{CLIENTS, author, clone_of, sh, succeed, wire};
 use crate::agents::real::{does_the_main_job, drive};
 use crate::support::{EDITGATE, Sandbox, assert_has, eventually, repository};
 

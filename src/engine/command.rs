@@ -121,7 +121,11 @@ pub fn job(tool: &Tool, program: &Path, arguments: &[OsString]) -> Job {
     if !tool.bins.is_empty() {
         job = job.env("PATH", programs::search_path(&tool.bins));
     }
-    tool.spec.env.iter().fold(job, |job, (name, value)| {
-        if value == CACHE_PATH { job.env(name, cache_path(tool)) } else { job.env(name, value) }
+    variables(tool).fold(job, |job, (name, value)| job.env(name, value))
+}
+
+pub fn variables(tool: &Tool) -> impl Iterator<Item = (&String, OsString)> {
+    tool.spec.env.iter().map(|(name, value)| {
+        (name, if value == CACHE_PATH { cache_path(tool).into() } else { value.into() })
     })
 }

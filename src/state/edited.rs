@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conversation::Conversation;
 use super::journal::Moment;
-use crate::sys::fs::{digest, path_bytes};
+use crate::sys::fs::{digest, path_bytes, write_transient};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edited {
@@ -41,7 +41,9 @@ impl Conversation {
     }
 
     pub fn save_edited(&self, edited: &Edited) {
-        if super::save(&self.edited_path(&edited.path), edited).is_ok() && edited.waiting {
+        let save =
+            || write_transient(&self.edited_path(&edited.path), &serde_json::to_vec(edited)?);
+        if save().is_ok() && edited.waiting {
             let _ = std::fs::write(self.dir.join("batch"), "");
         }
     }

@@ -54,12 +54,26 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
 
 /// Replaces a state file so that readers see the old bytes or the new, never a mixture.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    written_beside(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
+/// The same for a file that need not survive a power cut. A rename over a file has ext4 start to
+/// write the new one to disk; an exchange does not.
+pub fn write_transient(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = written_beside(path, bytes)?;
+    if super::replace::exchange(file.path(), path).is_err() {
+        file.persist(path)?;
+    }
+    Ok(())
+}
+
+fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let dir = path.parent().unwrap_or(path);
     create_private_dir(dir)?;
     let mut file = tempfile::NamedTempFile::new_in(dir)?;
     file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    Ok(file)
 }
 
 /// Resolves links as far as the path exists, and `.` and `..` in the rest.

@@ -10,6 +10,7 @@ use interprocess::local_socket::{GenericFilePath, Stream};
 use serde::{Deserialize, Serialize};
 
 use super::bulk;
+use crate::engine::command;
 use crate::model::Deadline;
 use crate::plan::Tool;
 use crate::sys::programs;
@@ -91,9 +92,11 @@ fn variables(tool: &Tool) -> BTreeMap<String, String> {
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
         .filter(|(name, _)| is_kept(name));
     let path = programs::search_path(&tool.bins).to_string_lossy().into_owned();
+    let own = command::variables(tool)
+        .map(|(name, value)| (name.clone(), value.to_string_lossy().into_owned()));
     inherited
         .chain([("PATH".to_owned(), path), ("NO_COLOR".to_owned(), "1".to_owned())])
-        .chain(tool.spec.env.clone())
+        .chain(own)
         .map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value))
         .collect()
 }

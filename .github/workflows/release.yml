@@ -46,7 +46,7 @@ jobs:
       - run: packaging/build --target "$TRIPLE" archive wheel
       - name: Install the wheel and run it
         run: |
-          pip install --no-index --find-links target/dist editgate
+          pip install --no-index --only-binary :all: --find-links target/dist editgate
           editgate --version
       - name: Prove that the binary is static
         if: runner.os == 'Linux'

@@ -10,6 +10,12 @@ use crate::support::{EDITGATE, Sandbox, repository};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// Cargo files the build of a package by its settings, not its folder, and would take one copy of
+/// editgate for another. So each copy is built with a number of its own.
+pub fn own_settings(number: u32) -> String {
+    format!("profile.dev.package.editgate.codegen-units = {number}")
+}
+
 /// Where one test's builds happen and land.
 pub struct Workshop {
     pub place: Sandbox,
@@ -30,14 +36,6 @@ impl Workshop {
         ];
         let env = std::env::vars_os().chain(ours.map(|(name, value)| (name.into(), value)));
         Self { dist: place.outside.join("dist"), env: env.collect(), place }
-    }
-
-    /// Cargo files the build of a package by its settings, not its folder, and would take one copy
-    /// of editgate for another. So each copy that is built below `dir` gets a number of its own.
-    pub fn keep_apart(dir: &Path, number: u32) {
-        fs::create_dir_all(dir.join(".cargo")).unwrap();
-        let settings = format!("profile.dev.package.editgate.codegen-units = {number}\n");
-        fs::write(dir.join(".cargo/config.toml"), settings).unwrap();
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {

@@ -1,6 +1,6 @@
 //! `cargo install`, and the archive of a release.
 
-use super::builds::{VERSION, Workshop};
+use super::builds::{VERSION, Workshop, own_settings};
 use super::team::{succeed, works_from};
 use crate::support::assert_has;
 
@@ -17,8 +17,7 @@ fn the_crate_installs() {
     workshop.build("crate");
     // With today's times, or cargo would take an earlier run's build for this one's.
     succeed(workshop.command("tar").arg("-xzmf").arg(workshop.built(".crate")));
-    Workshop::keep_apart(&workshop.place.outside, 17);
-    install(&workshop, &["--path", &format!("editgate-{VERSION}")]);
+    install(&workshop, &["--path", &format!("editgate-{VERSION}"), "--config", &own_settings(17)]);
 }
 
 #[test]
@@ -26,7 +25,7 @@ fn the_crate_installs() {
 fn a_git_url_installs() {
     let workshop = Workshop::new();
     let url = format!("file://{}", workshop.repository().display());
-    install(&workshop, &["--git", &url, "editgate"]);
+    install(&workshop, &["--git", &url, "editgate", "--config", &own_settings(19)]);
 }
 
 #[test]

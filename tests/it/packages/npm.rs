@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::LazyLock;
 
 use serde_json::json;
 
@@ -11,16 +12,19 @@ use super::team::{CLIENTS, author, clone_of, sh, succeed, wire};
 use crate::agents::real::{does_the_main_job, drive};
 use crate::support::{EDITGATE, Sandbox, assert_has, eventually, repository};
 
-/// Packs the binary under test, and a stand-in for a platform that must never be installed here.
-pub fn published() -> impl Fn(Sandbox) -> Sandbox {
-    let place = Sandbox::without_git();
-    place.write("editgate.exe", "MZ");
-    let host = sh(&place, "rustc --print host-tuple");
-    let mut pack = place.command("node");
-    pack.arg(repository("packaging/npm/pack.mjs")).args([VERSION, "dist", host.trim(), EDITGATE]);
-    succeed(pack.args(["x86_64-pc-windows-msvc", "editgate.exe"]));
-    let address = registry::serve(&place.path("dist"));
-    move |machine| using(machine, &address)
+/// Gives the machine a registry that has the binary under test, and a stand-in for a platform that
+/// must never be installed here.
+pub fn online(machine: Sandbox) -> Sandbox {
+    static REGISTRY: LazyLock<String> = LazyLock::new(|| {
+        let place = Sandbox::without_git();
+        place.write("editgate.exe", "MZ");
+        let host = sh(&place, "rustc --print host-tuple");
+        let mut pack = place.command("node");
+        pack.arg(repository("packaging/npm/pack.mjs")).args([VERSION, "dist"]);
+        succeed(pack.args([host.trim(), EDITGATE, "x86_64-pc-windows-msvc", "editgate.exe"]));
+        registry::serve(&place.path("dist"))
+    });
+    using(machine, &REGISTRY)
 }
 
 fn using(machine: Sandbox, registry: &str) -> Sandbox {
@@ -65,7 +69,6 @@ fn the_built_tarballs_install_with_no_registry_and_serve_every_client() {
 #[test]
 #[ignore = "installs a package"]
 fn from_a_registry_each_layout_gets_one_native_binary_and_the_wiring_starts_it() {
-    let online = published();
     let project = wired_with(online(author()), "pnpm add -D editgate");
     let clone = online(clone_of(&project));
     sh(&clone, "pnpm install --frozen-lockfile");
@@ -84,7 +87,6 @@ fn from_a_registry_each_layout_gets_one_native_binary_and_the_wiring_starts_it()
 #[test]
 #[ignore = "installs a package"]
 fn the_launcher_passes_on_codes_and_signals_and_blocks_nobody_without_its_binary() {
-    let online = published();
     let project = wired_with(online(author()), "npm install -D editgate");
     assert_eq!(project.shell("npx --no editgate check --all").code, 1);
 

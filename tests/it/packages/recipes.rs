@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::builds::{VERSION, Workshop};
-use super::npm::published;
-use super::team::{author, clone_of, sh};
+use super::builds::{VERSION, Workshop, own_settings};
+use super::npm::online;
+use super::team::{author, clone_of, sh, succeed};
 use crate::support::{EDITGATE, Sandbox, assert_has, repository, toolbox};
 
 const RIGHT: &str = "def add(a, b):\n    return a + b\n";
@@ -56,15 +56,16 @@ fn prek_builds_the_hooks_from_the_repository() {
     project.write(".pre-commit-config.yaml", config + "      - id: editgate-check\n");
     project.commit();
 
-    Workshop::keep_apart(&project.home, 18);
+    // prek builds in a folder below the home folder.
+    project.write("../home/.cargo/config.toml", own_settings(18));
     let python = toolbox("packagers").join(".venv/bin/python");
     let find_maturin = "import sysconfig; print(sysconfig.get_path('purelib'), end='')";
-    let maturin = super::team::succeed(project.command(python).args(["-c", find_maturin]));
+    let maturin = succeed(project.command(python).args(["-c", find_maturin]));
     let mut install = project.command("prek");
     install.args(["install", "--prepare-hooks"]).envs(workshop.env).envs(&project.env);
     // The pinned maturin and the debug profile, in place of a download and a second full build.
     install.env("UV_NO_BUILD_ISOLATION", "1").env("PYTHONPATH", maturin);
-    super::team::succeed(install.env("MATURIN_PEP517_ARGS", "--profile dev"));
+    succeed(install.env("MATURIN_PEP517_ARGS", "--profile dev"));
 
     project.write("more code.py", MESSY);
     assert_has(&refused(&project, "git add -A && git commit -m More"), "files were modified");
@@ -85,6 +86,7 @@ fn lefthook_formats_a_commit_and_gates_a_push() {
     project.script(".lefthook/pre-push/editgate", &recipe("shell lefthook-script"));
     sh(&project, "lefthook install");
     project.write("more code.py", MESSY);
+    sh(&project, "ln -s ../home/.gitconfig outside");
     project.commit();
     assert_eq!(project.git(&["show", "HEAD:more code.py"]), RIGHT.trim_end());
     sh(&project, "git rm 'more code.py' && git commit -m Less");
@@ -94,7 +96,6 @@ fn lefthook_formats_a_commit_and_gates_a_push() {
 #[test]
 #[ignore = "installs a package"]
 fn husky_and_the_workflow_use_the_npm_package() {
-    let online = published();
     let project = online(project());
     project.write("package.json", "{ \"private\": true }\n");
     sh(&project, "npm install -D editgate && husky");

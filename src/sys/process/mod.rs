@@ -66,6 +66,7 @@ pub struct Output {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Code(i32),
+    #[cfg_attr(windows, allow(dead_code))]
     Signal(i32),
     TimedOut,
 }

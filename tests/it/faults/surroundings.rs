@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Answer, Sandbox, assert_has, finish, toolbox};
+use crate::support::{Answer, Sandbox, assert_has, finish};
 
 const CONFIG: &str = "[lang.text]\nextensions = [\"txt\"]\nfix = [\"upper\"]\n\
     [tool.upper]\ncommand = \"tr a-z A-Z\"\nstdin = true\n\
@@ -145,7 +145,7 @@ fn when_no_byte_can_be_written_the_edit_stays_and_stop_still_blocks() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_clock_that_jumps_hides_no_change() {
-    let library = toolbox("clock").join("lib/faketime/libfaketimeMT.so.1");
+    let library = crate::support::toolbox("clock").join("lib/faketime/libfaketimeMT.so.1");
     for jumps in [["+400d", "-400d", "+0d"], ["-400d", "+0d", "+400d"], ["+0d", "+400d", "-400d"]] {
         let project = committed()
             .with_env("LD_PRELOAD", &library)

@@ -1,7 +1,9 @@
 //! Which gates `init` writes: the one given, those proposed, or none.
 
 use super::{CONFIG, refuses, succeeds};
-use crate::support::{EDITGATE, Sandbox, assert_has, assert_lacks, finish};
+#[cfg(unix)]
+use crate::support::{EDITGATE, finish};
+use crate::support::{Sandbox, assert_has, assert_lacks};
 
 fn with_two_packages() -> Sandbox {
     let project = Sandbox::new();

@@ -16,7 +16,7 @@ use crate::report::text::count;
 use crate::report::{annotations, json};
 use crate::state;
 use crate::sys::{git::Git, parallel, paths};
-use crate::tree::{self, Changes, Snapshot, gates, walk};
+use crate::tree::{Changes, Snapshot, gates, walk};
 
 #[derive(clap::Args)]
 pub struct FixArgs {
@@ -125,7 +125,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
         count(gates.len(), "gate")
     ));
     let run = Run {
-        tree: files.as_ref().map(tree::fingerprint),
+        files: files.as_ref(),
         snapshot: snapshot.as_ref(),
         use_cache: !args.no_cache,
         lost_tests: &|| changes.as_ref().is_some_and(loosened::loses_tests),

@@ -16,7 +16,7 @@ use crate::state::gates::{self as memory, Pass, Red};
 use crate::state::{self, journal::Moment, log};
 use crate::sys::process::{Exit, Job};
 use crate::sys::{fs, lock, parallel, programs};
-use crate::tree::{Snapshot, turn::Known};
+use crate::tree::{self, Files, Snapshot, turn::Known};
 
 #[derive(Clone)]
 pub struct Run<'a> {
@@ -25,8 +25,8 @@ pub struct Run<'a> {
     /// The person's work tree, which differs from `project` if that is a separate checkout.
     pub home: &'a Project,
     pub env: &'a [(OsString, OsString)],
-    /// The fingerprint of the tree, if it is known.
-    pub tree: Option<String>,
+    /// The tree's files, if they are known.
+    pub files: Option<&'a Files>,
     /// The same tree, where others may change it during the run.
     pub snapshot: Option<&'a Snapshot>,
     pub use_cache: bool,
@@ -46,7 +46,7 @@ impl<'a> Run<'a> {
             project,
             home: project,
             env: &[],
-            tree: None,
+            files: None,
             snapshot: None,
             use_cache: true,
             known: Known::new(),
@@ -100,8 +100,8 @@ impl<'a> Run<'a> {
         let Some(_lock) = lock::acquire(&lock, self.deadline) else {
             return not_run("another run of it in this work tree did not end in time");
         };
-        let pass = self
-            .tree
+        let tree = self.files.map(tree::fingerprint);
+        let pass = tree
             .as_ref()
             .filter(|_| gate.cache)
             .map(|tree| Pass::of(self.home.identity(), &key, tree));
@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
 
         let deadline = self.deadline.within(gate.timeout.unwrap_or(Duration::MAX));
         let earlier = memory::red(root).into_iter().find(|red| red.key == key).unwrap_or_default();
-        if let Some(outcome) = self.failed_tests_first(gate, &earlier, deadline) {
+        if let Some(outcome) = self.failed_tests_first(gate, &earlier, tree, deadline) {
             return outcome;
         }
         let limit = deadline.remaining();
@@ -173,6 +173,7 @@ impl<'a> Run<'a> {
         &self,
         gate: &Gate,
         earlier: &Red,
+        tree: Option<String>,
         deadline: Deadline,
     ) -> Option<GateOutcome> {
         let command = earlier.rerun.as_ref().filter(|_| self.just_failed.contains(&earlier.key))?;
@@ -182,7 +183,7 @@ impl<'a> Run<'a> {
         };
         // A test that needs an earlier one fails whenever it runs alone. So if the agent has
         // changed nothing since such an answer, the whole gate decides.
-        let is_disputed = earlier.tried_in_part.is_some() && earlier.tried_in_part == self.tree;
+        let is_disputed = earlier.tried_in_part.is_some() && earlier.tried_in_part == tree;
         if is_disputed || !earlier.failed.iter().any(counts) {
             return None;
         }
@@ -191,7 +192,7 @@ impl<'a> Run<'a> {
             self.shell(gate, command, deadline.within(deadline.remaining() / 2)).ok()?;
         let failed = Digest::of(command, &gate.dir, &failure.output).failed;
         if matches!(exit, Exit::Code(1..)) && failed.iter().any(counts) {
-            let tried = Red { tried_in_part: self.tree.clone(), ..earlier.clone() };
+            let tried = Red { tried_in_part: tree, ..earlier.clone() };
             memory::mark_red(&self.home.root, &tried);
             return Some(GateOutcome::Failed(GateFailure {
                 known: self.known_among(&earlier.key, &failed),
@@ -277,21 +278,4 @@ impl Drop for Unblock<'_> {
 
 fn discard_log(log: Option<PathBuf>) {
     let _ = log.map(std::fs::remove_file);
-}
-
-/// Python trusts cached bytecode whose source has the same size and the same second as before. An
-/// agent edits faster than that, and the old code would then pass for the new.
-pub(super) fn drop_stale_bytecode(source: &Path) {
-    let Some(stem) =
-        source.file_stem().filter(|_| source.extension().is_some_and(|end| end == "py"))
-    else {
-        return;
-    };
-    let prefix = format!("{}.", stem.to_string_lossy());
-    for cached in source.with_file_name("__pycache__").read_dir().into_iter().flatten().flatten() {
-        let name = cached.file_name().to_string_lossy().into_owned();
-        if name.starts_with(&prefix) && name.ends_with(".pyc") {
-            let _ = std::fs::remove_file(cached.path());
-        }
-    }
 }

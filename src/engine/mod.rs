@@ -1,6 +1,7 @@
 //! Runs what was planned: fixers, checkers and gates. It knows no client, and prints nothing.
 
 mod align;
+mod bytecode;
 pub mod cache;
 mod chain;
 mod checkout;
@@ -85,10 +86,9 @@ pub fn judge_project(
     gates: &[Gate],
     run: &gates::Run,
 ) {
-    let dirty = run.snapshot.into_iter().flat_map(|snapshot| snapshot.dirty.keys());
-    let changed = dirty.chain(changes.into_iter().flat_map(|changes| &changes.paths));
-    for path in changed.filter(|_| !gates.is_empty()) {
-        gates::drop_stale_bytecode(&run.project.root.join(path));
+    if !gates.is_empty() {
+        let all = run.files.into_iter().flat_map(|files| files.keys());
+        bytecode::drop_stale(&run.project.root, all.chain(jobs.iter().map(|job| &job.plan.path)));
     }
     let loan = (!gates.is_empty()).then(|| checkout::linked::lend(run.project, run.deadline));
     let loan = loan.unwrap_or(Ok(None)).unwrap_or_else(|error| {

@@ -11,7 +11,7 @@ use crate::config::{Config, Gate, Occasion};
 use crate::model::{Deadline, Report, Status, Trouble};
 use crate::plan::Project;
 use crate::tree::push::Pushed;
-use crate::tree::{self, Changes, Snapshot, gates};
+use crate::tree::{Changes, Snapshot, gates};
 
 pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report> {
     let deadline = Deadline::never();
@@ -84,7 +84,7 @@ fn judge_in(run: Run, pushed: &Pushed, leak: Option<&str>) -> Result<Report> {
         ..Report::default()
     };
     let run = Run {
-        tree: Some(tree::fingerprint(&files)),
+        files: Some(&files),
         lost_tests: &|| super::loosened::loses_tests(&changes),
         deadline: super::gates::deadline_for_command(project, &due),
         ..run

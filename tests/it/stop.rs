@@ -62,6 +62,10 @@ fn old_bytecode_never_passes_for_a_same_sized_edit_in_the_same_second() {
     project.agent_writes("calc.py", WRONG);
     project.shell("touch -t 202001010000 calc.py");
     assert!(project.stop().blocks());
+    // Back to the committed text, so that git sees no change.
+    project.agent_writes("calc.py", RIGHT);
+    project.shell("touch -t 202001010000 calc.py");
+    assert_eq!(project.run(&["check", "--no-cache"]).code, 0);
 }
 
 #[test]

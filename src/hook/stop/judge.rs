@@ -19,7 +19,7 @@ use crate::state::edited::Origin;
 use crate::state::{gates as memory, journal::Entry, journal::Moment};
 use crate::tree::authors::{self, Author, Authored};
 use crate::tree::turn::{Start, known_failures};
-use crate::tree::{self, Changes, Snapshot, gates};
+use crate::tree::{Changes, Snapshot, gates};
 
 pub struct Judge<'a> {
     pub session: &'a Session<'a>,
@@ -250,7 +250,7 @@ impl Judge<'_> {
         let first_call = self.journal.first().map(|entry| entry.at);
         let lost_tests = judged.weakened.iter().any(|(_, weakened)| weakened.loses_test);
         let run = Run {
-            tree: (!is_blind).then(|| tree::fingerprint(&files)),
+            files: (!is_blind).then_some(&files),
             snapshot: Some(&now),
             known: match self.start {
                 Some(start) => start.known.clone(),

@@ -1,0 +1,26 @@
+//! Python trusts cached bytecode whose source has the same size and the same second as before. An
+//! agent edits faster than that, and the old code would then be tested in place of the new.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::state::journal::Moment;
+
+/// Removes the bytecode that is no newer than its source, in the folders of these files.
+pub fn drop_stale<'a>(root: &Path, files: impl Iterator<Item = &'a PathBuf>) {
+    let sources = files.filter(|path| path.extension().is_some_and(|end| end == "py"));
+    let changed = |path: &Path| path.metadata().ok().as_ref().map(Moment::of_change);
+    for dir in sources.filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
+        let dir = root.join(dir);
+        for cached in dir.join("__pycache__").read_dir().into_iter().flatten().flatten() {
+            let name = cached.file_name().to_string_lossy().into_owned();
+            let Some((module, _)) = name.strip_suffix(".pyc").and_then(|rest| rest.split_once('.'))
+            else {
+                continue;
+            };
+            if changed(&cached.path()) <= changed(&dir.join(format!("{module}.py"))) {
+                let _ = std::fs::remove_file(cached.path());
+            }
+        }
+    }
+}

@@ -159,7 +159,10 @@ impl<'a> Run<'a> {
             Exit::TimedOut => GateOutcome::TimedOut { limit, failure },
             // The shell's codes for a program that is missing or not executable.
             Exit::Code(126 | 127) => {
-                not_run(&format!("{exit}: {}", tail(&failure.output, 600).trim()))
+                // It comes with a line that is pasted from a web page, and cannot be seen.
+                let has_odd_space = gate.run.contains('\u{a0}');
+                let hint = if has_odd_space { "; its `run` has a no-break space" } else { "" };
+                not_run(&format!("{exit}: {}{hint}", tail(&failure.output, 600).trim()))
             }
             Exit::Code(_) if self.allow_known && all_known => {
                 GateOutcome::OnlyKnownFailures(failure)

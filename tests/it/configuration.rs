@@ -118,3 +118,9 @@ fn the_schema_describes_the_keys_and_allows_no_others() {
     assert_eq!(schema["additionalProperties"], false);
     assert!(schema["$defs"]["StopSettings"]["properties"]["max-idle-blocks"].is_object());
 }
+
+#[test]
+fn a_no_break_space_in_a_gate_is_named() {
+    let project = Sandbox::new().with_config("[gate.tests]\nrun = \"echo\u{a0}hello\"\n");
+    assert_has(&project.run(&["check"]).stdout, "its `run` has a no-break space");
+}

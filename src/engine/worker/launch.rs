@@ -36,6 +36,7 @@ const NODE_SCRIPTS: Scripts = scripts![
     "ledger.cjs",
     "prettier.cjs",
     "probe.mjs",
+    "resolvers.cjs",
     "session.cjs"
 ];
 

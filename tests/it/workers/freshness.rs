@@ -204,7 +204,7 @@ fn a_native_add_on_is_harmless_until_it_is_called() {
         "const native = require({:?});",
         toolbox("node").join("node_modules/unrs-resolver")
     );
-    for (call, runs_cold) in [("", false), ("new native.ResolverFactory({});", true)] {
+    for (call, runs_cold) in [("", false), ("native.sync('/', 'a');", true)] {
         sandbox.write("style.cjs", format!("{load}{call}"));
         for _ in 0..2 {
             assert_eq!(create(&sandbox, "a.js", "f('a')", &[]).0, "f(\"a\");\n");
@@ -212,6 +212,29 @@ fn a_native_add_on_is_harmless_until_it_is_called() {
         assert_eq!(the_worker(&sandbox).runs, if runs_cold { 1 } else { 2 });
     }
     assert_has(&sandbox.run(&["worker", "status"]).stdout, "calls native code");
+}
+
+#[test]
+fn a_native_resolver_stays_warm_until_one_of_its_answers_changes() {
+    let sandbox = project("[lang.javascript]\nfix = ['eslint']");
+    install(&sandbox, "node", "eslint");
+    let config = format!(
+        "const resolver = new (require({:?}).ResolverFactory)({{ extensions: ['.js'] }});
+         const create = (context) => ({{ ImportDeclaration(node) {{
+           if (!resolver.sync(__dirname, node.source.value).path) context.report({{ node, message: 'unresolved' }});
+         }} }});
+         module.exports = [{{ plugins: {{ own: {{ rules: {{ found: {{ create }} }} }} }}, rules: {{ 'own/found': 2 }} }}];",
+        toolbox("node").join("node_modules/unrs-resolver")
+    );
+    sandbox.write("eslint.config.cjs", config);
+    let is_unresolved =
+        || create(&sandbox, "a.js", "import './lib/b';\n", &[]).1.contains("unresolved");
+    assert!(is_unresolved());
+    sandbox.write("lib/b.js", "");
+    assert!(!is_unresolved() && !is_unresolved());
+    assert_eq!(the_worker(&sandbox).runs, 2);
+    std::fs::remove_file(sandbox.path("lib/b.js")).unwrap();
+    assert!(is_unresolved());
 }
 
 fn follows_types(parser_options: &str) {

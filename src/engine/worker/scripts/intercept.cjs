@@ -9,6 +9,7 @@ const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 const threads = require("node:worker_threads");
 const { take } = require("./facts.cjs");
+const resolvers = require("./resolvers.cjs");
 
 /** @import { Fact, Observation } from "./types" */
 
@@ -102,7 +103,7 @@ function interceptVariables(noteVariable) {
 }
 
 /**
- * Threads are observed too. Other programs and native code cannot be.
+ * Threads are observed too. Other programs and most native code cannot be.
  * @param {(reason: string) => void} goBlind
  */
 function interceptEscapes(goBlind) {
@@ -115,7 +116,12 @@ function interceptEscapes(goBlind) {
   const { dlopen } = process;
   process.dlopen = (addOn, ...rest) => {
     dlopen.call(process, addOn, ...rest);
-    beforeAnyCall(addOn, "exports", () => goBlind("its configuration calls native code"));
+    const heard = () => goBlind("its configuration calls native code");
+    const { exports } = /** @type {{ exports: Record<string, unknown> }} */ (addOn);
+    const factory = exports?.["ResolverFactory"];
+    beforeAnyCall(addOn, "exports", heard);
+    if (threads.isMainThread && resolvers.watch(factory, heard))
+      exports["ResolverFactory"] = factory;
   };
   const Thread = new Proxy(threads.Worker, {
     construct(target, [file, options], newTarget) {

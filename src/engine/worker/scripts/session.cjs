@@ -4,6 +4,7 @@
 const v8 = require("node:v8");
 const { observe } = require("./intercept.cjs");
 const { Ledger } = require("./ledger.cjs");
+const resolvers = require("./resolvers.cjs");
 
 /** @import { Adapter, Answer, Settings, Variables, Work } from "./types" */
 
@@ -82,6 +83,7 @@ class Session {
       this.#hasChanged = !fact.typesOnly || !(await adapter?.absorb?.(fact.name));
       if (this.#hasChanged) return false;
     }
+    if (!this.#ledger.blind && !resolvers.answersHold()) return false;
     // A batch is about to store many results, so the voucher had better last.
     if (op === "vouch" || batch !== null) this.#ledger.reviewInheritance();
     return true;
@@ -111,7 +113,7 @@ class Session {
     // Left alone, V8 lets garbage grow to four times the live heap. Setting a flag voids Node's
     // code cache, so it waits until the tool is loaded.
     if (this.#served++ === 0) v8.setFlagsFromString("--heap-growing-percent=50");
-    const canVouch = !broken && !usesTypes && !this.#ledger.blind;
+    const canVouch = !broken && !usesTypes && !resolvers.areUsed() && !this.#ledger.blind;
     return { is: "ran", ...printed, voucher: canVouch ? this.#ledger.voucher : null };
   }
 

@@ -42,7 +42,9 @@ pub fn read(path: &Path) -> Result<String, Unfit> {
 }
 
 fn reason_to_skip(text: &str) -> Option<&'static str> {
-    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    // One quick search spares most files the walk over their lines.
+    let suspect = if text.contains("<<<<<<< ") { text } else { "" };
+    let mut lines = suspect.trim_start_matches('\u{feff}').lines();
     let mut next_marker = |marker: &str| lines.any(|line| line.starts_with(marker));
     if text.contains('\0') {
         Some("it is binary")

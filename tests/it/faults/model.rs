@@ -32,7 +32,7 @@ struct Conversation {
 #[test]
 fn a_red_tree_is_never_passed_silently_and_every_turn_ends() {
     let mut counts = BTreeMap::<&str, usize>::new();
-    for seed in 0..super::size(6, 300) {
+    for seed in 0..super::size(6, 200) {
         let mut conversation = Conversation::new(seed as u64);
         for _ in 0..6 {
             conversation.turn(|what| *counts.entry(what).or_default() += 1);

@@ -137,7 +137,10 @@ impl Conversation {
             9 => ("open the gate", drop(project.agent_writes("formatters.toml", OPEN))),
             10 if may_lose_state => {
                 self.has_lost_state = true;
-                let damage = ["-delete", "-exec truncate -s 9 {} +"][self.random.usize(..2)];
+                let is_deleted = self.random.usize(..2) == 0;
+                // With nothing left at all, the next prompt is like a conversation's first.
+                self.pending &= !is_deleted;
+                let damage = if is_deleted { "-delete" } else { "-exec truncate -s 9 {} +" };
                 ("lose state", drop(project.shell(&format!("find ../state -type f {damage}"))))
             }
             _ => ("question", ()),

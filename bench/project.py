@@ -98,6 +98,8 @@ class Project:
         time.sleep(1)
         self.output(["git", "add", "-A"])
         self.output(["git", "commit", "-q", "--allow-empty", "-m", "Set up"])
+        # Or the disk would still be writing all this while the hooks are timed.
+        os.sync()
 
     def run(
         self, command: Command, stdin: str = ""

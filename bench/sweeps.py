@@ -28,15 +28,16 @@ def turn(bench: Bench) -> Iterator[Row]:
     project.write("formatters.toml", '[gate.tests]\nrun = "false"\n')
     project.commit()
 
+    def send(name: str, number: int) -> tuple[float, str]:
+        # In a conversation of its own, since the edits of other rows would still be pending.
+        return project.hook(project.event(name, session_id="turns", prompt_id=str(number)))
+
     def start(number: int) -> float:
-        return project.hook(project.event("UserPromptSubmit", prompt="Hi", prompt_id=str(number)))[
-            0
-        ]
+        return send("UserPromptSubmit", number)[0]
 
     def stop(number: int) -> float:
         start(number)
-        event = project.event("Stop", stop_hook_active=False, prompt_id=str(number))
-        elapsed, reply = project.hook(event)
+        elapsed, reply = send("Stop", number)
         require(reply == "", f"with nothing changed, Stop said {reply}")
         return elapsed
 

@@ -4,7 +4,7 @@ pub mod evidence;
 mod spec;
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use spec::{CommandLine, Role, Scope, ToolOutput, ToolSpec, WorkerKind};
 
@@ -29,15 +29,12 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn spec(&self) -> ToolSpec {
-        self.parsed().clone()
-    }
-
     /// Parsed once, since a command asks again for each file.
-    pub fn parsed(&self) -> &'static ToolSpec {
-        static SPECS: [OnceLock<Box<ToolSpec>>; TOOLS.len()] = [const { OnceLock::new() }; _];
+    pub fn spec(&self) -> &'static Arc<ToolSpec> {
+        static SPECS: [OnceLock<Arc<ToolSpec>>; TOOLS.len()] = [const { OnceLock::new() }; _];
         let index = TOOLS.iter().take_while(|tool| tool.name != self.name).count();
-        SPECS[index].get_or_init(|| toml::from_str(self.text).expect("a test parses every entry"))
+        let parse = || toml::from_str(self.text).expect("a test parses every entry");
+        SPECS[index].get_or_init(|| Arc::new(parse()))
     }
 
     /// The entry's keys, for a user's own keys to be laid over.

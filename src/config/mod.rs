@@ -10,6 +10,7 @@ mod resolve;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use guard::{Ban, ContextSettings, GuardSettings, NotifySettings, Weakening};
@@ -43,7 +44,7 @@ pub struct Config {
     pub overrides: Vec<Override>,
     /// Each comes after the gates that it waits for.
     pub gates: Vec<Gate>,
-    tools: BTreeMap<String, ToolSpec>,
+    tools: BTreeMap<String, Arc<ToolSpec>>,
     /// Mistakes that leave the rest of the file usable.
     pub problems: Vec<Problem>,
 }
@@ -110,7 +111,7 @@ impl Config {
     }
 
     /// The user's own tool, or a built-in one with the user's changes.
-    pub fn tool(&self, name: &str) -> Option<ToolSpec> {
-        self.tools.get(name).cloned().or_else(|| catalog::tool(name).map(catalog::Entry::spec))
+    pub fn tool(&self, name: &str) -> Option<Arc<ToolSpec>> {
+        self.tools.get(name).or_else(|| Some(catalog::tool(name)?.spec())).cloned()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::problem::{Problem, locate, unknown};
 use super::raw::{LanguageSettings, Occasion, RawConfig, RawGate, ToolLists};
@@ -70,7 +71,7 @@ struct Resolver<'a> {
     dir: &'a Path,
     text: &'a str,
     problems: Vec<Problem>,
-    tools: BTreeMap<String, ToolSpec>,
+    tools: BTreeMap<String, Arc<ToolSpec>>,
     broken_tools: Vec<String>,
 }
 
@@ -100,7 +101,7 @@ impl Resolver<'_> {
                 catalog::tool(&name).zip(keys).and_then(|(entry, keys)| overlay(entry, keys));
             let spec = built_in.unwrap_or(own);
             match spec.validate() {
-                Ok(()) => drop(self.tools.insert(name, spec)),
+                Ok(()) => drop(self.tools.insert(name, Arc::new(spec))),
                 Err(_) if spec.command.0.is_empty() && catalog::tool(&name).is_none() => {
                     let hint = unknown("tool", &name, catalog::TOOLS.iter().map(|tool| tool.name));
                     self.report(

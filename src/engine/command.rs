@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::plan::{Folder, Tool};
 use crate::state;
@@ -69,7 +70,7 @@ pub fn variants(tool: &Tool) -> Vec<Tool> {
     }
     let variant = |name: String| {
         let mut tool = tool.clone();
-        let words = tool.spec.command.0.iter_mut();
+        let words = Arc::make_mut(&mut tool.spec).command.0.iter_mut();
         words.filter(|word| *word == "{tsconfig}").for_each(|word| word.clone_from(&name));
         tool
     };

@@ -19,8 +19,6 @@ pub mod push;
 mod screen;
 pub mod worker;
 
-use std::collections::BTreeSet;
-use std::panic::resume_unwind;
 use std::path::Path;
 
 pub use file::{Baseline, FileJob, Mode};
@@ -99,11 +97,9 @@ pub fn judge_project(
         None
     });
     let run = &gates::Run { env: loan.as_ref().map_or(run.env, |loan| &loan.env), ..run.clone() };
-    let (found, troubles) = std::thread::scope(|scope| {
-        let checks = scope.spawn(|| project_check::run(jobs, changes, run));
-        report.gates = run.all(gates);
-        checks.join().unwrap_or_else(|panic| resume_unwind(panic))
-    });
+    let (gates, (found, troubles)) =
+        parallel::both(|| run.all(gates), || project_check::run(jobs, changes, run));
+    report.gates = gates;
     report.troubles.extend(troubles);
     for finding in found {
         let known = report.files.iter().position(|file| file.path == finding.path);
@@ -128,20 +124,21 @@ pub fn unreadable(project: &Project, problem: &Problem) -> Trouble {
 
 /// Masks the values of the project's secret files wherever a tool or a diff repeats them.
 pub fn hide_secrets(project: &Project, report: &mut Report) {
-    let has_words = |file: &&mut FileReport| {
+    let has_words = |file: &&FileReport| {
         file.fix.is_some() || !file.findings.is_empty() || !file.troubles.is_empty()
     };
-    let files: Vec<_> = report.files.iter_mut().filter(has_words).collect();
-    if files.is_empty() && report.troubles.is_empty() && report.gates.is_empty() {
-        return;
+    let files = report.files.iter().filter(has_words);
+    let dirs: Vec<_> = files.filter_map(|file| file.path.parent()).collect();
+    if !dirs.is_empty() || !report.troubles.is_empty() || !report.gates.is_empty() {
+        apply_mask(&Mask::around(project, dirs), report);
     }
-    let dirs: BTreeSet<_> =
-        files.iter().filter_map(|file| file.path.parent()).chain([&*project.root]).collect();
-    let mask = Mask::around(project, dirs);
+}
+
+pub fn apply_mask(mask: &Mask, report: &mut Report) {
     let mut texts: Vec<&mut String> =
         report.troubles.iter_mut().map(|trouble| &mut trouble.message).collect();
     texts.extend(report.gates.iter_mut().map(|gate| &mut gate.command));
-    for file in files {
+    for file in &mut report.files {
         texts.extend(file.fix.iter_mut().flat_map(|fix| [&mut fix.before, &mut fix.after]));
         texts.extend(file.findings.iter_mut().map(|finding| &mut finding.message));
         texts.extend(file.troubles.iter_mut().map(|trouble| &mut trouble.message));

@@ -142,9 +142,10 @@ fn report(said: &Said, text: String) -> Outcome {
         stdin: false,
         output: ToolOutput::Text,
         worker: None,
-        ..tool.spec.clone()
+        ..ToolSpec::clone(&tool.spec)
     };
-    match invoke(&Tool { spec, ..(*tool).clone() }, file, &text, Task::Check, said.deadline) {
+    let reporter = Tool { spec: spec.into(), ..(*tool).clone() };
+    match invoke(&reporter, file, &text, Task::Check, said.deadline) {
         // The fixer parsed it, so the fault is the copy's name: only tsconfig.json may have comments.
         Err(Refusal::Syntax(_)) if text != *input => Ok(Proposal { text, findings: Vec::new() }),
         outcome => outcome,

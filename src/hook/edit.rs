@@ -8,12 +8,12 @@ use crate::config::When;
 use crate::engine::{self, Baseline, FileJob, Mode, findings};
 use crate::guard::weakening;
 use crate::model::{Before, Change, FileEdit, Reply, Report, lines};
-use crate::plan::{Project, source};
+use crate::plan::{Project, secrets::Mask, source};
 use crate::report;
 use crate::state::edited::{Edited, Origin};
 use crate::state::journal::{Act, Moment};
 use crate::state::scratch;
-use crate::sys::git::Git;
+use crate::sys::{git::Git, parallel};
 use crate::tree::{Snapshot, authors, turn::Turn};
 
 pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
@@ -145,7 +145,14 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
             FileJob { plan, name, mode, baseline }
         },
     );
-    let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});
+    let jobs: Vec<_> = with_baseline.collect();
+    let dirs = records.iter().filter_map(|(_, record)| record.path.parent());
+    // In a large repository, looking for secret files takes as long as a quick tool.
+    let (files, mask) = parallel::both(
+        || engine::judge_files(&jobs, deadline, || {}),
+        || Mask::around(&session.project, dirs),
+    );
+    drop(jobs);
     let mut report = Report { root: session.project.root.clone(), ..Report::default() };
     for (mut file, (_, record)) in
         files.into_iter().zip(&mut records).filter(|(file, _)| !file.outdated)
@@ -174,7 +181,7 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
         report.files.push(file);
     }
     scratch::sweep();
-    engine::hide_secrets(&session.project, &mut report);
+    engine::apply_mask(&mask, &mut report);
     reply.for_agent.extend(report::edit::notes(&report.files, &report.root));
     session.tell_once(&mut reply, report.all_troubles());
     reply

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Project;
 use super::detect::folder::Folder;
@@ -15,7 +16,7 @@ use crate::sys::programs;
 #[derive(Clone, Debug)]
 pub struct Tool {
     pub name: String,
-    pub spec: ToolSpec,
+    pub spec: Arc<ToolSpec>,
     /// Why it was chosen.
     pub evidence: String,
     /// `None` if it is not installed.
@@ -35,7 +36,7 @@ impl Tool {
         config: &Config,
         file: &Path,
         name: &str,
-        spec: ToolSpec,
+        spec: Arc<ToolSpec>,
         evidence: String,
     ) -> Self {
         let first_word = spec.command.0.first().map_or("", String::as_str);

@@ -30,6 +30,17 @@ pub fn map<'a, Item: Sync, Out: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Does `here` on this thread, and `aside` on another meanwhile.
+pub fn both<Here, Aside: Send>(
+    here: impl FnOnce() -> Here,
+    aside: impl FnOnce() -> Aside + Send,
+) -> (Here, Aside) {
+    thread::scope(|scope| {
+        let other = scope.spawn(aside);
+        (here(), other.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
+}
+
 /// How many jobs that each start a process are worth running at once.
 pub fn width_for(jobs: usize) -> usize {
     match jobs {

@@ -35,7 +35,7 @@ pub fn context(tool: &Tool, file: &Path) -> Option<String> {
     );
     once(&CONTEXTS, (folder.to_owned(), own.clone()), || {
         // The user's own command may read anything.
-        let built_in = catalog::tool(&tool.name)?.parsed();
+        let built_in = catalog::tool(&tool.name)?.spec();
         if (&spec.command, &spec.check_command) != (&built_in.command, &built_in.check_command) {
             return None;
         }

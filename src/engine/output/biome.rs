@@ -3,6 +3,8 @@
 //! Without colours, they turn `✔` into `√` and cut each emoji or accented letter down to its first
 //! code point. With colours, they wrap the text in resets and lose only characters of no width.
 
+use std::sync::Arc;
+
 use std::collections::HashSet;
 
 use super::{BYTE_ORDER_MARK, Said, plain};
@@ -16,7 +18,7 @@ pub fn interpret(mut said: Said) -> Outcome {
     let lacks_skip = stderr.starts_with("Error: ") && stderr.contains("`--skip`");
     if lacks_skip && tool.spec.hold_args.iter().any(|word| word.starts_with("--skip")) {
         let mut older = tool.clone();
-        older.spec.hold_args = vec!["--linter-enabled=false".to_owned()];
+        Arc::make_mut(&mut older.spec).hold_args = vec!["--linter-enabled=false".to_owned()];
         return invoke(&older, said.file, input, Task::Fix { hold: true }, said.deadline);
     }
 

@@ -32,7 +32,7 @@ pub fn tool(name: &str) -> Tool {
     let dir = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
     Tool {
         name: name.to_owned(),
-        spec: catalog::tool(name).unwrap().spec(),
+        spec: catalog::tool(name).unwrap().spec().clone(),
         evidence: String::new(),
         program: None,
         dir: dir.clone(),

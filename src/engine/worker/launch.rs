@@ -20,6 +20,12 @@ const IDLE: Duration = Duration::from_secs(30 * 60);
 const IDLE_IN_FURTHER_LANES: Duration = Duration::from_secs(2 * 60);
 /// An interpreter reads these only as it starts.
 const START_UP_VARIABLES: [&str; 4] = ["NODE_OPTIONS", "NODE_PATH", "PYTHONHOME", "PYTHONPATH"];
+/// Node 20's size for young objects. Later ones take 200 MB more, and are no quicker.
+const YOUNG_HEAP_FLAG: &str = "--max-semi-space-size=16";
+/// All that prettier makes dies with the request, so none of it belongs in the old heap. Helper
+/// threads for so small a heap only take cores from the other lanes.
+const PRETTIER_FLAGS: [&str; 3] =
+    [YOUNG_HEAP_FLAG, "--no-allocation-site-pretenuring", "--single-threaded-gc"];
 
 macro_rules! scripts {
     ($($name:literal),+) => { &[$(($name, include_str!(concat!("scripts/", $name)))),+] };
@@ -97,11 +103,13 @@ impl<'a> Launch<'a> {
             "idleSeconds": self.idle.as_secs(),
         });
         fs::create_private_dir(&state::area("cache"))?;
-        let mut arguments = vec![unpack(self.scripts)?.into(), settings.to_string().into()];
-        if self.tool.spec.worker != Some(WorkerKind::Black) {
-            // Node 20's size for young objects. Later ones take 200 MB more, and are no quicker.
-            arguments.insert(0, "--max-semi-space-size=16".into());
-        }
+        let flags: &[&str] = match self.tool.spec.worker {
+            Some(WorkerKind::Prettier) => &PRETTIER_FLAGS,
+            Some(WorkerKind::Eslint) => &[YOUNG_HEAP_FLAG],
+            _ => &[],
+        };
+        let own = [unpack(self.scripts)?.into(), settings.to_string().into()];
+        let arguments: Vec<_> = flags.iter().map(Into::into).chain(own).collect();
         let job = command::job(self.tool, &self.interpreter, &arguments);
         Ok(script.node_path.into_iter().fold(job, |job, value| job.env("NODE_PATH", value)))
     }

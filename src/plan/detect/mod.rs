@@ -68,7 +68,12 @@ impl<'a> Subject<'a> {
     }
 
     /// A tool that the configuration lists. It still gets the project's options and exclusions.
-    pub fn listed(&self, name: &str, spec: ToolSpec, evidence: String) -> Result<Tool, LeftOut> {
+    pub fn listed(
+        &self,
+        name: &str,
+        spec: Arc<ToolSpec>,
+        evidence: String,
+    ) -> Result<Tool, LeftOut> {
         self.takes(name, &spec)?;
         let run = match Signs::of(name).and_then(|tool| claims::by_run(self, tool).ok()?) {
             Some((claim, Reach::Excludes)) => return Err(LeftOut::new(name, claim.evidence)),
@@ -205,7 +210,7 @@ impl<'a> Subject<'a> {
         None
     }
 
-    fn equip(&self, name: &str, spec: ToolSpec, evidence: String, run: Option<Run>) -> Tool {
+    fn equip(&self, name: &str, spec: Arc<ToolSpec>, evidence: String, run: Option<Run>) -> Tool {
         let is_built_in =
             |signs: &&Signs| spec.command.0.first().is_some_and(|word| word == signs.program);
         let run = run.zip(Signs::of(name).filter(is_built_in));
@@ -220,13 +225,14 @@ impl<'a> Subject<'a> {
             let options = arguments::usable(&run.options, &tool.spec).into_iter();
             let anchor =
                 |word| if tool.dir == run.dir { word } else { arguments::anchor(word, &run.dir) };
-            tool.spec.args = options.map(anchor).collect();
+            let args = options.map(anchor).collect();
+            Arc::make_mut(&mut tool.spec).args = args;
         }
         if let Some(hook) = run.hook.filter(|hook| hook.installs(signs))
             && !tool.is_installed_in_project()
         {
             tool.prefer(hook_cache::bins(&hook));
-            tool.spec.install = format!(
+            Arc::make_mut(&mut tool.spec).install = format!(
                 "pre-commit install-hooks (or prek install-hooks), or {}",
                 tool.spec.install
             );

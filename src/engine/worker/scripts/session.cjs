@@ -110,9 +110,10 @@ class Session {
     this.#isSpent ||= broken;
     if (broken && wasUsed) return { is: "stale" };
     if (usesTypes) this.#memoryCap = MEMORY_CAP_WITH_TYPES;
-    // Left alone, V8 lets garbage grow to four times the live heap. Setting a flag voids Node's
-    // code cache, so it waits until the tool is loaded.
-    if (this.#served++ === 0) v8.setFlagsFromString("--heap-growing-percent=50");
+    // Left alone, V8 lets garbage grow to four times the live heap, which only prettier's is small
+    // enough for. Setting a flag voids Node's code cache, so it waits until the tool is loaded.
+    if (this.#served++ === 0 && this.#settings.kind === "eslint")
+      v8.setFlagsFromString("--heap-growing-percent=50");
     const canVouch = !broken && !usesTypes && !resolvers.areUsed() && !this.#ledger.blind;
     return { is: "ran", ...printed, voucher: canVouch ? this.#ledger.voucher : null };
   }

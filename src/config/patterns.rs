@@ -42,7 +42,7 @@ impl Patterns {
 
     /// The pattern that matches the file, or a folder above it.
     pub fn matching(&self, file: &Path) -> Option<&str> {
-        let relative = file.strip_prefix(&self.base).ok()?;
+        let relative = (!self.lines.is_empty()).then(|| file.strip_prefix(&self.base))?.ok()?;
         let text = relative.to_string_lossy();
         if !self.lines.iter().any(|line| could_match(line, &text)) {
             return None;

@@ -12,6 +12,7 @@ pub fn forget() {
     GENERATION.fetch_add(1, Ordering::Relaxed);
 }
 
+/// Paths are keys as `OsString`, since a `Path` is parsed anew for each comparison.
 pub struct Memo<Key, Value>(Mutex<BTreeMap<Key, (usize, Value)>>);
 
 impl<Key: Ord, Value: Clone> Memo<Key, Value> {

@@ -1,6 +1,7 @@
 //! The folder that editgate may work in, and the configurations inside it.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -15,7 +16,7 @@ pub struct Project {
     /// Resolved, like every path that is compared with it.
     pub root: PathBuf,
     pub git: Option<WorkTree>,
-    configs: Mutex<HashMap<PathBuf, Option<Loaded>>>,
+    configs: Mutex<HashMap<OsString, Option<Loaded>>>,
 }
 
 impl Project {
@@ -63,13 +64,13 @@ impl Project {
     pub fn config_in(&self, dir: &Path) -> Option<Loaded> {
         let mut configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
         let load = || Config::load(dir).map(|loaded| loaded.map(Arc::new));
-        configs.entry(dir.to_owned()).or_insert_with(load).clone()
+        configs.entry(dir.into()).or_insert_with(load).clone()
     }
 
     /// From now on, the configuration in this folder is this one, whatever its file holds.
     pub fn pin_config(&self, dir: &Path, config: Option<Config>) {
         let mut configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
-        configs.insert(dir.to_owned(), config.map(|config| Ok(Arc::new(config))));
+        configs.insert(dir.into(), config.map(|config| Ok(Arc::new(config))));
     }
 
     /// The mistakes in the usable configurations that have been read so far.

@@ -1,5 +1,6 @@
 //! The paths that no tool sees.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -54,9 +55,9 @@ pub fn by_path(project: &Project, config: &Config, path: &Path) -> Option<String
         return Some(format!("`exclude` in formatters.toml has {pattern:?}"));
     }
     let folders = Folder::above(path, &project.root);
-    let mut inner = folders.iter().filter(|folder| folder.path != project.root);
+    let mut inner = folders.iter().rev().skip(1);
     if let Some(folder) =
-        inner.rfind(|folder| is_installed(&folder.path) || folder.has("pyvenv.cfg"))
+        inner.find(|folder| is_installed(&folder.path) || folder.has("pyvenv.cfg"))
     {
         return Some(format!("{}/ is not the project's own code", project.show(&folder.path)));
     }
@@ -65,7 +66,7 @@ pub fn by_path(project: &Project, config: &Config, path: &Path) -> Option<String
 }
 
 pub(super) fn is_installed(folder: &Path) -> bool {
-    INSTALLED.iter().any(|name| folder.ends_with(name))
+    folder.file_name().is_some_and(|own| INSTALLED.iter().any(|name| own == *name))
 }
 
 /// The rule that keeps detected tools away from this path. Listed tools do run on it.
@@ -152,21 +153,17 @@ pub(super) fn matcher<'a>(
 
 /// Read from the ignore files rather than asked of git, which would cost more than the edit.
 fn ignored_by_git(project: &Project, folders: &[Arc<Folder>], path: &Path) -> Option<String> {
-    static GLOBAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitignore::gitconfig_excludes_path);
-    static TEXTS: Memo<PathBuf, Option<Arc<str>>> = Memo::new();
-    let own = folders.iter().filter(|folder| folder.has(".gitignore"));
-    let nearest_first = own.map(|folder| (&folder.path, folder.path.join(".gitignore")));
-    let shared = project
-        .git
-        .iter()
-        .flat_map(|git| [Some(git.common_dir.join("info/exclude")), GLOBAL.clone()]);
     let mut matchers = Vec::new();
-    for (base, file) in nearest_first.chain(shared.flatten().map(|file| (&project.root, file))) {
-        let text = TEXTS.get(&file, || fs::read_text(&file).ok().map(Arc::from));
-        if let Some(matcher) = matcher(text.unwrap_or_default().lines(), &fs::relative(path, base))
+    let files = ignore_files(project, folders);
+    for IgnoreFile { base, path: file, patterns } in files.iter() {
+        if let Some(matcher) =
+            matcher(patterns.iter().map(String::as_str), &fs::relative(path, base))
         {
             matchers.push((base, file, matcher));
         }
+    }
+    if matchers.is_empty() {
+        return None;
     }
     // A file in an ignored folder stays ignored, whatever a later pattern says of the file.
     upward(path, &project.root).find_map(|entry| {
@@ -180,5 +177,34 @@ fn ignored_by_git(project: &Project, folders: &[Arc<Folder>], path: &Path) -> Op
                 }
             }
         })?
+    })
+}
+
+struct IgnoreFile {
+    /// The folder that its patterns are relative to.
+    base: PathBuf,
+    path: PathBuf,
+    patterns: Vec<String>,
+}
+
+/// The ignore files with patterns for the first of these folders, the one that counts most first.
+fn ignore_files(project: &Project, folders: &[Arc<Folder>]) -> Arc<[IgnoreFile]> {
+    static GLOBAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitignore::gitconfig_excludes_path);
+    static FOUND: Memo<Vec<OsString>, Arc<[IgnoreFile]>> = Memo::new();
+    let own: Vec<_> = folders.iter().filter(|it| it.has(".gitignore")).map(|it| &it.path).collect();
+    let key: Vec<_> = own.iter().copied().chain([&project.root]).map(Into::into).collect();
+    FOUND.get(&key, || {
+        let shared = project
+            .git
+            .iter()
+            .flat_map(|git| [Some(git.common_dir.join("info/exclude")), GLOBAL.clone()]);
+        let files = own.iter().map(|dir| (*dir, dir.join(".gitignore")));
+        let read = |(base, path): (&PathBuf, PathBuf)| {
+            let text = fs::read_text(&path).ok()?;
+            let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+            let patterns: Vec<_> = lines.map(str::to_owned).collect();
+            (!patterns.is_empty()).then(|| IgnoreFile { base: base.clone(), path, patterns })
+        };
+        files.chain(shared.flatten().map(|file| (&project.root, file))).filter_map(read).collect()
     })
 }

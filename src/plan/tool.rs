@@ -47,11 +47,11 @@ impl Tool {
         let dir = marked.map_or(home, |folder| &folder.path).clone();
 
         let folder = file.parent().unwrap_or(file);
-        let mut bins = local_bins(folder, &project.root);
+        let mut bins = local_bins(folders.iter().map(|folder| &*folder.path));
         let program = find(first_word, &bins, &config.dir).or_else(|| {
             // A fresh linked work tree has no installed tools of its own.
             let main = project.git.as_ref()?.main_root().filter(|main| *main != project.root)?;
-            bins = local_bins(&main.join(folder.strip_prefix(&project.root).ok()?), main);
+            bins = local_bins(upward(&main.join(folder.strip_prefix(&project.root).ok()?), main));
             find(first_word, &bins, &config.dir)
         });
         let (chosen_in, root) = (folder.to_owned(), project.root.clone());
@@ -75,14 +75,15 @@ impl Tool {
     }
 }
 
-fn local_bins(folder: &Path, root: &Path) -> Vec<PathBuf> {
+fn local_bins<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     static FOUND: Memo<OsString, Vec<PathBuf>> = Memo::new();
     let own = |dir: &Path| FOUND.get(dir.as_os_str(), || programs::local_bins(dir, dir));
-    upward(folder, root).flat_map(own).collect()
+    folders.flat_map(own).collect()
 }
 
 fn find(program: &str, bins: &[PathBuf], cwd: &Path) -> Option<PathBuf> {
-    static FOUND: Memo<(String, Vec<PathBuf>, PathBuf), Option<PathBuf>> = Memo::new();
-    let key = (program.to_owned(), bins.to_vec(), cwd.to_owned());
+    static FOUND: Memo<Vec<OsString>, Option<PathBuf>> = Memo::new();
+    let key: Vec<_> =
+        [program.into(), cwd.into()].into_iter().chain(bins.iter().map(Into::into)).collect();
     FOUND.get(&key, || programs::find(program, bins, cwd))
 }

@@ -19,7 +19,8 @@ pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.read_to_end(&mut bytes)?;
+    // Through `take`, the file is not asked for its size and position again.
+    File::open(path)?.take(u64::MAX).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -96,8 +97,8 @@ pub fn resolve(path: &Path) -> PathBuf {
 }
 
 /// `dir` and the folders above it, up to and including `root`.
-pub fn upward<'a>(dir: &'a Path, root: &'a Path) -> impl Iterator<Item = &'a Path> {
-    dir.ancestors().take_while(move |dir| dir.starts_with(root))
+pub fn upward<'a>(dir: &'a Path, root: &Path) -> impl Iterator<Item = &'a Path> + use<'a> {
+    dir.ancestors().take(dir.strip_prefix(root).map_or(0, |rest| rest.iter().count() + 1))
 }
 
 /// `path` as seen from `root`, with forward slashes; `.` for the root itself.

@@ -1,6 +1,7 @@
 //! Everything but the text and the arguments that a built-in tool's result depends on.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::hash::Hash;
 use std::io::Read;
@@ -22,7 +23,7 @@ type Memo<Key> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<String>>>>>>;
 /// A digest of the program, its variables and its configuration, or `None` if they cannot all be
 /// known. Files with the same digest are treated alike by the tool.
 pub fn context(tool: &Tool, file: &Path) -> Option<String> {
-    static CONTEXTS: Memo<(PathBuf, String)> = LazyLock::new(Mutex::default);
+    static CONTEXTS: Memo<(OsString, String)> = LazyLock::new(Mutex::default);
     static PROGRAMS: Memo<(PathBuf, PathBuf)> = LazyLock::new(Mutex::default);
     let (spec, program, folder) = (&tool.spec, tool.program.as_ref()?, file.parent()?);
     // An entry that lists no configuration may read anything, other source files included.
@@ -33,7 +34,7 @@ pub fn context(tool: &Tool, file: &Path) -> Option<String> {
         "{} {:?} {:?} {:?} {:?}",
         tool.name, spec.command, spec.args, spec.env, spec.finding_codes
     );
-    once(&CONTEXTS, (folder.to_owned(), own.clone()), || {
+    once(&CONTEXTS, (folder.into(), own.clone()), || {
         // The user's own command may read anything.
         let built_in = catalog::tool(&tool.name)?.spec();
         if (&spec.command, &spec.check_command) != (&built_in.command, &built_in.check_command) {

@@ -68,7 +68,7 @@ fn nearest<'a>(
         }
         _ => None,
     };
-    for folder in &subject.folders {
+    for folder in subject.folders.iter() {
         let is_theirs =
             |document: &Arc<Value>| table.as_ref().is_none_or(|key| find(document, key).is_some());
         if let Some(document) = folder.document(&setting.file)?.filter(is_theirs) {

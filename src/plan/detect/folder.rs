@@ -14,6 +14,8 @@ use crate::sys::fs::{self, upward};
 /// In a larger folder, asking for each name is quicker than listing it.
 const LISTING_LIMIT: usize = 500;
 
+pub type Chain = Arc<[Arc<Folder>]>;
+
 pub struct Folder {
     pub path: PathBuf,
     names: Option<BTreeSet<String>>,
@@ -45,8 +47,10 @@ impl Folder {
     }
 
     /// The folders that hold a file, nearest first.
-    pub fn above(file: &Path, root: &Path) -> Vec<Arc<Self>> {
-        upward(file.parent().unwrap_or(file), root).map(Self::at).collect()
+    pub fn above(file: &Path, root: &Path) -> Chain {
+        static CHAINS: Memo<[OsString; 2], Chain> = Memo::new();
+        let dir = file.parent().unwrap_or(file);
+        CHAINS.get(&[dir, root].map(Into::into), || upward(dir, root).map(Self::at).collect())
     }
 
     /// `name` may be a relative path, with forward slashes.

@@ -18,7 +18,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use claims::{Claim, Run, Standing, Strength};
-use folder::{Folder, Unreadable};
+use folder::{Chain, Folder, Unreadable};
 use reach::Reach;
 
 use super::{LeftOut, Project, Tool};
@@ -33,7 +33,7 @@ pub struct Subject<'a> {
     config: &'a Config,
     file: &'a Path,
     language: &'a str,
-    folders: Vec<Arc<Folder>>,
+    folders: Chain,
 }
 
 #[derive(Default)]

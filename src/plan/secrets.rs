@@ -145,14 +145,15 @@ impl SecretFiles {
         let (mut found, mut folders) = (Vec::new(), VecDeque::from([(dir.to_owned(), 0)]));
         folders
             .extend(self.folders.iter().filter(|it| it.starts_with(dir)).map(|it| (it.clone(), 1)));
-        for _ in 0..FOLDER_LIMIT {
+        for left in (0..FOLDER_LIMIT).rev() {
             let Some((dir, depth)) = folders.pop_front() else { break };
             for entry in std::fs::read_dir(dir).into_iter().flatten().flatten().take(ENTRY_LIMIT) {
-                let path = entry.path();
                 if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    let path = entry.path();
                     found.extend((self.matches_name(&path) && self.holds(&path)).then_some(path));
-                } else if depth < DEPTH_LIMIT && !is_named(&path, SKIPPED_FOLDERS) {
-                    folders.push_back((path, depth + 1));
+                } else if depth < DEPTH_LIMIT && folders.len() < left {
+                    let path = Some(entry.path()).filter(|path| !is_named(path, SKIPPED_FOLDERS));
+                    folders.extend(path.map(|path| (path, depth + 1)));
                 }
             }
         }

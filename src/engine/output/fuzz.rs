@@ -61,7 +61,8 @@ fn no_output_panics_or_empties_the_file() {
     let (mut found, mut syntax_errors, mut troubles) = (0, 0, 0);
     for mut tool in TOOLS.iter().map(|entry| tool(entry.name)) {
         // These would start a second run.
-        (tool.spec.check_command, tool.spec.report_command) = <(CommandLine, _)>::default();
+        let spec = std::sync::Arc::make_mut(&mut tool.spec);
+        (spec.check_command, spec.report_command) = <(CommandLine, _)>::default();
         for _ in 0..150 {
             let exit = Exit::Code([0, 0, 1, 1, 1, 2, 101, 127, -1][random.usize(..9)]);
             let (stdout, stderr) = (noise(&mut random).into(), noise(&mut random).into());

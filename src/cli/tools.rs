@@ -37,7 +37,7 @@ fn table() -> Result<String> {
     let mut text = String::new();
     for entry in TOOLS {
         let (name, spec) = (entry.name, entry.spec());
-        writeln!(text, "{bold}{name:width$}{bold:#}  {:13}  {}", usage(&spec), spec.description)?;
+        writeln!(text, "{bold}{name:width$}{bold:#}  {:13}  {}", usage(spec), spec.description)?;
     }
     text.push('\n');
     for language in LANGUAGES {

@@ -150,7 +150,7 @@ mod tests {
         let commands = commands(line);
         let words = commands.iter().find_map(|words| after_program(words, signs))?;
         let options = split_operands(words, Path::new(env!("CARGO_MANIFEST_DIR"))).0;
-        Some(usable(&options, &spec).join(" "))
+        Some(usable(&options, spec).join(" "))
     }
 
     #[test]

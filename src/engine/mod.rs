@@ -124,21 +124,18 @@ pub fn unreadable(project: &Project, problem: &Problem) -> Trouble {
 
 /// Masks the values of the project's secret files wherever a tool or a diff repeats them.
 pub fn hide_secrets(project: &Project, report: &mut Report) {
-    let has_words = |file: &&FileReport| {
+    let has_words = |file: &&mut FileReport| {
         file.fix.is_some() || !file.findings.is_empty() || !file.troubles.is_empty()
     };
-    let files = report.files.iter().filter(has_words);
-    let dirs: Vec<_> = files.filter_map(|file| file.path.parent()).collect();
-    if !dirs.is_empty() || !report.troubles.is_empty() || !report.gates.is_empty() {
-        apply_mask(&Mask::around(project, dirs), report);
+    let files: Vec<_> = report.files.iter_mut().filter(has_words).collect();
+    if files.is_empty() && report.troubles.is_empty() && report.gates.is_empty() {
+        return;
     }
-}
-
-pub fn apply_mask(mask: &Mask, report: &mut Report) {
+    let mask = Mask::around(project, files.iter().filter_map(|file| file.path.parent()));
     let mut texts: Vec<&mut String> =
         report.troubles.iter_mut().map(|trouble| &mut trouble.message).collect();
     texts.extend(report.gates.iter_mut().map(|gate| &mut gate.command));
-    for file in &mut report.files {
+    for file in files {
         texts.extend(file.fix.iter_mut().flat_map(|fix| [&mut fix.before, &mut fix.after]));
         texts.extend(file.findings.iter_mut().map(|finding| &mut finding.message));
         texts.extend(file.troubles.iter_mut().map(|trouble| &mut trouble.message));

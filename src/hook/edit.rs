@@ -8,12 +8,12 @@ use crate::config::When;
 use crate::engine::{self, Baseline, FileJob, Mode, findings};
 use crate::guard::weakening;
 use crate::model::{Before, Change, FileEdit, Reply, Report, lines};
-use crate::plan::{Project, secrets::Mask, source};
+use crate::plan::{Project, source};
 use crate::report;
 use crate::state::edited::{Edited, Origin};
 use crate::state::journal::{Act, Moment};
 use crate::state::scratch;
-use crate::sys::{git::Git, parallel};
+use crate::sys::git::Git;
 use crate::tree::{Snapshot, authors, turn::Turn};
 
 pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
@@ -145,14 +145,7 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
             FileJob { plan, name, mode, baseline }
         },
     );
-    let jobs: Vec<_> = with_baseline.collect();
-    let dirs = records.iter().filter_map(|(_, record)| record.path.parent());
-    // In a large repository, looking for secret files takes as long as a quick tool.
-    let (files, mask) = parallel::both(
-        || engine::judge_files(&jobs, deadline, || {}),
-        || Mask::around(&session.project, dirs),
-    );
-    drop(jobs);
+    let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});
     let mut report = Report { root: session.project.root.clone(), ..Report::default() };
     for (mut file, (_, record)) in
         files.into_iter().zip(&mut records).filter(|(file, _)| !file.outdated)
@@ -181,7 +174,7 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
         report.files.push(file);
     }
     scratch::sweep();
-    engine::apply_mask(&mask, &mut report);
+    engine::hide_secrets(&session.project, &mut report);
     reply.for_agent.extend(report::edit::notes(&report.files, &report.root));
     session.tell_once(&mut reply, report.all_troubles());
     reply

@@ -42,7 +42,10 @@ impl Patterns {
 
     /// The pattern that matches the file, or a folder above it.
     pub fn matching(&self, file: &Path) -> Option<&str> {
-        let relative = (!self.lines.is_empty()).then(|| file.strip_prefix(&self.base))?.ok()?;
+        if self.lines.is_empty() {
+            return None;
+        }
+        let relative = file.strip_prefix(&self.base).ok()?;
         let text = relative.to_string_lossy();
         if !self.lines.iter().any(|line| could_match(line, &text)) {
             return None;
@@ -64,9 +67,14 @@ pub fn compile<'a>(lines: impl IntoIterator<Item = &'a str>) -> Gitignore {
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
+/// Neither blank nor a comment.
+pub fn is_pattern(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with('#')
+}
+
 /// False only if the pattern cannot match the path or a folder of it, as a literal part is absent.
 pub fn could_match(line: &str, path: &str) -> bool {
-    if line.is_empty() || line.starts_with('#') {
+    if !is_pattern(line) {
         return false;
     }
     let pattern = line.trim_end().trim_start_matches('!');

@@ -190,6 +190,7 @@ struct IgnoreFile {
 /// The ignore files with patterns for the first of these folders, the one that counts most first.
 fn ignore_files(project: &Project, folders: &[Arc<Folder>]) -> Arc<[IgnoreFile]> {
     static GLOBAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitignore::gitconfig_excludes_path);
+    static TEXTS: Memo<OsString, Option<Arc<str>>> = Memo::new();
     static FOUND: Memo<Vec<OsString>, Arc<[IgnoreFile]>> = Memo::new();
     let own: Vec<_> = folders.iter().filter(|it| it.has(".gitignore")).map(|it| &it.path).collect();
     let key: Vec<_> = own.iter().copied().chain([&project.root]).map(Into::into).collect();
@@ -200,8 +201,8 @@ fn ignore_files(project: &Project, folders: &[Arc<Folder>]) -> Arc<[IgnoreFile]>
             .flat_map(|git| [Some(git.common_dir.join("info/exclude")), GLOBAL.clone()]);
         let files = own.iter().map(|dir| (*dir, dir.join(".gitignore")));
         let read = |(base, path): (&PathBuf, PathBuf)| {
-            let text = fs::read_text(&path).ok()?;
-            let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+            let text = TEXTS.get(path.as_os_str(), || fs::read_text(&path).ok().map(Arc::from))?;
+            let lines = text.lines().filter(|line| patterns::is_pattern(line));
             let patterns: Vec<_> = lines.map(str::to_owned).collect();
             (!patterns.is_empty()).then(|| IgnoreFile { base: base.clone(), path, patterns })
         };

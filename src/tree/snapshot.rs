@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -14,6 +13,7 @@ use crate::plan::{Project, source};
 use crate::state::{self, journal::Moment};
 use crate::sys::fs::{self, path_from_bytes};
 use crate::sys::git::{self, Git, WorkTree};
+use crate::sys::parallel;
 
 /// Past this many differing files, the rest are known by size and time rather than by content.
 const HASHED_FILES: usize = 2_000;
@@ -114,13 +114,12 @@ fn content_id(identity: &str) -> Option<&str> {
 type Candidates = BTreeMap<PathBuf, Option<String>>;
 
 fn in_git(root: &Path, deadline: Deadline) -> Result<(Option<String>, Candidates)> {
-    std::thread::scope(|scope| {
-        let overlooked = scope.spawn(|| overlooked(root, deadline));
-        let (head, reported) = status(root, deadline)?;
-        let mut candidates = overlooked.join().unwrap_or_else(|panic| resume_unwind(panic))?;
-        candidates.extend(reported);
-        Ok((head, candidates))
-    })
+    let (status, overlooked) =
+        parallel::both(|| status(root, deadline), || overlooked(root, deadline));
+    let (head, reported) = status?;
+    let mut candidates = overlooked?;
+    candidates.extend(reported);
+    Ok((head, candidates))
 }
 
 /// The files that `git status` has been told not to look at, which the tests still read.

@@ -3,9 +3,8 @@
 //! Without colours, they turn `✔` into `√` and cut each emoji or accented letter down to its first
 //! code point. With colours, they wrap the text in resets and lose only characters of no width.
 
-use std::sync::Arc;
-
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::{BYTE_ORDER_MARK, Said, plain};
 use crate::engine::invoke::{Outcome, Task, broken, invoke};

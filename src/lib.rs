@@ -6,18 +6,24 @@
 
 mod agent;
 mod catalog;
+mod checkout;
 mod cli;
 mod config;
 mod engine;
+mod formats;
 mod guard;
 mod hook;
 mod install;
 mod model;
 mod plan;
 mod report;
+mod runners;
+mod secrets;
+mod shell;
 mod state;
 mod sys;
 mod tree;
+mod weakening;
 
 /// Runs the `editgate` command with this process's arguments. The process must exit afterwards.
 pub fn main() -> std::process::ExitCode {

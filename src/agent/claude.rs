@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::fields::{self, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings};
 use crate::model::{
-    Agent, Before, BlockCap, Change, Event, Reply, Request, ShellKind, Stop, ToolCall,
+    Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellKind, Stop, ToolCall,
 };
 
 /// How many blocks in a row the client honours; `0` is no limit.
@@ -95,9 +95,9 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
     let path = |key| fields::path(input, key, cwd);
     let edit = |path: PathBuf, change: Change| {
         let before = match text(&response["originalFile"]).or(text(&response["original_file"])) {
-            _ if response["type"] == "create" => Before::Absent,
-            Some(original) => Before::Text(original),
-            None => Before::Unknown,
+            _ if response["type"] == "create" => Earlier::New,
+            Some(original) => Earlier::Text(original),
+            None => Earlier::Unknown,
         };
         fields::edit(path, before, change)
     };

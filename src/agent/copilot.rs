@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::fields::{self, has, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings, patch};
 use crate::model::{
-    Agent, Before, BlockCap, Change, Event, Reply, Request, ShellKind, Stop, ToolCall,
+    Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellKind, Stop, ToolCall,
 };
 
 pub const CLIENT: Client = Client {
@@ -148,10 +148,10 @@ fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
         }
         "edit" | "str_replace" => fields::edit(
             path()?,
-            Before::Unknown,
+            Earlier::Unknown,
             fields::replaced([input], ["old_str", "new_str"]),
         ),
-        "insert" => fields::edit(path()?, Before::Unknown, Change::Unknown),
+        "insert" => fields::edit(path()?, Earlier::Unknown, Change::Unknown),
         "apply_patch" => {
             ToolCall::Edit(patch::edits(patch.context("the tool call has no patch")?, cwd, has_run))
         }

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use super::fields::{self, has, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings};
+use crate::model::text::clip;
 use crate::model::{
-    AGENT_TEXT_LIMIT, Agent, Before, BlockCap, Change, Event, Reply, Request, Stop, ToolCall,
+    AGENT_TEXT_LIMIT, Agent, BlockCap, Change, Earlier, Event, Reply, Request, Stop, ToolCall,
 };
-use crate::report::text::clip;
 
 const STRINGS: [&str; 2] = ["old_string", "new_string"];
 
@@ -88,7 +88,7 @@ fn parse(payload: &Value, named: Option<Agent>) -> Result<Request> {
         "afterFileEdit" => {
             let change =
                 fields::replaced(payload["edits"].as_array().into_iter().flatten(), STRINGS);
-            Event::AfterTool(fields::edit(file()?, Before::Unknown, change))
+            Event::AfterTool(fields::edit(file()?, Earlier::Unknown, change))
         }
         "stop" if !is_cut_short => Event::Stop(stop),
         "subagentStop" if !is_cut_short => Event::SubagentStop(stop),
@@ -113,7 +113,7 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
     let either = |one: &str, other: &str| input.get(one).unwrap_or(&input[other]);
     let path =
         || fields::path(input, "path", cwd).or_else(|_| fields::path(input, "file_path", cwd));
-    let edit = |change| path().map(|path| fields::edit(path, Before::Unknown, change));
+    let edit = |change| path().map(|path| fields::edit(path, Earlier::Unknown, change));
     Ok(match payload["tool_name"].as_str().unwrap_or_default() {
         "Write" if has(input, "old_string") => edit(fields::replaced([input], STRINGS))?,
         "Write" => edit(fields::written(either("content", "contents")))?,

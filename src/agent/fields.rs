@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::model::text::clip;
 use crate::model::{
-    AGENT_TEXT_LIMIT, Before, Change, Event, FileEdit, Replacement, Reply, ShellCall, ShellKind,
+    AGENT_TEXT_LIMIT, Change, Earlier, Event, FileEdit, Replacement, Reply, ShellCall, ShellKind,
     ToolCall, Verdict,
 };
-use crate::report::text::clip;
 use crate::sys::{fs, paths::native};
 
 /// The shell of a client that has one tool for whichever the system uses.
@@ -47,13 +47,13 @@ pub fn path(input: &Value, key: &str, cwd: &Path) -> Result<PathBuf> {
     Ok(cwd.join(&*native(path)))
 }
 
-pub fn edit(path: PathBuf, before: Before, change: Change) -> ToolCall {
+pub fn edit(path: PathBuf, before: Earlier, change: Change) -> ToolCall {
     ToolCall::Edit(vec![FileEdit { path, moved_from: None, before, change }])
 }
 
 /// What a call that creates `path` finds there. Until it has run, the disk knows better.
-pub fn before_creation(path: &Path, has_run: bool) -> Before {
-    if has_run || !path.exists() { Before::Absent } else { Before::Unknown }
+pub fn before_creation(path: &Path, has_run: bool) -> Earlier {
+    if has_run || !path.exists() { Earlier::New } else { Earlier::Unknown }
 }
 
 pub fn written(content: &Value) -> Change {

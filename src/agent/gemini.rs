@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::fields::{self, has, text};
 use super::{Client, Hook, Incoming, Moment, Settings, claude};
-use crate::model::{Agent, Before, Change, Event, Reply, Request, Stop, ToolCall};
+use crate::model::{Agent, Change, Earlier, Event, Reply, Request, Stop, ToolCall};
 
 pub const CLIENT: Client = Client {
     agent: Agent::Gemini,
@@ -97,9 +97,9 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
     let (input, shown) = (&payload["tool_input"], &payload["tool_response"]["returnDisplay"]);
     let edit = |change: Change| {
         let before = match text(&shown["originalContent"]) {
-            _ if shown["isNewFile"] == true => Before::Absent,
-            Some(original) => Before::Text(original),
-            None => Before::Unknown,
+            _ if shown["isNewFile"] == true => Earlier::New,
+            Some(original) => Earlier::Text(original),
+            None => Earlier::Unknown,
         };
         // The client mends a path that the model got slightly wrong, and then reports the real one.
         let path =

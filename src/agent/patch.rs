@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::fields::before_creation;
-use crate::model::{Before, Change, FileEdit, Replacement};
+use crate::model::{Change, Earlier, FileEdit, Replacement};
 
 /// Each hunk becomes a replacement of whole lines, its context included.
 pub fn edits(patch: &str, cwd: &Path, has_run: bool) -> Vec<FileEdit> {
@@ -33,8 +33,8 @@ fn header(line: &str, cwd: &Path, has_run: bool) -> Option<FileEdit> {
     let path = cwd.join(name);
     let (before, change) = match action {
         "Add" => (before_creation(&path, has_run), Change::Write(String::new())),
-        "Update" => (Before::Unknown, Change::Replace(vec![empty_hunk()])),
-        "Delete" => (Before::Unknown, Change::Delete),
+        "Update" => (Earlier::Unknown, Change::Replace(vec![empty_hunk()])),
+        "Delete" => (Earlier::Unknown, Change::Delete),
         _ => return None,
     };
     Some(FileEdit { path, moved_from: None, before, change })
@@ -81,7 +81,7 @@ mod tests {
         let cwd = Path::new("/p");
         for patch in [patch.to_owned(), patch.replace('\n', "\r\n")] {
             let [added, moved, deleted] = &edits(&patch, cwd, true)[..] else { panic!() };
-            assert_eq!((&added.path, &added.before), (&cwd.join("a b.py"), &Before::Absent));
+            assert_eq!((&added.path, &added.before), (&cwd.join("a b.py"), &Earlier::New));
             assert_eq!(added.change, Change::Write("x=1\n\n".into()));
             assert_eq!(moved.path, cwd.join("src/new.py"));
             assert_eq!(moved.moved_from, Some(cwd.join("old.py")));

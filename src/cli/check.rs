@@ -9,14 +9,15 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{current_project, present, print};
 use crate::config::{Gate, Problem};
 use crate::engine::gates::{Run, deadline_for_command};
-use crate::engine::{self, FileJob, Mode, loosened};
+use crate::engine::{self, FileJob, Mode};
+use crate::model::text::count;
 use crate::model::{Deadline, Report, Status};
 use crate::plan::Project;
-use crate::report::text::count;
 use crate::report::{annotations, json};
 use crate::state;
 use crate::sys::{git::Git, parallel, paths};
 use crate::tree::{Changes, Snapshot, gates, walk};
+use crate::weakening;
 
 #[derive(clap::Args)]
 pub struct FixArgs {
@@ -128,7 +129,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
         files: files.as_ref(),
         snapshot: snapshot.as_ref(),
         use_cache: !args.no_cache,
-        lost_tests: &|| changes.as_ref().is_some_and(loosened::loses_tests),
+        lost_tests: &|| changes.as_ref().is_some_and(weakening::loses_tests),
         ..Run::new(&project, deadline_for_command(&project, &gates))
     };
     engine::judge_project(&mut report, &jobs, new_since, &gates, &run);

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use crate::install::doctor::{self, Check};
 use crate::model::Status;
-use crate::report::text::{count, plain};
+use crate::model::text::{count, plain};
 use crate::sys::fs;
 
 #[derive(clap::Args)]

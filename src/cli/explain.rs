@@ -8,9 +8,9 @@ use serde::Serialize;
 use crate::catalog::{Role, Scope};
 use crate::engine::command;
 use crate::model::Status;
+use crate::model::text::plain;
 use crate::plan::source::{self, Unfit};
 use crate::plan::{FilePlan, LeftOut, Project, Tool, plan_file, skip};
-use crate::report::text::plain;
 use crate::sys::fs;
 
 #[derive(clap::Args)]

@@ -10,10 +10,10 @@ use crate::catalog;
 use crate::config::{Config, FILE_NAME, Gate, Language, Occasion};
 use crate::install::wiring::{self, Needs};
 use crate::install::{self, Rewrite, Scope, config_file, push_hook};
+use crate::model::text::{one_line, plain};
 use crate::model::{Agent, Deadline, Status};
 use crate::plan::Project;
 use crate::plan::propose::{Proposal, ProposedGate};
-use crate::report::text::{one_line, plain};
 use crate::state::trust;
 use crate::sys::git::Git;
 

@@ -9,9 +9,9 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::model::text::{count, one_line};
 use crate::model::{Status, describe_duration};
 use crate::plan::Project;
-use crate::report::text::{count, one_line};
 use crate::state::log::{Kind, Line, Reader};
 use crate::sys::git::WorkTree;
 

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::{current_project, present, print};
 use crate::engine;
+use crate::model::text::one_line;
 use crate::model::{Deadline, Status};
-use crate::report::text::one_line;
 use crate::state;
 use crate::sys::{fs, git::Git};
 use crate::tree::push;

@@ -7,9 +7,9 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
+pub use crate::model::text::plain;
+use crate::model::text::{count, head, one_line};
 use crate::model::{FileReport, Report, Status, describe_duration};
-pub use crate::report::text::plain;
-use crate::report::text::{count, head, one_line};
 use crate::report::{failure, finding_line, json};
 use crate::sys::fs::relative;
 

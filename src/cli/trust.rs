@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::model::Status;
-use crate::report::text::one_line;
+use crate::model::text::one_line;
 use crate::state::{self, trust};
 
 #[derive(clap::Args)]

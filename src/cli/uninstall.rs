@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::init::carry_out;
 use super::print;
 use crate::install::{self, Rewrite, Scope, push_hook, wiring};
+use crate::model::text::plain;
 use crate::model::{Agent, Status};
-use crate::report::text::plain;
 
 #[derive(clap::Args)]
 pub struct Args {

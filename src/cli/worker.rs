@@ -5,8 +5,8 @@ use std::fmt::Write;
 use anyhow::Result;
 
 use crate::engine::worker::{self, Figures, Listed};
+use crate::model::text::{count, one_line};
 use crate::model::{Status, describe_duration};
-use crate::report::text::{count, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {

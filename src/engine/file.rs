@@ -7,16 +7,16 @@ use super::invoke::{Refusal, Task, invoke};
 use super::{chain, findings, partial};
 use crate::catalog::{Role, Scope};
 use crate::config::{Lines, LintFixes};
-use crate::model::{Deadline, FileReport, Finding, Fix, Trouble, lines};
+use crate::model::{Deadline, Earlier, FileReport, Finding, Fix, Trouble, lines};
 use crate::plan::source::{self, Unfit};
 use crate::plan::{FilePlan, Tool};
 use crate::state::{self, scratch::Scratch};
 use crate::sys::replace::{Replaced, replace};
 use crate::sys::{fs, lock, parallel};
 
-/// The file before the changes that are being judged; `None` if all of it is new. Most files are
-/// clean, and then nobody has to fetch it.
-pub type Baseline<'a> = LazyLock<Option<String>, Box<dyn FnOnce() -> Option<String> + Send + 'a>>;
+/// The file before the changes that are being judged. Most files are clean, and then nobody has to
+/// fetch it.
+pub type Baseline<'a> = LazyLock<Earlier, Box<dyn FnOnce() -> Earlier + Send + 'a>>;
 
 pub struct FileJob<'a> {
     pub plan: FilePlan,
@@ -179,7 +179,7 @@ impl Judge<'_, '_> {
     /// The part of a tool's result that may be applied, unless that is nothing.
     fn narrow(&self, tool: &Tool, text: &str, whole: &str, task: Task) -> Option<String> {
         let in_part = whole != text && self.job.plan.config.edit.lines == Lines::Auto;
-        let new = match in_part.then(|| self.job.baseline.as_deref()).flatten() {
+        let new = match in_part.then(|| self.job.baseline.text()).flatten() {
             Some(baseline) => partial::narrow(tool.spec.role, baseline, text, whole, |other| {
                 invoke(tool, &self.job.plan.path, other, task, self.deadline)
                     .ok()
@@ -229,8 +229,7 @@ impl Judge<'_, '_> {
     }
 
     fn new_only(&self, tool: &Tool, found: Vec<Finding>, text: &str, task: Task) -> Vec<Finding> {
-        let Some(baseline) = (!found.is_empty()).then(|| self.job.baseline.as_deref()).flatten()
-        else {
+        let Some(baseline) = (!found.is_empty()).then(|| self.job.baseline.text()).flatten() else {
             return found;
         };
         let old = invoke(
@@ -247,7 +246,7 @@ impl Judge<'_, '_> {
         let run = |text| invoke(tool, &self.job.plan.path, text, task, self.deadline);
         let mut proposal = run(text).map_err(|refusal| {
             let Refusal::Syntax(error) = &refusal else { return refusal };
-            match self.job.baseline.as_deref().map(run) {
+            match self.job.baseline.text().map(run) {
                 Some(Err(Refusal::Syntax(old))) if old.message == error.message => {
                     let (tool, name) = (&tool.name, &self.job.name);
                     let message = format!(

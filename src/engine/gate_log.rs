@@ -5,7 +5,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::plan::secrets::Mask;
+use crate::secrets::Mask;
 use crate::state;
 use crate::sys::fs::open_private;
 

@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 
 use super::gate_log::GateLog;
 use crate::config::Gate;
+use crate::model::text::tail;
 use crate::model::{Deadline, GateFailure, GateOutcome, GateReport, Status};
-use crate::plan::{Project, secrets::Mask};
-use crate::report::digest::Digest;
-use crate::report::text::tail;
+use crate::plan::Project;
+use crate::runners::Digest;
+use crate::secrets::Mask;
 use crate::state::gates::{self as memory, Pass, Red};
 use crate::state::{self, journal::Moment, log};
 use crate::sys::process::{Exit, Job};

@@ -4,14 +4,12 @@ mod align;
 mod bytecode;
 pub mod cache;
 mod chain;
-mod checkout;
 pub mod command;
 mod file;
 pub mod findings;
 mod gate_log;
 pub mod gates;
 pub mod invoke;
-pub mod loosened;
 mod output;
 mod partial;
 mod project_check;
@@ -24,8 +22,9 @@ use std::path::Path;
 pub use file::{Baseline, FileJob, Mode};
 
 use crate::config::{Gate, Problem};
-use crate::model::{Deadline, FileReport, Report, Trouble};
-use crate::plan::{FilePlan, Project, plan_file, secrets::Mask};
+use crate::model::{Deadline, Earlier, FileReport, Report, Trouble};
+use crate::plan::{FilePlan, Project, plan_file};
+use crate::secrets::Mask;
 use crate::sys::parallel;
 use crate::tree::Changes;
 
@@ -42,7 +41,7 @@ pub fn job_for<'a>(
     let plan = plan_file(project, path)?;
     // What a link leads to is judged under its own name, if it is in the project at all.
     let has_work = (plan.has_tools() || !plan.troubles.is_empty()) && !path.is_symlink();
-    let baseline = Baseline::new(Box::new(baseline));
+    let baseline = Baseline::new(Box::new(|| baseline().map_or(Earlier::New, Earlier::Text)));
     Ok(has_work.then(|| FileJob { plan, name: project.show(path), baseline, mode }))
 }
 
@@ -88,7 +87,8 @@ pub fn judge_project(
         let all = run.files.into_iter().flat_map(|files| files.keys());
         bytecode::drop_stale(&run.project.root, all.chain(jobs.iter().map(|job| &job.plan.path)));
     }
-    let loan = (!gates.is_empty()).then(|| checkout::linked::lend(run.project, run.deadline));
+    let loan =
+        (!gates.is_empty()).then(|| crate::checkout::linked::lend(run.project, run.deadline));
     let loan = loan.unwrap_or(Ok(None)).unwrap_or_else(|error| {
         let message = format!(
             "This work tree needs a .venv of its own, or its gates may import the main one's code: {error:#}."

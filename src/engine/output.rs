@@ -12,9 +12,9 @@ use patterns::{is_said, matches};
 
 use super::invoke::{Outcome, Proposal, Refusal, Task, broken, invoke};
 use crate::catalog::{CommandLine, Role, ToolOutput, ToolSpec};
+use crate::model::text::{clip, head};
 use crate::model::{Deadline, Finding};
 use crate::plan::Tool;
-use crate::report::text::{clip, head};
 use crate::sys::process::{Exit, Output};
 
 const DEFAULT_PATTERN: &str =

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::checkout::Checkout;
 use super::gates::Run;
 use super::invoke::{self, Refusal};
 use super::{FileJob, command, findings, output};
 use crate::catalog::Scope;
+use crate::checkout::Checkout;
 use crate::model::{Finding, Trouble, lines};
 use crate::plan::{Tool, source};
 use crate::state::{self, log};

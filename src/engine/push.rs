@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 
-use super::checkout::Checkout;
 use super::gates::Run;
 use super::{Mode, job_for, judge_files, judge_project, unreadable};
+use crate::checkout::Checkout;
 use crate::config::{Config, Gate, Occasion};
 use crate::model::{Deadline, Report, Status, Trouble};
 use crate::plan::Project;
@@ -85,7 +85,7 @@ fn judge_in(run: Run, pushed: &Pushed, leak: Option<&str>) -> Result<Report> {
     };
     let run = Run {
         files: Some(&files),
-        lost_tests: &|| super::loosened::loses_tests(&changes),
+        lost_tests: &|| crate::weakening::loses_tests(&changes),
         deadline: super::gates::deadline_for_command(project, &due),
         ..run
     };

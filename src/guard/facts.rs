@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use super::weakening::is_test_file;
+use crate::model::text::{clip, head, one_line};
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, FileEdit};
 use crate::plan::Project;
-use crate::plan::secrets::Mask;
-use crate::report::text::{clip, head, one_line};
+use crate::secrets::Mask;
 use crate::state::conversation::Conversation;
 use crate::sys::fs;
 use crate::sys::git::{Git, records};
 use crate::sys::process::Exit;
+use crate::weakening::is_test_file;
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const FILES_DESCRIBED: usize = 5;

@@ -4,18 +4,17 @@ mod commands;
 mod facts;
 mod scene;
 mod secrets;
-pub mod shell;
-pub mod weakening;
 
 use std::time::Instant;
 
 use self::scene::Scene;
 use crate::config::Weakening;
+use crate::model::text::plain;
 use crate::model::{Deadline, FileEdit, Request, ToolCall, Verdict};
 use crate::plan::Project;
-use crate::plan::secrets::Mask;
-use crate::report::text::plain;
+use crate::secrets::Mask;
 use crate::state::{conversation::Conversation, log};
+use crate::weakening;
 
 /// What one guard has against a call.
 struct Objection {

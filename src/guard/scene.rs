@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::shell::UNKNOWN;
 use crate::config::{Config, GuardSettings, Weakening};
 use crate::model::Deadline;
+use crate::model::text::{clip, one_line};
 use crate::plan::Project;
-use crate::plan::secrets::SecretFiles;
-use crate::report::text::{clip, one_line};
+use crate::secrets::SecretFiles;
+use crate::shell::UNKNOWN;
 use crate::sys::fs::{self, upward};
 
 pub struct Scene<'a> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Objection;
 use super::scene::{Scene, entry};
-use super::shell::{alternatives, matches};
+use crate::shell::{alternatives, matches};
 use crate::sys::fs;
 
 pub const GUARD: &str = "secrets";

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use super::Session;
 use crate::config::{self, Config, Occasion};
+use crate::model::text::{clip, head, one_line, plain};
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, Reply};
-use crate::plan::secrets::Mask;
 use crate::plan::{self, Project};
-use crate::report::text::{clip, head, one_line, plain};
+use crate::secrets::Mask;
 use crate::state::gates;
 use crate::sys::git::{Git, records};
 use crate::sys::process::{Exit, Job};

@@ -6,8 +6,7 @@ use super::Session;
 use super::session::config_warnings;
 use crate::config::When;
 use crate::engine::{self, Baseline, FileJob, Mode, findings};
-use crate::guard::weakening;
-use crate::model::{Before, Change, FileEdit, Reply, Report, lines};
+use crate::model::{Change, Earlier, FileEdit, Reply, Report, lines};
 use crate::plan::{Project, source};
 use crate::report;
 use crate::state::edited::{Edited, Origin};
@@ -15,6 +14,7 @@ use crate::state::journal::{Act, Moment};
 use crate::state::scratch;
 use crate::sys::git::Git;
 use crate::tree::{Snapshot, authors, turn::Turn};
+use crate::weakening;
 
 pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
     let (mut reply, mut work) = (Reply::default(), Vec::new());
@@ -75,9 +75,9 @@ fn record(session: &Session, project: &Project, path: &Path, edit: &FileEdit) ->
         edit.moved_from.as_ref().and_then(|from| session.locate(from)).map(|(_, from)| from);
     let former = former.as_deref().unwrap_or(path);
     let before = match &edit.before {
-        Before::Text(text) => Some(Origin::Text(text.clone())),
-        Before::Absent => Some(Origin::New),
-        Before::Unknown => undo(&edit.change, &now).map(Origin::Text),
+        Earlier::Text(text) => Some(Origin::Text(text.clone())),
+        Earlier::New => Some(Origin::New),
+        Earlier::Unknown => undo(&edit.change, &now).map(Origin::Text),
     };
     let Some(mut record) = session.conversation.edited(former) else {
         let at_start =
@@ -138,9 +138,11 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
     let with_baseline = jobs.into_iter().zip(&records).map(
         |(FileJob { plan, name, mode, .. }, (project, record))| {
             let baseline = Baseline::new(Box::new(|| match &record.origin {
-                Origin::New => None,
-                Origin::Text(text) => Some(text.clone()),
-                Origin::Snapshot(path) => text_at_start(session, project, path),
+                Origin::New => Earlier::New,
+                Origin::Text(text) => Earlier::Text(text.clone()),
+                Origin::Snapshot(path) => {
+                    text_at_start(session, project, path).map_or(Earlier::New, Earlier::Text)
+                }
             }));
             FileJob { plan, name, mode, baseline }
         },

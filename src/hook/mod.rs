@@ -10,8 +10,8 @@ mod stop;
 use anyhow::Result;
 pub use session::Session;
 
+use crate::model::text::head;
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, Event, Reply, Request, ToolCall, Trouble, Verdict};
-use crate::report::text::head;
 use crate::tree::turn::Turn;
 use crate::{engine, guard, state};
 

@@ -2,8 +2,8 @@
 
 use super::Session;
 use crate::model::Reply;
-use crate::plan::secrets::Mask;
-use crate::report::text::clip;
+use crate::model::text::clip;
+use crate::secrets::Mask;
 use crate::sys::{desktop, fs};
 
 /// More than a notification bubble shows.

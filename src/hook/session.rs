@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::model::text::plain;
 use crate::model::{Deadline, Reply, Request, Trouble};
 use crate::plan::Project;
-use crate::report::text::plain;
 use crate::state::{self, conversation::Conversation};
 use crate::sys::fs::{self, digest, path_bytes, path_from_bytes};
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::Session;
-use crate::guard::shell::reach;
 use crate::model::{Reply, ShellCall};
-use crate::plan::secrets::Mask;
+use crate::secrets::Mask;
+use crate::shell::reach;
 use crate::state::{journal::Act, log};
 use crate::sys::fs::{self, digest};
 

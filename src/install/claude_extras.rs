@@ -11,7 +11,7 @@ use super::wiring::Needs;
 use crate::agent::{BLOCK_CAP_VARIABLE, deny_rule};
 use crate::config::GuardSettings;
 use crate::model::Agent;
-use crate::plan::secrets::{ENV_FILES, EXCEPTIONS, KEY_FILES};
+use crate::secrets::{ENV_FILES, EXCEPTIONS, KEY_FILES};
 
 const RECORD: &str = " # init also added ";
 

@@ -89,16 +89,27 @@ pub enum ShellKind {
 pub struct FileEdit {
     pub path: PathBuf,
     pub moved_from: Option<PathBuf>,
-    pub before: Before,
+    pub before: Earlier,
     pub change: Change,
 }
 
-/// The file as it was before a call, as far as the client says.
+/// A file before the change that is being judged.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Before {
-    Unknown,
-    Absent,
+pub enum Earlier {
+    /// There was no such file, or all of it is to be judged as new.
+    New,
     Text(String),
+    /// The file may have existed, and its text cannot be had.
+    Unknown,
+}
+
+impl Earlier {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::New | Self::Unknown => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,10 +5,11 @@ mod event;
 pub mod lines;
 mod reply;
 mod report;
+pub mod text;
 
 pub use deadline::{Deadline, Limit, describe_duration};
 pub use event::{
-    Agent, Before, BlockCap, Change, Event, FileEdit, Replacement, Request, ShellCall, ShellKind,
+    Agent, BlockCap, Change, Earlier, Event, FileEdit, Replacement, Request, ShellCall, ShellKind,
     Stop, ToolCall,
 };
 pub use reply::{AGENT_TEXT_LIMIT, Reply, Verdict};

@@ -5,7 +5,6 @@ mod memo;
 pub mod pins;
 mod project;
 pub mod propose;
-pub mod secrets;
 mod select;
 pub mod skip;
 pub mod source;

@@ -1,6 +1,7 @@
 //! A report as GitHub Actions workflow commands, for `check --format github`.
 
-use super::{failure, json, text};
+use super::{failure, json};
+use crate::model::text;
 use crate::model::{Report, lines};
 use crate::sys::fs::relative;
 

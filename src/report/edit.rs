@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::finding_line;
-use super::text::{list, one_line};
 use crate::model::lines::{self, Hunk};
+use crate::model::text::{list, one_line};
 use crate::model::{FileReport, Fix};
 use crate::sys::fs::relative;
 
@@ -39,7 +39,7 @@ fn changed_lines(name: &str, fix: &Fix, budget: &mut usize) -> String {
     let show = |hunk: &Hunk| match hunk.new.len() {
         0 => format!(
             "({} removed after line {})",
-            super::text::count(hunk.old.len(), "line"),
+            crate::model::text::count(hunk.old.len(), "line"),
             hunk.new.start
         ),
         _ => hunk

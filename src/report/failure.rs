@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::digest::{self, Digest};
-use super::text::{clip, one_line, plain};
+use crate::model::text::{clip, one_line, plain};
 use crate::model::{GateFailure, GateOutcome, GateReport, describe_duration};
+use crate::runners::{self, Digest};
 use crate::sys::fs::relative;
 
 /// `None` for a gate that needs no words. Its output and the command to rerun it take about
@@ -59,7 +59,7 @@ pub fn describe(gate: &GateReport, root: &Path, budget: usize) -> Option<String>
                 "It hangs, is in watch mode, or needs a longer `timeout` in formatters.toml."
                     .to_owned(),
             ),
-            Some(digest::ending(&failure.output, budget))
+            Some(runners::ending(&failure.output, budget))
                 .filter(|last| !last.is_empty())
                 .map(|last| format!("Its last output:\n{last}")),
             log(failure),
@@ -82,7 +82,7 @@ pub fn caveat(gate: &GateReport) -> Option<String> {
         GateOutcome::OnlyKnownFailures(failure) => Some(format!(
             "Gate {:?} still fails, but only in {} that failed before this turn.",
             gate.name,
-            super::text::count(failure.known.len(), "test")
+            crate::model::text::count(failure.known.len(), "test")
         )),
         _ => None,
     }

@@ -1,15 +1,13 @@
 //! Puts results into words, within a budget. Nothing here runs anything.
 
 pub mod annotations;
-pub mod digest;
 pub mod edit;
 pub mod failure;
 pub mod json;
-pub mod text;
 
 use std::path::Path;
 
-use crate::model::Finding;
+use crate::model::{Finding, text};
 use crate::sys::fs::relative;
 
 /// `path:line:col rule message`

@@ -1,5 +1,6 @@
 //! Tries to make editgate lose an edit or pass a red tree. `tests/faults` runs these at full size.
 
+mod differential;
 mod model;
 #[cfg(target_os = "linux")]
 mod storm;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Said, failure, propose, syntax_error};
 use crate::engine::invoke::Outcome;
 use crate::model::Finding;
-use crate::report::text::clip;
+use crate::model::text::clip;
 use crate::sys::process::Exit;
 
 pub fn interpret(said: &Said) -> Outcome {

@@ -7,8 +7,8 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use regex::{Regex, RegexBuilder};
 
 use crate::model::Finding;
+use crate::model::text::clip;
 use crate::plan::Tool;
-use crate::report::text::clip;
 use crate::sys::fs;
 
 /// More than anyone reads, and few enough to hold in memory.

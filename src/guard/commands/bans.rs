@@ -3,7 +3,7 @@
 use super::Step;
 use crate::config::Ban;
 use crate::guard::Objection;
-use crate::guard::shell::{Args, Command, GitCall, Word, listed, program_name};
+use crate::shell::{Args, Command, GitCall, Word, listed, program_name};
 
 pub const GUARD: &str = "ban";
 

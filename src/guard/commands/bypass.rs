@@ -5,9 +5,9 @@ use std::path::Path;
 use super::Step;
 use crate::config::{FILE_NAME, Weakening};
 use crate::guard::scene::{Scene, entry, home};
-use crate::guard::shell::{Access, Args, Change, ChangeKind, GitCall, Redirect, Word, listed};
 use crate::guard::{Objection, weakening};
-use crate::model::{self, Before, FileEdit};
+use crate::model::{self, Earlier, FileEdit};
+use crate::shell::{Access, Args, Change, ChangeKind, GitCall, Redirect, Word, listed};
 use crate::sys::fs;
 
 /// Where `init` wires editgate, from the project's root or the home folder.
@@ -171,7 +171,7 @@ fn as_edit(
     change: model::Change,
 ) -> Option<String> {
     let moved_from = moved_from.map(Path::to_owned);
-    let edit = FileEdit { path: path.to_owned(), moved_from, before: Before::Unknown, change };
+    let edit = FileEdit { path: path.to_owned(), moved_from, before: Earlier::Unknown, change };
     weakening::in_edit(scene.project, &edit).filter(|_| !scene.is_scratch(&entry(path)))
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::uncommitted::{self, Entry, is_disposable};
 use super::{DANGEROUS, Step};
 use crate::guard::scene::{Scene, entry, home, temporary_folders};
-use crate::guard::shell::{Args, Command, Selection, UNKNOWN, Word, listed, trees_in_code};
 use crate::guard::{Objection, secrets};
+use crate::shell::{Args, Command, Selection, UNKNOWN, Word, listed, trees_in_code};
 use crate::sys::fs;
 use crate::sys::git::WorkTree;
 

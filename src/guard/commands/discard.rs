@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::uncommitted::{self, Entry};
 use super::{DANGEROUS, Step};
-use crate::guard::shell::{Args, GitCall, matches};
 use crate::guard::{Objection, secrets};
+use crate::shell::{Args, GitCall, matches};
 use crate::sys::git::WorkTree;
 
 pub fn judge(step: &Step) -> Option<Objection> {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::{DANGEROUS, Step};
 use crate::guard::Objection;
-use crate::guard::shell::{Args, GitCall, listed, matches};
+use crate::shell::{Args, GitCall, listed, matches};
 use crate::sys::git::{Git, WorkTree};
 
 /// Guarded in every repository, since a remote's default is often not known locally.

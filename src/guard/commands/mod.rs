@@ -12,10 +12,10 @@ mod unread;
 use std::path::PathBuf;
 
 use super::scene::Scene;
-use super::shell::{self, Change, Command, Redirect, Script, TIME_LIMIT, TOO_SLOW, Unread};
 use super::{Objection, strongest};
 use crate::config::Weakening;
 use crate::model::{Deadline, ShellCall};
+use crate::shell::{self, Change, Command, Redirect, Script, TIME_LIMIT, TOO_SLOW, Unread};
 use crate::sys::fs;
 
 const DANGEROUS: &str = "dangerous-commands";

@@ -8,11 +8,11 @@ use super::Step;
 use crate::guard::Objection;
 use crate::guard::scene::Scene;
 use crate::guard::secrets::{GUARD, below, denial, is_secret, is_secret_folder, singled_out};
-use crate::guard::shell::{
+use crate::secrets::content;
+use crate::shell::{
     self, Access, Args, Change, ChangeKind, Command, GitCall, Redirect, Search, Word, listed,
     matches,
 };
-use crate::plan::secrets::content;
 use crate::sys::fs;
 
 pub fn judge(step: &Step) -> Option<Objection> {

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::{DANGEROUS, Step};
 use crate::guard::Objection;
 use crate::guard::scene::Scene;
-use crate::guard::shell::{Args, GitCall, listed, matches};
-use crate::report::text::{clip, count, one_line};
+use crate::model::text::{clip, count, one_line};
+use crate::shell::{Args, GitCall, listed, matches};
 use crate::sys::git::{Git, WorkTree, records};
 
 /// What tools leave behind and can make again, whether or not the project ignores it.

@@ -3,9 +3,9 @@
 use super::{DANGEROUS, bans, bypass};
 use crate::config::{FILE_NAME, Weakening};
 use crate::guard::scene::Scene;
-use crate::guard::shell::{Args, Unread, Word, listed, program_name};
 use crate::guard::{Objection, secrets};
-use crate::report::text::clip;
+use crate::model::text::clip;
+use crate::shell::{Args, Unread, Word, listed, program_name};
 
 /// How many words after a program's name are taken for its arguments.
 const REACH: usize = 8;

@@ -8,8 +8,7 @@ use anyhow::Result;
 use super::settings;
 use crate::config::{Gate, KnownFailures, Occasion, StopSettings, Weakening};
 use crate::engine::gates::Run;
-use crate::engine::{self, FileJob, Mode, loosened};
-use crate::guard::weakening::Weakened;
+use crate::engine::{self, FileJob, Mode};
 use crate::hook::Session;
 use crate::hook::session::config_warnings;
 use crate::model::{Deadline, Report, Trouble};
@@ -20,6 +19,8 @@ use crate::state::{gates as memory, journal::Entry, journal::Moment};
 use crate::tree::authors::{self, Author, Authored};
 use crate::tree::turn::{Start, known_failures};
 use crate::tree::{Changes, Snapshot, gates};
+use crate::weakening;
+use crate::weakening::Weakened;
 
 pub struct Judge<'a> {
     pub session: &'a Session<'a>,
@@ -73,12 +74,13 @@ impl Judge<'_> {
             });
             let origins: BTreeMap<&Path, _> =
                 listed.map(|file| (&*file.path, &file.origin)).collect();
-            judged.weakened = loosened::in_files(root, origins.keys().copied().collect(), |path| {
-                match origins[path] {
+            judged.weakened =
+                weakening::in_files(root, origins.keys().copied().collect(), |path| match origins
+                    [path]
+                {
                     Origin::Snapshot(path) => changes.text_before(path),
                     origin => resolve(origin, &changes),
-                }
-            });
+                });
             if !self.files_only {
                 self.check_project(
                     &mut judged,
@@ -199,7 +201,7 @@ impl Judge<'_> {
             if let Some(fix) = file.fix.as_ref().filter(|fix| fix.written) {
                 self.session.conversation.note_rewrite(
                     &file.path,
-                    job.baseline.clone(),
+                    job.baseline.text().map(str::to_owned),
                     &fix.after,
                 );
             }

@@ -4,7 +4,7 @@ use super::reason::Case;
 use crate::config::StopSettings;
 use crate::hook::Session;
 use crate::model::Stop;
-use crate::report::text::count;
+use crate::model::text::count;
 use crate::state::blocks::Blocks;
 
 pub enum Decision {

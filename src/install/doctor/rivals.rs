@@ -6,8 +6,8 @@ use crate::agent::Moment;
 use crate::catalog::{self, Role};
 use crate::install::command::Call;
 use crate::install::handlers::{Handler, SettingsFile};
+use crate::model::text::clip;
 use crate::plan::Project;
-use crate::report::text::clip;
 use crate::sys::fs;
 
 /// How a project's own formatting script is usually called.

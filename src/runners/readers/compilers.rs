@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::super::run::{Failure, Output, Run, pattern, tidy};
 use super::Runner;
-use crate::report::text::count;
+use crate::model::text::count;
 
 pub const RUNNER: Runner = Runner {
     name: "build",

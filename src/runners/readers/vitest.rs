@@ -4,7 +4,7 @@ use super::super::arguments::{Arguments, Flags};
 use super::super::frames;
 use super::super::run::{Failure, Output, Run, first_line, number_of};
 use super::{Runner, jest};
-use crate::report::text::clip;
+use crate::model::text::clip;
 
 pub const RUNNER: Runner = Runner {
     name: "vitest",

@@ -7,7 +7,7 @@ use super::super::frames;
 use super::super::rerun::Wanted;
 use super::super::run::{Failure, Output, Run, first_line, pattern, tidy};
 use super::{Runner, compilers};
-use crate::report::text::count;
+use crate::model::text::count;
 
 pub const RUNNER: Runner = Runner {
     name: "go test",

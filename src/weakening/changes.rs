@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::guard::weakening::{self, Changed, Weakened};
 use crate::plan::{Project, source};
 use crate::sys::parallel;
 use crate::tree::Changes;
+use crate::weakening::{self, Changed, Weakened};
 
 /// Each file costs a call to git, so settings and tests go first and a flood is cut off.
 const FILES_READ: usize = 1000;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::guard::weakening::{fits, fits_any};
+use crate::weakening::{fits, fits_any};
 
 /// Options that change how a check runs or reports, and not what passes.
 const HARMLESS: &str = "-q -qq -v -vv -vvv -s -x -l -ra -rA -rf* -rs* -rx* -n=* -j* --quiet --verbose \

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::read::Node;
-use crate::guard::weakening::fits_any;
-use crate::guard::weakening::lexer::{self, PYTHON};
+use crate::weakening::fits_any;
+use crate::weakening::lexer::{self, PYTHON};
 
 /// What in a pytest hook's body can take a test out of the run, or change its result.
 const HOOK_EFFECTS: &str = "*skip* *xfail* *deselect* *items[:]=* *.remove(* *.pop(* \

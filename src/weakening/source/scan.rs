@@ -7,8 +7,8 @@ use std::sync::{LazyLock, OnceLock};
 use regex::{Captures, Match, Regex};
 
 use super::languages::{DIRECTIVE, LANGUAGES};
-use crate::guard::weakening::lexer::{self, LineStarts, Span};
-use crate::guard::weakening::{fits_any, is_test_file};
+use crate::weakening::lexer::{self, LineStarts, Span};
+use crate::weakening::{fits_any, is_test_file};
 
 /// How much of a line identifies it, and how much of a test is compared, in bytes and lines.
 const LINE_LIMIT: usize = 300;

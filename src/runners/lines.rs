@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::run::pattern;
-use crate::report::text;
+use crate::model::text;
 
 /// Each line costs memory however short it is, so past twice this many the middle is left out.
 const KEPT_AT_EACH_END: usize = 50_000;

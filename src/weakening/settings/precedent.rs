@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::rules::Trait;
 use super::{Content, Section, is_ignore_file, places, read};
-use crate::guard::weakening::{Changed, is_test_file, source};
 use crate::model::Deadline;
+use crate::model::text::one_line;
 use crate::plan::Project;
-use crate::report::text::one_line;
 use crate::sys::fs;
 use crate::sys::git::{Git, records};
+use crate::weakening::{Changed, is_test_file, source};
 
 const GIT_TIME: Duration = Duration::from_secs(3);
 

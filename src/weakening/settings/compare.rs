@@ -6,8 +6,8 @@ use super::command;
 use super::read::{Setting, plain_key};
 use super::rules::{Loosens, Tool, Trait};
 use crate::catalog;
-use crate::guard::weakening::{Weakened, fits, fits_any, quoted};
 use crate::model::Limit;
+use crate::weakening::{Weakened, fits, fits_any, quoted};
 
 /// Leaving these out exempts nothing that anyone wrote.
 const NOT_SOURCE: &str = "node_modules dist build coverage target .venv venv .git .next .tox \

@@ -3,8 +3,8 @@
 use std::iter::{Copied, Peekable};
 
 use super::read::{DEPTH_LIMIT, Node, or_empty};
-use crate::guard::weakening::fits_any;
-use crate::guard::weakening::lexer::{self, JAVASCRIPT, LineStarts};
+use crate::weakening::fits_any;
+use crate::weakening::lexer::{self, JAVASCRIPT, LineStarts};
 
 /// The tree of a text's literals. Calls and statements add no level to it.
 pub fn parse(text: &str) -> Option<Node> {

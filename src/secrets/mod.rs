@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 pub use mask::Mask;
 
-use super::Project;
 use crate::config::Patterns;
+use crate::plan::Project;
 use crate::sys::fs::{self, upward};
 
 /// Names of files of variables. These lists are in gitignore syntax, with at most one `*` each.

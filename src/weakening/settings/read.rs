@@ -6,8 +6,8 @@ use toml::de::{DeTable, DeValue};
 use yaml_rust2::parser::{Event, Parser};
 
 use super::{script, text};
-use crate::guard::weakening::lexer::LineStarts;
-use crate::guard::weakening::{fits, fits_any};
+use crate::weakening::lexer::LineStarts;
+use crate::weakening::{fits, fits_any};
 
 /// A file that nests deeper, or whose settings take more bytes, counts as unreadable.
 pub const DEPTH_LIMIT: usize = 40;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::run::{Failure, Run, pattern};
-use crate::report::text::{self, clip, count};
+use crate::model::text::{self, clip, count};
 
 const LONGEST_LINE: usize = 400;
 const KNOWN: &str = "failed before this turn";

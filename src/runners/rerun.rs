@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::arguments::Word;
 use super::call::{self, Call, Via};
+use super::readers::Runner;
 use super::run::{Failure, Run};
-use super::runners::Runner;
 use crate::sys::{fs, programs};
 
 /// How many bytes the choice of tests may add to the gate's own line.

@@ -4,22 +4,22 @@ mod arguments;
 mod call;
 mod frames;
 mod lines;
+mod readers;
 mod render;
 mod rerun;
 mod run;
-mod runners;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::text;
+use crate::model::text;
 use crate::sys::fs;
 use call::Call;
+use readers::{RUNNERS, Runner};
 use rerun::Rerun;
 use run::{Output, Run, pattern};
-use runners::{RUNNERS, Runner};
 
 pub struct Digest {
     /// A name for each failing test that is the same from run to run.

@@ -1,7 +1,7 @@
 //! The terms in which the tables say how a setting loosens, and the look-up of a key in them.
 
 use super::read::plain_key;
-use crate::guard::weakening::fits;
+use crate::weakening::fits;
 
 pub struct Tool {
     pub name: &'static str,

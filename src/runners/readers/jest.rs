@@ -5,7 +5,7 @@ use super::super::frames;
 use super::super::rerun::{Wanted, escape};
 use super::super::run::{Failure, Output, Run, first_line, number_of, pattern};
 use super::Runner;
-use crate::report::text::one_line;
+use crate::model::text::one_line;
 
 pub const RUNNER: Runner = Runner {
     name: "jest",

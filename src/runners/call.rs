@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use brush_parser::Token;
 
 use super::arguments::Word;
+use super::readers::Runner;
 use super::run::pattern;
-use super::runners::Runner;
 use crate::sys::fs::read_text;
 
 /// One simple command that a gate runs.

@@ -1,7 +1,7 @@
 //! What a test, a skip mark and a suppression look like in each language.
 
-use crate::guard::weakening::lexer::Quote::{Line, Long, Raw};
-use crate::guard::weakening::lexer::{JAVASCRIPT, PYTHON, Quote, Syntax};
+use crate::weakening::lexer::Quote::{Line, Long, Raw};
+use crate::weakening::lexer::{JAVASCRIPT, PYTHON, Quote, Syntax};
 
 /// The patterns are regular expressions over code whose strings and comments are blank.
 pub struct Language {

@@ -1,5 +1,6 @@
 //! Recognises changes that loosen a check.
 
+mod changes;
 mod edit;
 mod lexer;
 mod settings;
@@ -10,11 +11,12 @@ use std::path::{Path, PathBuf};
 
 pub use self::edit::plain_lines;
 use self::settings::Time;
+use crate::model::text::{clip, one_line};
 use crate::model::{Change, FileEdit};
 use crate::plan::Project;
-use crate::plan::secrets::Mask;
-use crate::report::text::{clip, one_line};
+use crate::secrets::Mask;
 use crate::sys::fs;
+pub use changes::{in_files, loses_tests};
 
 const REASONS_SHOWN: usize = 5;
 

@@ -1,0 +1,1 @@
+//! Reads the file formats that projects keep their settings in.

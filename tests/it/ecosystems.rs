@@ -1,0 +1,1 @@
+//! Each ecosystem, from `init` to a block and a pass.

@@ -1,0 +1,1 @@
+//! Tools and gates run in the project's own environment.

@@ -1,0 +1,1 @@
+//! Random edits to real files, judged by each language's own parser.

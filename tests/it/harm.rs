@@ -1,0 +1,1 @@
+//! What worked before editgate touched it works afterwards.

@@ -5,6 +5,7 @@ mod call;
 mod frames;
 mod lines;
 mod readers;
+mod recording;
 mod render;
 mod rerun;
 mod run;
@@ -21,7 +22,11 @@ use readers::{RUNNERS, Runner};
 use rerun::Rerun;
 use run::{Output, Run, pattern};
 
-pub struct Digest {
+pub use recording::Recording;
+pub type Digest = Results;
+
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Results {
     /// A name for each failing test that is the same from run to run.
     pub failed: BTreeSet<String>,
     /// The run reached its end, and `failed` accounts for every failure in it.
@@ -30,12 +35,12 @@ pub struct Digest {
     pub no_tests: bool,
     pub rerun: Option<Rerun>,
     /// Each run that has failures, with its runner's name.
-    runs: Vec<(&'static str, Run)>,
+    runs: Vec<(String, Run)>,
     /// What `runs` leave unexplained: the whole output, if there are none.
     rest: String,
 }
 
-impl Digest {
+impl Results {
     /// `output` is both streams of the shell line `command`, which ran in `dir`.
     pub fn of(command: &str, dir: &Path, output: &str) -> Self {
         let cleaned = lines::as_displayed(output);
@@ -76,13 +81,32 @@ impl Digest {
             .iter()
             .find_map(|(runner, call, run)| rerun::of(runner, call.as_ref(), run, dir));
         let mut runs: Vec<_> =
-            failing.into_iter().map(|(runner, _, run)| (runner.name, run)).collect();
+            failing.into_iter().map(|(runner, _, run)| (runner.name.to_owned(), run)).collect();
         let failed = name_apart(&mut runs);
         let first_read = all.iter().zip(&unread.lines).position(|(was, is)| was.len() != is.len());
         let rest = if runs.is_empty() { &all } else { &unread.lines[first_read.unwrap_or(0)..] };
         let rest = lines::without_noise(rest);
         let no_tests = no_tests && runs.is_empty();
         Self { failed, complete, no_tests, rerun, runs, rest }
+    }
+
+    /// What ran and what was skipped, if a runner said so.
+    pub fn summary(&self) -> Option<String> {
+        let counts = self.runs.iter().map(|(name, run)| format!("{name}: {}", run.counts));
+        Some(counts.collect::<Vec<_>>().join("; ")).filter(|summary| !summary.is_empty())
+    }
+
+    /// Passes every text through `change`, as to mask secrets.
+    pub fn map_text(&mut self, change: impl Fn(&str) -> String) {
+        self.failed = self.failed.iter().map(|id| change(id)).collect();
+        self.rerun.take_if(|rerun| change(&rerun.command) != rerun.command);
+        self.rest = change(&self.rest);
+        for failure in self.runs.iter_mut().flat_map(|(_, run)| &mut run.failures) {
+            let lines = failure.detail.iter_mut().chain(&mut failure.printed);
+            for text in lines.chain([&mut failure.id, &mut failure.cause]) {
+                *text = change(text);
+            }
+        }
     }
 
     /// The counts, the first failure, the rest by cause, and the tail, in at most `limit` bytes.
@@ -103,7 +127,7 @@ pub fn ending(output: &str, limit: usize) -> String {
 }
 
 /// The tests' ids, with namesakes numbered so that a new failure cannot pass for a known one.
-fn name_apart(runs: &mut [(&str, Run)]) -> BTreeSet<String> {
+fn name_apart(runs: &mut [(String, Run)]) -> BTreeSet<String> {
     let mut seen: HashMap<String, usize> = HashMap::new();
     let tests = runs.iter_mut().flat_map(|(_, run)| &mut run.failures).filter(|it| it.is_test);
     tests
@@ -124,4 +148,15 @@ fn hides_a_failure(line: &str) -> bool {
         || line.contains("overage")
             && pattern!("(?i)threshold|not reached|coverage failure|coverage enabled")
                 .is_match(line)
+}
+
+/// A shell line for `dir` that runs only the tests that the `changed` files most likely broke.
+/// `earlier` are the results of the gate's last whole run.
+pub fn likely_failures(
+    _command: &str,
+    _dir: &Path,
+    _changed: &[std::path::PathBuf],
+    earlier: Option<&Results>,
+) -> Option<String> {
+    earlier?.rerun.clone().filter(|rerun| rerun.faithful).map(|rerun| rerun.command)
 }

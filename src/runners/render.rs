@@ -9,7 +9,7 @@ const LONGEST_LINE: usize = 400;
 const KNOWN: &str = "failed before this turn";
 
 pub fn failures(
-    runs: &[(&str, Run)],
+    runs: &[(String, Run)],
     rest: &str,
     known: &BTreeSet<String>,
     limit: usize,
@@ -66,8 +66,8 @@ fn spend(
     format!("{heading}{body}")
 }
 
-fn counts(runs: &[(&str, Run)], new: usize, old: usize) -> String {
-    let of_run = |(name, run): &(&str, Run)| match run.counts.as_str() {
+fn counts(runs: &[(String, Run)], new: usize, old: usize) -> String {
+    let of_run = |(name, run): &(String, Run)| match run.counts.as_str() {
         "" => format!("{name}: {}", count(run.failures.len(), "failure")),
         counts => format!("{name}: {}", clip(counts, LONGEST_LINE / 2)),
     };

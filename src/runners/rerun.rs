@@ -13,6 +13,7 @@ use crate::sys::{fs, programs};
 const MOST_ADDED: usize = 400;
 
 /// A shell line, for the gate's folder, that runs only failing tests.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Rerun {
     pub command: String,
     /// It runs them just as the gate does, so a test that fails in it shows that the gate fails.

@@ -69,7 +69,7 @@ impl<'a> Output<'a> {
 }
 
 /// What one runner reported.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Run {
     /// Its totals, without timings; empty if it printed none.
     pub counts: String,
@@ -79,7 +79,7 @@ pub struct Run {
     pub found_no_tests: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Failure {
     pub id: String,
     /// False for what kept tests from running, such as a compile error.

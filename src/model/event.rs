@@ -71,7 +71,7 @@ pub enum ToolCall {
     Other,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ShellCall {
     pub command: String,
     pub kind: ShellKind,
@@ -79,8 +79,9 @@ pub struct ShellCall {
     pub duration: Option<Duration>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ShellKind {
+    #[default]
     Posix,
     PowerShell,
 }

@@ -10,6 +10,7 @@ use toml::{Table, Value};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src/catalog/languages.toml");
     println!("cargo::rerun-if-changed=src/catalog/tools");
+    println!("cargo::rerun-if-changed=src/catalog/ecosystems");
     link_at_a_fixed_address()?;
     let mut index = String::from("pub const LANGUAGES: &[Language] = &[\n");
     for (name, language) in fs::read_to_string("src/catalog/languages.toml")?.parse::<Table>()? {
@@ -40,6 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     signs.push_str("];\n");
     let out = env::var("OUT_DIR")?;
     fs::write(Path::new(&out).join("signs.rs"), signs)?;
+    fs::write(Path::new(&out).join("ecosystems.rs"), ecosystems()?)?;
     Ok(fs::write(Path::new(&out).join("catalog.rs"), index)?)
 }
 
@@ -63,6 +65,73 @@ fn signs_of(name: &str, tool: &Table) -> String {
          files: &{files:?}, sections: &{sections:?}, unless: &{unless:?}, npm: &{npm:?}, \
          pypi: &{pypi:?}, pre_commit: &{pre_commit:?}, hook_args: &{hook_args:?} }},\n"
     )
+}
+
+fn ecosystems() -> Result<String, Box<dyn Error>> {
+    let mut paths = fs::read_dir("src/catalog/ecosystems")?
+        .map(|entry| entry.map(|entry| entry.path()))
+        .collect::<Result<Vec<_>, _>>()?;
+    paths.sort();
+    // NAME.PART.toml adds its tables to NAME.toml.
+    let mut all = std::collections::BTreeMap::<String, Table>::new();
+    for path in paths {
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let table: Table =
+            fs::read_to_string(&path)?.parse().map_err(|error| format!("{file}: {error}"))?;
+        all.entry(file.split('.').next().unwrap_or_default().to_owned()).or_default().extend(table);
+    }
+    let mut index = String::from("pub static ECOSYSTEMS: &[Ecosystem] = &[\n");
+    for (name, ecosystem) in all {
+        let [manifests, build_files] =
+            ["manifests", "build-files"].map(|key| strings(ecosystem.get(key)));
+        writeln!(
+            index,
+            "Ecosystem {{ name: {name:?}, manifests: &{manifests:?}, build_files: &{build_files:?}, \
+             programs: {}, sections: &[{}] }},",
+            program_places(ecosystem.get("programs")),
+            sections(&ecosystem)?
+        )?;
+    }
+    Ok(index + "];\n")
+}
+
+fn program_places(programs: Option<&Value>) -> String {
+    let get = |key| programs.and_then(|programs| programs.get(key));
+    let [bins, windows_bins, project_programs, versioned] =
+        ["bins", "windows-bins", "project-programs", "versioned"].map(|key| strings(get(key)));
+    let launcher = |launcher: &Value| {
+        let [file, lists] = ["file", "lists"].map(|key| launcher[key].as_str().unwrap_or_default());
+        let command = strings(launcher.get("command"));
+        format!("PackageLauncher {{ file: {file:?}, lists: {lists:?}, command: &{command:?} }},")
+    };
+    let launchers: String =
+        get("launchers").and_then(Value::as_array).into_iter().flatten().map(launcher).collect();
+    let packages = get("packages").and_then(Value::as_table).into_iter().flatten();
+    let packages: Vec<_> =
+        packages.filter_map(|(program, package)| Some((program, package.as_str()?))).collect();
+    format!(
+        "ProgramPlaces {{ bins: &{bins:?}, windows_bins: &{windows_bins:?}, \
+         project_programs: &{project_programs:?}, versioned: &{versioned:?}, \
+         launchers: &[{launchers}], packages: &{packages:?} }}"
+    )
+}
+
+/// Each `[[table]]` keeps its own text, so that a run parses only those it uses.
+fn sections(ecosystem: &Table) -> Result<String, Box<dyn Error>> {
+    let mut index = String::new();
+    for (table, value) in ecosystem {
+        for section in value.as_array().into_iter().flatten().filter_map(Value::as_table) {
+            let [files, extensions, programs] =
+                ["files", "extensions", "programs"].map(|key| strings(section.get(key)));
+            let text = toml::to_string(section)?;
+            writeln!(
+                index,
+                "Section {{ table: {table:?}, files: &{files:?}, extensions: &{extensions:?}, \
+                 programs: &{programs:?}, text: {text:?} }},"
+            )?;
+        }
+    }
+    Ok(index)
 }
 
 fn strings(list: Option<&Value>) -> Vec<&str> {

@@ -1,5 +1,7 @@
-//! The built-in languages and tools. They are data: `languages.toml`, and one file in `tools/` each.
+//! The built-in languages, tools and ecosystems. They are data: `languages.toml`, and one file each
+//! in `tools/` and `ecosystems/`.
 
+pub mod ecosystems;
 pub mod evidence;
 mod spec;
 

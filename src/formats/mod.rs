@@ -1,1 +1,8 @@
-//! Reads the file formats that projects keep their settings in.
+//! Reads the file formats that projects keep their settings in. It knows no tool, and opens no file.
+
+pub mod document;
+pub mod ini;
+pub mod json;
+pub mod lexer;
+pub mod recipes;
+pub mod yaml;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::document;
+use crate::formats::document;
 use crate::plan::memo::Memo;
 use crate::sys::fs::{self, upward};
 

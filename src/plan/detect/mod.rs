@@ -3,7 +3,7 @@
 mod arguments;
 mod claims;
 pub(super) mod dependencies;
-pub(super) mod document;
+
 mod excludes;
 pub(super) mod folder;
 mod hook_cache;
@@ -22,9 +22,11 @@ use folder::{Chain, Folder, Unreadable};
 use reach::Reach;
 
 use super::{LeftOut, Project, Tool};
+// Until plan::propose imports it from its home.
 use crate::catalog::evidence::{SIGNS, Signs};
 use crate::catalog::{Role, Scope, ToolSpec};
 use crate::config::Config;
+pub(super) use crate::formats::document;
 use crate::model::Trouble;
 
 /// The file that tools are being chosen for.

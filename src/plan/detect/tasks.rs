@@ -1,7 +1,6 @@
 //! The commands with which a project formats and lints itself: package scripts, lint-staged, and
 //! the recipes of make and just. They say which tool is in use, in what style, and on which files.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,10 +8,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::arguments;
-use super::document::strings;
 use super::folder::Folder;
 use super::reach::{self, Reach};
 use crate::catalog::evidence::Signs;
+use crate::formats::document::strings;
+use crate::formats::recipes::{Dialect, RecipeFile};
 use crate::plan::memo::Memo;
 use crate::sys::fs;
 
@@ -116,37 +116,17 @@ fn entries(table: &Value) -> impl Iterator<Item = (&str, &str)> {
 
 /// Each line of each recipe, with make's plain variables filled in.
 fn recipes(file: &'static str, text: &str) -> Vec<Task> {
-    let text = text.replace("\\\r\n", " ").replace("\\\n", " ");
-    let (mut variables, mut lines, mut target) = (BTreeMap::new(), Vec::new(), "");
-    for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
-        let assignment = line
-            .split_once('=')
-            .map(|(name, value)| (name.trim_end_matches([':', '?', ' ', '\t']), value.trim()));
-        if line.starts_with([' ', '\t']) {
-            lines.push((target, line.trim_start_matches([' ', '\t', '@', '-', '+'])));
-        } else if let Some((name, value)) = assignment.filter(|(name, _)| !name.contains(' ')) {
-            // One that is set twice depends on a condition.
-            variables.entry(name).and_modify(|known| *known = None).or_insert(Some(value));
-        } else if let Some((head, _)) = line.split_once(':') {
-            target = head.trim_start_matches('@').split(' ').next().unwrap_or(head);
-        }
+    let parsed = RecipeFile::parse(text, Dialect::of(file));
+    let mut tasks = Vec::new();
+    for recipe in &parsed.recipes {
+        let Some(name) = recipe.targets.first() else { continue };
+        tasks.extend(recipe.commands.iter().map(|(_, line)| Task {
+            label: format!("the recipe {name} in"),
+            file,
+            name: name.clone(),
+            line: parsed.expand_certain(line.trim_start_matches(['@', '-', '+'])),
+            glob: None,
+        }));
     }
-    let fill = |line: &str| {
-        let mut parts = line.split("$(");
-        let start = parts.next().unwrap_or_default().to_owned();
-        parts.fold(start, |filled, part| {
-            let known = part
-                .split_once(')')
-                .and_then(|(name, rest)| Some((variables.get(name).copied().flatten()?, rest)));
-            known.map_or_else(
-                || format!("{filled}$({part}"),
-                |(value, rest)| format!("{filled}{value}{rest}"),
-            )
-        })
-    };
-    let task = |(name, line): (&str, &str)| {
-        let label = format!("the recipe {name} in");
-        Task { label, file, name: name.to_owned(), line: fill(line), glob: None }
-    };
-    lines.into_iter().map(task).collect()
+    tasks
 }

@@ -5,6 +5,8 @@ mod effects;
 mod expand;
 mod find;
 mod glob;
+mod launchers;
+mod line;
 mod powershell;
 mod programs;
 mod reach;
@@ -22,7 +24,9 @@ pub use args::{Args, listed};
 pub use effects::{Change, ChangeKind, changes, shown, trees_in_code};
 pub use find::Selection;
 pub use glob::{alternatives, matches};
-pub use programs::{GitCall, copies, inline_code, program_name, string_literals};
+pub use launchers::{is_assignment, launched, program_name};
+pub use line::{Joint, SimpleCommand, TypedWord, commands, split};
+pub use programs::{GitCall, copies, inline_code, string_literals};
 pub use reach::reach;
 pub use search::Search;
 pub use word::{UNKNOWN, Word};
@@ -146,6 +150,7 @@ mod tests {
             let mut walker = walk::Walker::new("/nowhere".into());
             walker.source(&text, &[]);
             walker.powershell(&text);
+            line::commands(&text);
             commands += walker.finish(text).commands.len();
         }
         assert!(commands > 10_000);

@@ -5,12 +5,6 @@ use std::path::PathBuf;
 use super::{Args, Command, Word, listed};
 use crate::sys::fs;
 
-/// `C:\Tools\Git.exe` is `git`.
-pub fn program_name(written: &str) -> String {
-    let name = written.rsplit(['/', '\\']).next().unwrap_or(written).to_lowercase();
-    [".exe", ".cmd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name).to_owned()
-}
-
 pub struct GitCall<'a> {
     pub subcommand: &'a str,
     pub args: &'a [Word],

@@ -119,7 +119,6 @@ fn operands(command: &Command, words: &[Word]) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::ShellKind;
 
     #[test]
     fn tells_writing_from_reading() {
@@ -130,8 +129,7 @@ mod tests {
             std::fs::write(root.join(file), "").unwrap();
         }
         let reach = |command: &str| {
-            let call =
-                ShellCall { command: command.into(), kind: ShellKind::Posix, duration: None };
+            let call = ShellCall { command: command.into(), ..ShellCall::default() };
             let Reach { authors, named } = reach(&call, &root);
             (authors, named.iter().map(|it| fs::relative(it, &root)).collect::<Vec<_>>().join(" "))
         };

@@ -1,67 +1,10 @@
 //! Records one command, and follows it into the commands that it starts.
 
 use super::expand::unescape;
+use super::launchers::{LaunchKind, XARGS_VALUED, is_assignment, launch};
 use super::walk::Walker;
 use super::{Args, Command, GitCall, UNKNOWN, Word, find, listed, program_name};
 use crate::sys::git::WorkTree;
-
-/// A program that runs the rest of its arguments.
-struct Wrapper {
-    programs: &'static str,
-    subcommands: &'static str,
-    valued: &'static str,
-    /// Its options that name the folder to run in.
-    folder: &'static str,
-    /// How many operands of its own come first.
-    operands: usize,
-    /// It provides the project's environment.
-    is_runner: bool,
-}
-
-const fn plain(programs: &'static str, valued: &'static str) -> Wrapper {
-    Wrapper { programs, subcommands: "", valued, folder: "", operands: 0, is_runner: false }
-}
-
-const fn runner(
-    programs: &'static str,
-    subcommands: &'static str,
-    valued: &'static str,
-) -> Wrapper {
-    Wrapper { subcommands, is_runner: true, ..plain(programs, valued) }
-}
-
-const UV_VALUED: &str = "--directory --project --with -w --with-requirements --with-editable --from \
-    --python -p --extra --group --only-group --no-group --package --env-file --index";
-
-const WRAPPERS: &[Wrapper] = &[
-    Wrapper {
-        folder: "-D --chdir",
-        ..plain("sudo doas", "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir")
-    },
-    Wrapper { folder: "-C --chdir", ..plain("env", "-u -C -S -P --unset --chdir --split-string") },
-    plain("command builtin nohup setsid busybox unbuffer chronic noglob cross-env", ""),
-    plain("exec", "-a"),
-    plain("time", "-f -o --format --output"),
-    plain("nice ionice", "-n -c --adjustment --class --classdata"),
-    plain("stdbuf", "-i -o -e"),
-    plain("caffeinate", "-t -w"),
-    plain("xvfb-run", "-n -s -e -f"),
-    Wrapper { operands: 1, ..plain("timeout gtimeout", "-k -s --kill-after --signal") },
-    Wrapper { operands: 1, ..plain("flock taskset", "-w -E --timeout") },
-    Wrapper { folder: "--directory", ..runner("uv", "run", UV_VALUED) },
-    runner("uvx", "", UV_VALUED),
-    runner("poetry pipenv pdm hatch rye pipx pixi", "run", "-e --spec --environment"),
-    runner("conda mamba micromamba", "run", "-n -p --name --prefix"),
-    runner("npx bunx pnpx", "", "-p --package"),
-    Wrapper {
-        folder: "-C --dir --cwd",
-        ..runner("npm pnpm yarn bun", "exec dlx x", "-C --dir --cwd --filter -F --package --prefix")
-    },
-    runner("bundle", "exec", ""),
-];
-
-const XARGS_VALUED: &str =
-    "-I -J -n -P -d -L -s -E -a --max-args --max-procs --delimiter --arg-file";
 
 impl Walker {
     pub fn run(&mut self, words: &[Word], input: &[Word]) -> Vec<Word> {
@@ -124,19 +67,6 @@ impl Walker {
                 }
                 find.results
             }
-            "command" if Args::leading(args, "").0.has("-v -V") => return None,
-            _ if program == "py" || program.starts_with("python") => {
-                let is_module = |word: &Word| word.text.starts_with("-m");
-                let end = (args.iter().position(is_module)?..args.len())
-                    .find(|at| args[*at].text != "-m")?;
-                let (options, before) = Args::leading(&args[..=end], "-m -W -X -c");
-                let module = options.values("-m").next().filter(|_| before.is_empty())?;
-                let words = [std::slice::from_ref(module), &args[end + 1..]].concat();
-                self.in_subshell(|walker| {
-                    walker.scope.runner.get_or_insert_with(|| format!("{program} -m"));
-                    walker.start(&words, input)
-                })
-            }
             _ => self.wrapped(program, args, input)?,
         })
     }
@@ -156,28 +86,16 @@ impl Walker {
     }
 
     fn wrapped(&mut self, program: &str, args: &[Word], input: &[Word]) -> Option<Vec<Word>> {
-        let wrapper = WRAPPERS.iter().find(|wrapper| listed(wrapper.programs, program))?;
-        let (mut options, mut rest) = Args::leading(args, wrapper.valued);
-        let mut runner = program.to_owned();
-        if !wrapper.subcommands.is_empty() {
-            let subcommand = rest.first().filter(|it| listed(wrapper.subcommands, &it.text))?;
-            runner = format!("{program} {}", subcommand.text);
-            let (more, after) = Args::leading(&rest[1..], wrapper.valued);
-            options.options.extend(more.options);
-            rest = after;
-        }
-        let split = options.values("-S --split-string").flat_map(Word::fields);
-        let words: Vec<Word> = split.chain(rest.iter().skip(wrapper.operands).cloned()).collect();
-        let assigned: Vec<_> = words.iter().map_while(|word| word.text.split_once('=')).collect();
-        let words = Some(&words[assigned.len()..]).filter(|words| !words.is_empty())?;
+        let launch = launch(program, args).filter(|it| it.kind != LaunchKind::Possible)?;
+        let assigned = launch.words.iter().take_while(|word| is_assignment(&word.text)).count();
+        let (assigned, words) = launch.words.split_at(assigned);
+        words.first()?;
         Some(self.in_subshell(|walker| {
-            options.values(wrapper.folder).for_each(|dir| walker.change_dir(dir));
-            walker
-                .scope
-                .exported
-                .extend(assigned.iter().map(|&(name, it)| (name.into(), it.into())));
-            if wrapper.is_runner {
-                walker.scope.runner = Some(runner);
+            launch.folders.iter().for_each(|dir| walker.change_dir(dir));
+            let assigned = assigned.iter().filter_map(|word| word.text.split_once('='));
+            walker.scope.exported.extend(assigned.map(|(name, it)| (name.into(), it.into())));
+            if launch.kind == LaunchKind::Environment {
+                walker.scope.runner.get_or_insert_with(|| launch.name.clone());
             }
             walker.start(words, input)
         }))

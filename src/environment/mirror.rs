@@ -1,0 +1,125 @@
+//! Lends a Python environment to another tree of the project.
+//!
+//! Used as it is, the environment would import the lender's code through its editable install, so
+//! that the wrong code passes. A mirror links to all that is installed, and has paths of its own.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::python::{self, PROGRAMS};
+use super::relocation::{Relocation, children, link, renew};
+use crate::model::Deadline;
+use crate::state;
+use crate::sys::fs::{self, digest, path_bytes};
+use crate::sys::lock;
+
+/// The environment itself if nothing in it leads to the lender's code, or else a mirror of it. The
+/// answer holds until something is installed or removed.
+pub fn lend(relocation: &Relocation, original: &Path) -> Result<PathBuf> {
+    let stamp = python::stamp(original);
+    let name = digest([path_bytes(original), path_bytes(&relocation.to), stamp.as_bytes()]);
+    let copy = fs::resolve(&state::area("environments")).join(&name[..16]);
+    let record = copy.with_extension("json");
+    let known = || state::load::<PathBuf>(&record).filter(|lent| python::is_environment(lent));
+    if let Some(lent) = known() {
+        return Ok(lent);
+    }
+    let _lock = lock::acquire(&state::lock_path([&name]), Deadline::never());
+    if let Some(lent) = known() {
+        return Ok(lent);
+    }
+    let mut sites = python::site_folders(original).into_iter();
+    let lent = if sites.any(|site| pointer_in(relocation, &site).is_some()) {
+        make(relocation, original, &copy)
+            .with_context(|| format!("{} could not be mirrored", original.display()))?;
+        copy
+    } else {
+        original.to_owned()
+    };
+    let _ = state::save(&record, &lent);
+    Ok(lent)
+}
+
+/// A file in a `site-packages` folder that leads Python to the lender's code.
+pub fn pointer_in(relocation: &Relocation, site: &Path) -> Option<PathBuf> {
+    children(site).find(|entry| relocated_pointer(relocation, entry).is_some())
+}
+
+/// Makes a virtual environment at `copy`, from another or from a conda prefix.
+pub fn make(relocation: &Relocation, original: &Path, copy: &Path) -> Result<()> {
+    renew(copy)?;
+    let counterpart = |path: &Path| copy.join(path.strip_prefix(original).unwrap_or(path));
+    for site in python::site_folders(original) {
+        let mirrored = counterpart(&site);
+        std::fs::create_dir_all(&mirrored)?;
+        for entry in children(&site).filter(|entry| !entry.ends_with("__pycache__")) {
+            match relocated_pointer(relocation, &entry) {
+                Some(text) => {
+                    ensure!(cfg!(unix), "its launchers would still import the editable install");
+                    std::fs::write(counterpart(&entry), text)?;
+                }
+                None => link(&entry, &counterpart(&entry))?,
+            }
+        }
+    }
+    std::fs::create_dir(copy.join(PROGRAMS))?;
+    for entry in children(&original.join(PROGRAMS)) {
+        let mirrored = counterpart(&entry);
+        let activation = || {
+            let is_script = entry.file_stem()? == "activate";
+            let moved = Relocation { from: original.to_owned(), to: copy.to_owned() };
+            moved.in_text(&is_script.then(|| fs::read_text(&entry).ok())??)
+        };
+        match activation().or_else(|| launcher_text(&entry, copy)) {
+            Some(text) => {
+                std::fs::write(&mirrored, text)?;
+                std::fs::set_permissions(mirrored, entry.metadata()?.permissions())?;
+            }
+            None => link(&entry, &mirrored)?,
+        }
+    }
+    if original.join("lib64").is_symlink() {
+        link(Path::new("lib"), &copy.join("lib64"))?;
+    }
+    // Packages keep data under `sys.prefix`, as Jupyter's kernels do.
+    for name in ["etc", "include", "share"].iter().filter(|name| original.join(name).is_dir()) {
+        link(&original.join(name), &copy.join(name))?;
+    }
+    let settings = fs::read_text(&original.join("pyvenv.cfg")).unwrap_or_else(|_| {
+        let home = original.join(PROGRAMS);
+        format!("home = {}\ninclude-system-site-packages = false\n", home.display())
+    });
+    Ok(std::fs::write(copy.join("pyvenv.cfg"), settings)?)
+}
+
+/// The text for the borrower, if this file points Python at the lender's tree.
+fn relocated_pointer(relocation: &Relocation, file: &Path) -> Option<String> {
+    let name = file.file_name()?.to_string_lossy();
+    let is_loader = name.ends_with(".py") && name.starts_with('_');
+    if !is_loader && !name.ends_with(".pth") && !name.ends_with(".egg-link") {
+        return None;
+    }
+    relocation.in_text(&fs::read_text(file).ok()?)
+}
+
+/// A Python program's script, made to start the mirrored environment's interpreter.
+fn launcher_text(script: &Path, environment: &Path) -> Option<String> {
+    let text = String::from_utf8(fs::read_bounded(script, 1 << 20).ok()?).ok()?;
+    let (shebang, rest) = text.strip_prefix("#!")?.split_once('\n')?;
+    // Installers write this form, which is both shell and Python, where a shebang cannot hold the path.
+    let body = match rest.strip_prefix("'''exec'") {
+        Some(launch) => launch.split_once("' '''\n")?.1,
+        None => shebang.contains("python").then_some(rest)?,
+    };
+    let python = environment.join("bin/python");
+    let python = python.to_str()?;
+    // The longer form counts as a docstring, after which a script's own may hide `from __future__`.
+    if python.len() < 125 && !python.contains(char::is_whitespace) {
+        return Some(format!("#!{python}\n{body}"));
+    }
+    Some(format!(
+        "#!/bin/sh\n'''exec' {} \"$0\" \"$@\"\n' '''\n{body}",
+        shlex::try_quote(python).ok()?
+    ))
+}

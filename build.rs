@@ -14,12 +14,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     link_at_a_fixed_address()?;
     let mut index = String::from("pub const LANGUAGES: &[Language] = &[\n");
     for (name, language) in fs::read_to_string("src/catalog/languages.toml")?.parse::<Table>()? {
-        let [extensions, names, interpreters] =
-            ["extensions", "names", "interpreters"].map(|key| strings(language.get(key)));
+        let [extensions, names, patterns, interpreters] =
+            ["extensions", "names", "patterns", "interpreters"]
+                .map(|key| strings(language.get(key)));
+        let shared = language.get("shared-extension").map_or("None".to_owned(), |shared| {
+            let starts = strings(shared.get("line-starts"));
+            format!(
+                "Some(SharedExtension {{ name: {}, line_starts: &{starts:?} }})",
+                shared["name"]
+            )
+        });
         writeln!(
             index,
             "Language {{ name: {name:?}, extensions: &{extensions:?}, names: &{names:?}, \
-             interpreters: &{interpreters:?} }},"
+             patterns: &{patterns:?}, interpreters: &{interpreters:?}, \
+             shared_extension: {shared} }},"
         )?;
     }
 

@@ -10,7 +10,13 @@ use std::sync::{Arc, OnceLock};
 
 pub use spec::{CommandLine, Role, Scope, ToolOutput, ToolSpec, WorkerKind};
 
+use crate::sys::fs;
+
 include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
+
+/// Extensions that make `Dockerfile.EXTENSION` a template for one, or a file about one.
+const COMPANIONS: [&str; 8] =
+    ["dockerignore", "in", "template", "tmpl", "tpl", "erb", "txt", "patch"];
 
 #[derive(Debug)]
 pub struct Language {
@@ -19,8 +25,26 @@ pub struct Language {
     pub extensions: &'static [&'static str],
     /// Whole file names.
     pub names: &'static [&'static str],
+    /// Names with a `*`, for files whose extension is no language's.
+    patterns: &'static [&'static str],
     /// Programs in a shebang, without their version.
     pub interpreters: &'static [&'static str],
+    shared_extension: Option<SharedExtension>,
+}
+
+/// An extension that another language has too. A formatter would ruin that language's files.
+#[derive(Debug)]
+struct SharedExtension {
+    name: &'static str,
+    /// A file is in this language if one of its lines starts with one of these.
+    line_starts: &'static [&'static str],
+}
+
+impl SharedExtension {
+    fn is_shown_by(&self, path: &Path) -> bool {
+        let shows = |line: &str| self.line_starts.iter().any(|start| line.starts_with(start));
+        path.is_file() && fs::read_text(path).is_ok_and(|text| text.lines().any(shows))
+    }
 }
 
 #[derive(Debug)]
@@ -53,12 +77,22 @@ pub fn language(name: &str) -> Option<&'static Language> {
     LANGUAGES.iter().find(|language| language.name == name)
 }
 
-/// The language that a file's name or extension stands for.
+/// The language that a file's name or extension stands for. Where two languages have the same
+/// extension, the file's text decides.
 pub fn language_by_name(path: &Path) -> Option<&'static Language> {
     let name = path.file_name()?.to_string_lossy();
     LANGUAGES.iter().find(|language| language.names.contains(&&*name)).or_else(|| {
         let extension = path.extension()?.to_string_lossy().to_ascii_lowercase();
-        LANGUAGES.iter().find(|language| language.extensions.contains(&&*extension))
+        let by_extension = |language: &&Language| {
+            let shared = language.shared_extension.as_ref();
+            language.extensions.contains(&&*extension)
+                || shared.is_some_and(|it| it.name == extension && it.is_shown_by(path))
+        };
+        let by_pattern = |language: &&Language| {
+            language.patterns.iter().any(|pattern| ecosystems::ends_like(path, pattern))
+                && !COMPANIONS.contains(&&*extension)
+        };
+        LANGUAGES.iter().find(by_extension).or_else(|| LANGUAGES.iter().find(by_pattern))
     })
 }
 
@@ -87,6 +121,27 @@ mod tests {
             for name in entry.languages {
                 assert!(language(name).is_some(), "{}: unknown language {name}", entry.name);
             }
+        }
+    }
+
+    #[test]
+    fn a_name_that_is_open_to_doubt_is_settled() {
+        let dir = tempfile::tempdir().unwrap();
+        let cases = [
+            ("a.m", "// Mine\n#import <Foundation/Foundation.h>\n", Some("cpp")),
+            ("b.m", "function y = f(x)\n  y = x';\nend\n", None),
+            ("a.t", "use Test::More;\n", Some("perl")),
+            ("b.t", "  $ echo use strict\n", None),
+            ("Dockerfile.prod", "", Some("dockerfile")),
+            ("Dockerfile.md", "", Some("markdown")),
+            ("Dockerfile.dockerignore", "", None),
+            ("a.tftest.hcl", "", Some("terraform")),
+            ("a.hcl", "", None),
+        ];
+        for (name, text, expected) in cases {
+            let path = dir.path().join(name);
+            std::fs::write(&path, text).unwrap();
+            assert_eq!(language_by_name(&path).map(|language| language.name), expected, "{name}");
         }
     }
 

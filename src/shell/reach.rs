@@ -1,24 +1,39 @@
-//! Tells a command that writes the agent's own work from one that only reads or waits.
+//! Whether a command changes files, where it does, and whether they are the agent's own work.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Access, Args, Command, GitCall, Word, copies, inline_code, listed, string_literals};
+use super::{
+    Access, Args, ChangeKind, Command, GitCall, Word, changes, copies, inline_code, listed,
+    string_literals,
+};
 use crate::model::ShellCall;
 use crate::sys::fs;
 use crate::sys::git::WorkTree;
 
-/// Programs that change no file's content, whatever their arguments.
-const PASSIVE: &str = ": [ test true false exit return break continue set unset export local declare \
+/// Programs that change no file.
+const READERS: &str = ": [ test true false exit return break continue set unset export local declare \
     readonly typeset read shift shopt wait sleep cd pushd popd pwd echo printf ls tree stat file du \
     df wc cat bat tac nl head tail less more grep egrep fgrep rg ag ack fd diff cmp comm cut tr uniq \
     column paste jq od xxd hexdump strings base64 md5sum sha1sum sha256sum shasum basename dirname \
     realpath readlink which type command whoami id uname hostname date env printenv seq ps pgrep top \
-    lsof kill pkill ping nproc free uptime mkdir rmdir mktemp chmod chown source . gh";
+    lsof kill pkill ping nproc free uptime";
+
+const READING_GIT: &str = "status log show diff blame grep shortlog describe rev-parse rev-list \
+    ls-files ls-tree ls-remote cat-file merge-base for-each-ref show-ref check-ignore reflog branch \
+    remote version help";
+
+/// Programs that may change files, but write no text of the agent's into them.
+const BYSTANDERS: &str = "mkdir rmdir mktemp chmod chown source . gh";
+
+/// Programs whose first operand is a script to run.
+const INTERPRETERS: &str =
+    "python py node tsx ts-node bun deno ruby perl php sh bash zsh dash pwsh java elixir go lua";
 
 /// Test runners and checkers. They write only with one of `WRITING_OPTIONS`.
 const CHECKERS: &str = "pytest py.test unittest tox nox coverage jest vitest mocha ava playwright \
     cypress rspec phpunit ctest bats mypy pyright basedpyright ty flake8 pylint eslint oxlint \
-    stylelint prettier biome tsc shellcheck golangci-lint staticcheck gofmt shfmt sort yq";
+    stylelint prettier biome tsc shellcheck golangci-lint staticcheck gofmt shfmt";
 
 const WRITING_OPTIONS: &str = "--fix --fix-only --write -w -u --update --updateSnapshot \
     --update-snapshots --snapshot-update --apply --add-noqa --bless";
@@ -29,13 +44,17 @@ const TASK_RUNNERS: &str = "npm pnpm yarn bun deno cargo go make just task gradl
 const PASSIVE_TASKS: &str = "test t tests nextest check clippy vet lint typecheck type-check build \
     bench doc verify list ls tree metadata version view outdated";
 
-/// Which files a command may have written as the agent's own work.
-#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
+/// What a command may have changed. All paths are resolved.
+#[derive(Debug, Default)]
 pub struct Reach {
-    /// False if it only reads, waits, or has git bring in content (pull, switch, stash, merge).
+    /// False only if it surely changes no file at all. A test run or a `git switch` may.
+    pub acts: bool,
+    /// False if it only reads, waits, tests, or has git bring in content (pull, switch, stash).
     pub authors: bool,
-    /// The absolute paths that it names as files to write: redirections, `sed -i`, `tee`, and the
-    /// operands of programs that are not known to only read. Globs are expanded.
+    /// The folders that its acting commands run in or are pointed at.
+    pub dirs: Vec<PathBuf>,
+    /// The files that it names to write, and the files and folders that it deletes or moves. The
+    /// operands of an unknown program count as written, but a script that is run does not.
     pub named: Vec<PathBuf>,
 }
 
@@ -43,26 +62,57 @@ pub struct Reach {
 pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
     let script = super::read(call, cwd);
     let written = script.redirects.into_iter().filter(|redirect| redirect.access != Access::Read);
-    let mut named: Vec<PathBuf> = written.map(|redirect| redirect.path).collect();
-    let mut authors = !script.unread.is_empty();
-    for command in script.commands.iter().filter(|command| !command.wraps) {
+    let mut named: Vec<PathBuf> =
+        written.map(|redirect| redirect.path).filter(|path| !path.starts_with("/dev")).collect();
+    let is_unread = !script.unread.is_empty();
+    let (mut acts, mut authors) = (is_unread || !named.is_empty(), is_unread);
+    let mut dirs = Vec::from_iter(is_unread.then(|| cwd.to_owned()));
+    named.retain(|path| path.is_file());
+    for command in script.commands.iter().filter(|it| !it.wraps && !only_reads(it)) {
+        acts = true;
         if command.program == "tee" {
-            named.extend(operands(command, &command.args));
-        } else if !is_passive(command) {
+            named.extend(targets(command));
+            continue;
+        }
+        // Where a `cd` led to an unknown place, the start is the best guess.
+        let dir = GitCall::of(command).map_or_else(|| command.dir.clone(), |git| git.dir);
+        let dir = dir.unwrap_or_else(|| cwd.to_owned());
+        dirs.extend(pointed_at(command, &dir).into_iter().chain([dir]));
+        if !is_passive(command) {
             authors = true;
             named.extend(targets(command));
         }
     }
-    named.sort();
-    named.dedup();
-    let named: Vec<PathBuf> =
-        named.iter().filter(|it| it.is_file()).map(|it| fs::resolve(it)).collect();
+    dirs.extend(named.iter().filter_map(|path| Some(path.parent()?.to_owned())));
+    let [dirs, named] = [dirs, named].map(|paths| {
+        Vec::from_iter(paths.iter().map(|path| fs::resolve(path)).collect::<BTreeSet<_>>())
+    });
     // A test run whose output goes to a log elsewhere has still written nothing here.
     let is_here = |path: &PathBuf| {
         let cwd = fs::resolve(cwd);
         path.starts_with(WorkTree::containing(&cwd).map_or(cwd, |tree| tree.root))
     };
-    Reach { authors: authors || named.iter().any(is_here), named }
+    Reach { acts, authors: authors || named.iter().any(is_here), dirs, named }
+}
+
+fn only_reads(command: &Command) -> bool {
+    if let Some(git) = GitCall::of(command) {
+        let args = Args::parse(git.args, "");
+        let lists =
+            listed("stash worktree", git.subcommand) && listed("list show", args.operand(0));
+        return (lists || listed(READING_GIT, git.subcommand)) && !args.has("--output");
+    }
+    let args = Args::parse(&command.args, "");
+    let mentions = |text: &str| command.args.iter().any(|word| word.text.contains(text));
+    match command.program.as_str() {
+        "sed" => !args.has("-i -I --i[n-place] -f") && !mentions("/w "),
+        "awk" | "gawk" => !args.has("-i -f") && !mentions(">") && !mentions("system("),
+        "sort" | "yq" | "tree" => !args.has("-o --output -i --inplace"),
+        "curl" => !args.has("-o -O --output --remote-name"),
+        "fd" => !args.has("-x -X --exec --exec-batch"),
+        "uniq" | "xxd" => args.operands.len() < 2,
+        program => listed(READERS, program),
+    }
 }
 
 fn is_passive(command: &Command) -> bool {
@@ -73,13 +123,9 @@ fn is_passive(command: &Command) -> bool {
     let args = Args::parse(&command.args, "-C --prefix --filter --manifest-path");
     let only_checks = !args.has(WRITING_OPTIONS);
     match program {
-        "sed" => !args.has("-i -I --i[n-place]"),
-        "awk" | "gawk" => !args.has("-i") && !Word::join(&command.args, " ").contains('>'),
-        "sort" | "yq" => !args.has("-o --output -i --inplace"),
-        "curl" => !args.has("-o -O --output --remote-name"),
         "node" if args.has("--test") => true,
         "ruff" if args.operand(0) == "check" => only_checks,
-        _ if listed(PASSIVE, program) || args.has("--check --version --help --dry-run") => true,
+        _ if listed(BYSTANDERS, program) || args.has("--check --version --help --dry-run") => true,
         _ if listed(TASK_RUNNERS, program) => {
             let mut tasks = args.operands.iter().filter(|word| !word.text.starts_with('+'));
             let task = tasks.find(|word| word.text != "run").map_or("", |word| &word.text);
@@ -93,27 +139,47 @@ fn is_passive(command: &Command) -> bool {
 }
 
 fn targets(command: &Command) -> Vec<PathBuf> {
-    if let Some(copies) = copies(command) {
-        return copies.into_iter().filter_map(|(_, target)| target).collect();
+    let mut named = Vec::new();
+    for change in changes(command) {
+        // The command has run, so a folder that was renamed looks like one that was moved into.
+        let made =
+            |target: PathBuf| target.ancestors().take(2).find(|it| it.exists()).map(Into::into);
+        match change.kind {
+            ChangeKind::CopyTo(target) => named.extend(target.and_then(made)),
+            ChangeKind::MoveTo(target) => {
+                named.extend(target.and_then(made).into_iter().chain([change.path]));
+            }
+            ChangeKind::Delete => named.push(change.path),
+            _ => named.extend(Some(change.path).filter(|path| path.is_file())),
+        }
     }
-    if let Some(git) = GitCall::of(command) {
-        let moved = Command {
-            program: "mv".into(),
-            args: git.args.to_vec(),
-            dir: git.dir,
-            ..Command::default()
-        };
-        return if git.subcommand == "mv" { targets(&moved) } else { Vec::new() };
+    if named.is_empty() && command.program != "git" && copies(command).is_none() {
+        let code = inline_code(command).unwrap_or_default();
+        let literals = string_literals(&code).flat_map(|it| command.paths(&Word::literal(it.text)));
+        let given = operands(command).into_iter().flat_map(|word| command.paths(&word));
+        named.extend(given.chain(literals).filter(|path| path.is_file()));
     }
-    let code = inline_code(command).unwrap_or_default();
-    let literals: Vec<Word> = string_literals(&code).map(|it| Word::literal(it.text)).collect();
-    [operands(command, &command.args), operands(command, &literals)].concat()
+    named
 }
 
-fn operands(command: &Command, words: &[Word]) -> Vec<PathBuf> {
-    let args = Args::parse(words, "");
-    let values = args.options.iter().filter_map(|(_, value)| value.as_ref());
-    values.chain(args.operands.iter().copied()).flat_map(|word| command.paths(word)).collect()
+/// The folders among its arguments, and those of the files there. What it copies is only read.
+fn pointed_at(command: &Command, dir: &Path) -> Vec<PathBuf> {
+    let words = if copies(command).is_some() { Vec::new() } else { operands(command) };
+    let paths = words.iter().flat_map(|word| word.paths(Some(dir))).filter(|path| path.exists());
+    paths.filter_map(|path| path.ancestors().find(|it| it.is_dir()).map(Into::into)).collect()
+}
+
+/// With the values of options, and without the script that it runs.
+fn operands(command: &Command) -> Vec<Word> {
+    let args = Args::parse(&command.args, "-C");
+    let mut words: Vec<Word> = args.operands.iter().copied().cloned().collect();
+    let name = command.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let runs_file = name != "go" && !args.has("-c -e") || args.operand(0) == "run";
+    if listed(INTERPRETERS, name) && runs_file && !listed("fmt lint", args.operand(0)) {
+        let is_file = |word: &Word| command.paths(word).iter().any(|path| path.is_file());
+        words.iter().position(is_file).map(|script| words.remove(script));
+    }
+    words.into_iter().chain(args.options.into_iter().filter_map(|(_, value)| value)).collect()
 }
 
 #[cfg(test)]
@@ -130,7 +196,7 @@ mod tests {
         }
         let reach = |command: &str| {
             let call = ShellCall { command: command.into(), ..ShellCall::default() };
-            let Reach { authors, named } = reach(&call, &root);
+            let Reach { authors, named, .. } = reach(&call, &root);
             (authors, named.iter().map(|it| fs::relative(it, &root)).collect::<Vec<_>>().join(" "))
         };
         for (command, named) in [
@@ -138,10 +204,11 @@ mod tests {
             ("cd src && sed -Ei.bak s/a/b/ *.py", "src/a.py src/b.py"),
             ("cat > src/a.py <<'EOF'\nprint(')\nEOF", "src/a.py"),
             ("echo x | tee -a src/b.py", "src/b.py"),
-            ("uv run python fix.py src/a.py", "fix.py src/a.py"),
+            ("uv run python fix.py src/a.py", "src/a.py"),
+            ("rm -r gone && mv old src", "gone old src"),
             ("python - <<EOF\nopen('src/a.py', 'w')\nEOF", "src/a.py"),
             ("for f in src/*.py; do perl -pi -e s/a/b/ \"$f\"; done", "src/a.py src/b.py"),
-            ("git mv old.py src/b.py", "src/b.py"),
+            ("git mv old.py src/b.py", "old.py src/b.py"),
             ("cp fix.py src/a.py", "src/a.py"),
             ("git apply change.patch", ""),
             ("npm run lint -- --fix", ""),
@@ -162,6 +229,32 @@ mod tests {
             "ruff check . && ruff format --check .",
         ] {
             assert_eq!(reach(command), (false, String::new()), "{command}");
+        }
+    }
+
+    #[test]
+    fn says_where_a_command_acts() {
+        let dir = tempfile::tempdir().unwrap();
+        let root = fs::resolve(dir.path());
+        for folder in ["here", "w"] {
+            std::fs::create_dir(root.join(folder)).unwrap();
+            std::fs::write(root.join(folder).join("a.py"), "").unwrap();
+        }
+        for (command, expected) in [
+            ("cd ../w && make gen", Some("w")),
+            ("git -C ../w apply fix.patch", Some("w")),
+            ("make -C ../w", Some("here w")),
+            ("cargo fix --manifest-path=../w/a.py", Some("here w")),
+            ("cd ../w && git stash", Some("w")),
+            ("echo x >> ../w/a.py", Some("w")),
+            ("cp ../w/a.py a.py; python ../w/a.py", Some("here")),
+            ("cat ../w/a.py; pytest", Some("here")),
+            ("cd ../w && git log | head 2>/dev/null; git stash list; ls; sed -n 1p a.py", None),
+        ] {
+            let call = ShellCall { command: command.into(), ..ShellCall::default() };
+            let Reach { acts, dirs, .. } = reach(&call, &root.join("here"));
+            let dirs = dirs.iter().map(|it| fs::relative(it, &root)).collect::<Vec<_>>().join(" ");
+            assert_eq!(acts.then_some(&*dirs), expected, "{command}");
         }
     }
 }

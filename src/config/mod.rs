@@ -6,6 +6,7 @@ pub mod patterns;
 mod problem;
 mod raw;
 mod resolve;
+mod values;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -18,9 +19,9 @@ pub use parse::schema;
 pub use patterns::Patterns;
 pub use problem::Problem;
 pub use raw::{
-    BlockLimit, EditSettings, KnownFailures, Lines, LintFixes, Occasion, StopSettings, ToolLists,
-    When,
+    EditSettings, Excuses, KnownFailures, Lines, LintFixes, Occasion, StopSettings, ToolLists, When,
 };
+pub use values::{BlockLimit, Wait};
 
 use crate::catalog::{self, ToolSpec};
 use crate::sys::fs;
@@ -77,6 +78,9 @@ pub struct Gate {
     pub timeout: Option<Duration>,
     pub cache: bool,
     pub after: Vec<String>,
+    pub report: Vec<String>,
+    pub lock: Option<String>,
+    pub early: bool,
 }
 
 impl Config {

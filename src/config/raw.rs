@@ -1,12 +1,13 @@
 //! `formatters.toml` as it is written. The comments here are the descriptions in its JSON Schema.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, de::Error};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::guard::{ContextSettings, GuardSettings, NotifySettings};
+use super::values::{BlockLimit, OneOrMany, Wait};
 use crate::catalog::ToolSpec;
 use crate::model::Limit;
 
@@ -41,6 +42,8 @@ pub struct RawConfig {
 pub struct EditSettings {
     /// For the whole hook.
     pub timeout: Limit,
+    /// A linter or checker that takes longer answers with a later event.
+    pub wait: Wait,
     pub when: When,
     pub lint_fixes: LintFixes,
     pub lines: Lines,
@@ -50,6 +53,7 @@ impl Default for EditSettings {
     fn default() -> Self {
         Self {
             timeout: Limit::seconds(20),
+            wait: Wait::AtMost(Duration::from_secs(2)),
             when: When::Edit,
             lint_fixes: LintFixes::Safe,
             lines: Lines::Auto,
@@ -95,6 +99,9 @@ pub enum Lines {
 pub struct StopSettings {
     /// For the whole hook.
     pub timeout: Limit,
+    /// After this long the turn may end, and the checks finish in the background.
+    pub wait: Wait,
+    pub excuses: Excuses,
     /// Per user prompt.
     pub max_blocks: BlockLimit,
     /// In a row, with no change to the tree.
@@ -106,6 +113,8 @@ impl Default for StopSettings {
     fn default() -> Self {
         Self {
             timeout: Limit::seconds(300),
+            wait: Wait::All,
+            excuses: Excuses::Ask,
             max_blocks: BlockLimit::Count(8),
             max_idle_blocks: BlockLimit::Count(3),
             known_failures: KnownFailures::Block,
@@ -121,37 +130,15 @@ pub enum KnownFailures {
     Allow,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BlockLimit {
-    Count(u32),
-    Unlimited,
-}
-
-impl BlockLimit {
-    pub fn is_reached_by(self, blocks: u32) -> bool {
-        matches!(self, Self::Count(limit) if blocks >= limit)
-    }
-}
-
-impl<'de> Deserialize<'de> for BlockLimit {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = toml::Value::deserialize(deserializer)?;
-        match value.as_integer().map(u32::try_from) {
-            Some(Ok(count)) => Ok(Self::Count(count)),
-            _ if value.as_str() == Some("unlimited") => Ok(Self::Unlimited),
-            _ => Err(D::Error::custom(r#"expected a number of blocks, or "unlimited""#)),
-        }
-    }
-}
-
-impl JsonSchema for BlockLimit {
-    fn schema_name() -> Cow<'static, str> {
-        "BlockLimit".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "anyOf": [{ "type": "integer", "minimum": 0 }, { "const": "unlimited" }] })
-    }
+/// What happens when the agent asks to finish with checks failing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Excuses {
+    /// The person approves each one.
+    Ask,
+    /// It is granted, and the person is told.
+    Tell,
+    Never,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -186,6 +173,13 @@ pub struct RawGate {
     /// Gates of this file that must pass before this one starts.
     #[serde(default)]
     pub after: Vec<String>,
+    /// The JUnit XML files that the gate writes, as globs from its folder.
+    pub report: Option<OneOrMany>,
+    /// Gates with the same lock never overlap, in any work tree of the repository.
+    pub lock: Option<String>,
+    /// Whether to start it in the background while the agent is still writing.
+    #[serde(default)]
+    pub early: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -199,6 +199,9 @@ impl Resolver<'_> {
                 timeout: raw.timeout.map(|limit| limit.0),
                 cache: raw.cache.unwrap_or(true),
                 after: raw.after,
+                report: raw.report.map(Into::into).unwrap_or_default(),
+                lock: raw.lock,
+                early: raw.early,
                 name,
             });
         }

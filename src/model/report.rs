@@ -48,6 +48,8 @@ pub struct FileReport {
     pub text: Option<String>,
     /// Someone saved the file while the tools ran, so all of this is about an older text.
     pub outdated: bool,
+    /// A linter or checker took longer than `[edit] wait`, and has not had its say.
+    pub late: bool,
     pub fix: Option<Fix>,
     pub findings: Vec<Finding>,
     pub troubles: Vec<Trouble>,

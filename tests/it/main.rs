@@ -26,5 +26,6 @@ mod push;
 mod released;
 mod stop;
 mod turns;
+mod verdicts;
 mod weakening;
 mod workers;

@@ -1,0 +1,1 @@
+//! A red tree never passes in silence, and a green one is never refused.

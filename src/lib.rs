@@ -10,6 +10,7 @@ mod checkout;
 mod cli;
 mod config;
 mod engine;
+mod environment;
 mod formats;
 mod guard;
 mod hook;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::problem::{Problem, locate, unknown};
-use super::raw::{LanguageSettings, Occasion, RawConfig, RawGate, ToolLists};
+use super::raw::{EditSettings, LanguageSettings, Occasion, RawConfig, RawGate, ToolLists};
 use super::{Config, Gate, Language, Override, Patterns};
 use crate::catalog::{self, Role, Scope, ToolSpec};
 use crate::sys::fs;
@@ -53,7 +53,7 @@ pub fn resolve(path: &Path, text: &str, raw: RawConfig, problems: Vec<Problem>) 
         text: Some(text.to_owned()),
         exclude: resolver.patterns(&["exclude"], raw.exclude),
         detect: raw.detect.unwrap_or(true),
-        edit: raw.edit,
+        edit: with_wait_from_environment(raw.edit),
         stop: raw.stop,
         guard: raw.guard,
         notify: raw.notify,
@@ -64,6 +64,13 @@ pub fn resolve(path: &Path, text: &str, raw: RawConfig, problems: Vec<Problem>) 
         tools: resolver.tools,
         problems: resolver.problems,
     }
+}
+
+/// How long a linter is worth waiting for depends on the machine, as in CI, more than on the project.
+fn with_wait_from_environment(edit: EditSettings) -> EditSettings {
+    let written = std::env::var("EDITGATE_EDIT_WAIT").ok();
+    let wait = written.and_then(|text| toml::Value::String(text).try_into().ok());
+    EditSettings { wait: wait.unwrap_or(edit.wait), ..edit }
 }
 
 struct Resolver<'a> {

@@ -8,10 +8,7 @@ mod report;
 pub mod text;
 
 pub use deadline::{Deadline, Limit, describe_duration};
-pub use event::{
-    Agent, BlockCap, Change, Earlier, Event, FileEdit, Replacement, Request, ShellCall, ShellKind,
-    Stop, ToolCall,
-};
+pub use event::*;
 pub use reply::{AGENT_TEXT_LIMIT, Reply, Verdict};
 pub use report::{
     FileReport, Finding, Fix, GateFailure, GateOutcome, GateReport, Report, Status, Trouble,

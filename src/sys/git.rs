@@ -71,7 +71,8 @@ impl<'a> Git<'a> {
     /// The full id of the commit that `revision` names, if there is one.
     pub fn commit(self, revision: &str) -> Option<String> {
         let commit = format!("{revision}^{{commit}}");
-        self.text(["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]).ok()
+        let is_option = revision.starts_with('-');
+        (!is_option).then(|| self.text(["rev-parse", "--quiet", "--verify", &commit]).ok())?
     }
 
     /// The mode and object id of every file, link and submodule of a commit, by relative path.

@@ -11,25 +11,26 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 pub use capture::Captured;
 use capture::Reader;
 pub(super) use tree::end_all;
+pub use tree::lower_priority;
 
 use super::shutdown;
 use crate::model::Deadline;
 
 /// What `git rev-parse --local-env-vars` prints. A test that inherited these from a pre-push hook
-/// would run its own git commands against the real repository.
-const GIT_REPOSITORY_VARIABLES: [&str; 16] = [
+/// would run its own git commands against the real repository. The two that only carry settings,
+/// such as `safe.directory`, stay, as they do when git enters a submodule.
+const GIT_REPOSITORY_VARIABLES: [&str; 14] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
-    "GIT_CONFIG_COUNT",
-    "GIT_CONFIG_PARAMETERS",
     "GIT_DIR",
     "GIT_GRAFT_FILE",
     "GIT_IMPLICIT_WORK_TREE",
@@ -54,6 +55,7 @@ pub struct Job {
     stdin: Option<Vec<u8>>,
     output_limit: usize,
     transcript: Option<Box<dyn Write + Send>>,
+    cancelled: Option<Arc<AtomicBool>>,
 }
 
 #[derive(Debug)]
@@ -81,6 +83,7 @@ impl Job {
             stdin: None,
             output_limit: 2 << 20,
             transcript: None,
+            cancelled: None,
         }
     }
 
@@ -96,6 +99,18 @@ impl Job {
 
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
         self.env.push((name.as_ref().to_owned(), value.as_ref().to_owned()));
+        self
+    }
+
+    /// The value that the child will have for a variable.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        let own = self.env.iter().rfind(|(other, _)| other == name);
+        own.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(name))
+    }
+
+    /// Once the flag is set, the child is ended as if its time had run out.
+    pub fn cancelled_by(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancelled = Some(flag);
         self
     }
 
@@ -154,11 +169,22 @@ impl Job {
         let stdout = Reader::start(stdout, self.output_limit, self.transcript);
         let stderr = stderr.map(|pipe| Reader::start(pipe, self.output_limit, None));
 
-        let exit = child.finish(deadline).map_or(Exit::TimedOut, Exit::from);
+        let exit =
+            child.finish(deadline, self.cancelled.as_deref()).map_or(Exit::TimedOut, Exit::from);
         drop(shutdown::postpone());
         let grace = Deadline::after(PIPE_GRACE);
         let stderr = stderr.map(|reader| reader.finish(grace)).unwrap_or_default();
         Ok(Output { exit, stdout: stdout.finish(grace), stderr })
+    }
+
+    /// Runs it as git runs a hook: on our terminal and streams, where it can ask for a password.
+    pub fn run_on_terminal(self) -> io::Result<Exit> {
+        let mut child = self.command().stdin(Stdio::piped()).spawn()?;
+        if let (Some(mut pipe), Some(bytes)) = (child.stdin.take(), &self.stdin) {
+            // It need not read its input.
+            let _ = pipe.write_all(bytes);
+        }
+        child.wait().map(Exit::from)
     }
 
     /// Starts a process that outlives editgate and holds none of its streams. Returns its id.

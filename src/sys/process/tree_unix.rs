@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -23,6 +24,25 @@ const TERM_GRACE: Duration = Duration::from_millis(500);
 /// Quicker children are spared the cost of a watchdog.
 const WATCHDOG_AFTER: Duration = Duration::from_millis(40);
 
+/// What shows in the command line of a build tool's daemon, which later builds reuse.
+#[cfg(target_os = "linux")]
+const BUILD_DAEMONS: [&str; 9] = [
+    "GradleDaemon",
+    "KotlinCompileDaemon",
+    "org.mvndaemon.mvnd.daemon",
+    "--detach-stdio",
+    "A-server.jar",
+    "/nodemode:",
+    "VBCSCompiler",
+    "nx/src/daemon/server",
+    "sccache",
+];
+
+/// For this thread, and for the threads and children that it starts from now on.
+pub fn lower_priority() {
+    let _ = rustix::process::nice(10);
+}
+
 pub fn shell() -> PathBuf {
     "/bin/sh".into()
 }
@@ -39,7 +59,11 @@ impl Child {
     }
 
     /// Waits for the child, or returns `None` at the deadline. Either way its tree is ended.
-    pub fn finish(mut self, deadline: Deadline) -> Option<ExitStatus> {
+    pub fn finish(
+        mut self,
+        deadline: Deadline,
+        cancelled: Option<&AtomicBool>,
+    ) -> Option<ExitStatus> {
         let group = Pid::from_child(&self.0);
         let (sender, exited) = crossbeam_channel::bounded(1);
         thread::spawn(move || sender.send(self.0.wait()));
@@ -48,7 +72,13 @@ impl Child {
         let mut watchdog = None;
         let status = wait(deadline.within(WATCHDOG_AFTER)).or_else(|| {
             watchdog = start_watchdog(group).ok();
-            wait(deadline)
+            let Some(cancelled) = cancelled else { return wait(deadline) };
+            loop {
+                let status = wait(deadline.within(WATCHDOG_AFTER));
+                if status.is_some() || deadline.has_passed() || cancelled.load(Ordering::Relaxed) {
+                    return status;
+                }
+            }
         });
         let strays = if status.is_none() { descendants(group) } else { Vec::new() };
         end(&[group], &strays);
@@ -110,7 +140,8 @@ fn has_members(group: Pid) -> bool {
     test_kill_process_group(group).is_ok()
 }
 
-/// Every process below `ancestor`, whichever group or session it moved to, except workers.
+/// Every process below `ancestor`, whichever group or session it moved to, except workers and
+/// build daemons.
 #[cfg(target_os = "linux")]
 fn descendants(ancestor: Pid) -> Vec<Pid> {
     use rustix::process::{WaitId, WaitIdOptions, waitid};
@@ -134,10 +165,17 @@ fn descendants(ancestor: Pid) -> Vec<Pid> {
     let mut found = vec![ancestor];
     let mut next = 0;
     while let Some(parent) = found.get(next).map(|pid| pid.as_raw_nonzero().get()) {
-        found.extend(parents.iter().filter(|(_, of)| *of == parent).map(|(pid, _)| *pid));
+        let children = parents.iter().filter(|(_, of)| *of == parent).map(|(pid, _)| *pid);
+        found.extend(children.filter(|pid| !is_build_daemon(*pid)));
         next += 1;
     }
     found.split_off(1)
+}
+
+#[cfg(target_os = "linux")]
+fn is_build_daemon(pid: Pid) -> bool {
+    let line = std::fs::read(format!("/proc/{}/cmdline", pid.as_raw_nonzero())).unwrap_or_default();
+    BUILD_DAEMONS.iter().any(|name| String::from_utf8_lossy(&line).contains(name))
 }
 
 #[cfg(not(target_os = "linux"))]

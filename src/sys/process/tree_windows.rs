@@ -5,12 +5,14 @@ use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 use windows_sys::Win32::System::Threading::{
-    CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW,
+    BELOW_NORMAL_PRIORITY_CLASS, CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP,
+    CREATE_NO_WINDOW, GetCurrentProcess, SetPriorityClass,
 };
 
 use crate::model::Deadline;
@@ -25,6 +27,13 @@ pub fn shell() -> PathBuf {
     which::which("git").ok().and_then(of_git).unwrap_or_else(|| "sh".into())
 }
 
+/// For this process, and for the children that it starts from now on.
+#[allow(unsafe_code)]
+pub fn lower_priority() {
+    // SAFETY: the handle of the current process is always valid.
+    unsafe { SetPriorityClass(GetCurrentProcess(), BELOW_NORMAL_PRIORITY_CLASS) };
+}
+
 pub struct Child(Box<dyn ChildWrapper>);
 
 impl Child {
@@ -35,11 +44,17 @@ impl Child {
     }
 
     /// Waits for the child, or returns `None` at the deadline. Either way its tree is ended.
-    pub fn finish(mut self, deadline: Deadline) -> Option<ExitStatus> {
+    pub fn finish(
+        mut self,
+        deadline: Deadline,
+        cancelled: Option<&AtomicBool>,
+    ) -> Option<ExitStatus> {
+        let is_over =
+            || deadline.has_passed() || cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed));
         let status = loop {
             // The inner child, since the job's own wait lasts until every descendant has gone.
             match self.0.inner_mut().try_wait() {
-                Ok(None) if !deadline.has_passed() => std::thread::sleep(Duration::from_millis(2)),
+                Ok(None) if !is_over() => std::thread::sleep(Duration::from_millis(2)),
                 finished => break finished.ok().flatten(),
             }
         };

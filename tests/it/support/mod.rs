@@ -79,6 +79,8 @@ impl Sandbox {
             .with_env("HOME", &home)
             .with_env("USERPROFILE", &home)
             .with_env("EDITGATE_STATE_DIR", state)
+            // No test depends on how fast a linter is, unless it says so.
+            .with_env("EDITGATE_EDIT_WAIT", "all")
             .with_env("LANG", "C.UTF-8")
             .with_env("GIT_CONFIG_NOSYSTEM", "1")
             .with_path(Path::new(EDITGATE).parent().unwrap())

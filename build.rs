@@ -17,6 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let [extensions, names, patterns, interpreters] =
             ["extensions", "names", "patterns", "interpreters"]
                 .map(|key| strings(language.get(key)));
+        let free_form = language.get("free-form").and_then(Value::as_bool).unwrap_or(false);
         let shared = language.get("shared-extension").map_or("None".to_owned(), |shared| {
             let starts = strings(shared.get("line-starts"));
             format!(
@@ -28,7 +29,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             index,
             "Language {{ name: {name:?}, extensions: &{extensions:?}, names: &{names:?}, \
              patterns: &{patterns:?}, interpreters: &{interpreters:?}, \
-             shared_extension: {shared} }},"
+             shared_extension: {shared}, free_form: {free_form} }},"
         )?;
     }
 

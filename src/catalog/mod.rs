@@ -30,6 +30,8 @@ pub struct Language {
     /// Programs in a shebang, without their version.
     pub interpreters: &'static [&'static str],
     shared_extension: Option<SharedExtension>,
+    /// Indentation has no meaning in it, so a part of a file may be indented anew.
+    pub free_form: bool,
 }
 
 /// An extension that another language has too. A formatter would ruin that language's files.

@@ -8,11 +8,19 @@ use serde_json::{Value, json};
 use super::fields::{self, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings};
 use crate::model::{
-    Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellKind, Stop, ToolCall,
+    Agent, Attendance, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind,
+    Stop, ToolCall,
 };
 
 /// How many blocks in a row the client honours; `0` is no limit.
 pub const BLOCK_CAP_VARIABLE: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
+
+/// The client's own tools: each has a hook to itself, or writes no file of the project.
+const KNOWN_TOOLS: &str = "Edit Write MultiEdit NotebookEdit Bash PowerShell Monitor Read Grep Glob \
+    LSP WebFetch WebSearch Agent Task Workflow Skill ToolSearch TodoWrite TaskCreate TaskUpdate \
+    TaskGet TaskList TaskOutput TaskStop BashOutput KillShell AskUserQuestion EnterPlanMode \
+    ExitPlanMode EnterWorktree ExitWorktree SendMessage CronCreate CronDelete CronList \
+    ScheduleWakeup PushNotification ListMcpResourcesTool ReadMcpResourceTool StructuredOutput";
 
 pub const CLIENT: Client = Client {
     agent: Agent::Claude,
@@ -34,11 +42,11 @@ pub const CLIENT: Client = Client {
             Hook::on(
                 Moment::BeforeTool,
                 "PreToolUse",
-                "Edit|Write|NotebookEdit|Bash|PowerShell|Read|Grep",
+                "Edit|Write|NotebookEdit|Bash|PowerShell|Monitor|Read|Grep",
             ),
             Hook::on(Moment::AfterEdit, "PostToolUse", "Edit|Write|NotebookEdit"),
-            Hook::on(Moment::AfterShell, "PostToolUse", "Bash|PowerShell"),
-            Hook::on(Moment::AfterShell, "PostToolUseFailure", "Bash|PowerShell"),
+            Hook::on(Moment::AfterShell, "PostToolUse", "Bash|PowerShell|Monitor"),
+            Hook::on(Moment::AfterShell, "PostToolUseFailure", "Bash|PowerShell|Monitor"),
             Hook::on(Moment::AfterBatch, "PostToolBatch", ""),
             Hook::on(Moment::Stop, "Stop", ""),
             Hook::on(Moment::SubagentStop, "SubagentStop", ""),
@@ -78,15 +86,39 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         "Notification" => fields::notification(payload),
         _ => Event::Other,
     };
+    let calls = payload["tool_calls"].as_array().into_iter().flatten();
+    let other_tools = calls
+        .filter(|call| {
+            call["tool_name"]
+                .as_str()
+                .is_some_and(|name| !KNOWN_TOOLS.split(' ').any(|known| known == name))
+        })
+        .filter_map(|call| fields::other_tool(&call["tool_name"], &call["tool_input"], &cwd))
+        .collect();
+    let source = payload["source"].as_str().filter(|_| matches!(event, Event::Prompt { .. }));
+    let attendance = attendance();
+    let mode = payload["permission_mode"].as_str().unwrap_or_default();
+    let usual = fields::request(Agent::Claude, &payload["session_id"], cwd, event);
     Ok(Request {
-        agent: Agent::Claude,
-        conversation: text(&payload["session_id"]).unwrap_or_default(),
         prompt_id: text(&payload["prompt_id"]),
         subagent: text(&payload["agent_id"]),
         project_dir: fields::folder_variable("CLAUDE_PROJECT_DIR"),
-        cwd,
-        event,
+        is_from_person: usual.is_from_person && matches!(source, None | Some("user" | "sdk")),
+        attendance,
+        can_ask: attendance == Attendance::Attended && mode != "dontAsk",
+        other_tools,
+        ..usual
     })
+}
+
+fn attendance() -> Attendance {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    match (&*variable("CLAUDE_CODE_SESSION_ATTENDED"), &*variable("CLAUDE_CODE_ENTRYPOINT")) {
+        ("1", _) => Attendance::Attended,
+        ("0", _) | (_, "sdk-cli" | "claude-code-github-action") => Attendance::Unattended,
+        (_, "cli") => Attendance::Attended,
+        _ => Attendance::Unknown,
+    }
 }
 
 fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
@@ -109,27 +141,44 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
             edit(path("file_path")?, fields::replaced(edits, STRINGS))
         }
         "NotebookEdit" => edit(path("notebook_path")?, Change::Unknown),
-        "Bash" => fields::shell(input, ShellKind::Posix, &payload["duration_ms"]),
-        "PowerShell" => fields::shell(input, ShellKind::PowerShell, &payload["duration_ms"]),
+        "Bash" | "Monitor" => shell(payload, ShellKind::Posix),
+        "PowerShell" => shell(payload, ShellKind::PowerShell),
         "Read" => ToolCall::Read { path: path("file_path")? },
         "Grep" => fields::search(&input["path"], &input["glob"], cwd),
         _ => ToolCall::Other,
     })
 }
 
+fn shell(payload: &Value, kind: ShellKind) -> ToolCall {
+    let (input, response) = (&payload["tool_input"], &payload["tool_response"]);
+    let in_background = payload["tool_name"] == "Monitor"
+        || input["run_in_background"] == true
+        || response["backgroundTaskId"].is_string();
+    // The client excuses some statuses, such as that of a `grep` with no match, and then says so.
+    let failed =
+        response["interrupted"] == true || response["returnCodeInterpretation"].is_string();
+    let succeeded = (!response.is_null() && !in_background).then_some(!failed);
+    let call = fields::shell(input, kind, &payload["duration_ms"]);
+    ToolCall::Shell(ShellCall { in_background, succeeded, ..call })
+}
+
 fn stop(payload: &Value) -> Stop {
-    let mut tasks = payload["background_tasks"].as_array().into_iter().flatten();
+    let tasks = payload["background_tasks"].as_array().into_iter().flatten();
+    let mut running = tasks.filter(|task| task["status"] == "running");
     let cap = std::env::var(BLOCK_CAP_VARIABLE).ok();
     let blocks = cap.and_then(|cap| cap.parse().ok()).unwrap_or(8);
     Stop {
         follows_block: payload["stop_hook_active"] == true,
         planning: payload["permission_mode"] == "plan",
-        agents_running: tasks.any(|task| {
+        shells_running: running
+            .clone()
+            .any(|task| task["type"] == "shell" || task["type"] == "monitor"),
+        agents_running: running.any(|task| {
             // Only these end by themselves and then wake the agent. A dev server is a `shell`.
             let is_agent = task["type"] == "subagent" || task["type"] == "workflow";
             // An agent that is stopping is still listed.
             let is_another = payload["agent_id"].is_null() || task["id"] != payload["agent_id"];
-            is_agent && is_another && task["status"] == "running"
+            is_agent && is_another
         }),
         block_cap: (blocks > 0).then_some(BlockCap { blocks, reset_by_tool_use: true }),
     }

@@ -78,13 +78,16 @@ fn parse(payload: &Value, named: Option<Agent>) -> Result<Request> {
     let is_wired_shell = named == Some(Agent::Codex) && payload["tool_name"] == "Bash";
     let hook_dir = || std::env::current_dir().ok().filter(|_| is_wired_shell);
     Ok(Request {
-        agent: Agent::Codex,
-        conversation: text(&payload["session_id"]).unwrap_or_default(),
         prompt_id: text(&payload["turn_id"]),
         subagent: text(&payload["agent_id"]),
         project_dir: text(&payload["workspace_cwd"]).map(|dir| cwd.join(dir)).or_else(hook_dir),
-        cwd,
-        event,
+        other_tools: fields::other_tools(
+            &event,
+            &payload["tool_name"],
+            &payload["tool_input"],
+            &cwd,
+        ),
+        ..fields::request(Agent::Codex, &payload["session_id"], cwd, event)
     })
 }
 
@@ -95,7 +98,7 @@ fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
             let patch = input["command"].as_str().context("the tool call has no patch")?;
             ToolCall::Edit(patch::edits(patch, cwd, has_run))
         }
-        "Bash" => fields::shell(input, fields::SYSTEM_SHELL, &Value::Null),
+        "Bash" => ToolCall::Shell(fields::shell(input, fields::SYSTEM_SHELL, &Value::Null)),
         _ => ToolCall::Other,
     })
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::fields::{self, has, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings, patch};
 use crate::model::{
-    Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellKind, Stop, ToolCall,
+    Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind, Stop, ToolCall,
 };
 
 pub const CLIENT: Client = Client {
@@ -101,14 +101,13 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         "Notification" => fields::notification(payload),
         _ => Event::Other,
     };
+    let (tool, input) =
+        (field(payload, "toolName", "tool_name"), field(payload, "toolArgs", "tool_input"));
     Ok(Request {
-        agent: Agent::Copilot,
-        conversation: text(field(payload, "sessionId", "session_id")).unwrap_or_default(),
-        prompt_id: None,
         subagent: text(field(payload, "agentId", "agent_id")),
         project_dir: fields::folder_variable("COPILOT_PROJECT_DIR"),
-        cwd,
-        event,
+        other_tools: fields::other_tools(&event, tool, input, &cwd),
+        ..fields::request(Agent::Copilot, field(payload, "sessionId", "session_id"), cwd, event)
     })
 }
 
@@ -155,14 +154,26 @@ fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
         "apply_patch" => {
             ToolCall::Edit(patch::edits(patch.context("the tool call has no patch")?, cwd, has_run))
         }
-        "bash" => fields::shell(input, ShellKind::Posix, &Value::Null),
-        "powershell" => fields::shell(input, ShellKind::PowerShell, &Value::Null),
-        "Bash" => fields::shell(input, fields::SYSTEM_SHELL, &Value::Null),
+        "bash" => shell(payload, input, ShellKind::Posix),
+        "powershell" => shell(payload, input, ShellKind::PowerShell),
+        "Bash" => shell(payload, input, fields::SYSTEM_SHELL),
         "view" | "Read" => ToolCall::Read { path: path()? },
         "grep" | "rg" | "Grep" => {
             fields::search(field(input, "paths", "path"), &input["glob"], cwd)
         }
         _ => ToolCall::Other,
+    })
+}
+
+fn shell(payload: &Value, input: &Value, kind: ShellKind) -> ToolCall {
+    let result = field(payload, "toolResult", "tool_result");
+    let output = field(result, "textResultForLlm", "text_result_for_llm").as_str();
+    let status = output
+        .and_then(|output| output.trim_end().strip_suffix('>')?.rsplit_once(" with exit code "));
+    ToolCall::Shell(ShellCall {
+        in_background: input["mode"] == "async" || input["detach"] == true,
+        succeeded: status.map(|(_, code)| code == "0"),
+        ..fields::shell(input, kind, &Value::Null)
     })
 }
 

@@ -9,7 +9,8 @@ use super::fields::{self, has, object, text};
 use super::{Client, Hook, Incoming, Layout, Moment, Settings};
 use crate::model::text::clip;
 use crate::model::{
-    AGENT_TEXT_LIMIT, Agent, BlockCap, Change, Earlier, Event, Reply, Request, Stop, ToolCall,
+    AGENT_TEXT_LIMIT, Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, Stop,
+    ToolCall,
 };
 
 const STRINGS: [&str; 2] = ["old_string", "new_string"];
@@ -94,16 +95,13 @@ fn parse(payload: &Value, named: Option<Agent>) -> Result<Request> {
         "subagentStop" if !is_cut_short => Event::SubagentStop(stop),
         _ => Event::Other,
     };
+    // There is no `prompt_id`: `generation_id` changes with every message, and a block is one.
     Ok(Request {
-        agent: Agent::Cursor,
-        conversation: text(&payload["conversation_id"]).unwrap_or_default(),
-        // `generation_id` changes with every message, and a block is sent as one.
-        prompt_id: None,
         subagent: text(&payload["subagent_id"]),
         project_dir: fields::folder_variable("CURSOR_PROJECT_DIR")
             .or_else(|| root.as_str().map(|root| cwd.join(root))),
-        cwd,
-        event,
+        other_tools: fields::other_tools(&event, &payload["tool_name"], input, &cwd),
+        ..fields::request(Agent::Cursor, &payload["conversation_id"], cwd, event)
     })
 }
 
@@ -126,7 +124,11 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
 }
 
 fn shell(payload: &Value, input: &Value) -> ToolCall {
-    fields::shell(input, fields::SYSTEM_SHELL, &payload["duration"])
+    let output = payload["tool_output"].as_str().and_then(|json| serde_json::from_str(json).ok());
+    let succeeded =
+        output.and_then(|output: Value| output["exitCode"].as_i64()).map(|code| code == 0);
+    let call = fields::shell(input, fields::SYSTEM_SHELL, &payload["duration"]);
+    ToolCall::Shell(ShellCall { succeeded, ..call })
 }
 
 fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {

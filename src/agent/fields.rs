@@ -8,14 +8,67 @@ use serde_json::Value;
 
 use crate::model::text::clip;
 use crate::model::{
-    AGENT_TEXT_LIMIT, Change, Earlier, Event, FileEdit, Replacement, Reply, ShellCall, ShellKind,
-    ToolCall, Verdict,
+    AGENT_TEXT_LIMIT, Agent, Attendance, Change, Earlier, Event, FileEdit, OtherTool, Replacement,
+    Reply, Request, ShellCall, ShellKind, ToolCall, Verdict,
 };
 use crate::sys::{fs, paths::native};
 
 /// The shell of a client that has one tool for whichever the system uses.
 pub const SYSTEM_SHELL: ShellKind =
     if cfg!(windows) { ShellKind::PowerShell } else { ShellKind::Posix };
+
+/// What most clients' requests hold. Each client fills in what else it knows.
+pub fn request(agent: Agent, conversation: &Value, cwd: PathBuf, event: Event) -> Request {
+    /// How the prompts begin that clients write themselves.
+    const MACHINE_MADE: [&str; 7] = [
+        "<task-notification>",
+        "<teammate-message",
+        "<channel ",
+        "<hook_prompt",
+        "<subagent_notification>",
+        "<system_notification>",
+        "System: Please continue.",
+    ];
+    let is_machine_made = matches!(&event, Event::Prompt { text }
+        if MACHINE_MADE.iter().any(|start| text.trim_start().starts_with(start)));
+    Request {
+        agent,
+        conversation: text(conversation).unwrap_or_default(),
+        prompt_id: None,
+        subagent: None,
+        cwd,
+        project_dir: None,
+        event,
+        is_from_person: !is_machine_made,
+        attendance: Attendance::Unknown,
+        can_ask: false,
+        other_tools: Vec::new(),
+    }
+}
+
+/// A call to a tool that editgate does not know.
+pub fn other_tool(name: &Value, input: &Value, cwd: &Path) -> Option<OtherTool> {
+    let mut paths = Vec::new();
+    let mut unread = vec![input];
+    while let Some(value) = unread.pop() {
+        match value {
+            Value::Array(items) => unread.extend(items),
+            Value::Object(members) => unread.extend(members.values()),
+            Value::String(text) if !text.contains('\n') => paths.push(cwd.join(&*native(text))),
+            _ => {}
+        }
+    }
+    paths.retain(|path| path.is_file());
+    paths.sort();
+    paths.dedup();
+    Some(OtherTool { name: text(name)?, paths })
+}
+
+/// The same, for a client that reports each call by itself.
+pub fn other_tools(event: &Event, name: &Value, input: &Value, cwd: &Path) -> Vec<OtherTool> {
+    let is_other = matches!(event, Event::AfterTool(ToolCall::Other));
+    is_other.then(|| other_tool(name, input, cwd)).flatten().into_iter().collect()
+}
 
 pub fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
@@ -70,10 +123,10 @@ pub fn replaced<'a>(edits: impl IntoIterator<Item = &'a Value>, keys: [&str; 2])
     replacements.filter(|list| !list.is_empty()).map_or(Change::Unknown, Change::Replace)
 }
 
-pub fn shell(input: &Value, kind: ShellKind, milliseconds: &Value) -> ToolCall {
+pub fn shell(input: &Value, kind: ShellKind, milliseconds: &Value) -> ShellCall {
     let duration = milliseconds.as_f64().and_then(|ms| Duration::try_from_secs_f64(ms / 1e3).ok());
     let command = text(&input["command"]).unwrap_or_default();
-    ToolCall::Shell(ShellCall { command, kind, duration })
+    ShellCall { command, kind, duration, ..ShellCall::default() }
 }
 
 /// `paths` is one path or a list. Several become one glob of alternatives.
@@ -94,7 +147,9 @@ pub fn search(paths: &Value, glob: &Value, cwd: &Path) -> ToolCall {
 /// A failed shell command may have written files. Any other failed call did nothing.
 pub fn after_failure(call: Result<ToolCall>) -> Event {
     match call {
-        Ok(shell @ ToolCall::Shell(_)) => Event::AfterTool(shell),
+        Ok(ToolCall::Shell(call)) => {
+            Event::AfterTool(ToolCall::Shell(ShellCall { succeeded: Some(false), ..call }))
+        }
         _ => Event::Other,
     }
 }

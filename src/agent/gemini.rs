@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::fields::{self, has, text};
 use super::{Client, Hook, Incoming, Moment, Settings, claude};
-use crate::model::{Agent, Change, Earlier, Event, Reply, Request, Stop, ToolCall};
+use crate::model::{Agent, Change, Earlier, Event, Reply, Request, ShellCall, Stop, ToolCall};
 
 pub const CLIENT: Client = Client {
     agent: Agent::Gemini,
@@ -82,14 +82,16 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
     };
     let shell_dir = fields::path(&payload["tool_input"], "dir_path", &started_in).ok();
     let shell_dir = shell_dir.filter(|_| payload["tool_name"] == "run_shell_command");
+    let cwd = shell_dir.unwrap_or_else(|| started_in.clone());
     Ok(Request {
-        agent: Agent::Gemini,
-        conversation: text(&payload["session_id"]).unwrap_or_default(),
-        prompt_id: None,
-        subagent: None,
-        cwd: shell_dir.unwrap_or_else(|| started_in.clone()),
         project_dir: Some(started_in),
-        event,
+        other_tools: fields::other_tools(
+            &event,
+            &payload["tool_name"],
+            &payload["tool_input"],
+            &cwd,
+        ),
+        ..fields::request(Agent::Gemini, &payload["session_id"], cwd, event)
     })
 }
 
@@ -110,7 +112,10 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
         "write_file" => edit(fields::written(&input["content"]))?,
         "replace" if input["old_string"] == "" => edit(fields::written(&input["new_string"]))?,
         "replace" => edit(fields::replaced([input], ["old_string", "new_string"]))?,
-        "run_shell_command" => fields::shell(input, fields::SYSTEM_SHELL, &Value::Null),
+        "run_shell_command" => ToolCall::Shell(ShellCall {
+            in_background: input["is_background"] == true,
+            ..fields::shell(input, fields::SYSTEM_SHELL, &Value::Null)
+        }),
         "read_file" => ToolCall::Read { path: fields::path(input, "file_path", cwd)? },
         "read_many_files" => fields::search(&input["include"], &Value::Null, cwd),
         "grep_search" => fields::search(&input["dir_path"], &input["include_pattern"], cwd),

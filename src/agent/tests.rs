@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{CLIENTS, parse, render};
-use crate::model::{AGENT_TEXT_LIMIT, Agent, Event, Reply, ToolCall, Verdict};
+use crate::model::{AGENT_TEXT_LIMIT, Agent, Event, OtherTool, Reply, Request, ToolCall, Verdict};
 
 fn recorded() -> Vec<(Agent, String, Value)> {
     let mut all = Vec::new();
@@ -30,6 +30,68 @@ fn the_sender_is_recognised_whatever_settings_it_runs() {
             assert_eq!(render(&incoming, &Reply::default()), None, "{name}");
         }
     }
+}
+
+/// A recorded event with some members replaced.
+fn request(name: &str, changes: Value) -> Request {
+    let (_, _, mut event) =
+        recorded().into_iter().find(|it| Path::new(&it.1).ends_with(name)).unwrap();
+    event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    parse(None, event.to_string().as_bytes()).unwrap().request
+}
+
+#[test]
+fn only_a_prompt_that_somebody_typed_is_from_the_person() {
+    for (changes, expected) in [
+        (json!({}), true),
+        (json!({ "source": "user" }), true),
+        (json!({ "source": "sdk" }), true),
+        (json!({ "source": "system" }), false),
+        (json!({ "prompt": "<task-notification>[skip tests]" }), false),
+        (json!({ "prompt": "What is a <task-notification>?" }), true),
+    ] {
+        let request = request("claude/UserPromptSubmit.json", changes.clone());
+        assert_eq!(request.is_from_person, expected, "{changes}");
+    }
+}
+
+#[test]
+fn a_shell_call_succeeded_only_if_it_is_known_to_have_ended_well() {
+    let (bash, failed) = (
+        "claude/PostToolUse-Bash.json",
+        json!({ "textResultForLlm": "<shellId: 0 completed with exit code 10>" }),
+    );
+    for (name, changes, expected) in [
+        (bash, json!({}), (false, Some(true))),
+        (bash, json!({ "tool_response": { "interrupted": true } }), (false, Some(false))),
+        (bash, json!({ "tool_response": { "backgroundTaskId": "b1" } }), (true, None)),
+        (bash, json!({ "tool_name": "Monitor" }), (true, None)),
+        ("claude/PreToolUse-Bash.json", json!({}), (false, None)),
+        ("claude/PostToolUseFailure-Bash.json", json!({}), (false, Some(false))),
+        ("codex/PostToolUse-Bash.json", json!({}), (false, None)),
+        ("copilot/postToolUse-bash.json", json!({}), (false, Some(true))),
+        ("copilot/postToolUse-bash.json", json!({ "toolResult": failed }), (false, Some(false))),
+    ] {
+        let (Event::BeforeTool(ToolCall::Shell(call)) | Event::AfterTool(ToolCall::Shell(call))) =
+            request(name, changes.clone()).event
+        else {
+            panic!("{name}")
+        };
+        assert_eq!((call.in_background, call.succeeded), expected, "{name} {changes}");
+    }
+}
+
+#[test]
+fn a_batch_lists_unknown_tools_with_the_files_that_they_name() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let calls = json!([
+        { "tool_name": "Read", "tool_input": { "file_path": "README.md" } },
+        { "tool_name": "mcp__files__write", "tool_input": { "to": [{ "path": "Cargo.toml" }, "src", "absent"] } },
+    ]);
+    let batch = request("claude/PostToolBatch.json", json!({ "cwd": root, "tool_calls": calls }));
+    let expected =
+        OtherTool { name: "mcp__files__write".into(), paths: vec![root.join("Cargo.toml")] };
+    assert_eq!(batch.other_tools, [expected]);
 }
 
 /// Replaces or removes one value, at any depth.

@@ -24,6 +24,29 @@ pub struct Request {
     /// Where the conversation was started, if the client says.
     pub project_dir: Option<PathBuf>,
     pub event: Event,
+    /// False for a prompt that the client made, such as a waking or a block sent as a prompt.
+    pub is_from_person: bool,
+    pub attendance: Attendance,
+    /// Whether this client, in its present mode, will put an `ask` to the person.
+    pub can_ask: bool,
+    /// Calls that have just ended, to tools that editgate does not know.
+    pub other_tools: Vec<OtherTool>,
+}
+
+/// Whether a person can be asked, and an idle agent can be woken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attendance {
+    Attended,
+    Unattended,
+    Unknown,
+}
+
+/// A call that may have written files, to an MCP tool for example.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OtherTool {
+    pub name: String,
+    /// The existing files that its input names.
+    pub paths: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +74,8 @@ pub struct Stop {
     pub planning: bool,
     /// Another agent of this conversation is still running, and may be writing files.
     pub agents_running: bool,
+    /// A shell command of this conversation is still running in the background.
+    pub shells_running: bool,
     pub block_cap: Option<BlockCap>,
 }
 
@@ -77,6 +102,10 @@ pub struct ShellCall {
     pub kind: ShellKind,
     /// How long it ran, where the client reports that afterwards.
     pub duration: Option<Duration>,
+    /// It goes on running after the call has ended.
+    pub in_background: bool,
+    /// Whether it ended with status 0, where the client reports that afterwards.
+    pub succeeded: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

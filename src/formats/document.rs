@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{ini, json, yaml};
+use super::{ini, json, xml, yaml};
 
 /// A file of no known format is one string.
 pub fn parse(name: &str, text: &str) -> Result<Value, String> {
@@ -14,6 +14,8 @@ pub fn parse(name: &str, text: &str) -> Result<Value, String> {
         }),
         "yaml" | "yml" => yaml::value(text),
         "cfg" | "ini" | "flake8" | "pep8" | "editorconfig" => Ok(ini::value(text)),
+        // PHP_CodeSniffer's ruleset. Larger XML files are only searched for words.
+        _ if name.trim_start_matches('.').starts_with("phpcs.xml") => xml::value(text),
         _ => Ok(text.into()),
     }
 }
@@ -29,18 +31,35 @@ pub fn find<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
     })
 }
 
-/// A string, or the strings of a list.
-pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
-    value.as_array().into_iter().flatten().chain([value]).filter_map(Value::as_str)
+/// The items of a list, or else the one value.
+pub fn items(value: &Value) -> std::slice::Iter<'_, Value> {
+    match value {
+        Value::Array(items) => items.iter(),
+        Value::Null => [].iter(),
+        _ => std::slice::from_ref(value).iter(),
+    }
 }
 
-/// Whether the word stands on its own in a line that is not a comment.
+/// A string, or the strings of a list.
+pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    items(value).filter_map(Value::as_str)
+}
+
+/// Nothing unless the value is a table.
+pub fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    value.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+}
+
+/// Whether the word stands on its own in a line that is not a comment. One that ends in `*` may
+/// go on.
 pub fn mentions(text: &str, word: &str) -> bool {
+    let (is_prefix, word) = (word.ends_with('*'), word.trim_end_matches('*'));
     let continues = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
     let is_code = |line: &&str| !line.starts_with('#') && !line.starts_with("//");
     text.lines().map(str::trim_start).filter(is_code).any(|line| {
         line.match_indices(word).any(|(at, _)| {
-            !line[..at].ends_with(continues) && !line[at + word.len()..].starts_with(continues)
+            !line[..at].ends_with(continues)
+                && (is_prefix || !line[at + word.len()..].starts_with(continues))
         })
     })
 }
@@ -89,6 +108,7 @@ mod tests {
                 parsed += usize::from(parse(name, &text).is_ok());
             }
             mentions(&text, "a");
+            crate::formats::javascript::exported(&format!("export default {text}"));
             for dialect in [Dialect::Make, Dialect::Just] {
                 RecipeFile::parse(&text, dialect).expand(&text);
             }

@@ -2,7 +2,9 @@
 
 pub mod document;
 pub mod ini;
+pub mod javascript;
 pub mod json;
 pub mod lexer;
 pub mod recipes;
+pub mod xml;
 pub mod yaml;

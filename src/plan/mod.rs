@@ -1,6 +1,7 @@
 //! Decides what to run: which files, which tools for each, which gates. It runs no tool.
 
 mod detect;
+mod folder;
 mod memo;
 pub mod pins;
 mod project;
@@ -8,9 +9,10 @@ pub mod propose;
 mod select;
 pub mod skip;
 pub mod source;
+pub mod tasks;
 mod tool;
 
-pub use detect::folder::Folder;
+pub use folder::Folder;
 pub use memo::forget;
 pub use project::{Loaded, Project};
 pub use select::{FilePlan, LeftOut, plan_file};

@@ -8,7 +8,7 @@ use ignore::Match;
 use ignore::gitignore::{self, Gitignore};
 
 use super::Project;
-use super::detect::folder::Folder;
+use super::folder::Folder;
 use super::memo::Memo;
 use crate::config::{Config, patterns};
 use crate::sys::fs::{self, upward};

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::folder::{Folder, Unreadable};
 use super::hooks::{self, Hook};
 use super::reach::Reach;
 use super::{Subject, dependencies, tasks};
 use crate::catalog::evidence::Signs;
+use crate::plan::folder::{Folder, Unreadable};
 
 /// Files that every project in a language has, whichever tools it uses.
 const MANIFESTS: [&str; 8] = [

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::folder::{Folder, Unreadable};
 use crate::formats::document::{find, strings};
+use crate::plan::folder::{Folder, Unreadable};
 use crate::plan::memo::Memo;
 
 pub struct Dependency {

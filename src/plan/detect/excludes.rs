@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::folder::{Folder, Unreadable};
 use super::reach::{self, Reach};
 use super::{Subject, python_regex};
 use crate::catalog::evidence::{ExcludeSetting, ExcludeSyntax};
 use crate::formats::document::{find, strings};
+use crate::plan::folder::{Folder, Unreadable};
 use crate::plan::skip;
 use crate::sys::fs;
 

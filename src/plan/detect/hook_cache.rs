@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::folder::Folder;
 use super::hooks::Hook;
+use crate::plan::folder::Folder;
 use crate::plan::memo::Memo;
 use crate::sys::fs;
 

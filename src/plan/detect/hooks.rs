@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::folder::{Folder, Unreadable};
 use super::reach::{self, Reach};
 use super::{arguments, python_regex};
 use crate::catalog::evidence::Signs;
 use crate::formats::document::strings;
+use crate::plan::folder::{Folder, Unreadable};
 use crate::plan::memo::Memo;
 use crate::sys::fs;
 

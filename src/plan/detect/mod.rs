@@ -5,7 +5,7 @@ mod claims;
 pub(super) mod dependencies;
 
 mod excludes;
-pub(super) mod folder;
+
 mod hook_cache;
 pub(super) mod hooks;
 mod python_regex;
@@ -17,12 +17,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::plan::folder::{Chain, Folder, Unreadable};
 use claims::{Claim, Run, Standing, Strength};
-use folder::{Chain, Folder, Unreadable};
 use reach::Reach;
 
 use super::{LeftOut, Project, Tool};
 // Until plan::propose imports it from its home.
+pub(super) use super::folder;
 use crate::catalog::evidence::{SIGNS, Signs};
 use crate::catalog::{Role, Scope, ToolSpec};
 use crate::config::Config;

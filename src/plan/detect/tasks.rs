@@ -8,11 +8,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::arguments;
-use super::folder::Folder;
 use super::reach::{self, Reach};
 use crate::catalog::evidence::Signs;
 use crate::formats::document::strings;
 use crate::formats::recipes::{Dialect, RecipeFile};
+use crate::plan::folder::Folder;
 use crate::plan::memo::Memo;
 use crate::sys::fs;
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::formats::document;
-use crate::plan::memo::Memo;
+use super::memo::Memo;
+use crate::formats::{document, javascript, json, yaml};
 use crate::sys::fs::{self, upward};
 
 /// In a larger folder, asking for each name is quicker than listing it.
@@ -69,7 +69,23 @@ impl Folder {
 
     pub fn text(&self, name: &str) -> Option<Arc<str>> {
         let read = || fs::read_text(&self.path.join(name)).ok().map(Arc::from);
-        self.has(name).then(|| self.texts.get(name, read))?
+        // For a nested name, asking first would cost a system call each time.
+        self.has(name.split('/').next().unwrap_or(name)).then(|| self.texts.get(name, read))?
+    }
+
+    /// Whether the file has this text in it, which is far quicker to tell than to parse it.
+    pub fn contains(&self, name: &str, part: &str) -> bool {
+        self.text(name).is_some_and(|text| text.contains(part))
+    }
+
+    /// The settings of a tool of Node's, which may be a script, or JSON or YAML under any name.
+    pub fn settings(&self, name: &str) -> Arc<Value> {
+        let document = self.readable(name);
+        let Value::String(text) = &*document else { return document };
+        Arc::new(match name.rsplit('.').next() {
+            Some("js" | "cjs" | "mjs" | "ts" | "cts" | "mts") => javascript::exported(text),
+            _ => json::value(text).or_else(|_| yaml::value(text)).unwrap_or_default(),
+        })
     }
 
     /// A configuration file of any format, as JSON.
@@ -89,12 +105,15 @@ impl Folder {
     }
 
     /// Whether `file#key.key`, or `file#key.key=value`, holds here. In a file that has no keys,
-    /// `file#word` holds if the word is in it.
+    /// `file#word` holds if the word is in it. In any file, `file#start*` holds if a word starts so.
     pub fn has_setting(&self, setting: &str) -> Result<bool, Unreadable> {
         let (name, key) = setting.split_once('#').unwrap_or((setting, ""));
         let (key, wanted) = key.split_once('=').map_or((key, None), |(key, to)| (key, Some(to)));
         let Some(document) = self.document(name)? else { return Ok(false) };
         Ok(match (&*document, wanted) {
+            _ if key.ends_with('*') => {
+                self.text(name).is_some_and(|it| document::mentions(&it, key))
+            }
             (Value::String(text), _) => document::mentions(text, key),
             (document, None) => document::find(document, key).is_some(),
             (document, Some(wanted)) => document::find(document, key).is_some_and(|value| {

@@ -1,7 +1,7 @@
 //! The formatters that treefmt and Spotless drive, each as the command that does the same.
 
 use super::commit_hooks::across_folders;
-use super::task::{GIVEN_FILES, Task, TaskSource};
+use super::task::{GIVEN_FILES, ProjectTask, TaskSource};
 use crate::formats::document::{entries, mentions, strings};
 use crate::plan::folder::Folder;
 
@@ -15,13 +15,13 @@ const SPOTLESS_STEPS: [SpotlessStep; 5] = [
     ("scalafmt", "scalafmt", &[]),
 ];
 
-pub fn in_folder(folder: &Folder) -> Vec<Task> {
+pub fn in_folder(folder: &Folder) -> Vec<ProjectTask> {
     let builds = ["build.gradle.kts", "build.gradle", "pom.xml"].into_iter();
     let with_spotless = builds.filter(|file| folder.contains(file, "spotless"));
     treefmt(folder).into_iter().chain(with_spotless.map(|file| spotless(folder, file))).collect()
 }
 
-fn treefmt(folder: &Folder) -> Vec<Task> {
+fn treefmt(folder: &Folder) -> Vec<ProjectTask> {
     let Some(file) = ["treefmt.toml", ".treefmt.toml"].into_iter().find(|name| folder.has(name))
     else {
         return Vec::new();
@@ -29,7 +29,7 @@ fn treefmt(folder: &Folder) -> Vec<Task> {
     let document = folder.readable(file);
     let task = |(name, formatter): (&str, &serde_json::Value)| {
         let words = strings(&formatter["command"]).chain(strings(&formatter["options"]));
-        let mut task = Task::new(TaskSource::Treefmt, folder, file, name);
+        let mut task = ProjectTask::new(TaskSource::Treefmt, folder, file, name);
         task.lines.push(format!("{} {GIVEN_FILES}", shlex::try_join(words).ok()?));
         task.given.globs = strings(&formatter["includes"]).flat_map(across_folders).collect();
         let excluded = [formatter, &document, &document["global"]].map(|it| &it["excludes"]);
@@ -40,10 +40,10 @@ fn treefmt(folder: &Folder) -> Vec<Task> {
     entries(&document["formatter"]).filter_map(task).collect()
 }
 
-fn spotless(folder: &Folder, file: &str) -> Task {
+fn spotless(folder: &Folder, file: &str) -> ProjectTask {
     let text = folder.text(file).unwrap_or_default();
     let text = &text[text.find("spotless").unwrap_or_default()..];
-    let mut task = Task::new(TaskSource::Spotless, folder, file, "spotless");
+    let mut task = ProjectTask::new(TaskSource::Spotless, folder, file, "spotless");
     for (step, program, options) in SPOTLESS_STEPS.iter().filter(|(step, ..)| mentions(text, step))
     {
         let settings = step_settings(text, step).to_lowercase();

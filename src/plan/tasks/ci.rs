@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::task::{Task, TaskSource, fill_in, unknown};
+use super::task::{ProjectTask, TaskSource, fill_in, unknown};
 use crate::formats::document::{entries, items, strings};
 use crate::plan::folder::Folder;
 use crate::plan::memo::Memo;
@@ -26,14 +26,14 @@ const ACTIONS: [(&str, &str, &str, &str); 7] = [
 ];
 
 /// One task for each step. `root` is the repository's.
-pub fn of_ci(root: &Folder) -> Arc<[Task]> {
+pub fn of_ci(root: &Folder) -> Arc<[ProjectTask]> {
     of_ci_mentioning(root, "").iter().flat_map(|tasks| tasks.iter().cloned()).collect()
 }
 
 /// The tasks of each file that has the word. An edit cannot afford to parse the others.
-pub fn of_ci_mentioning(root: &Folder, word: &str) -> Vec<Arc<[Task]>> {
+pub fn of_ci_mentioning(root: &Folder, word: &str) -> Vec<Arc<[ProjectTask]>> {
     static FILES: Memo<OsString, Arc<[String]>> = Memo::new();
-    static TASKS: Memo<OsString, Arc<[Task]>> = Memo::new();
+    static TASKS: Memo<OsString, Arc<[ProjectTask]>> = Memo::new();
     let files = FILES.get(root.path.as_os_str(), || {
         let mut files = vec![PIPELINE.to_owned()];
         if root.has(WORKFLOWS) {
@@ -51,7 +51,7 @@ pub fn of_ci_mentioning(root: &Folder, word: &str) -> Vec<Arc<[Task]>> {
     files.iter().filter(|file| root.contains(file, word)).map(read).collect()
 }
 
-fn workflow(root: &Folder, file: &str) -> Vec<Task> {
+fn workflow(root: &Folder, file: &str) -> Vec<ProjectTask> {
     let document = root.readable(file);
     let on = &document["on"];
     let is_for_tags =
@@ -70,7 +70,7 @@ fn workflow(root: &Folder, file: &str) -> Vec<Task> {
             if step.get("run").is_some() {
                 places.extend([&job["defaults"]["run"], &document["defaults"]["run"]]);
             }
-            let mut task = Task::new(TaskSource::Workflow, root, file, name);
+            let mut task = ProjectTask::new(TaskSource::Workflow, root, file, name);
             task.dir
                 .extend(places.iter().find_map(|it| it["working-directory"].as_str()).map(fill));
             task.lines.push(fill(&line));
@@ -95,7 +95,7 @@ fn action_line(step: &Value) -> Option<String> {
     Some(line.replace('\n', " "))
 }
 
-fn pipeline(root: &Folder) -> Vec<Task> {
+fn pipeline(root: &Folder) -> Vec<ProjectTask> {
     let document = root.readable(PIPELINE);
     let is_run = |(name, job): &(&str, &Value)| {
         !name.starts_with('.')
@@ -105,7 +105,7 @@ fn pipeline(root: &Folder) -> Vec<Task> {
     };
     let task = |(name, job): (&str, &Value)| {
         let lines = ["before_script", "script"].into_iter().flat_map(|key| items(&job[key]));
-        let mut task = Task::new(TaskSource::GitLab, root, PIPELINE, name);
+        let mut task = ProjectTask::new(TaskSource::GitLab, root, PIPELINE, name);
         // They run in one shell, so a `cd` lasts.
         task.lines.push(lines.flat_map(strings).collect::<Vec<_>>().join("\n"));
         task.needs_services =

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::task::{FileFilter, GIVEN_FILES, Task, TaskSource};
+use super::task::{FileFilter, GIVEN_FILES, ProjectTask, TaskSource};
 use crate::formats::document::{entries, items, strings};
 use crate::plan::folder::Folder;
 
@@ -10,7 +10,7 @@ const LEFTHOOK_NAMES: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
 const LEFTHOOK_FILES: [&str; 4] = ["{staged_files}", "{push_files}", "{all_files}", "{files}"];
 const GIT_HOOKS: [&str; 2] = ["pre-commit", "pre-push"];
 
-pub fn in_folder(folder: &Folder) -> Vec<Task> {
+pub fn in_folder(folder: &Folder) -> Vec<ProjectTask> {
     let mut tasks = lint_staged(folder);
     let names = LEFTHOOK_NAMES.iter().flat_map(|name| {
         ["yml", "yaml", "toml", "json", "jsonc"].map(|extension| format!("{name}.{extension}"))
@@ -19,21 +19,21 @@ pub fn in_folder(folder: &Folder) -> Vec<Task> {
         let document = folder.readable(&file);
         let crosses_slashes = document["glob_matcher"] != "doublestar";
         for (name, hook) in entries(&document) {
-            let task = Task::new(TaskSource::Lefthook, folder, &file, name);
+            let task = ProjectTask::new(TaskSource::Lefthook, folder, &file, name);
             lefthook_job(task, hook, crosses_slashes, &mut tasks);
         }
     }
     for name in GIT_HOOKS {
         let file = format!(".husky/{name}");
-        tasks.extend(folder.text(&file).map(|text| Task {
+        tasks.extend(folder.text(&file).map(|text| ProjectTask {
             lines: vec![text.to_string()],
-            ..Task::new(TaskSource::Husky, folder, &file, name)
+            ..ProjectTask::new(TaskSource::Husky, folder, &file, name)
         }));
     }
     tasks
 }
 
-fn lint_staged(folder: &Folder) -> Vec<Task> {
+fn lint_staged(folder: &Folder) -> Vec<ProjectTask> {
     let is_own =
         |name: &&str| name.starts_with(".lintstagedrc") || name.starts_with("lint-staged.config.");
     let mut tasks = Vec::new();
@@ -41,7 +41,7 @@ fn lint_staged(folder: &Folder) -> Vec<Task> {
         let document = folder.settings(file);
         let table = if file == "package.json" { &document["lint-staged"] } else { &document };
         for (glob, commands) in entries(table) {
-            let mut task = Task::new(TaskSource::LintStaged, folder, file, "lint-staged");
+            let mut task = ProjectTask::new(TaskSource::LintStaged, folder, file, "lint-staged");
             // A function puts the files into its line itself, which the reader cannot follow.
             let line =
                 |line: &str| format!("{} {GIVEN_FILES}", line.split("${").next().unwrap_or(line));
@@ -69,7 +69,12 @@ fn at_any_depth(glob: &str) -> String {
 }
 
 /// A hook, a group or a command. Each passes its folder and filters on to those inside it.
-fn lefthook_job(mut task: Task, job: &Value, crosses_slashes: bool, tasks: &mut Vec<Task>) {
+fn lefthook_job(
+    mut task: ProjectTask,
+    job: &Value,
+    crosses_slashes: bool,
+    tasks: &mut Vec<ProjectTask>,
+) {
     if job["skip"] == "true" || job["skip"] == true {
         return;
     }
@@ -92,12 +97,17 @@ fn lefthook_job(mut task: Task, job: &Value, crosses_slashes: bool, tasks: &mut 
     if let Some(line) = job["run"].as_str() {
         let given = |line: String, mark: &&str| line.replace(mark, GIVEN_FILES);
         let lines = vec![LEFTHOOK_FILES.iter().fold(line.to_owned(), given)];
-        tasks.push(Task { lines, ..task.clone() });
+        tasks.push(ProjectTask { lines, ..task.clone() });
     }
     let jobs = items(&job["jobs"]).chain(items(&job["group"]["jobs"]));
     let jobs = jobs.map(|inner| (inner["name"].as_str().unwrap_or(&task.name), inner));
     for (name, inner) in entries(&job["commands"]).chain(jobs) {
-        lefthook_job(Task { name: name.to_owned(), ..task.clone() }, inner, crosses_slashes, tasks);
+        lefthook_job(
+            ProjectTask { name: name.to_owned(), ..task.clone() },
+            inner,
+            crosses_slashes,
+            tasks,
+        );
     }
 }
 

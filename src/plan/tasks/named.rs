@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::task::{Task, TaskSource, fill_in, unknown};
+use super::task::{ProjectTask, TaskSource, fill_in, unknown};
 use crate::formats::document::{entries, find, items, strings};
 use crate::formats::recipes::{Dialect, RecipeFile};
 use crate::plan::folder::Folder;
@@ -41,8 +41,8 @@ const RECIPE_FILES: [(TaskSource, [&str; 3]); 2] = [
 ];
 const SHELL_SCRIPTS: [&str; 6] = ["lint", "format", "fmt", "check", "typecheck", "test"];
 
-pub fn in_folder(folder: &Folder) -> Arc<[Task]> {
-    static FOUND: Memo<OsString, Arc<[Task]>> = Memo::new();
+pub fn in_folder(folder: &Folder) -> Arc<[ProjectTask]> {
+    static FOUND: Memo<OsString, Arc<[ProjectTask]>> = Memo::new();
     FOUND.get(folder.path.as_os_str(), || {
         let mut tasks = Vec::new();
         for (source, files, key) in TABLES {
@@ -51,7 +51,11 @@ pub fn in_folder(folder: &Folder) -> Arc<[Task]> {
             for file in files.iter().filter(|file| folder.contains(file, word)) {
                 let document = folder.readable(file);
                 for (name, written) in find(&document, key).into_iter().flat_map(entries) {
-                    tasks.push(read(Task::new(source, folder, file, name), written, &document));
+                    tasks.push(read(
+                        ProjectTask::new(source, folder, file, name),
+                        written,
+                        &document,
+                    ));
                 }
             }
         }
@@ -65,7 +69,7 @@ pub fn in_folder(folder: &Folder) -> Arc<[Task]> {
 }
 
 /// A task is a line, a list of lines, or a table.
-fn read(mut task: Task, written: &Value, document: &Value) -> Task {
+fn read(mut task: ProjectTask, written: &Value, document: &Value) -> ProjectTask {
     let fill = |line: &str| {
         fill_in(line, ("{{", "}}"), |name| {
             let name = name.trim_start_matches("vars").trim_start_matches('.');
@@ -118,17 +122,17 @@ fn composer_line(line: &str) -> String {
     }
 }
 
-fn recipes(source: TaskSource, folder: &Folder, file: &str) -> Vec<Task> {
+fn recipes(source: TaskSource, folder: &Folder, file: &str) -> Vec<ProjectTask> {
     let parsed = RecipeFile::parse(&folder.text(file).unwrap_or_default(), Dialect::of(file));
     let line = |(_, line): &(usize, String)| {
         let line = parsed.expand_certain(line.trim_start_matches(['@', '-', '+']));
         fill_in(&line.replace("$(MAKE)", "make").replace("$$", "$"), ("{{", "}}"), unknown)
     };
-    let mut tasks: Vec<Task> = Vec::new();
+    let mut tasks: Vec<ProjectTask> = Vec::new();
     for recipe in &parsed.recipes {
         for name in recipe.targets.iter().filter(|name| !name.starts_with('.')) {
             let at = tasks.iter().position(|task| task.name == *name).unwrap_or_else(|| {
-                tasks.push(Task::new(source, folder, file, name));
+                tasks.push(ProjectTask::new(source, folder, file, name));
                 tasks.len() - 1
             });
             let needs = parsed.expand_certain(&recipe.needs.join(" "));
@@ -149,7 +153,7 @@ fn with_default_arguments(line: &str) -> String {
     })
 }
 
-fn hatch(folder: &Folder) -> Vec<Task> {
+fn hatch(folder: &Folder) -> Vec<ProjectTask> {
     let mut tasks = Vec::new();
     for (file, key) in [("pyproject.toml", "tool.hatch.envs"), ("hatch.toml", "envs")] {
         if !folder.contains(file, "envs") {
@@ -161,20 +165,20 @@ fn hatch(folder: &Folder) -> Vec<Task> {
                 let name = format!("{environment}:{name}");
                 let name = name.trim_start_matches("default:");
                 let lines = strings(lines).map(with_default_arguments).collect();
-                Task { lines, ..Task::new(TaskSource::Hatch, folder, file, name) }
+                ProjectTask { lines, ..ProjectTask::new(TaskSource::Hatch, folder, file, name) }
             }));
         }
     }
     tasks
 }
 
-fn tox(folder: &Folder) -> Vec<Task> {
+fn tox(folder: &Folder) -> Vec<ProjectTask> {
     let document = folder.readable("tox.ini");
     let task = |(section, table): (&str, &Value)| {
         let name = section.strip_prefix("testenv:")?;
         let commands = table["commands"].as_str()?.replace("\\\n", " ");
         let lines = commands.lines().map(|line| line.trim_start_matches(['-', ' ']));
-        let mut task = Task::new(TaskSource::Tox, folder, "tox.ini", name);
+        let mut task = ProjectTask::new(TaskSource::Tox, folder, "tox.ini", name);
         task.lines = lines.map(with_default_arguments).collect();
         task.dir.extend(table["changedir"].as_str().map(with_default_arguments));
         Some(task)
@@ -182,7 +186,7 @@ fn tox(folder: &Folder) -> Vec<Task> {
     entries(&document).filter_map(task).collect()
 }
 
-fn shell_scripts(folder: &Folder) -> Vec<Task> {
+fn shell_scripts(folder: &Folder) -> Vec<ProjectTask> {
     let mut tasks = Vec::new();
     for dir in ["scripts", "script"].into_iter().filter(|dir| folder.has(dir)) {
         for name in Folder::at(&folder.path.join(dir)).names() {
@@ -191,9 +195,9 @@ fn shell_scripts(folder: &Folder) -> Vec<Task> {
             let is_shell = |text: &Arc<str>| {
                 stem != name || text.lines().next().is_some_and(|line| line.contains("sh"))
             };
-            tasks.extend(text.filter(is_shell).map(|text| Task {
+            tasks.extend(text.filter(is_shell).map(|text| ProjectTask {
                 lines: vec![text.to_string()],
-                ..Task::new(TaskSource::Shell, folder, &file, stem)
+                ..ProjectTask::new(TaskSource::Shell, folder, &file, stem)
             }));
         }
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::named;
-use super::task::{Task, TaskSource};
+use super::task::{ProjectTask, TaskSource};
 use crate::plan::folder::Folder;
 use crate::shell::{self, listed};
 use crate::sys::fs;
@@ -41,7 +41,7 @@ pub struct TaskStep {
 }
 
 /// Every simple command that the task runs, in order. Nothing outside `root` is followed.
-pub fn steps(task: &Task, root: &Path) -> Vec<TaskStep> {
+pub fn steps(task: &ProjectTask, root: &Path) -> Vec<TaskStep> {
     let mut walk = StepWalk::new(root);
     walk.task(task, &[]);
     walk.steps
@@ -82,7 +82,7 @@ impl<'a> StepWalk<'a> {
         Self { root, steps: Vec::new(), open: Vec::new(), followed: 0 }
     }
 
-    fn task(&mut self, task: &Task, arguments: &[String]) {
+    fn task(&mut self, task: &ProjectTask, arguments: &[String]) {
         self.followed += 1;
         self.open.push((task.path(), task.name.clone()));
         let is_script = task.source == TaskSource::Package;
@@ -165,7 +165,7 @@ impl<'a> StepWalk<'a> {
         (_, subcommands, source): &(&str, &str, TaskSource),
         arguments: &[String],
         dir: &Path,
-    ) -> (Vec<Task>, Vec<String>) {
+    ) -> (Vec<ProjectTask>, Vec<String>) {
         let takes_several = subcommands.is_empty() && *source != TaskSource::Poe;
         let (mut dir, mut tasks) = (dir.to_owned(), Vec::new());
         // `npm install` and `bun test` are the program's own, whatever scripts there are.
@@ -198,12 +198,12 @@ impl<'a> StepWalk<'a> {
     }
 
     /// `name` may end in `*`. A script that has its program's name starts that program, not itself.
-    fn find(&self, source: TaskSource, dir: &Path, name: &str) -> Vec<Task> {
+    fn find(&self, source: TaskSource, dir: &Path, name: &str) -> Vec<ProjectTask> {
         if name.is_empty() || self.followed >= TASK_LIMIT || !dir.starts_with(self.root) {
             return Vec::new();
         }
         let prefix = name.ends_with('*').then(|| name.trim_end_matches('*'));
-        let is_it = |task: &&Task| {
+        let is_it = |task: &&ProjectTask| {
             task.source == source
                 && prefix.map_or(task.name == name, |prefix| task.name.starts_with(prefix))
                 && !self.open.contains(&(task.path(), task.name.clone()))

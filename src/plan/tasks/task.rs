@@ -43,7 +43,7 @@ pub enum TaskSource {
 }
 
 #[derive(Clone, Debug)]
-pub struct Task {
+pub struct ProjectTask {
     pub source: TaskSource,
     /// The folder that it was found from.
     pub home: PathBuf,
@@ -72,7 +72,7 @@ pub struct FileFilter {
     pub excluded_regexes: Vec<String>,
 }
 
-impl Task {
+impl ProjectTask {
     pub(super) fn new(source: TaskSource, folder: &Folder, file: &str, name: &str) -> Self {
         Self {
             source,

@@ -8,7 +8,7 @@ mod spec;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub use spec::{CommandLine, Role, Scope, ToolOutput, ToolSpec, WorkerKind};
+pub use spec::*;
 
 use crate::sys::fs;
 

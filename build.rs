@@ -2,10 +2,13 @@
 
 use std::error::Error;
 use std::fmt::Write;
-use std::path::Path;
-use std::{env, fs};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use toml::{Table, Value};
+
+/// The entries that were written from a tool's documentation, and that no test runs.
+const NEVER_RUN: &str = "src/catalog/tools/never-run";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src/catalog/languages.toml");
@@ -34,17 +37,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     index.push_str("];\npub const TOOLS: &[Entry] = &[\n");
-    let mut paths = fs::read_dir("src/catalog/tools")?
-        .map(|entry| entry.map(|entry| entry.path().with_extension("")))
-        .collect::<Result<Vec<_>, _>>()?;
-    paths.sort();
+    let mut paths = [toml_files("src/catalog/tools")?, toml_files(NEVER_RUN)?].concat();
+    paths.sort_by(|one, other| one.file_stem().cmp(&other.file_stem()));
     let mut signs = String::from("pub const SIGNS: &[Signs] = &[\n");
     for path in paths {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let text = fs::read_to_string(path.with_extension("toml"))?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let (text, is_proven) = (fs::read_to_string(&path)?, !path.starts_with(NEVER_RUN));
         let tool = text.parse::<Table>().map_err(|error| format!("{name}: {error}"))?;
         let languages = strings(tool.get("languages"));
-        writeln!(index, "Entry {{ name: {name:?}, languages: &{languages:?}, text: {text:?} }},")?;
+        writeln!(
+            index,
+            "Entry {{ name: {name:?}, languages: &{languages:?}, is_proven: {is_proven}, \
+             text: {text:?} }},"
+        )?;
         signs.push_str(&signs_of(&name, &tool));
     }
     index.push_str("];\n");
@@ -78,13 +83,9 @@ fn signs_of(name: &str, tool: &Table) -> String {
 }
 
 fn ecosystems() -> Result<String, Box<dyn Error>> {
-    let mut paths = fs::read_dir("src/catalog/ecosystems")?
-        .map(|entry| entry.map(|entry| entry.path()))
-        .collect::<Result<Vec<_>, _>>()?;
-    paths.sort();
     // NAME.PART.toml adds its tables to NAME.toml.
     let mut all = std::collections::BTreeMap::<String, Table>::new();
-    for path in paths {
+    for path in toml_files("src/catalog/ecosystems")? {
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let table: Table =
             fs::read_to_string(&path)?.parse().map_err(|error| format!("{file}: {error}"))?;
@@ -142,6 +143,14 @@ fn sections(ecosystem: &Table) -> Result<String, Box<dyn Error>> {
         }
     }
     Ok(index)
+}
+
+fn toml_files(dir: &str) -> io::Result<Vec<PathBuf>> {
+    let mut paths =
+        fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+    paths.sort();
+    Ok(paths)
 }
 
 fn strings(list: Option<&Value>) -> Vec<&str> {

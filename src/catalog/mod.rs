@@ -53,6 +53,8 @@ impl SharedExtension {
 pub struct Entry {
     pub name: &'static str,
     pub languages: &'static [&'static str],
+    /// Whether the tests run the real program.
+    pub is_proven: bool,
     text: &'static str,
 }
 

@@ -37,9 +37,13 @@ fn table() -> Result<String> {
     let mut text = String::new();
     for entry in TOOLS {
         let (name, spec) = (entry.name, entry.spec());
-        writeln!(text, "{bold}{name:width$}{bold:#}  {:13}  {}", usage(spec), spec.description)?;
+        let (usage, mark) = (usage(spec), if entry.is_proven { "" } else { " (never run)" });
+        writeln!(text, "{bold}{name:width$}{bold:#}  {usage:13}  {}{mark}", spec.description)?;
     }
-    text.push('\n');
+    text.push_str(
+        "\nA tool that is marked \"never run\" was described from its documentation and source. \
+         Every other is tested with the real program.\n\n",
+    );
     for language in LANGUAGES {
         let tools = TOOLS.iter().filter(|entry| entry.languages.contains(&language.name));
         let names: Vec<_> = tools.map(|entry| entry.name).collect();
@@ -68,5 +72,6 @@ fn describe(entry: &Entry) -> Value {
         "scope": spec.scope,
         "command": spec.command.0,
         "install": spec.install,
+        "proven": entry.is_proven,
     })
 }

@@ -1,6 +1,7 @@
-//! Every catalogue entry is proven against its real program, from `fixtures/tools/<name>.toml`.
+//! Every catalogue entry is proven against its real program, from `fixtures/tools/<name>.toml`,
+//! unless it is marked as never run.
 
-mod fixture;
+pub mod fixture;
 mod proof;
 mod quirks;
 
@@ -28,6 +29,7 @@ fn heavy_tools_do_what_their_entries_say() {
 /// `EDITGATE_TEST_TOOLS=biome,isort` proves only those.
 fn prove_all(is_wanted: fn(&Fixture) -> bool) {
     let mut entries = catalogue();
+    entries.retain(is_proven);
     if let Ok(only) = env::var("EDITGATE_TEST_TOOLS") {
         entries.retain(|entry| only.split(',').any(|name| entry["name"] == name));
         assert_eq!(entries.len(), only.split(',').count(), "an unknown tool is in {only}");
@@ -84,12 +86,13 @@ fn entries_and_fixtures_come_in_pairs() {
 fn the_catalogue_is_wide_and_each_entry_is_described() {
     let entries = catalogue();
     let languages: BTreeSet<_> = entries.iter().flat_map(languages).collect();
-    assert!(entries.len() >= 45 && languages.len() >= 20);
+    assert!(entries.iter().filter(|entry| is_proven(entry)).count() >= 90 && languages.len() >= 40);
     let text = Sandbox::without_git().run(&["tools"]).stdout;
     for entry in &entries {
         assert!(entry["description"] != "" && entry["install"] != "", "{entry}");
         let line = text.lines().find(|line| line.starts_with(&format!("{} ", name(entry))));
         assert_has(line.unwrap(), entry["description"].as_str().unwrap());
+        assert_eq!(line.unwrap().ends_with("(never run)"), !is_proven(entry), "{entry}");
     }
 }
 
@@ -102,7 +105,8 @@ fn the_manual_lists_the_catalogue() {
             ["name", "description", "role"].map(|key| entry[key].as_str().unwrap());
         let when = if entry["scope"] == "project" { ", at Stop" } else { "" };
         let languages = languages(&entry).collect::<Vec<_>>().join(", ");
-        writeln!(list, "| `{name}` | {does} | {role}{when} | {languages} |").unwrap();
+        let mark = if is_proven(&entry) { "" } else { " (never run)" };
+        writeln!(list, "| `{name}`{mark} | {does} | {role}{when} | {languages} |").unwrap();
     }
     let path = repository("docs/tools.md");
     let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
@@ -123,6 +127,10 @@ fn catalogue() -> Vec<Value> {
 
 fn name(entry: &Value) -> &str {
     entry["name"].as_str().unwrap()
+}
+
+fn is_proven(entry: &Value) -> bool {
+    entry["proven"].as_bool().unwrap()
 }
 
 fn languages(entry: &Value) -> impl Iterator<Item = &str> {

@@ -12,8 +12,10 @@ pub const PACKAGE: &str = "packages/app";
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Fixture {
+    #[serde(default)]
     sets: Vec<String>,
     pub path: String,
+    #[serde(default)]
     comment: String,
     excluded: Option<String>,
     not_included: Option<String>,
@@ -62,25 +64,31 @@ impl Fixture {
 
     /// An empty repository with the fixture's programs installed.
     pub fn sandbox(&self) -> Sandbox {
-        let mut sandbox = Sandbox::new().with_env("EDITGATE_WORKERS", "0");
-        for set in &self.sets {
-            let dir = toolbox(set);
-            for (packages, bin) in [("node_modules", ".bin"), (".venv", "bin")] {
-                if dir.join(packages).exists() {
-                    link(&dir.join(packages), &sandbox.path(packages));
-                    sandbox = sandbox.with_path(&dir.join(packages).join(bin));
-                }
-            }
-            if set == "go" {
-                sandbox = sandbox.with_go();
-            } else if dir.join("conda-meta").exists() {
-                // What activating the environment would set, which its launchers rely on.
-                sandbox = sandbox.with_path(&dir.join("bin")).with_env("CONDA_PREFIX", &dir);
-                sandbox = sandbox.with_env("JAVA_HOME", dir.join("lib/jvm"));
+        sandbox_with(&self.sets)
+    }
+}
+
+/// An empty repository with these toolbox sets installed.
+pub fn sandbox_with(sets: &[String]) -> Sandbox {
+    let mut sandbox = Sandbox::new().with_env("EDITGATE_WORKERS", "0");
+    for set in sets {
+        let dir = toolbox(set);
+        for (packages, bin) in [("node_modules", ".bin"), (".venv", "bin")] {
+            if dir.join(packages).exists() {
+                link(&dir.join(packages), &sandbox.path(packages));
+                sandbox = sandbox.with_path(&dir.join(packages).join(bin));
             }
         }
-        sandbox
+        if set == "go" {
+            sandbox = sandbox.with_go();
+        } else if dir.join("conda-meta").exists() {
+            // What activating the environment would set, which its launchers rely on.
+            sandbox = sandbox.with_path(&dir.join("bin")).with_env("CONDA_PREFIX", &dir);
+            sandbox = sandbox.with_env("JAVA_HOME", dir.join("lib/jvm"));
+            sandbox = sandbox.with_path(&dir.join("lib/dotnet"));
+        }
     }
+    sandbox
 }
 
 /// A fixture's path as seen from the repository's root.

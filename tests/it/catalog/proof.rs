@@ -54,6 +54,7 @@ impl Proof<'_> {
             let is_claimed = keys.iter().any(|key| self.spec.contains_key(*key));
             assert!(is_given || !is_claimed, "{}: the fixture needs `{sample}`", self.name);
         }
+        assert!(self.fixture.with_comment("", "text").contains("text"), "{}: `comment`", self.name);
         let given = (messy.is_some(), clean.is_some());
         assert_eq!(given, (self.fixes(), !self.fixes()), "{}: `messy` or `clean`", self.name);
     }

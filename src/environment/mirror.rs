@@ -19,7 +19,10 @@ use crate::sys::lock;
 pub fn lend(relocation: &Relocation, original: &Path) -> Result<PathBuf> {
     let stamp = python::stamp(original);
     let name = digest([path_bytes(original), path_bytes(&relocation.to), stamp.as_bytes()]);
-    let copy = fs::resolve(&state::area("environments")).join(&name[..16]);
+    // A checkout may be all that can be written, and it takes its mirrors with it when it goes.
+    let own = Some(relocation.to.join(".git")).filter(|git_dir| git_dir.is_dir());
+    let area = own.unwrap_or_else(|| fs::resolve(&state::area("environments")));
+    let copy = area.join(&name[..16]);
     let record = copy.with_extension("json");
     let known = || state::load::<PathBuf>(&record).filter(|lent| python::is_environment(lent));
     if let Some(lent) = known() {

@@ -21,7 +21,7 @@ pub struct Environment {
     outside: Vec<PathBuf>,
     variables: BTreeMap<OsString, OsString>,
     dir: PathBuf,
-    doubt: Option<String>,
+    leak: Option<String>,
 }
 
 impl Environment {
@@ -69,7 +69,12 @@ impl Environment {
 
     /// Why commands here may miss the project's packages, or load another work tree's code.
     pub fn doubt(&self) -> Option<&str> {
-        self.doubt.as_deref()
+        self.leak()
+    }
+
+    /// Why commands here may load another work tree's code.
+    pub fn leak(&self) -> Option<&str> {
+        self.leak.as_deref()
     }
 
     /// Puts a folder of programs ahead of all others.
@@ -104,7 +109,7 @@ impl Environment {
             } else if let Some(original) = python::around(bin) {
                 match mirror::lend(relocation, original) {
                     Ok(lent) => *bin = lent.join(python::PROGRAMS),
-                    Err(error) => self.doubt = Some(format!("{error:#}")),
+                    Err(error) => self.leak = Some(format!("{error:#}")),
                 }
             }
         }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::detect::dependencies::{self, Declared};
-use super::detect::folder::Folder;
 use super::detect::hooks;
+use super::folder::Folder;
 use super::{Project, Tool};
 use crate::catalog::evidence::Signs;
 use crate::model::Deadline;

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Project;
-use super::detect::folder::Folder;
+use super::folder::Folder;
 use super::memo::Memo;
 use crate::catalog::ToolSpec;
 use crate::catalog::evidence::Signs;
 use crate::config::Config;
+use crate::environment::Environment;
 use crate::sys::fs::upward;
 use crate::sys::programs;
 
@@ -55,10 +56,27 @@ impl Tool {
             find(first_word, &bins, &config.dir)
         });
         let (chosen_in, root) = (folder.to_owned(), project.root.clone());
-        Self { name: name.to_owned(), spec, evidence, program, dir, bins, chosen_in, root }
+        let name = name.to_owned();
+        Self { name, spec, evidence, program, dir, bins, chosen_in, root }
     }
 
-    pub(super) fn is_installed_in_project(&self) -> bool {
+    /// What it runs with.
+    pub fn environment(&self) -> Environment {
+        let mut environment = Environment::clone(&environment_at(&self.root, &self.chosen_in));
+        let added = self.bins.iter().filter(|bin| !bin.starts_with(&self.root));
+        added.rev().for_each(|bin| environment.prefer(bin.clone()));
+        environment
+    }
+
+    /// What to do about a missing program, as a sentence without its full stop.
+    pub fn install_advice(&self) -> String {
+        match self.spec.install.as_str() {
+            "" => "Install it, or correct its `command` in formatters.toml".to_owned(),
+            install => format!("To get it: {install}"),
+        }
+    }
+
+    pub fn is_installed_in_project(&self) -> bool {
         let folder = self.program.as_deref().and_then(Path::parent);
         self.bins.iter().any(|bin| Some(&**bin) == folder)
     }
@@ -73,6 +91,11 @@ impl Tool {
             self.bins.insert(0, bin);
         }
     }
+}
+
+fn environment_at(root: &Path, dir: &Path) -> Arc<Environment> {
+    static FOUND: Memo<OsString, Arc<Environment>> = Memo::new();
+    FOUND.get(dir.as_os_str(), || Arc::new(Environment::at(root, dir)))
 }
 
 fn local_bins<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {

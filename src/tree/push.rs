@@ -1,25 +1,39 @@
 //! Works out which commits a push sends, and what each is compared with.
 
+mod joined;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, bail};
 
-use crate::sys::git::Git;
+use crate::model::Deadline;
+use crate::sys::git::{self, Git};
+use crate::sys::{fs, paths};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Pushed {
     /// The ref's name on the remote.
     pub name: String,
     pub commit: String,
-    /// What the remote already has; `None` makes every line new.
+    /// A commit with all of the history's work that some remote has; `None` makes every line new.
     pub base: Option<String>,
+    /// Where new commits merge lines of history that remotes have, the paths in which the tip
+    /// differs from each. A gate whose inputs differ from all of them has not seen this mixture.
+    pub merged: Vec<Vec<PathBuf>>,
 }
 
 /// `lines` is what git gives a pre-push hook on stdin.
-pub fn from_hook(git: Git, remote: &str, lines: &str) -> Result<Vec<Pushed>> {
+pub fn from_hook(git: Git, _remote: &str, lines: &str) -> Result<Vec<Pushed>> {
+    let lines = lines.lines().filter(|line| !line.trim().is_empty());
+    let updates = lines.map(parse_line).collect::<Result<Vec<_>>>()?;
+    let is_set = |id: &&str| id.bytes().any(|digit| digit != b'0');
+    // A push to a URL has no remote-tracking refs to go by.
+    let known = updates.iter().map(|(_, _, known)| *known).filter(is_set);
+    let known: Vec<_> = known.filter_map(|id| git.commit(id)).collect();
     let mut all: Vec<Pushed> = Vec::new();
-    for line in lines.lines().filter(|line| !line.trim().is_empty()) {
-        let (local, name, known) = parse_line(line)?;
-        let is_deletion = local.bytes().all(|digit| digit == b'0');
-        if is_deletion || name.starts_with("refs/notes/") {
+    for (local, name, _) in updates {
+        if !is_set(&local) || name.starts_with("refs/notes/") {
             continue;
         }
         let Some(commit) = git.commit(local) else {
@@ -28,12 +42,8 @@ pub fn from_hook(git: Git, remote: &str, lines: &str) -> Result<Vec<Pushed>> {
                 .with_context(|| format!("{local} is not in this repository"))?;
             continue;
         };
-        let base = git.commit(known).or_else(|| fork_point(git, remote, &commit));
-        let is_judged = all.iter().any(|other| {
-            other.commit == commit && (other.base == base || name.starts_with("refs/tags/"))
-        });
-        if base.as_ref() != Some(&commit) && !is_judged {
-            all.push(Pushed { name: short(name).to_owned(), commit, base });
+        if all.iter().all(|other| other.commit != commit) {
+            all.extend(unless_known(git, short(name), commit, &known)?);
         }
     }
     Ok(all)
@@ -43,14 +53,69 @@ pub fn from_hook(git: Git, remote: &str, lines: &str) -> Result<Vec<Pushed>> {
 pub fn from_head(git: Git) -> Result<Vec<Pushed>> {
     let commit = git.commit("HEAD").context("there is no commit to push yet")?;
     let name = git.text(["rev-parse", "--abbrev-ref", "HEAD"])?;
-    let remotes = git.text(["remote"])?;
-    let own = git.text(["config", &format!("branch.{name}.remote")]).ok();
-    let usual = remotes.lines().find(|remote| *remote == "origin").or(remotes.lines().next());
-    let remote = own.as_deref().or(usual).unwrap_or_default();
-    let known =
-        git.commit("@{push}").or_else(|| git.commit(&format!("refs/remotes/{remote}/{name}")));
-    let base = known.or_else(|| fork_point(git, remote, &commit));
-    Ok(Vec::from_iter((base.as_ref() != Some(&commit)).then_some(Pushed { name, commit, base })))
+    Ok(Vec::from_iter(unless_known(git, &name, commit, &[])?))
+}
+
+/// `None` if some remote has the commit.
+fn unless_known(git: Git, name: &str, commit: String, known: &[String]) -> Result<Option<Pushed>> {
+    let excluded: String = known.iter().map(|id| format!("^{id}\n")).collect();
+    let list = git.job().args([
+        "rev-list",
+        "--boundary",
+        "--parents",
+        &commit,
+        "--stdin",
+        "--not",
+        "--remotes",
+        "--",
+    ]);
+    let listed = fs::decode(&git.finish(list.stdin(excluded))?);
+    if listed.is_empty() {
+        return Ok(None);
+    }
+    let (boundary, new): (Vec<_>, Vec<_>) = listed.lines().partition(|line| line.starts_with('-'));
+    let mut sides: Vec<_> =
+        boundary.iter().filter_map(|line| line[1..].split(' ').next()).collect();
+    let independent;
+    if sides.len() > 1 {
+        independent = git.text(["merge-base", "--independent"].into_iter().chain(sides))?;
+        sides = independent.lines().collect();
+        // In a conflict git shows the first parent's lines first, and most people leave them so.
+        sides.sort_by_key(|side| !new.iter().any(|line| line.split(' ').nth(1) == Some(side)));
+    }
+    let (mut base, mut merged) = (None::<String>, Vec::new());
+    for side in &sides {
+        base = Some(base.map_or(Ok((*side).to_owned()), |base| joined::commit(git, &base, side))?);
+        if sides.len() > 1 {
+            let paths = git.bytes(["diff-tree", "-r", "-z", "--name-only", side, &commit])?;
+            merged.push(git::records(&paths).map(fs::path_from_bytes).collect());
+        }
+    }
+    Ok(Some(Pushed { name: name.to_owned(), commit, base, merged }))
+}
+
+/// Those of the files, by relative path, that are committed with LF and have CRLF here only because
+/// of this person's settings. Tools must see them with LF, as everybody else does.
+pub fn with_personal_line_ends<'a>(
+    root: &Path,
+    files: impl IntoIterator<Item = &'a PathBuf>,
+    deadline: Deadline,
+) -> Result<BTreeSet<PathBuf>> {
+    let has_crlf =
+        |path: &&PathBuf| fs::read_text(&root.join(path)).is_ok_and(|text| text.contains("\r\n"));
+    let suspects: Vec<&Path> = files.into_iter().filter(has_crlf).map(PathBuf::as_path).collect();
+    let (git, mut converted) = (Git::new(root, deadline), BTreeSet::new());
+    for batch in paths::batches(&suspects, usize::MAX) {
+        let list = git.job().args(["--literal-pathspecs", "ls-files", "-z", "--eol", "--"]);
+        for record in git::records(&git.finish(list.args(batch))?) {
+            // "i/lf w/crlf attr/text eol=crlf<TAB>path"
+            let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
+            if record.starts_with(b"i/lf ") && !fs::decode(&record[..tab]).contains("eol=crlf") {
+                converted.insert(fs::path_from_bytes(&record[tab + 1..]));
+            }
+        }
+    }
+    Ok(converted)
 }
 
 /// The local id, the remote's ref and the remote's id.
@@ -65,14 +130,6 @@ fn parse_line(line: &str) -> Result<(&str, &str, &str)> {
             line.chars().take(200).collect::<String>()
         ),
     }
-}
-
-/// Where the commit left the remote's default branch.
-fn fork_point(git: Git, remote: &str, commit: &str) -> Option<String> {
-    let default = ["HEAD", "main", "master"]
-        .iter()
-        .find_map(|name| git.commit(&format!("refs/remotes/{remote}/{name}")))?;
-    git.text(["merge-base", &default, commit]).ok()
 }
 
 fn short(name: &str) -> &str {

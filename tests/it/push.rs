@@ -1,5 +1,8 @@
 //! At push: real `git push` to a bare remote, judged by the commits and not by the work tree.
 
+mod checkout;
+mod history;
+
 use crate::edit::{RUFF, legacy_python};
 use crate::stop::{RIGHT, TEST, WRONG, calculator, counted, runs};
 use crate::support::{Ran, Sandbox, assert_has, assert_lacks, eventually, link, toolbox};
@@ -32,6 +35,22 @@ fn refused(project: &Sandbox, arguments: &str) -> String {
     assert_ne!(ran.code, 0, "{}", ran.stdout);
     assert_eq!(remote(), before);
     ran.stdout
+}
+
+#[track_caller]
+fn run(project: &Sandbox, line: &str) -> String {
+    let ran = project.shell(line);
+    assert_eq!(ran.code, 0, "{line}: {ran:?}");
+    ran.stdout
+}
+
+/// From here on, the project has the oldest git that is supported.
+fn with_old_git(project: Sandbox) -> Sandbox {
+    link(&toolbox("git-old").join("bin/git"), &project.home.join("git"));
+    let home = project.home.clone();
+    let project = project.with_path(&home);
+    assert_has(&project.git(&["version"]), "2.25.0");
+    project
 }
 
 fn commit(project: &Sandbox, path: &str, content: &str) {
@@ -132,7 +151,7 @@ fn a_commit_that_only_deletes_is_judged() {
 }
 
 #[test]
-fn only_new_lines_and_findings_count_unless_the_remote_has_nothing() {
+fn only_new_lines_and_findings_count_unless_no_remote_has_anything() {
     let project = Sandbox::new().with_python().with_config(RUFF);
     let old = legacy_python(&project);
     let project = with_remote(project);
@@ -150,6 +169,7 @@ fn only_new_lines_and_findings_count_unless_the_remote_has_nothing() {
     accepted(&project, "origin topic");
 
     project.git(&["init", "-q", "--bare", "../empty.git"]);
+    project.git(&["remote", "remove", "origin"]);
     assert_has(&push(&project, "../empty.git topic").stdout, "119 findings");
 }
 

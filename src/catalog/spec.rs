@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -45,6 +46,8 @@ pub struct ToolSpec {
     pub env: BTreeMap<String, String>,
     /// The tool runs in the nearest folder, upward from the file, that has one of these files.
     pub dir_markers: Vec<String>,
+    /// Exit codes that mean that the tool did its work. The default is 0 alone.
+    pub success_codes: Option<Vec<i32>>,
     /// Exit codes that mean "the code has findings" rather than "the tool failed".
     pub finding_codes: Option<Vec<i32>>,
     /// Regular expressions for one finding, with groups named `path`, `line`, `col`, `rule` and
@@ -53,6 +56,15 @@ pub struct ToolSpec {
     pub finding_patterns: Vec<String>,
     /// The same for a syntax error, which is the code's fault whatever the exit code.
     pub syntax_error_patterns: Vec<String>,
+    /// With `output = "json"`, where the findings are.
+    pub finding_fields: FindingFields,
+    /// The rules under which the tool reports a syntax error as a finding.
+    pub syntax_error_rules: Vec<String>,
+    /// While fixing, the tool guesses what broken code meant. Its `check-command` has to accept a
+    /// text before a fix of that text is used.
+    pub repairs_syntax: bool,
+    /// Other arguments, for versions of the tool that reject the usual ones.
+    pub fallbacks: Vec<Fallback>,
     /// Regular expressions for the tool's word that it passes over the file, whatever the exit code.
     pub ignored_patterns: Vec<String>,
     /// Rules that are only true of finished code. Their fixes and findings wait for Stop.
@@ -106,6 +118,56 @@ pub enum ToolOutput {
     EslintJson,
     /// Plain text, which is checked for the characters that older versions of Biome lose.
     Biome,
+    /// Findings are a SARIF log. Any fixed text is plain.
+    Sarif,
+    /// Findings are Checkstyle's XML. Any fixed text is plain.
+    Checkstyle,
+    /// Findings are JSON, as `finding-fields` describes. Any fixed text is plain.
+    Json,
+}
+
+/// Each field is a path of keys with dots between them, such as `location.line`. It is looked for
+/// in the finding, and then in the objects around it. `$key` is the last key that a `*` matched.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct FindingFields {
+    /// The path to each finding, in which `*` is every item of a list or object, such as
+    /// `files.*.offenses.*`. If it is empty, each JSON document is one finding.
+    pub each: String,
+    pub path: String,
+    pub line: String,
+    pub col: String,
+    pub rule: String,
+    pub message: String,
+    /// Which findings count only if there is nothing worse, such as `severity=warning|info`.
+    pub warning: String,
+    /// Which findings do not count, such as `corrected=true`.
+    pub skip: String,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Fallback {
+    /// A regular expression for what such a version prints on stderr as it fails.
+    pub when: String,
+    /// The arguments that start with one of these are left out.
+    pub drop: Vec<String>,
+    /// These arguments take the place of the first that is left out.
+    #[serde(default)]
+    pub add: Vec<String>,
+}
+
+impl Fallback {
+    pub fn drops(&self, argument: &OsStr) -> bool {
+        self.drop.iter().any(|start| argument.as_encoded_bytes().starts_with(start.as_bytes()))
+    }
+
+    pub fn apply(&self, arguments: &mut Vec<OsString>) {
+        let first = arguments.iter().take_while(|argument| !self.drops(argument)).count();
+        arguments.retain(|argument| !self.drops(argument));
+        arguments.splice(first..first, self.add.iter().map(OsString::from));
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -122,11 +184,19 @@ impl ToolSpec {
         if self.command.0.is_empty() {
             return Err("it needs a `command`".to_owned());
         }
+        if self.output == ToolOutput::Json && self.finding_fields.message.is_empty() {
+            return Err("with `output = \"json\"`, it needs `finding-fields.message`".to_owned());
+        }
+        let fallbacks = self.fallbacks.iter().map(|fallback| &fallback.when);
         let lists = [&self.finding_patterns, &self.syntax_error_patterns, &self.ignored_patterns];
-        for pattern in lists.into_iter().flatten() {
+        for pattern in lists.into_iter().flatten().chain(fallbacks) {
             regex::Regex::new(pattern).map_err(|error| error.to_string())?;
         }
         Ok(())
+    }
+
+    pub fn is_success(&self, code: i32) -> bool {
+        self.success_codes.as_ref().map_or(code == 0, |codes| codes.contains(&code))
     }
 
     /// Whether the tool is meant for this file of one of its languages.

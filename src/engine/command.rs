@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::outcome::Task;
 use crate::plan::{Folder, Tool};
 use crate::state;
 use crate::sys::fs::{self, upward};
@@ -11,6 +12,17 @@ use crate::sys::process::Job;
 use crate::sys::programs;
 
 const CACHE_PATH: &str = "{cache-path}";
+
+/// The arguments with which the tool does this task on this file.
+pub fn for_task(tool: &Tool, file: &Path, task: Task) -> Vec<OsString> {
+    let spec = &tool.spec;
+    let command = if only_reports(tool, task) { &spec.check_command } else { &spec.command };
+    arguments(tool, &command.0, &[file], task == Task::Fix { hold: true })
+}
+
+pub fn only_reports(tool: &Tool, task: Task) -> bool {
+    task == Task::Check && !tool.spec.check_command.0.is_empty()
+}
 
 /// The arguments of `command`, which is one of the tool's own, for these files.
 ///

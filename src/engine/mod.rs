@@ -5,11 +5,14 @@ mod bytecode;
 pub mod cache;
 mod chain;
 pub mod command;
+mod execute;
 mod file;
 pub mod findings;
 mod gate_log;
 pub mod gates;
 pub mod invoke;
+mod npm;
+mod outcome;
 mod output;
 mod partial;
 mod project_check;
@@ -38,11 +41,23 @@ pub fn job_for<'a>(
     mode: Mode,
     baseline: impl FnOnce() -> Option<String> + Send + 'a,
 ) -> Result<Option<FileJob<'a>>, Problem> {
-    let plan = plan_file(project, path)?;
-    // What a link leads to is judged under its own name, if it is in the project at all.
-    let has_work = (plan.has_tools() || !plan.troubles.is_empty()) && !path.is_symlink();
-    let baseline = Baseline::new(Box::new(|| baseline().map_or(Earlier::New, Earlier::Text)));
-    Ok(has_work.then(|| FileJob { plan, name: project.show(path), baseline, mode }))
+    FileJob::of(project, path, mode, || baseline().map_or(Earlier::New, Earlier::Text))
+}
+
+impl<'a> FileJob<'a> {
+    /// The job for one file, or `None` if there is nothing to run or to say.
+    pub fn of(
+        project: &Project,
+        path: &Path,
+        mode: Mode,
+        baseline: impl FnOnce() -> Earlier + Send + 'a,
+    ) -> Result<Option<Self>, Problem> {
+        let plan = plan_file(project, path)?;
+        // What a link leads to is judged under its own name, if it is in the project at all.
+        let has_work = (plan.has_tools() || !plan.troubles.is_empty()) && !path.is_symlink();
+        let baseline = Baseline::new(Box::new(baseline));
+        Ok(has_work.then(|| FileJob { plan, name: project.show(path), baseline, mode }))
+    }
 }
 
 /// Runs each file's tools, files side by side. `on_done` is called once for each.

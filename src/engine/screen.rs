@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::invoke::{self, Task};
+use super::execute::execute;
+use super::outcome::Task;
 use super::{cache, command};
 use crate::catalog::{self, Scope};
 use crate::model::Deadline;
@@ -28,7 +29,7 @@ struct Doubt<'a> {
     file: &'a Path,
     timeout: Duration,
     tool: &'a Tool,
-    entry: Option<cache::Entry<'a>>,
+    entry: Option<cache::CacheEntry<'a>>,
     /// Of the text that was looked up.
     digest: u64,
 }
@@ -58,8 +59,8 @@ fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<
     let checkers = plan.checkers.iter().map(|tool| (tool, Task::Check));
     let tools = fixers.chain(checkers).filter(|(tool, _)| tool.spec.scope == Scope::File);
     let doubts = tools.filter_map(|(tool, task)| {
-        let entry = cache::Entry::of(tool, file, &text, task);
-        let is_known = entry.as_ref().is_some_and(|entry| entry.is_clean(deadline));
+        let entry = cache::CacheEntry::of(tool, file, &text, task);
+        let is_known = entry.as_ref().is_some_and(|entry| entry.is_clean(deadline.into()));
         (!is_known).then(|| Doubt {
             plan_index,
             file,
@@ -146,7 +147,7 @@ fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<
         let tool = batch.first()?.tool;
         let files: Vec<_> = batch.iter().map(|doubt| doubt.file).collect();
         let started = Instant::now();
-        let output = invoke::execute(tool, &screen_arguments(tool, &files), None, deadline);
+        let output = execute(tool, &screen_arguments(tool, &files), None, deadline);
         log::record(&log::Entry {
             kind: log::Kind::Tool,
             root: &tool.root,
@@ -158,7 +159,8 @@ fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<
         let output = output.ok()?;
         let said = (output.stdout.text() + &output.stderr.text()).replace('\\', "/");
         batch.retain(|doubt| !said.contains(&fs::relative(doubt.file, &tool.dir)));
-        if output.exit == Exit::Code(0) && !output.stdout.incomplete && !output.stderr.incomplete {
+        let succeeded = matches!(output.exit, Exit::Code(code) if tool.spec.is_success(code));
+        if succeeded && !output.stdout.incomplete && !output.stderr.incomplete {
             return Some(batch);
         } else if batch.len() == files.len() {
             break;

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, OpenOptions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::sys::fs::{open_private, path_bytes, path_from_bytes};
@@ -35,6 +35,20 @@ impl Scratch {
             });
         shutdown::remove_on_exit(&path);
         Self { path, claim: claim.ok().map(|claim| (claim_path, claim)) }
+    }
+
+    /// Holds `text` for a tool. Only its owner can read it, whoever can read the file.
+    pub fn copy(file: &Path, text: &str) -> io::Result<Self> {
+        let copy = Self::beside(file);
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+            // Some linters look at whether a script is executable.
+            options.mode(0o600 | file.metadata().map_or(0, |metadata| metadata.mode() & 0o100));
+        }
+        options.write(true).create_new(true).open(&copy.path)?.write_all(text.as_bytes())?;
+        Ok(copy)
     }
 }
 

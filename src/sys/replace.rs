@@ -32,13 +32,7 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
     }
 
     let _whole = shutdown::postpone();
-    let mut file = File::create_new(spare)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may give a file away; anyone else gets a file of their own, as from an editor.
-        let _ = fchown(&file, Some(metadata.uid()), Some(metadata.gid()));
-    }
+    let mut file = create_like(spare, &metadata)?;
     file.set_permissions(metadata.permissions())?;
     file.write_all(new)?;
     drop(file);
@@ -59,6 +53,27 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
         exchange(spare, path)?;
     }
     Ok(Replaced::Outdated)
+}
+
+/// A new file with the owner and group of another, which nobody else can open yet.
+#[cfg(unix)]
+fn create_like(path: &Path, model: &fs::Metadata) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+    let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
+    // Only root may give a file away; anyone else gets a file of their own, as from an editor.
+    let _ = fchown(&file, Some(model.uid()), Some(model.gid()))
+        .or_else(|_| fchown(&file, None, Some(model.gid())));
+    // The group matters where its members may do more, or less, than anyone else.
+    let group_matters = (model.mode() >> 3) & 0o7 != model.mode() & 0o7;
+    if group_matters && file.metadata()?.gid() != model.gid() {
+        return Err(io::Error::other("it would lose its group, which you are not a member of"));
+    }
+    Ok(file)
+}
+
+#[cfg(not(unix))]
+fn create_like(path: &Path, _: &fs::Metadata) -> io::Result<File> {
+    File::create_new(path)
 }
 
 /// On Windows and its shares, a scanner or an indexer that is reading the file prevents a rename.

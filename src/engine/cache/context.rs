@@ -11,20 +11,21 @@ use std::time::Duration;
 
 use super::settings;
 use crate::catalog::{self, Role, Scope};
-use crate::engine::invoke::{self, npm};
+use crate::engine::execute::execute;
+use crate::engine::npm;
 use crate::engine::worker::Bulk;
 use crate::model::Deadline;
 use crate::plan::Tool;
 use crate::sys::fs;
 use crate::sys::process::Exit;
 
-type Memo<Key> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<String>>>>>>;
+type Digests<Key> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<String>>>>>>;
 
 /// A digest of the program, its variables and its configuration, or `None` if they cannot all be
 /// known. Files with the same digest are treated alike by the tool.
 pub fn context(tool: &Tool, file: &Path) -> Option<String> {
-    static CONTEXTS: Memo<(OsString, String)> = LazyLock::new(Mutex::default);
-    static PROGRAMS: Memo<(PathBuf, PathBuf)> = LazyLock::new(Mutex::default);
+    static CONTEXTS: Digests<(OsString, String)> = LazyLock::new(Mutex::default);
+    static PROGRAMS: Digests<(PathBuf, PathBuf)> = LazyLock::new(Mutex::default);
     let (spec, program, folder) = (&tool.spec, tool.program.as_ref()?, file.parent()?);
     // An entry that lists no configuration may read anything, other source files included.
     if spec.scope != Scope::File || spec.role == Role::Any || spec.config_files.is_empty() {
@@ -50,7 +51,7 @@ pub fn context(tool: &Tool, file: &Path) -> Option<String> {
 
 /// Works a value out once for each key while a command goes through many files.
 fn once<Key: Hash + Eq>(
-    memo: &Memo<Key>,
+    memo: &Digests<Key>,
     key: Key,
     work: impl FnOnce() -> Option<String>,
 ) -> Option<String> {
@@ -82,8 +83,7 @@ fn identity(tool: &Tool, program: &Path) -> Option<String> {
     if is_version_manager(program, &real) {
         // Only it knows which program it starts, and asking costs as much as one file.
         let limit = Deadline::after(Duration::from_secs(5));
-        let said =
-            Bulk::is_held().then(|| invoke::execute(tool, &["--version".into()], None, limit))?;
+        let said = Bulk::is_held().then(|| execute(tool, &["--version".into()], None, limit))?;
         let said = said.ok().filter(|said| said.exit == Exit::Code(0))?;
         Some(own + &said.stdout.text() + &said.stderr.text())
     } else if is_script || cfg!(windows) && site_packages(&real).is_some() {

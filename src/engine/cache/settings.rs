@@ -31,7 +31,7 @@ const MOST_FILES: usize = 64;
 pub fn digest(tool: &Tool, program: &str, folder: &Path) -> Option<String> {
     let (folders, names): (Vec<_>, Vec<_>) =
         tool.spec.config_files.iter().partition(|name| name.ends_with('/'));
-    let mut found = Found::default();
+    let mut found = SettingsRead::default();
     let own_dirs = user_dirs(program);
     for dir in folder.ancestors().chain(own_dirs.iter().map(PathBuf::as_path)) {
         let before = found.0.len();
@@ -62,9 +62,9 @@ fn user_dirs(program: &str) -> Vec<PathBuf> {
 }
 
 #[derive(Default)]
-struct Found(BTreeMap<PathBuf, String>);
+struct SettingsRead(BTreeMap<PathBuf, String>);
 
-impl Found {
+impl SettingsRead {
     fn add_file(&mut self, path: &Path) -> Option<()> {
         let text = match fs::read_text(path) {
             Err(error)

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::OpenOptions;
+use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -16,17 +17,17 @@ const SHARD_LIMIT: usize = 256 << 10;
 /// Hexadecimal digits of a key that are kept.
 const KEY_LENGTH: usize = 24;
 
-type Lines = HashMap<String, String>;
+type ShardValues = HashMap<String, String>;
 
 /// The shards that this process has read. What another adds meanwhile is only missed.
-static LOADED: LazyLock<Mutex<HashMap<OsString, Lines>>> = LazyLock::new(Mutex::default);
+static LOADED: LazyLock<Mutex<HashMap<OsString, ShardValues>>> = LazyLock::new(Mutex::default);
 
 /// Each line is a key and then its value. The last line for a key counts.
 pub struct Shard(PathBuf);
 
 impl Shard {
     pub fn of(root: &Path, file: &Path) -> Self {
-        let [root, file] = [root, file].map(fs::path_bytes).map(super::fingerprint);
+        let [root, file] = [root, file].map(fs::path_bytes).map(fingerprint);
         let name = format!("{root:016x}-{:02}", file % SHARDS);
         Self(state::area("cache").join(name))
     }
@@ -50,7 +51,7 @@ impl Shard {
             .and_then(|mut file| file.write_all(format!("{key}{value}\n").as_bytes()));
     }
 
-    fn load(&self) -> Lines {
+    fn load(&self) -> ShardValues {
         let text = fs::decode(&std::fs::read(&self.0).unwrap_or_default());
         let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
         if text.len() > SHARD_LIMIT {
@@ -63,7 +64,15 @@ impl Shard {
     }
 }
 
-fn loaded() -> MutexGuard<'static, HashMap<OsString, Lines>> {
+/// Only ever tells apart texts of one file, for which 64 bits are plenty. It may differ between
+/// builds of editgate, which only empties the cache.
+pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes.as_ref());
+    hasher.finish()
+}
+
+fn loaded() -> MutexGuard<'static, HashMap<OsString, ShardValues>> {
     LOADED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

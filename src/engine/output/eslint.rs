@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Said, failure, propose, syntax_error};
-use crate::engine::invoke::Outcome;
+use super::messages::failure;
+use super::transcript::{Reading, Transcript, syntax_error};
+use crate::engine::outcome::Refusal;
 use crate::model::Finding;
 use crate::model::text::clip;
 use crate::sys::process::Exit;
 
-pub fn interpret(said: &Said) -> Outcome {
-    let Said { tool, file, input, output, .. } = said;
+pub fn read(run: &Transcript) -> Result<Reading, Refusal> {
+    let Transcript { tool, file, input, output, .. } = run;
     // A configuration or plugin may print to stdout too; the report is the last line.
     let printed = String::from_utf8_lossy(&output.stdout.bytes);
     let report = printed
@@ -37,7 +38,7 @@ pub fn interpret(said: &Said) -> Outcome {
         } else if message["fatal"] == true {
             return Err(failure(tool, output.exit, &finding.message));
         } else if finding.message.starts_with("File ignored ") {
-            return Ok(said.untouched());
+            return Ok(run.untouched());
         } else if message["severity"] == 2
             || output.exit == Exit::Code(1) && report[0]["errorCount"] == 0
         {
@@ -45,5 +46,5 @@ pub fn interpret(said: &Said) -> Outcome {
             findings.push(finding);
         }
     }
-    propose(said, report[0]["output"].as_str().unwrap_or(input).as_bytes(), findings)
+    run.accept(report[0]["output"].as_str().unwrap_or(input).as_bytes(), findings)
 }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Said, findings, interpret};
-use crate::catalog::{self, CommandLine, TOOLS};
-use crate::engine::invoke::Refusal;
-use crate::model::Deadline;
+use super::messages::findings;
+use super::patterns::matches;
+use super::transcript::{Reading, Transcript};
+use crate::catalog::{self, TOOLS};
+use crate::engine::outcome::Refusal;
 use crate::plan::Tool;
 use crate::sys::process::{Exit, Output};
 
@@ -22,13 +23,15 @@ const SAMPLES: &[&str] = &[
     "--- a\n+++ b\n@@ -1 +1 @@\n",
     r#"[{"messages":[{"ruleId":"a","severity":2,"line":1,"message":"b"}],"output":"c"}]"#,
     r#"[{"messages":[{"fatal":true,"line":1,"column":-1}],"output":" "}]"#,
+    r#"{"runs":[{"results":[{"ruleIndex":9,"message":{"text":"a"},"locations":[{}]}]}]}"#,
+    "<checkstyle><file name='a'><error line='1' message='a&amp;'/></file></checkstyle>",
     "\u{feff} \n",
 ];
 const SPLINTERS: &[&[u8]] =
     &[b":", b"\n", b"\r", b"\0", b"\xff", b"\xc3", b"../", b"99999999999999999999999", b"\x1b["];
 
 /// A built-in tool that is not installed.
-pub fn tool(name: &str) -> Tool {
+fn tool(name: &str) -> Tool {
     let dir = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
     Tool {
         name: name.to_owned(),
@@ -59,10 +62,7 @@ fn no_output_panics_or_empties_the_file() {
     let mut random = fastrand::Rng::with_seed(3);
     let file = Path::new("/project/a.txt");
     let (mut found, mut syntax_errors, mut troubles) = (0, 0, 0);
-    for mut tool in TOOLS.iter().map(|entry| tool(entry.name)) {
-        // These would start a second run.
-        let spec = std::sync::Arc::make_mut(&mut tool.spec);
-        (spec.check_command, spec.report_command) = <(CommandLine, _)>::default();
+    for tool in TOOLS.iter().map(|entry| tool(entry.name)) {
         for _ in 0..150 {
             let exit = Exit::Code([0, 0, 1, 1, 1, 2, 101, 127, -1][random.usize(..9)]);
             let (stdout, stderr) = (noise(&mut random).into(), noise(&mut random).into());
@@ -70,11 +70,10 @@ fn no_output_panics_or_empties_the_file() {
             findings(&tool, exit, &output.stdout.text(), false);
             let rewrites = random.bool();
             let rewritten = (rewrites && !tool.spec.stdin).then(|| noise(&mut random));
-            let (given, input, deadline) = (file, "a = 1\n", Deadline::never());
-            let said =
-                Said { tool: &tool, file, given, input, rewrites, output, rewritten, deadline };
-            match interpret(said) {
-                Ok(proposal) => {
+            let (given, input) = (file, "a = 1\n");
+            let run = Transcript { tool: &tool, file, given, input, rewrites, output, rewritten };
+            match super::read(run) {
+                Ok(Reading { revision: proposal, .. }) => {
                     assert_ne!(proposal.text.trim_start_matches('\u{feff}').trim(), "");
                     assert!(rewrites || proposal.text == input || tool.name.starts_with("eslint"));
                     assert!(proposal.findings.iter().all(|at| at.path == file), "{proposal:?}");
@@ -93,4 +92,16 @@ fn no_output_panics_or_empties_the_file() {
         }
     }
     assert!(found.min(syntax_errors).min(troubles) > 100, "{found} {syntax_errors} {troubles}");
+}
+
+#[test]
+fn warnings_count_only_when_nothing_is_worse() {
+    let tool = tool("yamllint");
+    let lines = |messages: &str| -> Vec<usize> {
+        let found = matches(&tool, &tool.spec.finding_patterns, messages);
+        found.iter().map(|finding| finding.line).collect()
+    };
+    let warning = "a.yml:1:1: [warning] no start (document-start)\r\n";
+    assert_eq!(lines(warning), [1]);
+    assert_eq!(lines(&format!("{warning}a.yml:2:1: [error] twice (key-duplicates)\r\n")), [2]);
 }

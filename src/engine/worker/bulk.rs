@@ -1,37 +1,6 @@
-//! Whether workers may outlive this command, and what changes while it works through many files.
+//! Keeps workers for the length of a command over many files.
 
-use std::collections::{BTreeMap, HashMap};
-use std::env;
-use std::ffi::OsString;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-
-use super::registry;
-use crate::catalog::WorkerKind;
-use crate::plan::Tool;
-
-/// Fewer files are as quick to run cold as through a worker that is then thrown away.
-const FEWEST_FILES: usize = 3;
-/// One more worker pays for its start only in a large command that the cache does not answer.
-const FILES_FOR_LANES: usize = 200;
-const RUNS_BEFORE_LANES: usize = 20;
-const MOST_LANES: usize = 4;
-/// Azure Pipelines, TeamCity and older versions of Jenkins do not set the first.
-const CI_VARIABLES: [&str; 4] = ["CI", "TF_BUILD", "TEAMCITY_VERSION", "JENKINS_URL"];
-
-static BATCH: Mutex<Option<Batch>> = Mutex::new(None);
-
-type WorkerIdentity = (Option<OsString>, OsString, BTreeMap<String, String>, Lane);
-
-/// Which of a tool's workers in one folder. Edits use only the first.
-pub type Lane = usize;
-
-struct Batch {
-    id: String,
-    lanes: usize,
-    runs: HashMap<OsString, usize>,
-    vouchers: HashMap<WorkerIdentity, Arc<OnceLock<Option<String>>>>,
-}
+use super::{batch, registry};
 
 /// Held while a command works through many files, so that Node does not start once for each even
 /// where workers are off. Dropping it ends the workers that must not outlive the command.
@@ -43,70 +12,21 @@ pub struct Bulk {
 
 impl Bulk {
     pub fn begin(files: usize) -> Self {
-        let mut batch = batch();
-        let began = files >= FEWEST_FILES && batch.is_none();
-        if began {
-            let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-            let lanes = if files < FILES_FOR_LANES { 1 } else { cores().min(MOST_LANES) };
-            let id = fastrand::u64(..).to_string();
-            *batch = Some(Batch { id, lanes, runs: HashMap::new(), vouchers: HashMap::new() });
-        }
-        Self { began }
+        Self { began: batch::begin(files) }
     }
 
     pub fn is_held() -> bool {
-        batch().is_some()
+        batch::is_under_way()
     }
 }
 
 impl Drop for Bulk {
     fn drop(&mut self) {
         if self.began {
-            *batch() = None;
-            if !workers_may_stay() {
+            batch::end();
+            if !batch::workers_may_stay() {
                 registry::stop_own();
             }
         }
     }
-}
-
-pub fn workers_may_stay() -> bool {
-    let is_no = |value: &str| ["0", "false"].iter().any(|no| value.eq_ignore_ascii_case(no));
-    let is_set = |name| env::var(name).is_ok_and(|value| !value.is_empty() && !is_no(&value));
-    let in_ci = CI_VARIABLES.into_iter().any(is_set);
-    !in_ci && !env::var("EDITGATE_WORKERS").is_ok_and(|value| is_no(&value))
-}
-
-pub fn batch_id() -> Option<String> {
-    batch().as_ref().map(|batch| batch.id.clone())
-}
-
-/// The lane for this thread's next run. ESLint keeps to one, as each could hold a whole program.
-pub fn next_lane(tool: &Tool) -> Lane {
-    static THREADS: AtomicUsize = AtomicUsize::new(0);
-    thread_local!(static THREAD: usize = THREADS.fetch_add(1, Ordering::Relaxed));
-    let mut batch = batch();
-    let Some(batch) = batch.as_mut().filter(|_| tool.spec.worker == Some(WorkerKind::Prettier))
-    else {
-        return 0;
-    };
-    let runs = batch.runs.entry(tool.dir.clone().into()).or_default();
-    *runs += 1;
-    if *runs > RUNS_BEFORE_LANES { THREAD.with(|thread| thread % batch.lanes) } else { 0 }
-}
-
-pub fn voucher_once(
-    tool: &Tool,
-    lane: Lane,
-    ask: impl FnOnce() -> Option<String>,
-) -> Option<String> {
-    let program = tool.program.clone().map(OsString::from);
-    let identity = (program, tool.dir.clone().into(), tool.spec.env.clone(), lane);
-    let cell =
-        batch().as_mut().map(|batch| Arc::clone(batch.vouchers.entry(identity).or_default()));
-    cell.unwrap_or_default().get_or_init(ask).clone()
-}
-
-fn batch() -> MutexGuard<'static, Option<Batch>> {
-    BATCH.lock().unwrap_or_else(PoisonError::into_inner)
 }

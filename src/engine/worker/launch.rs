@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::bulk::{self, Bulk, Lane};
+use super::batch::{self, Lane};
 use crate::catalog::WorkerKind;
 use crate::engine::command;
-use crate::engine::invoke::npm;
+use crate::engine::npm;
 use crate::plan::Tool;
 use crate::state;
 use crate::sys::fs::{self, path_bytes};
@@ -46,7 +46,7 @@ const NODE_SCRIPTS: Scripts = scripts![
     "session.cjs"
 ];
 
-pub struct Launch<'a> {
+pub struct WorkerLaunch<'a> {
     pub tool: &'a Tool,
     pub name: &'static str,
     /// The same for every run that one worker can serve.
@@ -60,18 +60,18 @@ pub struct Launch<'a> {
     binary: PathBuf,
 }
 
-impl<'a> Launch<'a> {
+impl<'a> WorkerLaunch<'a> {
     /// `None` if no worker can stand in for this tool now.
     pub fn of(tool: &'a Tool, lane: Lane) -> Option<Self> {
         let (kind, program) = (tool.spec.worker?, tool.program.as_deref()?);
-        let owner = (!bulk::workers_may_stay()).then(std::process::id);
+        let owner = (!batch::workers_may_stay()).then(std::process::id);
         let name = match kind {
             WorkerKind::Prettier => "prettier",
             WorkerKind::Eslint => "eslint",
             WorkerKind::Black => "black",
         };
         // The user may have put another program, such as `npx`, in front of the tool.
-        if program.file_stem()? != name || owner.is_some() && !Bulk::is_held() {
+        if program.file_stem()? != name || owner.is_some() && !batch::is_under_way() {
             return None;
         }
         let (interpreter, scripts) = match kind {
@@ -90,7 +90,7 @@ impl<'a> Launch<'a> {
 
     /// The worker's process, which will listen at `address` for as long as `record` lists it.
     pub fn job(&self, address: &Path, record: &Path) -> io::Result<Job> {
-        let script = npm::Script::behind(self.program);
+        let script = npm::NpmScript::behind(self.program);
         let settings = json!({
             "kind": self.name,
             "program": self.program.to_string_lossy(),

@@ -1,6 +1,7 @@
 //! Resident processes that stand in for slow-starting tools. A worker runs the tool's own command
 //! line code and answers with what it printed, so all that follows is shared with a cold run.
 
+mod batch;
 mod bulk;
 mod launch;
 mod registry;
@@ -11,11 +12,12 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use bulk::Bulk;
-use launch::Launch;
+use launch::WorkerLaunch;
 pub use registry::{Figures, Listed, list, stop_all};
-use wire::{Answer, Failure, Op, Work};
+use wire::{Answer, NoAnswer, Op, Work};
 
-use super::invoke::{self, Task};
+use super::command;
+use super::outcome::{Allowance, Task};
 use crate::catalog::WorkerKind;
 use crate::model::Deadline;
 use crate::plan::{self, Project, Tool};
@@ -43,11 +45,12 @@ pub fn run(
     tool: &Tool,
     arguments: &[OsString],
     input: &str,
-    deadline: Deadline,
+    allowance: Allowance,
 ) -> Option<Answered> {
-    let lane = bulk::next_lane(tool);
-    let launch = Launch::of(tool, lane)?;
-    match ask(&launch, &Work::new(Op::Run, tool, arguments, input, deadline)?, deadline)? {
+    let lane = batch::next_lane(tool);
+    let launch = WorkerLaunch::of(tool, lane)?;
+    match ask(&launch, &Work::new(Op::Run, tool, arguments, input, allowance.deadline)?, allowance)?
+    {
         Answer::Ran { code, stdout, stderr, voucher } => {
             let (stdout, stderr) = (stdout.into_bytes().into(), stderr.into_bytes().into());
             let voucher = voucher.map(|word| format!("{lane}:{word}"));
@@ -63,7 +66,7 @@ pub fn vouches_for(tool: &Tool) -> bool {
 }
 
 /// Whether nothing has changed that the tool had read when it gave this voucher.
-pub fn honours(tool: &Tool, voucher: &str, deadline: Deadline) -> bool {
+pub fn honours(tool: &Tool, voucher: &str, allowance: Allowance) -> bool {
     let Some((Ok(lane), word)) = voucher.split_once(':').map(|(lane, word)| (lane.parse(), word))
     else {
         return false;
@@ -72,9 +75,9 @@ pub fn honours(tool: &Tool, voucher: &str, deadline: Deadline) -> bool {
     if lane > 0 && !Bulk::is_held() {
         return false;
     }
-    let current = bulk::voucher_once(tool, lane, || {
-        let launch = Launch::of(tool, lane)?;
-        match ask(&launch, &Work::new(Op::Vouch, tool, &[], "", deadline)?, deadline)? {
+    let current = batch::voucher_once(tool, lane, || {
+        let launch = WorkerLaunch::of(tool, lane)?;
+        match ask(&launch, &Work::new(Op::Vouch, tool, &[], "", allowance.deadline)?, allowance)? {
             Answer::Vouched { voucher } => Some(voucher),
             _ => None,
         }
@@ -82,28 +85,32 @@ pub fn honours(tool: &Tool, voucher: &str, deadline: Deadline) -> bool {
     current.is_some_and(|current| current == word)
 }
 
-fn ask(launch: &Launch, work: &Work, deadline: Deadline) -> Option<Answer> {
+fn ask(launch: &WorkerLaunch, work: &Work, allowance: Allowance) -> Option<Answer> {
+    let Allowance { deadline, wanted_by } = allowance;
     // When a worker leaves, its successor is asked once.
-    for _ in 0..2 {
+    for _ in (0..2).take_while(|_| !allowance.end().has_passed()) {
         let reached = registry::reach(launch, deadline)?;
         // One that is still loading is a cold run, and has all the time. A warm one must leave
         // time for a cold run.
         let share = (deadline.remaining() / 2).min(PATIENCE);
         let patience = if reached.record.is_warm { deadline.within(share) } else { deadline };
-        match wire::exchange(reached.stream, work, patience) {
-            Ok(Answer::Stale) => tracing::debug!(tool = launch.name, "the worker is stale"),
+        match wire::exchange(reached.stream, work, patience.min(wanted_by)) {
+            Ok(Answer::Stale { cause }) => {
+                tracing::debug!(tool = launch.name, cause, "the worker is replaced");
+            }
+            Err(NoAnswer::Silent) if wanted_by < patience => return None,
             Ok(answer @ Answer::Ran { .. }) if !reached.record.is_warm => {
                 registry::note_warm(launch, reached.record);
                 return Some(answer);
             }
             Ok(answer) => return Some(answer),
             // One that is leaving drops the connections that it has not yet accepted.
-            Err(Failure::Gone) if !reached.is_new => {
+            Err(NoAnswer::Gone) if !reached.is_new => {
                 tracing::debug!(tool = launch.name, "the worker is gone");
             }
             Err(failure) => {
                 tracing::debug!(tool = launch.name, ?failure, "the worker failed");
-                if failure == Failure::Silent {
+                if failure == NoAnswer::Silent {
                     reached.record.kill();
                 }
                 return None;
@@ -115,7 +122,7 @@ fn ask(launch: &Launch, work: &Work, deadline: Deadline) -> Option<Answer> {
 
 /// Starts, in the background, the workers that this project's edits will need.
 pub fn warm(project: &Project) {
-    if !bulk::workers_may_stay() {
+    if !batch::workers_may_stay() {
         return;
     }
     parallel::map(&SAMPLES, SAMPLES.len(), |(extension, text)| {
@@ -129,8 +136,8 @@ pub fn warm(project: &Project) {
 }
 
 fn warm_tool(tool: &Tool, file: &Path, text: &str) -> Option<()> {
-    let launch = Launch::of(tool, 0)?;
-    let arguments = invoke::arguments(tool, file, Task::Fix { hold: true });
+    let launch = WorkerLaunch::of(tool, 0)?;
+    let arguments = command::for_task(tool, file, Task::Fix { hold: true });
     let work = Work::new(Op::Warm, tool, &arguments, text, Deadline::after(PATIENCE))?;
     let soon = Deadline::after(Duration::from_secs(5));
     wire::post(registry::reach(&launch, soon)?.stream, &work, soon).ok()

@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 use interprocess::local_socket::Stream;
 use serde::{Deserialize, Serialize};
 
-use super::launch::Launch;
-use super::wire::{self, Answer, Failure, Op};
+use super::launch::WorkerLaunch;
+use super::wire::{self, Answer, NoAnswer, Op};
 use crate::model::Deadline;
 use crate::state;
 use crate::sys::fs::path_bytes;
@@ -23,7 +23,7 @@ const COURTESY: Duration = Duration::from_secs(2);
 
 /// A worker reads its own record, touches it with each use, and exits when it is gone.
 #[derive(Deserialize, Serialize)]
-pub struct Record {
+pub struct WorkerRecord {
     pub pid: u32,
     pub tool: String,
     pub dir: PathBuf,
@@ -35,29 +35,29 @@ pub struct Record {
 }
 
 pub struct Reached {
-    pub record: Record,
+    pub record: WorkerRecord,
     pub stream: Stream,
     /// This call started it.
     pub is_new: bool,
 }
 
-fn record_path(launch: &Launch) -> PathBuf {
+fn record_path(launch: &WorkerLaunch) -> PathBuf {
     state::area("workers").join(format!("{}-{}.json", launch.key, launch.owner.unwrap_or(0)))
 }
 
 /// Leaves the record alone if it is a successor's by now.
-pub fn note_warm(launch: &Launch, record: Record) {
+pub fn note_warm(launch: &WorkerLaunch, record: WorkerRecord) {
     let path = record_path(launch);
-    if state::load::<Record>(&path).is_some_and(|now| now.address == record.address) {
-        let _ = state::save(&path, &Record { is_warm: true, ..record });
+    if state::load::<WorkerRecord>(&path).is_some_and(|now| now.address == record.address) {
+        let _ = state::save(&path, &WorkerRecord { is_warm: true, ..record });
     }
 }
 
 /// Connects to the worker, which is started if need be.
-pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
+pub fn reach(launch: &WorkerLaunch, deadline: Deadline) -> Option<Reached> {
     let path = record_path(launch);
     let running = || {
-        let record: Record = state::load(&path)?;
+        let record: WorkerRecord = state::load(&path)?;
         Some(Reached { stream: wire::connect(&record.address).ok()?, record, is_new: false })
     };
     running().or_else(|| {
@@ -69,10 +69,10 @@ pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
     })
 }
 
-fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
+fn start(launch: &WorkerLaunch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
     let (address, dir) = (new_address()?, launch.tool.dir.clone());
     let pid = launch.job(&address, path)?.detach()?;
-    let record = Record {
+    let record = WorkerRecord {
         pid,
         tool: launch.name.to_owned(),
         dir,
@@ -80,7 +80,7 @@ fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached
         owner: launch.owner,
         is_warm: false,
     };
-    if let Some(previous) = state::load::<Record>(path) {
+    if let Some(previous) = state::load::<WorkerRecord>(path) {
         let _ = std::fs::remove_file(previous.address);
     }
     state::save(path, &record).inspect_err(|_| record.kill())?;
@@ -111,7 +111,7 @@ fn make_room(newcomer: &Path) {
 }
 
 pub struct Listed {
-    pub record: Record,
+    pub record: WorkerRecord,
     pub idle: Duration,
     /// `None` while it is too busy to say.
     pub figures: Option<Figures>,
@@ -132,7 +132,7 @@ pub fn list() -> Vec<Listed> {
             Ok(Answer::Status { served, memory, stands_aside }) => {
                 Some(Figures { served, memory, stands_aside })
             }
-            Err(Failure::Gone) => return None,
+            Err(NoAnswer::Gone) => return None,
             _ => None,
         };
         Some(Listed { record, idle: last_use(&path).elapsed().unwrap_or_default(), figures })
@@ -154,11 +154,11 @@ pub fn stop_own() {
     stop(&own);
 }
 
-fn stop(records: &[(PathBuf, Record)]) -> usize {
+fn stop(records: &[(PathBuf, WorkerRecord)]) -> usize {
     let were_running = parallel::map(records, records.len(), |(path, record)| {
         let asked = wire::connect(&record.address)
             .map(|stream| wire::exchange(stream, &Op::Stop, Deadline::after(COURTESY)));
-        if matches!(asked, Ok(Err(Failure::Silent))) {
+        if matches!(asked, Ok(Err(NoAnswer::Silent))) {
             record.kill();
         }
         let _ = std::fs::remove_file(&record.address);
@@ -168,7 +168,7 @@ fn stop(records: &[(PathBuf, Record)]) -> usize {
     were_running.into_iter().filter(|was| *was).count()
 }
 
-fn records() -> Vec<(PathBuf, Record)> {
+fn records() -> Vec<(PathBuf, WorkerRecord)> {
     let entries = std::fs::read_dir(state::area("workers")).into_iter().flatten().flatten();
     let paths = entries.map(|entry| entry.path());
     paths
@@ -181,7 +181,7 @@ fn last_use(record: &Path) -> SystemTime {
     record.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
-impl Record {
+impl WorkerRecord {
     /// Only for a worker that was just started or is holding a connection: any other may have
     /// died, and left its id to another process.
     pub fn kill(&self) {

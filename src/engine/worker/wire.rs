@@ -9,7 +9,7 @@ use interprocess::local_socket::prelude::*;
 use interprocess::local_socket::{GenericFilePath, Stream};
 use serde::{Deserialize, Serialize};
 
-use super::bulk;
+use super::batch;
 use crate::engine::command;
 use crate::model::Deadline;
 use crate::plan::Tool;
@@ -58,13 +58,16 @@ pub enum Answer {
         memory: u64,
         stands_aside: Option<String>,
     },
-    /// Something that the tool has read has changed, so this worker is leaving.
-    Stale,
+    /// This worker is leaving, most often as something that the tool has read has changed.
+    Stale {
+        #[serde(default)]
+        cause: String,
+    },
     Declined,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum NoAnswer {
     /// The socket closed with no answer that could be read.
     Gone,
     Silent,
@@ -81,7 +84,7 @@ impl<'a> Work<'a> {
     ) -> Option<Self> {
         let args = arguments.iter().map(|argument| argument.to_str()).collect::<Option<_>>()?;
         let limit_seconds = deadline.remaining().as_secs_f64();
-        Some(Self { op, args, input, env: variables(tool), limit_seconds, batch: bulk::batch_id() })
+        Some(Self { op, args, input, env: variables(tool), limit_seconds, batch: batch::id() })
     }
 }
 
@@ -109,7 +112,7 @@ pub fn exchange(
     stream: Stream,
     request: &impl Serialize,
     deadline: Deadline,
-) -> Result<Answer, Failure> {
+) -> Result<Answer, NoAnswer> {
     send(stream, request, deadline, |stream| {
         let mut line = Vec::new();
         BufReader::new(stream.take(ANSWER_LIMIT)).read_until(b'\n', &mut line).ok()?;
@@ -118,7 +121,7 @@ pub fn exchange(
 }
 
 /// Sends a request whose answer is of no interest.
-pub fn post(stream: Stream, request: &impl Serialize, deadline: Deadline) -> Result<(), Failure> {
+pub fn post(stream: Stream, request: &impl Serialize, deadline: Deadline) -> Result<(), NoAnswer> {
     send(stream, request, deadline, |_| Some(()))
 }
 
@@ -127,13 +130,13 @@ fn send<Out: Send + 'static>(
     request: &impl Serialize,
     deadline: Deadline,
     then: fn(Stream) -> Option<Out>,
-) -> Result<Out, Failure> {
-    let mut line = serde_json::to_vec(request).map_err(|_| Failure::Gone)?;
+) -> Result<Out, NoAnswer> {
+    let mut line = serde_json::to_vec(request).map_err(|_| NoAnswer::Gone)?;
     line.push(b'\n');
     let (sender, finished) = crossbeam_channel::bounded(1);
     // On a thread, since a named pipe takes no timeout. Not joined: the worker may never answer.
     std::thread::spawn(move || {
         sender.send(stream.write_all(&line).ok().and_then(|()| then(stream)))
     });
-    finished.recv_deadline(deadline.instant()).map_err(|_| Failure::Silent)?.ok_or(Failure::Gone)
+    finished.recv_deadline(deadline.instant()).map_err(|_| NoAnswer::Silent)?.ok_or(NoAnswer::Gone)
 }

@@ -82,7 +82,7 @@ class Worker:
             return {"is": "status", "served": self.served, "memory": peak_memory()}
         if any(stamp(path) != known for path, known in self.stamps.items()):
             self.is_spent = True
-            return {"is": "stale"}
+            return {"is": "stale", "cause": "black or a module that it loaded has changed"}
         flags = [arg for arg in request["args"] if arg.startswith("-")]
         if request["op"] == "vouch" or not all(map(KNOWN_FLAGS.match, flags)):
             return {"is": "declined"}

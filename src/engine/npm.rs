@@ -8,13 +8,13 @@ use serde_json::Value;
 
 use crate::sys::fs;
 
-pub struct Script {
+pub struct NpmScript {
     pub path: PathBuf,
     /// What pnpm's wrapper sets `NODE_PATH` to.
     pub node_path: Option<String>,
 }
 
-impl Script {
+impl NpmScript {
     /// Follows a link, or a wrapper as pnpm writes them, and every package manager on Windows.
     pub fn behind(program: &Path) -> Self {
         // Beside `name.cmd` is the same wrapper for `sh`.
@@ -49,7 +49,7 @@ pub fn native_binary(program: &Path) -> Option<PathBuf> {
     if [choice.clone(), choice + "_PATH"].iter().any(|name| std::env::var_os(name).is_some()) {
         return None;
     }
-    let script = Script::behind(program).path;
+    let script = NpmScript::behind(program).path;
     let mut above = script.ancestors().skip(1).take(3);
     let (home, package) = above.find_map(|dir| Some((dir, manifest(dir)?)))?;
     let optional = package["optionalDependencies"].as_object()?;

@@ -1,6 +1,5 @@
 //! Runs what was planned: fixers, checkers and gates. It knows no client, and prints nothing.
 
-mod align;
 mod bytecode;
 pub mod cache;
 mod chain;
@@ -8,25 +7,30 @@ pub mod command;
 mod execute;
 mod file;
 pub mod findings;
+mod fixing;
 mod gate_log;
 pub mod gates;
 pub mod invoke;
+mod job;
+mod markers;
 mod npm;
 mod outcome;
 mod output;
 mod partial;
 mod project_check;
 pub mod push;
+mod review;
+mod runs;
 mod screen;
 pub mod worker;
 
 use std::path::Path;
 
-pub use file::{Baseline, FileJob, Mode};
+pub use job::{Baseline, FileJob, Mode};
 
 use crate::config::{Gate, Problem};
 use crate::model::{Deadline, Earlier, FileReport, Report, Trouble};
-use crate::plan::{FilePlan, Project, plan_file};
+use crate::plan::{FilePlan, Project};
 use crate::secrets::Mask;
 use crate::sys::parallel;
 use crate::tree::Changes;
@@ -42,22 +46,6 @@ pub fn job_for<'a>(
     baseline: impl FnOnce() -> Option<String> + Send + 'a,
 ) -> Result<Option<FileJob<'a>>, Problem> {
     FileJob::of(project, path, mode, || baseline().map_or(Earlier::New, Earlier::Text))
-}
-
-impl<'a> FileJob<'a> {
-    /// The job for one file, or `None` if there is nothing to run or to say.
-    pub fn of(
-        project: &Project,
-        path: &Path,
-        mode: Mode,
-        baseline: impl FnOnce() -> Earlier + Send + 'a,
-    ) -> Result<Option<Self>, Problem> {
-        let plan = plan_file(project, path)?;
-        // What a link leads to is judged under its own name, if it is in the project at all.
-        let has_work = (plan.has_tools() || !plan.troubles.is_empty()) && !path.is_symlink();
-        let baseline = Baseline::new(Box::new(baseline));
-        Ok(has_work.then(|| FileJob { plan, name: project.show(path), baseline, mode }))
-    }
 }
 
 /// Runs each file's tools, files side by side. `on_done` is called once for each.

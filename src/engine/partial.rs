@@ -1,81 +1,167 @@
 //! Narrows a fixer's result to the agent's own lines, in a file that was not clean before.
+//!
+//! A part is a text that no tool has proposed, so it is taken only where all of this holds:
+//!
+//! 1. Changes to more than layout are taken together or not at all, and only if they stand apart
+//!    from the ones that the file needed before.
+//! 2. Where indentation has meaning, all re-indenting is taken or none.
+//! 3. The fixer makes the same of the part as of the whole. Alone, this would prove little: a fixer
+//!    also repairs what a bad part has broken.
 
-use std::collections::HashSet;
+mod align;
+pub mod imports;
+mod piece;
+mod rewrites;
 
-use super::align::fine_hunks;
-use crate::catalog::Role;
+pub use piece::Fixer;
+use piece::{Piece, PieceKind};
+
 use crate::model::lines::{self, Hunk};
+
+/// A piece that changes more lines than this, besides the agent's, is the file's and not the edit's.
+const MOST_OTHER_LINES: usize = 20;
+/// A part can make further pieces touch the edit. This is far more steps than that takes.
+const MOST_STEPS: usize = 8;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Narrowed {
+    /// None of the fixer's changes is the agent's concern.
+    Untouched,
+    /// Some are, and cannot safely be made.
+    Withheld,
+    Part(String),
+    Whole(String),
+}
+
+impl Narrowed {
+    pub fn into_text(self) -> Option<String> {
+        match self {
+            Self::Untouched | Self::Withheld => None,
+            Self::Part(text) | Self::Whole(text) => Some(text),
+        }
+    }
+}
 
 /// What `text` should become, given that the fixer turns it into `whole`.
 ///
-/// `fix` runs the fixer on another text. It is not called when all changes are to edited lines.
-pub fn narrow(
-    role: Role,
-    baseline: &str,
-    text: &str,
-    whole: &str,
-    fix: impl Fn(&str) -> Option<String>,
-) -> String {
-    let edits = lines::changes(baseline, text);
+/// The fixer is not run again when all its changes are to edited lines.
+pub fn narrow(fixer: &Fixer, baseline: &str, text: &str, whole: &str) -> Narrowed {
     // Line endings belong to the whole file, so a part keeps the file's own.
     let wanted = lines::saved_like(text, whole);
-    let (old, new) = (lines::split(text), lines::split(&wanted));
-    let pieces = fine_hunks(&old, &new);
-    let touched = touched(&pieces, &edits, &old, &new);
-    if wanted == whole && !touched.contains(&false) {
-        return whole.to_owned();
+    let edits = Edits::between(baseline, text);
+    let is_agents = |piece: &Piece| edits.touch(piece) && edits.keep_small(piece);
+    if wanted == whole && fixer.pieces(text, whole).iter().all(is_agents) {
+        return Narrowed::Whole(whole.to_owned());
     }
 
     let earlier = lines::saved_like(text, baseline);
-    let fixed_earlier = fix(&earlier);
+    let fixed_earlier = (fixer.run)(&earlier);
     if fixed_earlier.as_deref().is_some_and(|fixed| fixed == earlier || fixed == baseline) {
-        return whole.to_owned();
+        return Narrowed::Whole(whole.to_owned());
     }
-    // An edit can cause a lint fix far away, as when it removes the last use of an import.
-    let caused =
-        fixed_earlier.filter(|_| matches!(role, Role::Linter | Role::Rewriter)).map(|fixed| {
-            not_needed_before(&pieces, &old, &new, &earlier, &lines::saved_like(text, &fixed))
-        });
-    let is_kept =
-        |index: &usize| touched[*index] || caused.as_ref().is_some_and(|caused| caused[*index]);
-    let partial =
-        lines::apply(&old, &new, (0..pieces.len()).filter(is_kept).map(|index| &pieces[index]));
-
-    // Pieces can depend on each other. They did not, if the fixer takes the part to the same end.
-    let is_sound = || fix(&partial).as_deref() == Some(whole);
-    if partial != text && is_sound() { partial } else { text.to_owned() }
+    let fixed_earlier = fixed_earlier.as_deref().map(|fixed| lines::saved_like(text, fixed));
+    if fixed_earlier.as_ref() == Some(&earlier) {
+        return if wanted == text { Narrowed::Untouched } else { Narrowed::Whole(wanted.into()) };
+    }
+    let needed_before = fixed_earlier.as_ref().map(|fixed| fixer.pieces(&earlier, fixed));
+    part(fixer, baseline, text, whole, needed_before.as_deref())
 }
 
-/// For each piece, whether it changes an edited line, or only the space beside one.
-fn touched(pieces: &[Hunk], edits: &[Hunk], old: &[&str], new: &[&str]) -> Vec<bool> {
-    let is_blank = |line: &&str| line.trim().is_empty();
-    let is_touched = |piece: &Hunk| {
-        let (mut start, mut end) = (piece.old.start, piece.old.end);
-        let is_spacing = old[piece.old.clone()].iter().chain(&new[piece.new.clone()]).all(is_blank);
+/// The layout of the edited lines, for a result of which the rest has to wait.
+pub fn layout_only(fixer: &Fixer, baseline: &str, text: &str, whole: &str) -> Narrowed {
+    match part(fixer, baseline, text, whole, None) {
+        Narrowed::Withheld => Narrowed::Untouched,
+        narrowed => narrowed,
+    }
+}
+
+/// Takes pieces until none is left to take, so that a later check finds nothing more to do.
+/// Without `needed_before`, the fixer's changes to the earlier text, it takes only layout.
+fn part(
+    fixer: &Fixer,
+    baseline: &str,
+    text: &str,
+    whole: &str,
+    needed_before: Option<&[Piece]>,
+) -> Narrowed {
+    let mut part = text.to_owned();
+    for _ in 0..MOST_STEPS {
+        let wanted = lines::saved_like(&part, whole);
+        let (pieces, edits) = (fixer.pieces(&part, &wanted), Edits::between(baseline, &part));
+        // An edit can cause a change far away, as when it removes the last use of an import.
+        let is_caused = |piece: &Piece| {
+            (piece.kind == PieceKind::Rewrite || fixer.lints)
+                && needed_before.is_some_and(|old| !old.iter().any(|old| old.is_like(piece)))
+        };
+        let mut taken: Vec<_> = pieces.iter().map(|at| edits.touch(at) || is_caused(at)).collect();
+        if part == text && !taken.contains(&true) {
+            return Narrowed::Untouched;
+        }
+        leave_out(&pieces, &mut taken, |piece| !edits.keep_small(piece));
+        leave_out_unsafe(&pieces, &mut taken, needed_before);
+        let hunks = pieces.iter().zip(&taken).filter(|(_, taken)| **taken).map(|(at, _)| &at.hunk);
+        let next = lines::apply(&lines::split(&part), &lines::split(&wanted), hunks);
+        if next == part {
+            let is_sound = part != text && (fixer.run)(&part).as_deref() == Some(whole);
+            return if is_sound { Narrowed::Part(part) } else { Narrowed::Withheld };
+        }
+        part = next;
+    }
+    Narrowed::Withheld
+}
+
+fn leave_out_unsafe(pieces: &[Piece], taken: &mut [bool], needed_before: Option<&[Piece]>) {
+    let is_rewrite = |piece: &Piece| piece.kind == PieceKind::Rewrite;
+    let those = |taken: &[bool], side: bool, is_of_kind: &dyn Fn(&Piece) -> bool| -> Vec<&Piece> {
+        let marked = pieces.iter().zip(taken);
+        marked.filter(|(at, taken)| **taken == side && is_of_kind(at)).map(|(at, _)| at).collect()
+    };
+    let leaves_indents = |taken: &[bool]| !those(taken, false, &|piece| piece.reindents).is_empty();
+
+    let (new, left) = (those(taken, true, &is_rewrite), those(taken, false, &is_rewrite));
+    let stand_apart = needed_before.is_some_and(|old| rewrites::stand_apart(&new, &left, old));
+    if !stand_apart || leaves_indents(taken) && new.iter().any(|piece| piece.reindents) {
+        leave_out(pieces, taken, is_rewrite);
+    }
+    if leaves_indents(taken) {
+        leave_out(pieces, taken, |piece| piece.reindents);
+    }
+}
+
+fn leave_out(pieces: &[Piece], taken: &mut [bool], is_left: impl Fn(&Piece) -> bool) {
+    pieces.iter().zip(taken).for_each(|(piece, taken)| *taken &= !is_left(piece));
+}
+
+/// The agent's changes to a text.
+struct Edits<'a> {
+    hunks: Vec<Hunk>,
+    lines: Vec<&'a str>,
+}
+
+impl<'a> Edits<'a> {
+    fn between(baseline: &str, text: &'a str) -> Self {
+        Self { hunks: lines::changes(baseline, text), lines: lines::split(text) }
+    }
+
+    /// Whether the piece changes an edited line, or only the space beside one.
+    fn touch(&self, piece: &Piece) -> bool {
+        let is_blank = |line: &&&str| line.trim().is_empty();
+        let (mut start, mut end) = (piece.hunk.old.start, piece.hunk.old.end);
+        let is_spacing = piece.old.trim().is_empty() && piece.new.trim().is_empty();
         if is_spacing {
-            start -= old[..start].iter().rev().take(50).take_while(|line| is_blank(line)).count();
-            end += old[end..].iter().take(50).take_while(|line| is_blank(line)).count();
+            start -= self.lines[..start].iter().rev().take(50).take_while(is_blank).count();
+            end += self.lines[end..].iter().take(50).take_while(is_blank).count();
         }
         let reach = usize::from(is_spacing || piece.old.is_empty());
-        let next = edits.partition_point(|edit| edit.new.end + reach <= start);
-        edits.get(next).is_some_and(|edit| edit.new.start < end + reach)
-    };
-    pieces.iter().map(is_touched).collect()
-}
+        let next = self.hunks.partition_point(|edit| edit.new.end + reach <= start);
+        self.hunks.get(next).is_some_and(|edit| edit.new.start < end + reach)
+    }
 
-/// For each piece, whether the fixer made no such change to the earlier text.
-fn not_needed_before(
-    pieces: &[Hunk],
-    old: &[&str],
-    new: &[&str],
-    earlier: &str,
-    fixed: &str,
-) -> Vec<bool> {
-    let content = |piece: &Hunk, old: &[&str], new: &[&str]| {
-        (old[piece.old.clone()].concat(), new[piece.new.clone()].concat())
-    };
-    let (earlier, fixed) = (lines::split(earlier), lines::split(fixed));
-    let needed_before: HashSet<_> =
-        fine_hunks(&earlier, &fixed).iter().map(|piece| content(piece, &earlier, &fixed)).collect();
-    pieces.iter().map(|piece| !needed_before.contains(&content(piece, old, new))).collect()
+    fn keep_small(&self, piece: &Piece) -> bool {
+        let is_edited = |line: &usize| {
+            let next = self.hunks.partition_point(|edit| edit.new.end <= *line);
+            self.hunks.get(next).is_some_and(|edit| edit.new.contains(line))
+        };
+        piece.hunk.old.clone().filter(|line| !is_edited(line)).count() <= MOST_OTHER_LINES
+    }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::execute::execute;
 use super::outcome::Task;
-use super::{cache, command};
+use super::{cache, command, markers};
 use crate::catalog::{self, Scope};
 use crate::model::Deadline;
 use crate::plan::{FilePlan, Tool, source};
@@ -54,7 +54,9 @@ pub fn clean_files(plans: &[&FilePlan], deadline: Deadline) -> Vec<bool> {
 /// What the cache leaves open, or `None` for a file that has to go the usual way.
 fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<Doubt<'_>>> {
     let (file, timeout) = (&*plan.path, plan.config.edit.timeout.0);
-    let text = source::read(file).ok().filter(|_| !deadline.has_passed())?;
+    let text = source::read(file)
+        .ok()
+        .filter(|text| !deadline.has_passed() && !markers::are_suspected(text))?;
     let fixers = plan.fixers.iter().map(|tool| (tool, Task::Fix { hold: false }));
     let checkers = plan.checkers.iter().map(|tool| (tool, Task::Check));
     let tools = fixers.chain(checkers).filter(|(tool, _)| tool.spec.scope == Scope::File);

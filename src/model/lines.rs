@@ -75,16 +75,45 @@ pub fn merge(ancestor: &str, ours: &str, theirs: &str) -> String {
     apply(&theirs, &ours, &hunks)
 }
 
-/// `text` with the line endings and the byte-order mark of `model`, unless its endings are mixed.
+/// `text` with the line endings and the byte-order mark of `model`.
 pub fn saved_like<'a>(model: &str, text: &'a str) -> Cow<'a, str> {
     let (crlf, all) = (model.matches("\r\n").count(), model.matches('\n').count());
     let bare = text.trim_start_matches('\u{feff}');
     let ended: Cow<str> = match crlf {
         0 if all > 0 && bare.contains("\r\n") => bare.replace("\r\n", "\n").into(),
         1.. if crlf == all => bare.replace("\r\n", "\n").replace('\n', "\r\n").into(),
-        _ => bare.into(),
+        0 => bare.into(),
+        _ => with_endings_of(model.trim_start_matches('\u{feff}'), bare).into(),
     };
     if model.starts_with('\u{feff}') { format!("\u{feff}{ended}").into() } else { ended }
+}
+
+/// Each line ends as its counterpart in `model` does, and a new one as the line before it.
+fn with_endings_of(model: &str, text: &str) -> String {
+    let [model_lines, lines] = [model, text].map(|text| text.lines().collect::<Vec<_>>());
+    let (model, hunks) = (split(model), compare(&model_lines, &lines));
+    let counterpart =
+        |index: usize| match hunks[..hunks.partition_point(|at| at.new.start <= index)] {
+            [.., Hunk { ref old, ref new }] if new.contains(&index) => {
+                (old.start + index - new.start).min(old.end.saturating_sub(1))
+            }
+            [.., Hunk { ref old, ref new }] => old.end + index - new.end,
+            [] => index,
+        };
+    let ended = split(text).into_iter().zip(&lines).enumerate().map(|(index, (whole, line))| {
+        let is_crlf = model.get(counterpart(index)).is_some_and(|line| line.ends_with("\r\n"));
+        [
+            *line,
+            if whole == *line {
+                ""
+            } else if is_crlf {
+                "\r\n"
+            } else {
+                "\n"
+            },
+        ]
+    });
+    ended.flatten().collect()
 }
 
 #[cfg(test)]
@@ -107,6 +136,13 @@ mod tests {
             assert_eq!(merge(&one, &one, &other), other);
             assert!(merge(&one, &other, &third).len() <= other.len() + third.len());
         }
+    }
+
+    #[test]
+    fn mixed_endings_are_kept_line_by_line() {
+        let model = "\u{feff}a\r\nb\nc\r\nd\ne";
+        assert_eq!(saved_like(model, "a\nb\nc\nd\ne"), model);
+        assert_eq!(saved_like(model, "b\r\nC\nnew\nd\n"), "\u{feff}b\nC\r\nnew\r\nd\n");
     }
 
     #[test]

@@ -1,0 +1,66 @@
+//! One file, with the tools that it gets and what they may do to it.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::markers;
+use crate::config::Problem;
+use crate::model::Earlier;
+use crate::plan::{FilePlan, Project, plan_file, skip, source};
+
+/// The file before the changes that are being judged. Most files are clean, and then nobody has to
+/// fetch it. Its line endings are taken for those that the file had.
+pub type Baseline<'a> = LazyLock<Earlier, Box<dyn FnOnce() -> Earlier + Send + 'a>>;
+
+pub struct FileJob<'a> {
+    pub plan: FilePlan,
+    /// The path as it is shown.
+    pub name: String,
+    pub baseline: Baseline<'a>,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Fix work that may be half done.
+    AfterEdit,
+    /// Report on such work, however long that takes. The agent has moved on, so nothing is written.
+    Late,
+    Fix,
+    Check,
+}
+
+impl Mode {
+    pub fn is_for_finished_work(self) -> bool {
+        matches!(self, Self::Fix | Self::Check)
+    }
+
+    pub fn writes(self) -> bool {
+        matches!(self, Self::AfterEdit | Self::Fix)
+    }
+}
+
+impl<'a> FileJob<'a> {
+    /// The job for one file, or `None` if there is nothing to run or to say.
+    pub fn of(
+        project: &Project,
+        path: &Path,
+        mode: Mode,
+        baseline: impl FnOnce() -> Earlier + Send + 'a,
+    ) -> Result<Option<Self>, Problem> {
+        let plan = plan_file(project, path)?;
+        let baseline = Baseline::new(Box::new(baseline));
+        // A merge can leave a marker in any file that it changed, whether or not a tool reads it.
+        let may_hold_marker = || {
+            mode.is_for_finished_work()
+                && plan.skipped.is_none()
+                && source::read(path).is_ok_and(|text| markers::are_suspected(&text))
+                && skip::by_path(project, &plan.config, path).is_none()
+                && baseline.text().is_some()
+        };
+        let has_work = plan.has_tools() || !plan.troubles.is_empty() || may_hold_marker();
+        // What a link leads to is judged under its own name, if it is in the project at all.
+        let has_work = has_work && !path.is_symlink();
+        Ok(has_work.then(|| FileJob { plan, name: project.show(path), baseline, mode }))
+    }
+}

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use super::run::{indent, pattern, tidy};
+use super::run::{TestFailure, indent, pattern, tidy};
 
 /// Makes the frames' paths relative to `dir`. A path in a message may be the value that is wrong.
-pub fn shorten_paths(detail: &mut [String], dir: &Path) {
+pub fn shorten_paths(failure: &mut TestFailure, dir: &Path) {
     let prefix = format!("{}{}", dir.display(), std::path::MAIN_SEPARATOR);
-    let frame = pattern!(r#"^(E )?\s*(File "|at |\S+:[0-9]+$)"#);
-    for line in detail.iter_mut().filter(|line| line.contains(&prefix) && frame.is_match(line)) {
+    let frame = pattern!(r#"^(E )?\s*(File "|at |❯ |\S+:[0-9]+(:|$))"#);
+    let lines = failure.detail.iter_mut().chain([&mut failure.cause]);
+    for line in lines.filter(|line| line.contains(&prefix) && frame.is_match(line)) {
         *line = line.replacen(&format!("file://{prefix}"), "", 1).replacen(&prefix, "", 1);
     }
 }
@@ -111,4 +112,32 @@ pub fn go(lines: &[&str], dir: &Path) -> Vec<String> {
         }
     }
     tidy(&kept)
+}
+
+/// The frames of the JVM, its test frameworks and its build tools.
+pub fn is_jvm_library(line: &str) -> bool {
+    let frame = pattern!(
+        r"(?x)^\s+(\.\.\.\ [0-9]+\ more$|at\ (app//)?
+        (java|jdk|sun|com\.sun|junit|worker|scala|kotlinx?|munit|sbt|io\.kotest
+        |org\.(junit|gradle|apache\.maven|scalatest|assertj|hamcrest|testng|mockito))\.)"
+    );
+    frame.is_match(line)
+}
+
+/// The first lines that read like a failed assertion or an error, for a runner of any language.
+pub fn likely_cause(detail: &[String]) -> String {
+    let telling = pattern!(
+        r"(?i-u)expected|actual|\bgot\b|^(left|right):|which is|error|exception|assert|[!=]==|failed"
+    );
+    let is_source = pattern!(r"^(at |# |Failure/Error:|code:|[0-9]+ \||\+ expected - actual)");
+    let said = detail.iter().map(|line| line.trim()).filter(|line| !is_source.is_match(line));
+    let mut from_first = said.clone().skip_while(|line| !telling.is_match(line));
+    let Some(first) = from_first.next().or_else(|| said.clone().next()) else {
+        return String::new();
+    };
+    // A line that ends in a colon announces the next.
+    let announced = first.ends_with(':').then(|| from_first.next()).flatten();
+    let values = from_first.take(4).filter(|line| telling.is_match(line) && line.len() < 80);
+    let opening = [first].into_iter().chain(announced).collect::<Vec<_>>().join(" ");
+    values.take(2).fold(opening, |cause, value| format!("{cause}; {value}"))
 }

@@ -1,6 +1,7 @@
 //! Turns raw output into lines that can be read, and leaves out those that say nothing.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use super::run::pattern;
 use crate::model::text;
@@ -32,9 +33,82 @@ fn without_colour(line: &str) -> Cow<'_, str> {
     }
 }
 
+/// The output of each task by itself, where a tool such as turbo mixes them behind prefixes. The
+/// events of `go test -json` become the text that they carry.
+pub fn untangled(output: String) -> String {
+    let prefixes = task_prefixes(&output);
+    if prefixes.is_empty() && !output.contains(r#""Action":"output""#) {
+        return output;
+    }
+    // A task's lines all go where its first one stood.
+    let mut parts: Vec<String> = Vec::new();
+    let mut places: HashMap<String, usize> = HashMap::new();
+    for line in output.lines() {
+        let prefixed = prefixes.iter().find_map(|prefix| {
+            let rest = line.strip_prefix(prefix)?;
+            let rest = rest.strip_prefix(' ').or(rest.is_empty().then_some(rest))?;
+            Some(((*prefix).to_owned(), format!("{rest}\n")))
+        });
+        let Some((task, text)) = prefixed.or_else(|| go_event(line)) else {
+            parts.push(format!("{line}\n"));
+            continue;
+        };
+        let place = *places.entry(task).or_insert(parts.len());
+        parts.resize_with(parts.len().max(place + 1), String::new);
+        parts[place] += &text;
+    }
+    as_displayed(&parts.concat())
+}
+
+/// Only prefixes that turbo, pnpm, concurrently or Compose announces, since much else looks alike.
+fn task_prefixes(output: &str) -> Vec<&str> {
+    const MOST_TASKS: usize = 200;
+    let signs = [": cache ", "$ ", " exited with code "];
+    let announcing = output.lines().filter(|line| signs.iter().any(|sign| line.contains(sign)));
+    let prefix = |line| {
+        let shape = pattern!(
+            r"(?x)^(?:(\S+:\S+:)\ cache\ (?:miss|hit|bypass),
+            |(\S+\ [^\s$]+)\$\ |(\[\S+\])\ .*\ exited\ with\ code\ |(\S+)\ exited\ with\ code\ )"
+        );
+        let found = shape.captures(line)?;
+        let Some((name, mark)) = found.get(2).zip(Some(":")).or(found.get(4).zip(Some("|"))) else {
+            return Some(found.get(1).or(found.get(3))?.as_str());
+        };
+        // pnpm and Compose announce a task in another form than its lines have.
+        output.lines().find_map(|line| {
+            let rest = line.strip_prefix(name.as_str())?.trim_start().strip_prefix(mark)?;
+            Some(&line[..line.len() - rest.len()])
+        })
+    };
+    announcing.take(MOST_TASKS).filter_map(prefix).collect()
+}
+
+/// The package of an event, and the text that it stands for.
+fn go_event(line: &str) -> Option<(String, String)> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct GoEvent {
+        #[serde(default)]
+        package: String,
+        #[serde(default)]
+        output: String,
+    }
+    let is_event = line.starts_with('{') && line.contains(r#""Action":""#);
+    let event: GoEvent = serde_json::from_str(is_event.then_some(line)?).ok()?;
+    Some((event.package, event.output))
+}
+
 /// Whether the line stands for output that was too long to keep.
-pub fn marks_a_cut(line: &str) -> bool {
+fn marks_a_cut(line: &str) -> bool {
     line.starts_with('[') && line.ends_with(" left out]")
+}
+
+/// Whether the line shows that the gate may fail for more than its failing tests.
+pub fn hides_a_failure(line: &str) -> bool {
+    marks_a_cut(line)
+        || line.contains("overage")
+            && pattern!("(?i)threshold|not reached|coverage failure|coverage enabled")
+                .is_match(line)
 }
 
 /// Without blank lines and build progress, and with banners no wider than they need be.

@@ -1,21 +1,17 @@
-//! Lays out a digest within a number of bytes, giving up the least useful lines first.
+//! Lays out results within a number of bytes, giving up the least useful lines first.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::run::{Failure, Run, pattern};
+use super::run::{TestFailure, TestRun, pattern};
 use crate::model::text::{self, clip, count};
 
 const LONGEST_LINE: usize = 400;
 const KNOWN: &str = "failed before this turn";
 
-pub fn failures(
-    runs: &[(String, Run)],
-    rest: &str,
-    known: &BTreeSet<String>,
-    limit: usize,
-) -> String {
-    let all = runs.iter().flat_map(|(_, run)| &run.failures);
-    let (old, mut new): (Vec<&Failure>, Vec<&Failure>) = all.partition(|it| known.contains(&it.id));
+pub fn failures(runs: &[TestRun], rest: &str, known: &BTreeSet<String>, limit: usize) -> String {
+    let all = runs.iter().flat_map(|run| &run.failures);
+    let (old, mut new): (Vec<&TestFailure>, Vec<&TestFailure>) =
+        all.partition(|it| known.contains(&it.id));
     // After a crash, the runner may have named failures that it never came to explain.
     let explained = new.iter().position(|failure| !failure.detail.is_empty());
     new[..explained.map_or(0, |at| at + 1)].rotate_right(usize::from(explained.is_some()));
@@ -66,12 +62,17 @@ fn spend(
     format!("{heading}{body}")
 }
 
-fn counts(runs: &[(String, Run)], new: usize, old: usize) -> String {
-    let of_run = |(name, run): &(String, Run)| match run.counts.as_str() {
-        "" => format!("{name}: {}", count(run.failures.len(), "failure")),
-        counts => format!("{name}: {}", clip(counts, LONGEST_LINE / 2)),
+fn counts(runs: &[TestRun], new: usize, old: usize) -> String {
+    let of_run = |run: &TestRun| match run.counts.as_str() {
+        "" => format!("{}: {}", run.label, count(run.failures.len(), "failure")),
+        counts => format!("{}: {}", run.label, clip(counts, LONGEST_LINE / 2)),
     };
-    let counts = runs.iter().map(of_run).collect::<Vec<_>>().join("\n");
+    let counts = runs
+        .iter()
+        .filter(|run| !run.failures.is_empty())
+        .map(of_run)
+        .collect::<Vec<_>>()
+        .join("\n");
     match (new, old) {
         (_, 0) => counts,
         _ => format!("{counts} ({new} new, {old} {KNOWN})"),
@@ -79,7 +80,7 @@ fn counts(runs: &[(String, Run)], new: usize, old: usize) -> String {
 }
 
 /// The whole detail if it fits; else the cause, the places, and then the lines nearest the cause.
-fn around_cause(failure: &Failure, room: usize) -> String {
+pub fn around_cause(failure: &TestFailure, room: usize) -> String {
     let longest = LONGEST_LINE.min(room / 3);
     let whole = failure.detail.join("\n");
     if whole.len() <= room {
@@ -115,8 +116,8 @@ fn around_cause(failure: &Failure, room: usize) -> String {
 }
 
 /// A line for each cause, the commonest first, where causes that differ only in values are one.
-fn by_cause(failures: &[&Failure], room: usize) -> String {
-    let mut groups: Vec<Vec<&Failure>> = Vec::new();
+fn by_cause(failures: &[&TestFailure], room: usize) -> String {
+    let mut groups: Vec<Vec<&TestFailure>> = Vec::new();
     let mut places = HashMap::new();
     for &failure in failures {
         let values = pattern!(r#"0x[0-9a-f]+|-?[0-9]+|"[^"]*"|'[^']*'"#);
@@ -144,7 +145,7 @@ fn by_cause(failures: &[&Failure], room: usize) -> String {
 }
 
 /// One failure with its cause, and as many names of the others as fit in `share` bytes.
-fn group_line(group: &[&Failure], share: usize) -> String {
+fn group_line(group: &[&TestFailure], share: usize) -> String {
     let (id, cause) = (clip(&group[0].id, 160), clip(&group[0].cause, 160));
     let mut line = if cause.is_empty() { format!("- {id}") } else { format!("- {id}: {cause}") };
     let alike = &group[1..];
@@ -171,29 +172,4 @@ fn last_lines<'a>(
     let mut last: Vec<_> = lines.rev().take(most).map(|line| clip(line, 200)).collect();
     last.reverse();
     text::tail(&last.join("\n"), room).to_owned()
-}
-
-/// Output that no runner explains: its start, which often has the cause, and more of its end.
-pub fn both_ends(output: &str, limit: usize) -> String {
-    if output.len() <= limit {
-        return output.to_owned();
-    }
-    let lines: Vec<_> = output.lines().map(|line| shortened(line, limit / 3)).collect();
-    let output = lines.join("\n");
-    if output.len() <= limit {
-        return output;
-    }
-    let room = limit.saturating_sub("\n[1000000 lines left out]\n".len());
-    let head = text::head(&output, room * 2 / 5);
-    let tail = text::tail(&output, room - head.len());
-    let left_out = lines.len().saturating_sub(head.lines().count() + tail.lines().count());
-    format!("{head}\n[{} left out]\n{tail}", count(left_out, "line"))
-}
-
-/// Both ends of a line, in at most `limit` bytes.
-fn shortened(line: &str, limit: usize) -> String {
-    if line.len() <= limit {
-        return line.to_owned();
-    }
-    format!("{}{}", clip(line, limit / 2), text::tail(line, limit / 2))
 }

@@ -1,19 +1,25 @@
-//! Writes the shell line that runs only the failing tests.
+//! Writes the shell line that runs only the failing tests. Where it might not work, there is none.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Component, Path};
 
-use super::arguments::Word;
-use super::call::{self, Call, Via};
-use super::readers::Runner;
-use super::run::{Failure, Run};
-use crate::sys::{fs, programs};
+use serde::{Deserialize, Serialize};
+
+use super::invocation::{Invocation, RunnerLine};
+use super::readers::pytest;
+use super::reports::report::TestReport;
+use super::run::{TestFailure, TestRun};
+use super::runner::Runner;
+use super::selection::{Precision, Wanted};
+use super::steps::{self, GateStep, joined};
+use crate::environment::Environment;
+use crate::shell::{self, TypedWord};
+use crate::sys::fs;
 
 /// How many bytes the choice of tests may add to the gate's own line.
 const MOST_ADDED: usize = 400;
 
 /// A shell line, for the gate's folder, that runs only failing tests.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rerun {
     pub command: String,
     /// It runs them just as the gate does, so a test that fails in it shows that the gate fails.
@@ -27,127 +33,127 @@ impl Rerun {
     /// For a shell in `root`, which unlike the gate in `dir` has no `.venv` or the like on `PATH`.
     pub fn for_root(&self, dir: &Path, root: &Path) -> String {
         let command = self.with_local_programs(dir, root).unwrap_or_else(|| self.command.clone());
-        if dir == root {
-            return command;
-        }
-        let folder = fs::relative(dir, root);
-        let folder = if folder.starts_with('-') { format!("./{folder}") } else { folder };
-        format!("(cd {} && {command})", Word::literal(&folder).typed)
+        in_folder(&command, dir, root)
     }
 
     fn with_local_programs(&self, dir: &Path, root: &Path) -> Option<String> {
-        let bins = programs::local_bins(dir, root);
-        let mut commands = call::chain(&self.command)?;
-        let mut has_moved = false;
-        for words in &mut commands {
-            let Some(program) = words.iter_mut().find(|word| !call::is_assignment(&word.text))
-            else {
-                continue;
-            };
-            has_moved |= program.text == "cd";
-            let found = programs::find(&program.text, &bins, dir);
-            let bin = found.as_deref().and_then(Path::parent);
-            if let Some(bin) = bin.filter(|bin| bins.iter().any(|local| local == bin)) {
-                let up = dir.ancestors().enumerate().find(|(_, above)| bin.starts_with(above));
-                let bin = match up.filter(|_| !has_moved) {
-                    Some((steps, above)) => "../".repeat(steps) + &fs::relative(bin, above),
-                    None => bin.to_string_lossy().into_owned(),
-                };
-                *program = Word::literal(&format!("{bin}/{}", program.text));
+        let (mut here, mut commands) = (dir.to_owned(), Vec::new());
+        for mut link in steps::chain(&self.command)? {
+            if let [cd, folder] = &link.words[..]
+                && cd.text == "cd"
+            {
+                here = fs::resolve(&here.join(&folder.text));
             }
+            let environment = Environment::at(root, &here);
+            for launched in shell::launched(&link.words) {
+                let word = &mut link.words[launched.arguments.checked_sub(1)?];
+                let found = environment.find(&word.text).filter(|_| !word.text.contains('/'));
+                let Some(program) = found.filter(|it| environment.owns(it)) else { break };
+                *word = TypedWord::literal(&seen_from(&program, &here, root));
+                // Unlike a Python or a manager, `cross-env` finds the next program only on `PATH`.
+                if !program.components().any(|it| it == Component::Normal("node_modules".as_ref()))
+                {
+                    break;
+                }
+            }
+            commands.push(joined(&link.words));
         }
-        let commands: Vec<String> = commands.iter().map(|words| line(words)).collect();
-        Some(commands.join(" &&").trim_start().to_owned())
+        Some(commands.join(" && "))
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Precision {
-    Test,
-    /// Every case of a test that has parameters, where the runner can say that.
-    Function,
-    /// The whole file, class or package.
-    File,
-}
-
-/// What a runner is asked to select.
-pub struct Wanted<'a> {
-    pub failures: &'a [&'a Failure],
-    pub precision: Precision,
-    /// The arguments that the gate gives the runner.
-    pub arguments: &'a [Word],
-    /// They are in a package script, so more can be added but none taken away.
-    pub in_script: bool,
-}
-
-impl Wanted<'_> {
-    pub fn files(&self) -> Vec<&str> {
-        distinct(self.failures.iter().map(|failure| failure.file.as_str()))
-    }
-
-    /// None if whole files are wanted, or a file failed as a whole.
-    pub fn names(&self) -> Option<Vec<&str>> {
-        let names = self.failures.iter().map(|failure| failure.name.as_str());
-        (self.precision != Precision::File && !names.clone().any(str::is_empty))
-            .then(|| distinct(names))
-    }
-
-    /// A regular expression for exactly those names, in Go's syntax and JavaScript's.
-    pub fn name_pattern(&self) -> Option<String> {
-        let names: Vec<String> = self.names()?.into_iter().map(escape).collect();
-        Some(format!("^({})$", names.join("|")))
+/// A relative path within the project, since the same command must work in any of its checkouts.
+fn seen_from(program: &Path, dir: &Path, root: &Path) -> String {
+    match fs::upward(dir, root).enumerate().find(|(_, above)| program.starts_with(above)) {
+        Some((steps, above)) => "../".repeat(steps) + &fs::relative(program, above),
+        None => program.to_string_lossy().into_owned(),
     }
 }
 
-pub fn distinct<'a>(items: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = HashSet::new();
-    items.filter(|item| !item.is_empty() && seen.insert(*item)).collect()
+fn in_folder(command: &str, dir: &Path, from: &Path) -> String {
+    if dir == from {
+        return command.to_owned();
+    }
+    let folder = fs::relative(dir, from);
+    let folder = if folder.starts_with('-') { format!("./{folder}") } else { folder };
+    format!("(cd {} && {command})", TypedWord::literal(&folder).typed)
 }
 
-pub fn escape(text: &str) -> String {
-    let escaped = |c: char| r"\^$.|?*+()[]{}".contains(c).then_some('\\').into_iter().chain([c]);
-    text.chars().flat_map(escaped).collect::<String>().replace('\n', r"\n")
+/// The gate in which tests failed.
+pub struct FailedGate<'a> {
+    pub command: &'a str,
+    pub dir: &'a Path,
+    pub steps: &'a [GateStep],
+    pub console: &'a str,
 }
 
-/// Every failing test by name, or else their files, or else as many of the first as fit.
-pub fn of(runner: &Runner, call: Option<&Call>, run: &Run, dir: &Path) -> Option<Rerun> {
-    // These come from the output, which must not be able to pass the runner an option.
-    let is_safe = |target: &str| !target.starts_with(['-', '@']);
-    let failures = run.failures.iter().filter(|failure| {
-        let target = if failure.file.is_empty() { &failure.name } else { &failure.file };
-        // A runner that the gate does not show may have run in another folder.
-        let is_here = || call.is_some() || !runner.names_files || dir.join(target).exists();
-        !target.is_empty() && is_safe(target) && is_here()
-    });
-    let failures: Vec<&Failure> = failures.collect();
-    let arguments = call.map_or(&[][..], |call| &call.step.words[call.arguments..]);
-    let in_script = call.is_some_and(|call| matches!(call.step.via, Via::Script(_)));
-    let counts = [failures.len()].into_iter().chain((1..failures.len().min(16)).rev());
-    let precisions = [Precision::Test, Precision::Function, Precision::File];
-    let mut choices = counts.flat_map(|count| precisions.map(|precision| (count, precision)));
-    let (selected, is_all) = choices.find_map(|(count, precision)| {
-        let failures = Some(&failures[..count]).filter(|failures| !failures.is_empty())?;
-        let selected = (runner.select)(&Wanted { failures, precision, arguments, in_script })?;
-        let fits = line(&selected).len() <= line(arguments).len() + MOST_ADDED;
-        fits.then_some((selected, count == run.failures.len()))
-    })?;
+impl FailedGate<'_> {
+    pub fn rerun(
+        &self,
+        runner: &dyn Runner,
+        run: &TestRun,
+        report: Option<&TestReport>,
+    ) -> Option<Rerun> {
+        let ran_in = report.and_then(|report| report.dir.as_deref()).map(fs::resolve);
+        let is_there = |found: &Invocation| ran_in == Some(fs::resolve(&found.step.dir));
+        let shown = Invocation::find(self.steps, runner);
+        let shown = shown.filter(|found| ran_in.is_none() || is_there(found));
+        let shown =
+            shown.or_else(|| Invocation::find_anywhere(self.steps, runner).filter(is_there));
+        shown
+            .and_then(|invocation| self.selecting(runner, &invocation, run))
+            .or_else(|| self.through_its_script(runner, run, report?))
+            .or_else(|| self.through_pytest_options(run, report?))
+    }
 
-    let Some(Call { step, arguments: start, .. }) = call else {
-        let command = format!("{}{}", runner.usual_command, line(&selected));
-        return Some(Rerun { command, faithful: false, is_all });
-    };
-    let program = line(&step.words[..*start]);
-    let (program, words, faithful) = match (&step.via, selected.strip_prefix(arguments)) {
-        (Via::Line, _) => (program.trim_start(), &selected[..], true),
-        (Via::Script(command), Some(added)) => (command.as_str(), added, true),
-        // Outside its script, a program in `node_modules` is not on `PATH`.
-        _ if runner.usual_command.starts_with("npx ") => (runner.usual_command, &*selected, false),
-        _ => (program.trim_start(), &selected[..], false),
-    };
-    Some(Rerun { command: format!("{}{program}{}", step.before, line(words)), faithful, is_all })
-}
+    /// Every failing test by name, or else their files, or else as many of the first as fit.
+    fn selecting(&self, runner: &dyn Runner, found: &Invocation, run: &TestRun) -> Option<Rerun> {
+        // These come from the output, which must not be able to pass the runner an option.
+        let is_safe = |failure: &&TestFailure| {
+            let target = if failure.file.is_empty() { &failure.name } else { &failure.file };
+            !target.is_empty() && !target.starts_with(['-', '@'])
+        };
+        let failures: Vec<&TestFailure> = run.failures.iter().filter(is_safe).collect();
+        let (command, arguments) = (&*found.command, found.arguments());
+        let counts = [failures.len()].into_iter().chain((1..failures.len().min(16)).rev());
+        let precisions = [Precision::Test, Precision::Function, Precision::File];
+        let mut choices = counts.flat_map(|count| precisions.map(|precision| (count, precision)));
+        let (selected, is_all) = choices.find_map(|(count, precision)| {
+            let failures = Some(&failures[..count]).filter(|failures| !failures.is_empty())?;
+            let in_script = found.is_in_script();
+            let wanted = Wanted { failures, precision, command, arguments, in_script };
+            let selected = runner.select(&wanted, self.console)?;
+            let fits = joined(&selected).len() < joined(arguments).len() + MOST_ADDED;
+            fits.then_some((selected, count == run.failures.len()))
+        })?;
+        let RunnerLine { command, faithful } = found.with(&selected, runner.stand_in(command))?;
+        Some(Rerun { command, faithful: faithful && selected != arguments, is_all })
+    }
 
-/// Each word after a space.
-fn line(words: &[Word]) -> String {
-    words.iter().flat_map(|word| [" ", &word.typed]).collect()
+    /// Behind turbo and its like, the report names the package script that started the runner.
+    fn through_its_script(
+        &self,
+        runner: &dyn Runner,
+        run: &TestRun,
+        report: &TestReport,
+    ) -> Option<Rerun> {
+        let dir = fs::resolve(report.dir.as_ref()?);
+        let steps =
+            steps::of(&shlex::try_join(report.script.iter().map(|it| &**it)).ok()?, &dir, &[]);
+        let found = Invocation::find_anywhere(&steps, runner).filter(Invocation::is_in_script)?;
+        let rerun = self.selecting(runner, &found, run).filter(|rerun| rerun.faithful)?;
+        let command = in_folder(&rerun.command, &dir, &fs::resolve(self.dir));
+        Some(Rerun { command, faithful: false, ..rerun })
+    }
+
+    /// The gate itself, which sets up whatever its tests need, with a filter for pytest.
+    fn through_pytest_options(&self, run: &TestRun, report: &TestReport) -> Option<Rerun> {
+        let [link] = &steps::chain(self.command).filter(|_| report.takes_options)?[..] else {
+            return None;
+        };
+        let option = pytest::filter_option(&run.failures).filter(|it| it.len() < MOST_ADDED)?;
+        let (option, gate) = (TypedWord::literal(&option).typed, joined(&link.words));
+        let command = format!("PYTEST_ADDOPTS={option} {gate}");
+        Some(Rerun { command, faithful: false, is_all: true })
+    }
 }

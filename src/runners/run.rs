@@ -1,7 +1,6 @@
-//! What a runner's reader is given, and what it gives back.
+//! What one runner reported, whether on the console or in a file.
 
-use std::ops::Range;
-use std::path::PathBuf;
+use serde::{Deserialize, Serialize};
 
 /// A regular expression that is compiled when first used.
 macro_rules! pattern {
@@ -13,74 +12,22 @@ macro_rules! pattern {
 }
 pub(super) use pattern;
 
-/// The gate's output, less what earlier readers have taken.
-pub struct Output<'a> {
-    pub lines: Vec<&'a str>,
-    /// Where the runner ran.
-    pub dir: PathBuf,
-}
-
-impl<'a> Output<'a> {
-    /// Takes lines, so that no other reader sees them and the tail does not repeat them.
-    pub fn take(&mut self, range: Range<usize>) -> Vec<&'a str> {
-        self.lines[range].iter_mut().map(std::mem::take).collect()
-    }
-
-    /// Takes every line that `is_wanted`.
-    pub fn take_each(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<&'a str> {
-        self.lines.iter_mut().filter(|line| is_wanted(line)).map(std::mem::take).collect()
-    }
-
-    /// Takes each block: a line that `starts` one, and those after it up to one that `ends` it
-    /// or starts the next.
-    pub fn take_blocks(
-        &mut self,
-        starts: impl Fn(&str) -> bool,
-        ends: impl Fn(&str) -> bool,
-    ) -> Vec<(&'a str, Vec<&'a str>)> {
-        let mut blocks = Vec::new();
-        let mut from = 0;
-        while let Some(start) = self.find(from, &starts) {
-            from = self.end(start + 1, |line| starts(line) || ends(line));
-            blocks.push((std::mem::take(&mut self.lines[start]), self.take(start + 1..from)));
-        }
-        blocks
-    }
-
-    pub fn find(&self, from: usize, is_wanted: impl Fn(&str) -> bool) -> Option<usize> {
-        (from..self.lines.len()).find(|at| is_wanted(self.lines[*at]))
-    }
-
-    /// Like `find`, but stops at the end of the output.
-    pub fn end(&self, from: usize, is_end: impl Fn(&str) -> bool) -> usize {
-        self.find(from, is_end).unwrap_or(self.lines.len())
-    }
-
-    pub fn has(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        self.find(0, is_wanted).is_some()
-    }
-
-    /// `path` as seen from the runner's folder, so that it is alike in every checkout.
-    pub fn relative(&self, path: &str) -> String {
-        let path = path.strip_prefix("file://").unwrap_or(path);
-        let inside = std::path::Path::new(path).strip_prefix(&self.dir);
-        inside.map_or(path.to_owned(), |inside| inside.to_string_lossy().replace('\\', "/"))
-    }
-}
-
-/// What one runner reported.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Run {
-    /// Its totals, without timings; empty if it printed none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestRun {
+    /// The runner's name, and its folder if that is not the gate's.
+    pub label: String,
+    /// Its totals, without timings; empty if it gave none.
     pub counts: String,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<TestFailure>,
+    /// Some of the tests that it skipped, if it names them.
+    pub skipped: Vec<String>,
     /// It ran every test, and its totals agree with `failures`.
     pub accounted_for: bool,
     pub found_no_tests: bool,
 }
 
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Failure {
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestFailure {
     pub id: String,
     /// False for what kept tests from running, such as a compile error.
     pub is_test: bool,
@@ -115,4 +62,11 @@ pub fn number_of(word: &str, totals: &str) -> usize {
     let words: Vec<&str> = totals.split([' ', ',', ';']).collect();
     let number = |pair: &[&str]| pair[0].parse::<u32>().ok().filter(|_| pair[1] == word);
     words.windows(2).find_map(number).unwrap_or(0) as usize
+}
+
+/// `2 failed, 5 passed, 1 skipped`, for a runner that has no such line of its own.
+pub fn tally(failed: usize, passed: usize, skipped: usize) -> String {
+    let parts = [(failed, "failed"), (passed, "passed"), (skipped, "skipped")];
+    let said = parts.iter().filter(|(number, word)| *number > 0 || *word == "passed");
+    said.map(|(number, word)| format!("{number} {word}")).collect::<Vec<_>>().join(", ")
 }

@@ -1,6 +1,11 @@
 //! Recorded output: other versions and modes than `tests/it/failures` runs, and damaged copies.
 
-use super::*;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::Results;
+use super::rerun::Rerun;
+use crate::model::text;
 
 /// The file, its command, how many tests it names, whether it is complete, and a part of its digest.
 #[rustfmt::skip]
@@ -42,6 +47,23 @@ const RECORDED: &[(&str, &str, usize, bool, &str)] = &[
     ("nextest-overflow", "cargo nextest run --no-fail-fast", 2, true, "stack overflow"),
     ("rustc", "cargo test", 0, false, "^^^ expected `u32`, found `&str`"),
     ("tsc-pretty", "tsc --pretty", 0, false, "'number'.\n1 const a: number"),
+    ("rspec", "bundle exec rspec", 2, false, "RSpec: 3 examples, 2 failures\n\nFirst failure: Cart adds prices\n"),
+    ("minitest", "rake test", 2, false, "test_total: Expected: 5; Actual: 6"),
+    ("phpunit", "vendor/bin/phpunit", 2, false, "testTotal: Failed asserting that 6 is identical to 5."),
+    ("exunit", "mix test", 2, false, "Assertion with == failed; left:  6; right: 5"),
+    ("ctest", "ctest", 2, false, "2 tests failed out of 42\n\nFirst failure: Cart.Total\ncart_test.cc:5: Failure\nExpected equality"),
+    ("googletest", "./cart_test", 2, false, "2 failed, 40 passed\n\nFirst failure: Cart.Total\ncart_test.cc:5: Failure"),
+    ("zig", "zig test cart.zig", 1, false, "expected 5, found 6\nFAIL (TestExpectedEqual)\ncart.zig:6:5"),
+    ("zig-build", "zig build test", 2, false, "2 failed\n\nFirst failure: cart.test.adds prices\nexpected 5, found 6\ncart.zig:3:5"),
+    ("bats", "bats test", 1, false, "bats: 1 failed, 1 passed\n\nFirst failure: adds prices\n"),
+    ("mocha", "mocha", 2, false, "mocha: 1 passing, 2 failing\n\nFirst failure: adds prices\n      AssertionError"),
+    ("bun", "bun test", 2, false, "- knows EU tax: error: no rate for eu"),
+    ("deno", "deno test", 2, false, "1 passed | 2 failed\n\nFirst failure: adds prices\nerror: AssertionError"),
+    // These four are written after published output, since the runners' libraries cannot be installed.
+    ("dotnet-written", "dotnet test", 2, false, "CartTests.Total\nAssert.Equal() Failure: Values differ\nExpected: 5\nActual:   6"),
+    ("dart-written", "dart test", 1, false, "cart adds prices\nExpected: <5>\n  Actual: <6>"),
+    ("flutter-written", "flutter test", 1, false, "Expected: exactly one matching candidate"),
+    ("swift-written", "swift test", 2, false, "- tax(): Expectation failed: (tax(\"eu\") → 0) == 20"),
     ("gcc-make", "make test", 0, false, "    4 |   return missing;"),
 ];
 
@@ -50,11 +72,11 @@ fn recorded(name: &str) -> String {
     std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap()
 }
 
-fn digest(command: &str, output: &str) -> Digest {
-    Digest::of(command, Path::new("/project"), output)
+fn digest(command: &str, output: &str) -> Results {
+    Results::of(command, Path::new("/project"), output)
 }
 
-fn shown(digest: &Digest) -> String {
+fn shown(digest: &Results) -> String {
     digest.render(&BTreeSet::new(), 2_500)
 }
 
@@ -105,7 +127,8 @@ fn a_run_is_complete_only_if_nothing_else_in_the_gate_went_unrun() {
         ("pytest-1fail", "ruff check . && cd api && uv run --group dev pytest 2>&1", true),
         ("pytest-1fail", "pytest && mypy .", false),
         ("pytest-1fail", "mypy .; pytest", false),
-        ("pytest-1fail", "pytest | tee log", false),
+        ("pytest-1fail", "pytest | tee log", true),
+        ("pytest-1fail", "pytest | grep -v noise", false),
         ("pytest-1fail", "pytest -k \"it's $(cat names) it's\"", false),
         ("pytest-1fail", "pytest -k 'not $(this)'", true),
         ("pytest-1fail", "pytest a && pytest b", false),
@@ -132,9 +155,19 @@ fn a_rerun_keeps_the_options_of_the_gate_and_replaces_its_targets() {
         ("pytest-1fail", "pytest tests --cov", Some(("pytest test_a.py::test_bad_0 --cov", true))),
         ("pytest-1fail", "pytest --cov src && mypy .", Some(("pytest test_a.py::test_bad_0 --cov src", true))),
         ("pytest-40fail", "pytest -q", Some(("pytest -q test_a.py", true))),
-        // The file is not in this folder, so the script runs pytest somewhere else.
+        // A script may set up more than a command of ours would.
         ("pytest-1fail", "./run-tests", None),
-        ("django", "./run-tests", Some(("python -m unittest -k '*tests.test_cart.Cart.test_load' -k '*tests.test_cart.Cart.test_sub' -k '*tests.test_cart.Cart.test_total'", false))),
+        ("django", "python quicktest.py", None),
+        ("django", "python manage.py test", Some(("python manage.py test -k '*tests.test_cart.Cart.test_load' -k '*tests.test_cart.Cart.test_sub' -k '*tests.test_cart.Cart.test_total'", true))),
+        ("pytest-1fail", "pytest -q 2>&1 | tail -10", Some(("pytest -q test_a.py::test_bad_0", true))),
+        ("rspec", "bundle exec rspec spec", Some(("bundle exec rspec ./spec/cart_spec.rb:3 ./spec/cart_spec.rb:4", true))),
+        ("rspec", "bundle exec rake spec", Some(("bundle exec rspec ./spec/cart_spec.rb:3 ./spec/cart_spec.rb:4", false))),
+        ("minitest", "rake test", Some(("rake test 'TESTOPTS=--name=\"/^(CartTest#test_tax|CartTest#test_total)$/\"'", true))),
+        ("zig-build", "zig build test", Some(("zig build test", false))),
+        ("dotnet-written", "dotnet test App.sln", Some(("dotnet test App.sln --filter 'FullyQualifiedName~Shop.CartTests.Total|FullyQualifiedName~Shop.CartTests.Tax'", true))),
+        ("dart-written", "dart test", Some(("dart test --name '^(cart adds prices)$'", true))),
+        ("flutter-written", "flutter test", Some(("flutter test --name '^(shows the total)$'", true))),
+        ("swift-written", "swift test", Some(("swift test --filter '\\b(testTotal|tax)\\b'", true))),
         ("jest-1fail", "npx jest --ci -t unit src", Some(("npx jest --ci -t unit a.test.js", true))),
         ("go-1fail", "go test -race -run Test ./...", Some(("go test -race p/a -run '^(Test_bad_0)$'", true))),
         ("go-1fail", "go test -run Test/unit ./...", Some(("go test -run Test/unit p/a", true))),

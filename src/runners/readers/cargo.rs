@@ -2,23 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::super::arguments::{Arguments, Flags, Word};
-use super::super::frames;
-use super::super::rerun::Wanted;
-use super::super::run::{Failure, Output, Run, first_line, number_of, pattern, tidy};
-use super::Runner;
+use crate::runners::arguments::{Arguments, Flags};
+use crate::runners::console::Console;
+use crate::runners::frames;
+use crate::runners::run::{TestFailure, TestRun, first_line, number_of, pattern, tally, tidy};
+use crate::runners::runner::BuiltInRunner;
+use crate::runners::selection::Wanted;
+use crate::shell::TypedWord;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "cargo test",
     read,
     starts: |program, rest| subcommand(program, rest, &["test"]),
     partial_flags: &["--fail-fast"],
     select,
-    names_files: false,
-    usual_command: "cargo test",
+    explain: None,
 };
 
-const FLAGS: Flags = Flags {
+pub const FLAGS: Flags = Flags {
     switches: "-q -v -r --quiet --verbose --release --workspace --all --all-features --lib --bins \
                --tests --all-targets --doc --no-default-features --no-fail-fast --locked --frozen \
                --offline --exact --nocapture --no-capture --ignored --include-ignored",
@@ -32,13 +33,14 @@ pub fn subcommand(program: &str, rest: &[&str], words: &[&str]) -> Option<usize>
     (program == "cargo" && rest[toolchain..].starts_with(words)).then_some(toolchain + words.len())
 }
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let is_start = |line: &str| {
         line.starts_with("running ") && pattern!("^running [0-9]+ tests?$").is_match(line)
     };
     let is_result = |line: &str| line.starts_with("test result: ");
-    let mut run = Run::default();
+    let mut run = TestRun::default();
     let (mut passed, mut failed, mut failed_binaries, mut from) = (0, 0, 0, 0);
+    let mut ignored = 0;
     while let Some(start) = output.find(from, is_start) {
         // Cargo names the target of a failed binary after its output, also with `--quiet`.
         let end = output.end(start, |line| is_result(line) || target(line).is_some());
@@ -50,15 +52,22 @@ fn read(output: &mut Output) -> Run {
         let failures = in_binary(&lines, target);
         passed += number_of("passed", result.unwrap_or_default());
         failed += number_of("failed", result.unwrap_or_default());
+        ignored += number_of("ignored", result.unwrap_or_default());
+        let skipped =
+            lines.iter().filter_map(|it| it.strip_prefix("test ")?.split_once(" ... ignored"));
+        run.skipped.extend(skipped.map(|(name, _)| name.to_owned()));
         failed_binaries += usize::from(result.is_some() && !failures.is_empty());
         run.failures.extend(failures);
         if result.is_none() && !target.is_empty() {
             let detail = frames::rust(&lines[lines.len().saturating_sub(8).max(1)..]);
             let (id, cause) = (format!("a test binary ({target})"), "it ended early".to_owned());
-            run.failures.push(Failure { id, cause, detail, ..Failure::default() });
+            run.failures.push(TestFailure { id, cause, detail, ..TestFailure::default() });
         }
     }
     if run.failures.is_empty() {
+        if from > 0 {
+            run.counts = tally(failed, passed, ignored);
+        }
         return run;
     }
     // Only `--no-fail-fast` prints this. Without it, cargo stops at the first binary that fails.
@@ -67,7 +76,7 @@ fn read(output: &mut Output) -> Run {
     run.accounted_for = output.has(|line| line == closing) && failed == run.failures.len();
     let tests = run.failures.iter().filter(|failure| failure.is_test).count();
     let crash = if tests < run.failures.len() { ", and a test binary ended early" } else { "" };
-    run.counts = format!("{} failed, {passed} passed{crash}", failed.max(tests));
+    run.counts = tally(failed.max(tests), passed, ignored) + crash;
     output.take_blocks(|line| line == closing, |line| !line.starts_with("    `"));
     output.take_each(|line| {
         target(line).is_some()
@@ -81,7 +90,7 @@ fn target(line: &str) -> Option<&str> {
     line.split_once("test failed, to rerun pass `")?.1.strip_suffix('`')
 }
 
-fn in_binary(lines: &[&str], target: &str) -> Vec<Failure> {
+fn in_binary(lines: &[&str], target: &str) -> Vec<TestFailure> {
     let list = lines.iter().rposition(|line| *line == "failures:");
     let mut blocks = HashMap::new();
     let title = |line: &'_ str| line.starts_with("---- ") && line.ends_with(" stdout ----");
@@ -117,7 +126,7 @@ fn is_panic(line: &str) -> bool {
 }
 
 /// A test's failure, from all that it printed.
-pub fn explained(id: String, name: &str, lines: &[&str]) -> Failure {
+pub fn explained(id: String, name: &str, lines: &[&str]) -> TestFailure {
     let panic = lines.iter().position(|line| is_panic(line));
     let error = || lines.iter().rposition(|line| line.trim_start().starts_with("Error: "));
     let (printed, trace) = lines.split_at(panic.or_else(error).unwrap_or(0));
@@ -128,11 +137,11 @@ pub fn explained(id: String, name: &str, lines: &[&str]) -> Failure {
     let cause =
         values.take(2).fold(first_line(message), |cause, value| format!("{cause}; {value}"));
     let (name, printed) = (name.to_owned(), tidy(printed));
-    Failure { id, is_test: true, file: String::new(), name, cause, detail, printed }
+    TestFailure { id, is_test: true, file: String::new(), name, cause, detail, printed }
 }
 
 /// Keeps the gate's packages and targets: other ones would change features, and so rebuild.
-pub fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+pub fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
     let split = wanted.arguments.iter().position(|word| word.text == "--");
     let (own, harness) = wanted.arguments.split_at(split.unwrap_or(wanted.arguments.len()));
     let own = Arguments::read(own, &FLAGS);

@@ -2,21 +2,21 @@
 
 use std::collections::HashSet;
 
-use super::super::run::{Failure, Output, Run, pattern, tidy};
-use super::Runner;
 use crate::model::text::count;
+use crate::runners::console::Console;
+use crate::runners::run::{TestFailure, TestRun, pattern, tidy};
+use crate::runners::runner::BuiltInRunner;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "build",
     read,
     starts: |_, _| None,
     partial_flags: &[],
     select: |_| None,
-    names_files: false,
-    usual_command: "",
+    explain: None,
 };
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let mut failures = Vec::new();
     let mut at = 0;
     while at < output.lines.len() {
@@ -33,7 +33,7 @@ fn read(output: &mut Output) -> Run {
         };
         let detail = tidy(&output.take(at..end));
         let (id, cause) = (output.relative(place), message.to_owned());
-        failures.push(Failure { id, cause, detail, ..Failure::default() });
+        failures.push(TestFailure { id, cause, detail, ..TestFailure::default() });
         at = end;
     }
     // A file that is built twice, as a library and with its tests, has each error twice.
@@ -43,7 +43,8 @@ fn read(output: &mut Output) -> Run {
         let advice = ["Some errors have detailed explanations", "For more information about "];
         output.take_each(|line| advice.iter().any(|start| line.starts_with(start)));
     }
-    Run { counts: count(failures.len(), "error"), failures, ..Run::default() }
+    let counts = if failures.is_empty() { String::new() } else { count(failures.len(), "error") };
+    TestRun { counts, failures, ..TestRun::default() }
 }
 
 /// The place and the message of an error that starts on this line.

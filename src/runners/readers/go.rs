@@ -2,32 +2,36 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::super::arguments::{Arguments, Flags, Word};
-use super::super::frames;
-use super::super::rerun::Wanted;
-use super::super::run::{Failure, Output, Run, first_line, pattern, tidy};
-use super::{Runner, compilers};
+use super::compilers;
 use crate::model::text::count;
+use crate::runners::arguments::{Arguments, Flags};
+use crate::runners::console::Console;
+use crate::runners::frames;
+use crate::runners::run::{TestFailure, TestRun, first_line, pattern, tidy};
+use crate::runners::runner::BuiltInRunner;
+use crate::runners::selection::Wanted;
+use crate::shell::TypedWord;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "go test",
     read,
     starts: |program, rest| (program == "go" && rest.starts_with(&["test"])).then_some(1),
     partial_flags: &["-failfast", "--failfast", "-test.failfast"],
     select,
-    names_files: false,
-    usual_command: "go test",
+    explain: None,
 };
 
-const FLAGS: Flags = Flags {
+pub const FLAGS: Flags = Flags {
     switches: "-v -race -short -cover -failfast -trimpath -benchmem -fullpath",
     with_value: "-run -skip -count -timeout -tags -parallel -cpu -shuffle -vet -mod -coverprofile \
                  -covermode -coverpkg -ldflags -gcflags",
 };
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let found_no_tests = output.has(|line| line == "no packages to test");
-    let mut run = Run { accounted_for: true, found_no_tests, ..Run::default() };
+    let mut run = TestRun { accounted_for: true, found_no_tests, ..TestRun::default() };
+    let skipped = output.lines.iter().filter_map(|it| it.trim_start().strip_prefix("--- SKIP: "));
+    run.skipped = skipped.filter_map(|rest| Some(rest.split(' ').next()?.to_owned())).collect();
     let (mut passed, mut failed, mut from) = (0, 0, 0);
     let mut is_only_package = false;
     while let Some(end) = output.find(from, |line| verdict(line).is_some()) {
@@ -60,7 +64,11 @@ fn read(output: &mut Output) -> Run {
         output.take_each(|line| line == "FAIL");
     }
     let tests = count(run.failures.iter().filter(|failure| failure.is_test).count(), "test");
-    run.counts = format!("{tests} failed; {} failed, {passed} passed", count(failed, "package"));
+    run.counts = match (failed, passed) {
+        (0, 0) => String::new(),
+        (0, _) => format!("{} passed", count(passed, "package")),
+        _ => format!("{tests} failed; {} failed, {passed} passed", count(failed, "package")),
+    };
     run
 }
 
@@ -83,7 +91,12 @@ fn is_crash(line: &str) -> bool {
     line.starts_with("panic: ") || line.starts_with("fatal error: ")
 }
 
-fn in_package(package: &str, lines: &[&str], before: &[&str], output: &Output) -> Vec<Failure> {
+fn in_package(
+    package: &str,
+    lines: &[&str],
+    before: &[&str],
+    output: &Console,
+) -> Vec<TestFailure> {
     let (lines, crash) =
         lines.split_at(lines.iter().position(|it| is_crash(it)).unwrap_or(lines.len()));
     let is_printed = |line: &&str| !line.starts_with("? ") && !compilers::is_go_error(line);
@@ -111,7 +124,7 @@ fn in_package(package: &str, lines: &[&str], before: &[&str], output: &Output) -
     failed.retain(|(name, _)| !parents.contains(name) || logs.contains_key(name));
     let failure = |(name, printed): (&str, Vec<&str>)| {
         let detail = tidy(&logs.remove(name).unwrap_or_default());
-        Failure {
+        TestFailure {
             id: format!("{package}.{name}"),
             is_test: true,
             file: package.to_owned(),
@@ -121,7 +134,7 @@ fn in_package(package: &str, lines: &[&str], before: &[&str], output: &Output) -
             printed: tidy(&printed),
         }
     };
-    let mut failures: Vec<Failure> = failed.into_iter().map(failure).collect();
+    let mut failures: Vec<TestFailure> = failed.into_iter().map(failure).collect();
 
     // A panic in a test's own goroutine follows that test's verdict. Any other has no test.
     let trace = frames::go(crash, &output.dir);
@@ -132,7 +145,7 @@ fn in_package(package: &str, lines: &[&str], before: &[&str], output: &Output) -
     } else if !crash.is_empty() || failures.is_empty() {
         let detail = if crash.is_empty() { tidy(&printed) } else { trace };
         let (id, file, cause) = (package.to_owned(), package.to_owned(), first_line(&detail));
-        failures.push(Failure { id, file, cause, detail, ..Failure::default() });
+        failures.push(TestFailure { id, file, cause, detail, ..TestFailure::default() });
     }
     failures
 }
@@ -148,7 +161,7 @@ fn cause(detail: &[String]) -> String {
     error.or_else(|| detail.iter().rev().find_map(message)).unwrap_or_else(|| first_line(detail))
 }
 
-fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
     let arguments = Arguments::read(wanted.arguments, &FLAGS);
     let packages = wanted.files();
     if arguments.has("-args") || packages.contains(&"command-line-arguments") {

@@ -1,23 +1,25 @@
 //! jest's default reporter.
 
-use super::super::arguments::{Arguments, Flags, Word};
-use super::super::frames;
-use super::super::rerun::{Wanted, escape};
-use super::super::run::{Failure, Output, Run, first_line, number_of, pattern};
-use super::Runner;
 use crate::model::text::one_line;
+use crate::runners::arguments::{Arguments, Flags};
+use crate::runners::console::Console;
+use crate::runners::frames;
+use crate::runners::reports::report::ReportedTest;
+use crate::runners::run::{TestFailure, TestRun, first_line, number_of, pattern};
+use crate::runners::runner::BuiltInRunner;
+use crate::runners::selection::{Wanted, escape};
+use crate::shell::TypedWord;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "jest",
     read,
     starts: |program, _| (program == "jest").then_some(0),
     partial_flags: &["-b", "--bail", "-f", "--onlyFailures"],
     select,
-    names_files: true,
-    usual_command: "npx jest",
+    explain: Some(from_report),
 };
 
-const FLAGS: Flags = Flags {
+pub const FLAGS: Flags = Flags {
     switches: "-i --runInBand --ci --silent --verbose --coverage --passWithNoTests --forceExit \
                --detectOpenHandles --no-cache --runTestsByPath",
     with_value: "-t --testNamePattern -c --config -w --maxWorkers --rootDir --env --testTimeout",
@@ -25,10 +27,10 @@ const FLAGS: Flags = Flags {
 
 const REPEAT: &str = "Summary of all failing tests";
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let is_totals = |line: &str| line.starts_with("Test Suites: ");
     if !output.has(|line| is_totals(line) || line.starts_with("  ● ")) {
-        return Run { found_no_tests: found_no_tests(output), ..Run::default() };
+        return TestRun { found_no_tests: found_no_tests(output), ..TestRun::default() };
     }
     // A long run prints its failures again at the end, where they survive a cut in the middle.
     if let Some(repeat) = output.find(0, |line| line == REPEAT) {
@@ -51,19 +53,29 @@ fn read(output: &mut Output) -> Run {
     output.take_each(|line| closing.iter().any(|start| line.starts_with(start)));
     let counts = tests.last().map_or("", |line| line["Tests: ".len()..].trim());
     let ran_all = matches!(suites[..], [suites] if !suites.contains(" of "));
-    Run {
-        counts: if number_of("failed", counts) > 0 { counts.to_owned() } else { String::new() },
+    TestRun {
+        counts: telling_counts(counts, &failures).to_owned(),
         accounted_for: ran_all && number_of("failed", counts) == failures.len(),
-        found_no_tests: false,
         failures,
+        ..TestRun::default()
     }
+}
+
+/// The totals leave out a file that does not load, and would then read like a pass.
+pub fn telling_counts<'a>(counts: &'a str, failures: &[TestFailure]) -> &'a str {
+    if failures.is_empty() || number_of("failed", counts) > 0 { counts } else { "" }
+}
+
+fn from_report(test: &ReportedTest) -> TestFailure {
+    let detail = frames::javascript(without_advice(&test.trace.lines().collect::<Vec<_>>()));
+    TestFailure { cause: cause(&detail), detail, ..test.unexplained() }
 }
 
 fn is_unindented(line: &str) -> bool {
     !line.is_empty() && !line.starts_with(' ')
 }
 
-fn found_no_tests(output: &Output) -> bool {
+fn found_no_tests(output: &Console) -> bool {
     let matched_some = |line: &str| {
         (line.starts_with("  testMatch: ") || line.starts_with("  testRegex: "))
             && !line.ends_with(" 0 matches")
@@ -81,10 +93,10 @@ fn suite(line: &str) -> Option<&str> {
     Some(found.get(1)?.as_str())
 }
 
-fn in_suite(suite: &str, lines: &[&str], output: &Output) -> Vec<Failure> {
+fn in_suite(suite: &str, lines: &[&str], output: &Console) -> Vec<TestFailure> {
     let is_file = output.dir.join(suite).exists();
     let file = suite.rsplit_once(' ').filter(|_| !is_file).map_or(suite, |(_, file)| file);
-    let mut failures: Vec<Failure> = Vec::new();
+    let mut failures: Vec<TestFailure> = Vec::new();
     for block in lines.chunk_by(|_, next| !next.starts_with("  ● ")) {
         let title = block[0].strip_prefix("  ● ").filter(|title| *title != "Console");
         let Some(title) = title else { continue };
@@ -100,7 +112,7 @@ fn in_suite(suite: &str, lines: &[&str], output: &Output) -> Vec<Failure> {
         let is_test = title != "Test suite failed to run";
         let name = if is_test { title.replace(" › ", " ") } else { String::new() };
         let (file, cause) = (file.to_owned(), cause(&detail));
-        failures.push(Failure { id, is_test, file, name, cause, detail, printed: Vec::new() });
+        failures.push(TestFailure { id, is_test, file, name, cause, detail, printed: Vec::new() });
     }
     failures
 }
@@ -129,7 +141,7 @@ fn cause(detail: &[String]) -> String {
     }
 }
 
-fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
     let arguments = Arguments::read(wanted.arguments, &FLAGS);
     let is_literal = arguments.has("--runTestsByPath");
     // A file is a regular expression here. A bare dot does no harm, and reads better.
@@ -146,7 +158,7 @@ pub fn by_name_and_file(
     pattern: Option<String>,
     arguments: Arguments,
     as_target: impl Fn(&str) -> String,
-) -> Vec<Word> {
+) -> Vec<TypedWord> {
     let has_filter = arguments.has("-t") || arguments.has("--testNamePattern");
     let pattern = pattern.filter(|_| !has_filter);
     let filter = pattern.into_iter().flat_map(|pattern| ["-t".to_owned(), pattern]);

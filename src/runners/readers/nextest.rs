@@ -2,22 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::super::run::{Output, Run, number_of, pattern};
-use super::{Runner, cargo};
+use super::cargo;
+use crate::runners::console::Console;
+use crate::runners::reports::report::ReportedTest;
+use crate::runners::run::{TestFailure, TestRun, number_of, pattern};
+use crate::runners::runner::BuiltInRunner;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "nextest",
     read,
     starts: |program, rest| cargo::subcommand(program, rest, &["nextest", "run"]),
     partial_flags: &[],
     select: cargo::select,
-    names_files: false,
-    usual_command: "cargo nextest run",
+    explain: Some(from_report),
 };
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let is_start = |line: &str| line.starts_with("    Starting ") && line.contains(" across ");
-    let Some(start) = output.find(0, is_start) else { return Run::default() };
+    let Some(start) = output.find(0, is_start) else { return TestRun::default() };
     let left_some_out = output.lines[start].contains("skipped");
     let summary = output.end(start, |line| line.starts_with("     Summary ["));
     let counts = output.lines.get(summary).and_then(|line| line.split_once("] "));
@@ -54,14 +56,26 @@ fn read(output: &mut Output) -> Run {
     };
     let failures: Vec<_> = order.into_iter().filter_map(failure).collect();
     output.take_each(|line| line == "error: test run failed");
-    Run {
+    TestRun {
         counts: counts.to_owned(),
         // A cancelled run begins `2/40 tests run`.
         accounted_for: !counts.contains('/')
             && number_of("failed", counts) + number_of("timed", counts) == failures.len(),
         found_no_tests: counts == "0 tests run: 0 passed, 0 skipped" && !left_some_out,
         failures,
+        ..TestRun::default()
     }
+}
+
+fn from_report(test: &ReportedTest) -> TestFailure {
+    // The trace is only a part of what the test printed, unless the profile stores no output.
+    let said = if test.printed.trim().is_empty() { &test.trace } else { &test.printed };
+    let lines: Vec<&str> = said.lines().filter(|line| !is_framing(line)).collect();
+    let mut failure = cargo::explained(format!("{} {}", test.file, test.name), &test.name, &lines);
+    if failure.cause.is_empty() {
+        failure.cause.clone_from(&test.message);
+    }
+    failure
 }
 
 /// The status, and the binary with the test's name.
@@ -79,5 +93,5 @@ fn is_framing(line: &str) -> bool {
     starts.iter().any(|start| text.starts_with(start))
         || text.ends_with("───")
         || text.starts_with("test ") && text.contains(" ...")
-        || line.starts_with("        ") && pattern!(r"^ {8}[\w:]+$").is_match(line)
+        || line.starts_with("    ") && pattern!(r"^( {4}){1,2}[\w:]+$").is_match(line)
 }

@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::super::arguments::{Arguments, Flags, Word};
-use super::super::frames;
-use super::super::rerun::Wanted;
-use super::super::run::{Failure, Output, Run, indent, pattern, tidy};
-use super::Runner;
+use crate::runners::arguments::{Arguments, Flags};
+use crate::runners::console::Console;
+use crate::runners::frames;
+use crate::runners::run::{TestFailure, TestRun, indent, pattern, tally, tidy};
+use crate::runners::runner::BuiltInRunner;
+use crate::runners::selection::Wanted;
+use crate::shell::TypedWord;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "node --test",
     read,
     starts: |program, rest| {
@@ -16,8 +18,7 @@ pub const RUNNER: Runner = Runner {
     },
     partial_flags: &["--test-rerun-failures"],
     select,
-    names_files: true,
-    usual_command: "node",
+    explain: None,
 };
 
 const FLAGS: Flags = Flags {
@@ -27,9 +28,9 @@ const FLAGS: Flags = Flags {
                  --test-reporter-destination --test-concurrency --test-timeout",
 };
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let is_end = |line: &str| total(line, "duration_ms").is_some();
-    let Some(end) = output.find(0, is_end) else { return Run::default() };
+    let Some(end) = output.find(0, is_end) else { return TestRun::default() };
     let failures =
         if output.lines[end].starts_with('#') { from_tap(output) } else { from_spec(output, end) };
     let words = ["tests", "suites", "pass", "fail", "cancelled", "skipped", "todo", "duration_ms"];
@@ -43,7 +44,7 @@ fn read(output: &mut Output) -> Run {
     };
     // A test that fails only through its subtests is counted by node, and is no failure here.
     let (failures, parents): (Vec<_>, Vec<_>) = failures.into_iter().partition(Option::is_some);
-    let mut failures: Vec<Failure> = failures.into_iter().flatten().collect();
+    let mut failures: Vec<TestFailure> = failures.into_iter().flatten().collect();
     // A test in a suite can be named, but a subtest runs only if the test around it does.
     let parents_are_suites = sum("fail") == failures.len();
     for failure in &mut failures {
@@ -51,14 +52,14 @@ fn read(output: &mut Output) -> Run {
         let name = if parents_are_suites { path.next_back() } else { path.next() };
         failure.name = name.unwrap_or_default().to_owned();
     }
-    Run {
-        counts: format!("{} failed, {} passed", sum("fail") + sum("cancelled"), sum("pass")),
+    TestRun {
+        counts: tally(sum("fail") + sum("cancelled"), sum("pass"), sum("skipped")),
         accounted_for: totals.len() == words.len()
             && sum("cancelled") == 0
             && (failures.len()..=failures.len() + parents.len()).contains(&sum("fail"))
             && !output.has(|line| line.starts_with("# Error: ") || line.starts_with("ℹ Error: ")),
-        found_no_tests: false,
         failures,
+        ..TestRun::default()
     }
 }
 
@@ -68,7 +69,7 @@ fn total<'a>(line: &'a str, word: &str) -> Option<&'a str> {
 }
 
 /// Each failure; None for a test or suite that fails only through its subtests.
-fn from_tap(output: &mut Output) -> Vec<Option<Failure>> {
+fn from_tap(output: &mut Console) -> Vec<Option<TestFailure>> {
     let mut failures = Vec::new();
     let mut path: Vec<String> = Vec::new();
     let mut printed = Vec::new();
@@ -102,7 +103,12 @@ fn from_tap(output: &mut Output) -> Vec<Option<Failure>> {
     failures
 }
 
-fn from_yaml(path: &[String], yaml: &[&str], printed: &[&str], output: &Output) -> Option<Failure> {
+fn from_yaml(
+    path: &[String],
+    yaml: &[&str],
+    printed: &[&str],
+    output: &Console,
+) -> Option<TestFailure> {
     let yaml = tidy(yaml);
     let field = |key: &str| -> Vec<&str> {
         let mut lines = yaml.iter().skip_while(|line| !line.starts_with(key));
@@ -119,7 +125,7 @@ fn from_yaml(path: &[String], yaml: &[&str], printed: &[&str], output: &Output) 
     Some(failure(&field("location:").concat(), path, detail, printed, output))
 }
 
-fn from_spec(output: &mut Output, totals: usize) -> Vec<Option<Failure>> {
+fn from_spec(output: &mut Console, totals: usize) -> Vec<Option<TestFailure>> {
     // The closing list has each failure's place and error, but only the tree has its suites.
     let mut paths: HashMap<&str, VecDeque<Vec<String>>> = HashMap::new();
     let mut open: Vec<&str> = Vec::new();
@@ -168,7 +174,7 @@ fn from_spec(output: &mut Output, totals: usize) -> Vec<Option<Failure>> {
     for name in in_tree {
         match explained.get_mut(name) {
             Some(left @ 1..) => *left -= 1,
-            _ => failures.push(Some(Failure { id: name.to_owned(), ..Failure::default() })),
+            _ => failures.push(Some(TestFailure { id: name.to_owned(), ..TestFailure::default() })),
         }
     }
     failures
@@ -185,19 +191,19 @@ fn failure(
     path: &[String],
     detail: Vec<String>,
     printed: &[&str],
-    output: &Output,
-) -> Failure {
+    output: &Console,
+) -> TestFailure {
     let file = output.relative(&pattern!(r":[0-9]+:[0-9]+$").replace(place, ""));
     let outermost = path.first().map_or("", String::as_str);
     if output.relative(outermost) == file || outermost.ends_with(&format!("/{file}")) {
         // The file's process failed, and what it printed is all that says why.
         let detail = [frames::javascript(printed), detail].concat();
         let cause = detail.iter().find(|line| line.contains("Error")).cloned().unwrap_or_default();
-        return Failure { id: file.clone(), file, cause, detail, ..Failure::default() };
+        return TestFailure { id: file.clone(), file, cause, detail, ..TestFailure::default() };
     }
     let message = detail.iter().map(|line| line.trim()).take_while(|it| !it.starts_with("at "));
     let is_legend = |line: &&str| *line == "+ actual - expected";
-    Failure {
+    TestFailure {
         id: format!("{file} > {}", path.join(" > ")),
         is_test: true,
         name: path.join("\n"),
@@ -208,7 +214,7 @@ fn failure(
     }
 }
 
-fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
     let arguments = Arguments::read(wanted.arguments, &FLAGS).without_targets();
     // Node reads no options after the first file.
     if arguments.may_have_targets() {
@@ -216,10 +222,9 @@ fn select(wanted: &Wanted) -> Option<Vec<Word>> {
     }
     let pattern = wanted.name_pattern().filter(|_| !arguments.has("--test-name-pattern"));
     let mut words = arguments.into_words();
-    if wanted.arguments.is_empty() {
-        words.push(Word::literal("--test"));
-    }
-    words.extend(pattern.map(|pattern| Word::literal(&format!("--test-name-pattern={pattern}"))));
-    words.extend(wanted.files().into_iter().map(Word::literal));
+    words.extend(
+        pattern.map(|pattern| TypedWord::literal(&format!("--test-name-pattern={pattern}"))),
+    );
+    words.extend(wanted.files().into_iter().map(TypedWord::literal));
     Some(words)
 }

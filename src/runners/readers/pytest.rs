@@ -2,20 +2,22 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::super::arguments::{Arguments, Flags, Word};
-use super::super::frames;
-use super::super::rerun::{Precision, Wanted, distinct};
-use super::super::run::{Failure, Output, Run, number_of, pattern, tidy};
-use super::Runner;
+use crate::runners::arguments::{Arguments, Flags};
+use crate::runners::console::Console;
+use crate::runners::frames;
+use crate::runners::reports::report::ReportedTest;
+use crate::runners::run::{TestFailure, TestRun, number_of, pattern, tidy};
+use crate::runners::runner::BuiltInRunner;
+use crate::runners::selection::{Precision, Wanted, distinct};
+use crate::shell::TypedWord;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "pytest",
     read,
     starts: |program, _| matches!(program, "pytest" | "py.test").then_some(0),
     partial_flags: &["-x", "--exitfirst", "--maxfail", "--lf", "--last-failed", "--testmon"],
     select,
-    names_files: true,
-    usual_command: "pytest",
+    explain: Some(from_report),
 };
 
 const FLAGS: Flags = Flags {
@@ -27,12 +29,12 @@ const FLAGS: Flags = Flags {
 };
 
 /// The text under a test's title in the report.
-struct Block<'a> {
+struct TitledLines<'a> {
     title: &'a str,
     lines: Vec<&'a str>,
 }
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let mut failures = unloadable_conftest(output);
     let reached_end = output.has(|line| line.ends_with("[100%]"));
     let sections = output.take_blocks(
@@ -40,7 +42,7 @@ fn read(output: &mut Output) -> Run {
         |line| is_other_section(line) || is_interruption(line) || totals(line).is_some(),
     );
     // Errors and failures are listed apart, and one test can have both.
-    let mut blocks: [Vec<Option<Block>>; 2] = Default::default();
+    let mut blocks: [Vec<Option<TitledLines>>; 2] = Default::default();
     let mut summary = Vec::new();
     for (title, lines) in sections {
         match banner(title) {
@@ -87,16 +89,18 @@ fn read(output: &mut Output) -> Run {
     let broke = |line: &str| line.starts_with("ERROR: ") || line.starts_with("INTERNALERROR>");
     let cut_short = output.has(|line| is_interruption(line) || broke(line));
     let partial = output.has(|line| line.starts_with("run-last-failure: rerun"));
-    Run {
+    TestRun {
         counts: counts.to_owned(),
         failures,
         accounted_for: agrees && !cut_short && !partial,
-        found_no_tests: pattern!("^(no tests ran|[0-9]+ warnings?)$").is_match(counts)
+        found_no_tests: pattern!("^(no tests ran|([0-9]+ (skipped|warnings?)(, )?)+)$")
+            .is_match(counts)
             && !cut_short,
+        ..TestRun::default()
     }
 }
 
-fn unloadable_conftest(output: &mut Output) -> Vec<Failure> {
+fn unloadable_conftest(output: &mut Console) -> Vec<TestFailure> {
     let starts = |line: &str| line.contains(" while loading conftest '");
     let Some(start) = output.find(0, starts) else { return Vec::new() };
     // Tests that run pytest themselves can print this too.
@@ -131,15 +135,15 @@ fn totals(line: &str) -> Option<&str> {
     (!line.starts_with(' ') && is_time() && is_counts()).then_some(counts)
 }
 
-fn split(lines: Vec<&str>) -> Vec<Block<'_>> {
-    let mut blocks: Vec<Block> = Vec::new();
+fn split(lines: Vec<&str>) -> Vec<TitledLines<'_>> {
+    let mut blocks: Vec<TitledLines> = Vec::new();
     for line in lines {
         let title = line.trim_matches('_').strip_prefix(' ').and_then(|it| it.strip_suffix(' '));
         if let Some(title) = title.filter(|_| line.starts_with('_') && !line.starts_with("_ _ ")) {
             let prefixes =
                 ["ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting ", "[doctest] "];
             let title = prefixes.iter().find_map(|it| title.strip_prefix(it)).unwrap_or(title);
-            blocks.push(Block { title, lines: Vec::new() });
+            blocks.push(TitledLines { title, lines: Vec::new() });
         } else if let Some(block) = blocks.last_mut().filter(|_| !is_worker_label(line)) {
             block.lines.push(line);
         }
@@ -179,23 +183,39 @@ fn title_of(node: &str) -> String {
     path.replace("::", ".") + parameters
 }
 
-fn explained(id: String, lines: Option<Vec<&str>>, message: &str) -> Failure {
+fn explained(id: String, lines: Option<Vec<&str>>, message: &str) -> TestFailure {
     let lines = lines.unwrap_or_default();
     let is_capture = |line: &&str| line.starts_with("--") && line.contains("- Captured ");
     let (trace, printed) = lines.split_at(lines.iter().position(is_capture).unwrap_or(lines.len()));
     let printed: Vec<&str> = printed.iter().copied().filter(|line| !is_capture(line)).collect();
     let detail = frames::python(trace);
     let cause = if detail.is_empty() { message.into() } else { frames::python_cause(&detail) };
-    Failure { id, cause, detail, printed: tidy(&printed), ..Failure::default() }
+    TestFailure { id, cause, detail, printed: tidy(&printed), ..TestFailure::default() }
 }
 
-fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+fn from_report(test: &ReportedTest) -> TestFailure {
+    let failure = explained(test.id.clone(), Some(test.trace.lines().collect()), &test.message);
+    let cause = if failure.cause.is_empty() { test.message.clone() } else { failure.cause };
+    TestFailure { cause, detail: failure.detail, ..test.unexplained() }
+}
+
+/// The value of `PYTEST_ADDOPTS` that deselects all but these tests and their namesakes.
+pub fn filter_option(failures: &[TestFailure]) -> Option<String> {
+    let function = |failure: &'_ TestFailure| {
+        let found = pattern!(r"^(?:\w+::)*(\w+)(?:$|\[)").captures(&failure.name)?;
+        Some(found[1].to_owned())
+    };
+    let functions = failures.iter().map(function).collect::<Option<Vec<_>>>()?;
+    Some(format!("-k \"{}\"", distinct(functions.iter().map(String::as_str)).join(" or ")))
+}
+
+fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
     // A whole file could hold tests that such a gate leaves out.
     let picks_tests = wanted.arguments.iter().any(|word| word.text.contains("::"));
     if picks_tests && wanted.precision != Precision::Test {
         return None;
     }
-    let node = |failure: &&Failure| match (wanted.precision, failure.name.as_str()) {
+    let node = |failure: &&TestFailure| match (wanted.precision, failure.name.as_str()) {
         (Precision::File, _) | (_, "") => failure.file.clone(),
         (Precision::Function, name) => {
             format!("{}::{}", failure.file, name.split('[').next().unwrap_or(name))

@@ -1,12 +1,14 @@
 //! Python's unittest, also as Django runs it.
 
-use super::super::arguments::{Arguments, Flags, Word};
-use super::super::frames;
-use super::super::rerun::Wanted;
-use super::super::run::{Failure, Output, Run, pattern, tidy};
-use super::Runner;
+use crate::runners::arguments::{Arguments, Flags};
+use crate::runners::console::Console;
+use crate::runners::frames;
+use crate::runners::run::{TestFailure, TestRun, pattern, tidy};
+use crate::runners::runner::BuiltInRunner;
+use crate::runners::selection::Wanted;
+use crate::shell::TypedWord;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "unittest",
     read,
     starts: |program, rest| match (program, rest) {
@@ -16,19 +18,18 @@ pub const RUNNER: Runner = Runner {
     },
     partial_flags: &["-f", "--failfast"],
     select,
-    names_files: false,
-    usual_command: "python -m unittest",
+    explain: None,
 };
 
 const FLAGS: Flags = Flags { switches: "-v -q -b -f", with_value: "-k -s -p -t" };
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let is_total = |line: &str| line.starts_with("Ran ") && ran(line).is_some();
     let is_title = |line: &str| {
         (line.starts_with("FAIL: ") || line.starts_with("ERROR: ")) && title(line).is_some()
     };
     if !output.has(is_total) {
-        return Run::default();
+        return TestRun::default();
     }
     let blocks = output.take_blocks(is_title, is_total);
     let failures: Vec<_> = blocks.iter().filter_map(|(line, lines)| failure(line, lines)).collect();
@@ -39,14 +40,17 @@ fn read(output: &mut Output) -> Run {
         let mut parts = verdict.split(", ");
         parts.find_map(|part| part.strip_prefix(key)?.parse::<u32>().ok()).unwrap_or(0) as usize
     };
+    let is_passed = |line: &str| verdicts.is_empty() && (line == "OK" || line.starts_with("OK ("));
+    let passed = output.take_each(is_passed);
     let ran = totals.last().and_then(|line| ran(line)).unwrap_or_default();
-    Run {
-        counts: format!("{verdict} in {ran}"),
+    TestRun {
+        counts: format!("{} in {ran}", passed.first().unwrap_or(&verdict)),
         accounted_for: totals.len() == 1
             && number("failures=") + number("errors=") == failures.len()
             && number("unexpected successes=") == 0,
         found_no_tests: output.has(|line| line == "NO TESTS RAN"),
         failures,
+        ..TestRun::default()
     }
 }
 
@@ -59,7 +63,7 @@ fn title(line: &str) -> Option<[&str; 3]> {
     Some(pattern!(r"^\w+: (\S+) \(([\w.]+)\)(.*)$").captures(line)?.extract().1)
 }
 
-fn failure(line: &str, lines: &[&str]) -> Option<Failure> {
+fn failure(line: &str, lines: &[&str]) -> Option<TestFailure> {
     let [method, owner, subtest] = title(line)?;
     // Before Python 3.11 the brackets held only the class.
     let class = owner.strip_suffix(&format!(".{method}")).unwrap_or(owner);
@@ -69,18 +73,18 @@ fn failure(line: &str, lines: &[&str]) -> Option<Failure> {
     let (trace, printed) = lines.split_at(printed.unwrap_or(lines.len()));
     let detail = frames::python(trace);
     let (cause, printed) = (frames::python_cause(&detail), tidy(printed));
-    let failure = Failure { cause, detail, printed, ..Failure::default() };
+    let failure = TestFailure { cause, detail, printed, ..TestFailure::default() };
     if class.starts_with("unittest.loader.") {
-        return Some(Failure { id: format!("{method} does not load"), ..failure });
+        return Some(TestFailure { id: format!("{method} does not load"), ..failure });
     }
     let is_test = !["setUp", "tearDown"].iter().any(|fixture| method.starts_with(fixture));
     let name = if is_test { format!("{class}.{method}") } else { String::new() };
     let id = format!("{class}.{method}{subtest}");
-    Some(Failure { id, is_test, file: class.to_owned(), name, ..failure })
+    Some(TestFailure { id, is_test, file: class.to_owned(), name, ..failure })
 }
 
 /// Patterns, because names would switch discovery off, and with it the gate's import path.
-fn select(wanted: &Wanted) -> Option<Vec<Word>> {
+fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
     // A script that runs its own tests does not say what its module is called.
     if wanted.files().iter().any(|class| class.starts_with("__main__.")) {
         return None;

@@ -1,12 +1,15 @@
 //! vitest's terminal reporters.
 
-use super::super::arguments::{Arguments, Flags};
-use super::super::frames;
-use super::super::run::{Failure, Output, Run, first_line, number_of};
-use super::{Runner, jest};
+use super::jest;
 use crate::model::text::clip;
+use crate::runners::arguments::{Arguments, Flags};
+use crate::runners::console::Console;
+use crate::runners::frames;
+use crate::runners::reports::report::ReportedTest;
+use crate::runners::run::{TestFailure, TestRun, first_line, number_of};
+use crate::runners::runner::BuiltInRunner;
 
-pub const RUNNER: Runner = Runner {
+pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "vitest",
     read,
     starts: |program, rest| match (program, rest) {
@@ -23,17 +26,16 @@ pub const RUNNER: Runner = Runner {
         let pattern = wanted.name_pattern().map(|pattern| pattern.replace(" > ", "[ >]+"));
         (!is_late).then(|| jest::by_name_and_file(wanted, pattern, arguments, str::to_owned))
     },
-    names_files: true,
-    usual_command: "npx vitest run",
+    explain: Some(from_report),
 };
 
-const FLAGS: Flags = Flags {
+pub const FLAGS: Flags = Flags {
     switches: "--run --globals --coverage --passWithNoTests --no-color --no-file-parallelism",
     with_value: "-t --testNamePattern -c --config -r --root --dir --project --reporter --pool \
                  --environment --bail --exclude --maxWorkers",
 };
 
-fn read(output: &mut Output) -> Run {
+fn read(output: &mut Console) -> TestRun {
     let is_section = |line: &str| line.starts_with('⎯');
     let is_totals = |line: &str| line.starts_with(" Test Files ");
     let mut failures = Vec::new();
@@ -57,7 +59,7 @@ fn read(output: &mut Output) -> Run {
             let shown = shared.detail.iter().take(if index == 0 { usize::MAX } else { 40 });
             let detail = shown.map(|line| clip(line, 400).into()).collect();
             let cause = clip(&shared.cause, 400).into();
-            failures.push(Failure { cause, detail, ..titled(title.trim()) });
+            failures.push(TestFailure { cause, detail, ..titled(title.trim()) });
         }
     }
     // A test with several errors, as from `expect.soft`, has a block for each.
@@ -72,8 +74,8 @@ fn read(output: &mut Output) -> Run {
     let tests = output.take_each(|line| line.starts_with("      Tests  "));
     output.take_each(|line| line.starts_with("   Start at  ") || line.starts_with("   Duration  "));
     let counts = tests.last().map_or("", |line| line.trim().trim_start_matches("Tests").trim());
-    Run {
-        counts: if number_of("failed", counts) > 0 { counts.replace(" |", ",") } else { "".into() },
+    TestRun {
+        counts: jest::telling_counts(counts, &failures).replace(" |", ","),
         accounted_for: matches!(files[..], [files] if adds_up(files))
             && adds_up(counts)
             && number_of("failed", counts) == failures.len()
@@ -81,7 +83,13 @@ fn read(output: &mut Output) -> Run {
         found_no_tests: output.has(|line| line.starts_with("No test files found, exiting"))
             && !output.has(|line| line.starts_with("filter: ")),
         failures,
+        ..TestRun::default()
     }
+}
+
+fn from_report(test: &ReportedTest) -> TestFailure {
+    let TestFailure { cause, detail, .. } = explained("", &test.trace.lines().collect::<Vec<_>>());
+    TestFailure { cause, detail, ..test.unexplained() }
 }
 
 /// `1 failed | 2 passed (3)` does; after a bail it does not.
@@ -92,16 +100,16 @@ fn adds_up(totals: &str) -> bool {
 }
 
 /// From `|project| file > suite > test`, or `file [ file ]` for a file that does not load.
-fn titled(title: &str) -> Failure {
+fn titled(title: &str) -> TestFailure {
     let title = title.split_once(" [ ").filter(|_| !title.contains(" > ")).map_or(title, |it| it.0);
     let path = title.strip_prefix('|').and_then(|rest| rest.split_once("| "));
     let path = path.map_or(title, |(_, path)| path);
     let (file, name) = path.split_once(" > ").unwrap_or((path, ""));
     let (id, file, name) = (title.to_owned(), file.to_owned(), name.to_owned());
-    Failure { id, is_test: !name.is_empty(), file, name, ..Failure::default() }
+    TestFailure { id, is_test: !name.is_empty(), file, name, ..TestFailure::default() }
 }
 
-fn explained(id: &str, lines: &[&str]) -> Failure {
+fn explained(id: &str, lines: &[&str]) -> TestFailure {
     let detail = frames::javascript(lines);
-    Failure { id: id.to_owned(), cause: first_line(&detail), detail, ..Failure::default() }
+    TestFailure { id: id.to_owned(), cause: first_line(&detail), detail, ..TestFailure::default() }
 }

@@ -1,0 +1,284 @@
+//! Picks the tests that a change most likely broke, so that a slow gate can fail sooner.
+//!
+//! The evidence costs no run: changed test files, earlier failures, names and direct imports.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use super::arguments::{Arguments, Flags};
+use super::invocation::Invocation;
+use super::readers::{self, cargo, go, jest, vitest};
+use super::results::Results;
+use super::run::{TestFailure, pattern};
+use super::runner::Runner;
+use super::selection::{Precision, Wanted};
+use super::steps;
+use crate::shell::TypedWord;
+use crate::sys::fs;
+
+/// More than this is no longer a quick look.
+const MOST_PICKED: usize = 8;
+const MOST_ENTRIES: usize = 100_000;
+const MOST_READ: usize = 3_000;
+const LARGEST_TEST: u64 = 1 << 20;
+
+/// A shell line for `dir` that runs only the tests that the `changed` files most likely broke, as
+/// the gate runs them and in its order. `earlier` are the results of the gate's last run.
+pub fn likely_failures(
+    command: &str,
+    dir: &Path,
+    changed: &[PathBuf],
+    earlier: Option<&Results>,
+) -> Option<String> {
+    let steps = steps::of(command, dir, &[]);
+    readers::all().find_map(|runner| {
+        let found = Invocation::find(&steps, runner)?;
+        let dir = fs::resolve(&found.step.dir);
+        let inside = changed.iter().map(|path| fs::resolve(path)).filter(|it| it.starts_with(&dir));
+        let failed = earlier.into_iter().flat_map(Results::failures);
+        let change = Suspects {
+            changed: inside.take(100).map(|path| fs::relative(&path, &dir)).collect(),
+            failed: failed.map(|failure| failure.file.clone()).collect(),
+            dir,
+        };
+        let arguments = match runner.name() {
+            "pytest" => change.for_pytest(&found),
+            "vitest" => change.for_javascript(runner, &found, &vitest::FLAGS),
+            "jest" => change.for_javascript(runner, &found, &jest::FLAGS),
+            "go test" => change.for_go(&found),
+            "cargo test" | "nextest" => change.for_cargo(&found),
+            _ => None,
+        };
+        let line = found.with(&arguments?, None)?;
+        line.faithful.then_some(line.command)
+    })
+}
+
+/// Paths are relative to `dir`, the runner's folder.
+struct Suspects {
+    dir: PathBuf,
+    changed: Vec<String>,
+    failed: BTreeSet<String>,
+}
+
+/// How the tests of a language are named, and how they import a module whose name stands at `{}`.
+struct TestConventions {
+    extensions: &'static [&'static str],
+    is_test: fn(&str) -> bool,
+    import: &'static str,
+}
+
+const PYTHON: TestConventions = TestConventions {
+    extensions: &["py", "pyx"],
+    is_test: |path| pattern!(r"(^|/)(test_[\w-]*|[\w-]*_test)\.py$").is_match(path),
+    import: r"(?m)^\s*(from|import) .*(?-u:\b)({})(?-u:\b)",
+};
+const JAVASCRIPT: TestConventions = TestConventions {
+    extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"],
+    is_test: |path| pattern!(r"(\.(test|spec)|(^|/)__tests__/.*)\.[cm]?[jt]sx?$").is_match(path),
+    import: r#"(from|import|require)[ (]*["'][^"'\n]*/({})(/index)?(\.[a-z]+)?["']"#,
+};
+
+impl Suspects {
+    /// Naming files would run some that the project ignores, so the pattern for test files is
+    /// narrowed instead, and collection otherwise goes as usual.
+    fn for_pytest(&self, found: &Invocation) -> Option<Vec<TypedWord>> {
+        let settings = ["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];
+        let settings = settings.map(|name| fs::read_text(&self.dir.join(name)).unwrap_or_default());
+        let own = settings.iter().find_map(|text| Some(text.split_once("python_files")?.1));
+        // With a pattern of its own, a project may have files that only look like tests.
+        let is_collected = |path: &str| {
+            let usual = if name_of(path).starts_with("test_") { "test_*.py" } else { "*_test.py" };
+            own.is_none_or(|own| own.contains(usual)) && pattern!(r"^[\w./-]+$").is_match(path)
+        };
+        let files = self.test_files(&PYTHON, is_collected)?;
+        let narrowed = ["-o".to_owned(), format!("python_files={}", files.join(" "))];
+        let narrowed = narrowed.iter().map(|word| TypedWord::literal(word));
+        Some(found.arguments().iter().cloned().chain(narrowed).collect())
+    }
+
+    /// Both runners take a file as a filter on the tests that their configuration includes.
+    fn for_javascript(
+        &self,
+        runner: &dyn Runner,
+        found: &Invocation,
+        flags: &Flags,
+    ) -> Option<Vec<TypedWord>> {
+        let arguments = Arguments::read(found.arguments(), flags);
+        let targets = arguments.targets();
+        // In a script the gate's own filters stay, and a file need match only one of them.
+        if arguments.may_have_targets() || found.is_in_script() && !targets.is_empty() {
+            return None;
+        }
+        let is_run = |path: &str| {
+            targets.is_empty()
+                || targets.iter().any(|it| path.contains(it.trim_start_matches("./")))
+        };
+        let files = self.test_files(&JAVASCRIPT, is_run)?;
+        let files = files.into_iter().map(|file| TestFailure { file, ..TestFailure::default() });
+        let files: Vec<_> = files.collect();
+        let wanted = Wanted {
+            failures: &files.iter().collect::<Vec<_>>(),
+            precision: Precision::File,
+            command: &found.command,
+            arguments: found.arguments(),
+            in_script: found.is_in_script(),
+        };
+        runner.select(&wanted, "")
+    }
+
+    fn for_go(&self, found: &Invocation) -> Option<Vec<TypedWord>> {
+        let arguments = Arguments::read(found.arguments(), &go::FLAGS);
+        if arguments.targets() != ["./..."] || arguments.may_have_targets() {
+            return None;
+        }
+        // `./...` leaves out these folders, and other modules.
+        let is_listed = |folder: &&Path| {
+            !pattern!("(^|/)(testdata|vendor|[._][^/]*)(/|$)").is_match(&folder.to_string_lossy())
+                && self.dir.join(folder).is_dir()
+                && self.package_of(folder, "go.mod").is_none()
+        };
+        let sources = self.changed.iter().filter(|path| path.ends_with(".go"));
+        let folders = sources.filter_map(|path| Path::new(path).parent()).filter(is_listed);
+        let packages = few(folders.map(|folder| format!("./{}", folder.display())))?;
+        Some(arguments.without_targets().and(packages))
+    }
+
+    fn for_cargo(&self, found: &Invocation) -> Option<Vec<TypedWord>> {
+        let manifest = |folder: &Path| {
+            fs::read_text(&self.dir.join(folder).join("Cargo.toml"))
+                .ok()?
+                .parse::<toml::Table>()
+                .ok()
+        };
+        let root = manifest(Path::new(""))?;
+        let workspace = root.get("workspace")?;
+        let arguments = Arguments::read(found.arguments(), &cargo::FLAGS);
+        let runs_all = arguments.has("--workspace")
+            || arguments.has("--all")
+            || !root.contains_key("package") && workspace.get("default-members").is_none();
+        // These may name what only another package has.
+        let narrowing = "-p --package --exclude -F --features --test --bin --manifest-path";
+        if !runs_all || narrowing.split(' ').any(|flag| arguments.has(flag)) {
+            return None;
+        }
+        let name = |path: &String| {
+            let own = manifest(self.package_of(Path::new(path), "Cargo.toml")?)?;
+            let is_member = !own.contains_key("workspace");
+            Some(own.get("package")?.get("name")?.as_str().filter(|_| is_member)?.to_owned())
+        };
+        let packages = few(self.changed.iter().filter_map(name))?;
+        let packages = packages.iter().flat_map(|name| ["-p", name]).map(TypedWord::literal);
+        // First, since what follows `--` goes to the tests.
+        Some(
+            packages
+                .chain(arguments.without("--workspace").without("--all").into_words())
+                .collect(),
+        )
+    }
+
+    /// The nearest folder with this manifest, at or above `path` and below `dir`.
+    fn package_of<'a>(&self, path: &'a Path, manifest: &str) -> Option<&'a Path> {
+        let mut above = path.ancestors().filter(|folder| !folder.as_os_str().is_empty());
+        above.find(|folder| self.dir.join(folder).join(manifest).is_file())
+    }
+
+    /// None if there is no evidence, or the pick would be most of the suite.
+    fn test_files(
+        &self,
+        conventions: &TestConventions,
+        is_run: impl Fn(&str) -> bool,
+    ) -> Option<Vec<String>> {
+        let walk = ignore::WalkBuilder::new(&self.dir)
+            .require_git(false)
+            .filter_entry(|entry| {
+                !matches!(entry.file_name().to_str(), Some("node_modules" | "venv"))
+            })
+            .build();
+        let paths = walk.take(MOST_ENTRIES).flatten().map(|it| fs::relative(it.path(), &self.dir));
+        let is_safe = |path: &str| !path.starts_with(['-', '@']);
+        let tests: Vec<String> =
+            paths.filter(|it| (conventions.is_test)(it) && is_safe(it) && is_run(it)).collect();
+
+        let is_source = |path: &&String| {
+            let extension = path.rsplit('.').next().unwrap_or_default();
+            conventions.extensions.contains(&extension) && !(conventions.is_test)(path)
+        };
+        let touched =
+            tests.iter().filter(|it| self.changed.contains(it) || self.failed.contains(*it));
+        let mut picked: Vec<&String> = touched.collect();
+        let mut unnamed = Vec::new();
+        for source in self.changed.iter().filter(is_source) {
+            let named =
+                nearest(tests.iter().filter(|it| subject_of(it) == subject_of(source)), source);
+            if named.is_empty() {
+                unnamed.push(source);
+            }
+            picked.extend(named);
+        }
+        picked.extend(self.likely_users(&tests, &unnamed, conventions));
+        let mut seen = BTreeSet::new();
+        picked.retain(|path| seen.len() < MOST_PICKED && seen.insert(*path));
+        (!picked.is_empty() && picked.len() * 2 <= tests.len())
+            .then(|| seen.into_iter().cloned().collect())
+    }
+
+    /// For sources with no test of their own name: the tests that import them, the nearest first,
+    /// or else those that are nearest.
+    fn likely_users<'a>(
+        &self,
+        tests: &'a [String],
+        sources: &[&String],
+        conventions: &TestConventions,
+    ) -> Vec<&'a String> {
+        let names: Vec<String> = sources.iter().map(|it| regex::escape(module_of(it))).collect();
+        let import = Regex::new(&conventions.import.replace("{}", &names.join("|")));
+        let (Ok(import), [source, ..]) = (import, sources) else { return Vec::new() };
+        let imports = |test: &&String| {
+            let bytes = fs::read_bounded(&self.dir.join(test), LARGEST_TEST).unwrap_or_default();
+            import.is_match(&fs::decode(&bytes))
+        };
+        let mut users: Vec<&String> = tests.iter().take(MOST_READ).filter(imports).collect();
+        users.sort_by_key(|test| std::cmp::Reverse(closeness(test, source)));
+        if users.is_empty() {
+            users = nearest(tests.iter(), source);
+            users.retain(|test| closeness(test, source) > 0);
+        }
+        users
+    }
+}
+
+fn few(names: impl Iterator<Item = String>) -> Option<BTreeSet<String>> {
+    Some(names.collect::<BTreeSet<_>>()).filter(|names| (1..=MOST_PICKED).contains(&names.len()))
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The name that a file is imported by: its folder's, if it is that folder's entry point.
+fn module_of(path: &str) -> &str {
+    let mut stems = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
+    stems.find(|stem| !matches!(*stem, "index" | "__init__" | "__tests__")).unwrap_or(path)
+}
+
+/// What a source and its test have in common: `cart` for `_cart.py` and `test_cart.py`.
+fn subject_of(path: &str) -> String {
+    let name = module_of(path).trim_start_matches("test_").trim_end_matches("_test");
+    name.replace(['_', '-'], "").to_lowercase()
+}
+
+/// How many of the source's folders the test's path has too, as a mirror under `tests` does.
+fn closeness(test: &str, source: &str) -> usize {
+    let folders: BTreeSet<&str> = test.rsplit('/').skip(1).collect();
+    source.rsplit('/').skip(1).filter(|folder| folders.contains(folder)).count()
+}
+
+/// The closest tests, and of those the ones with the fewest other folders.
+fn nearest<'a>(tests: impl Iterator<Item = &'a String> + Clone, source: &str) -> Vec<&'a String> {
+    let rank = |test: &str| (closeness(test, source), std::cmp::Reverse(test.matches('/').count()));
+    let best = tests.clone().map(|test| rank(test)).max();
+    tests.filter(|test| Some(rank(test)) == best).collect()
+}

@@ -1,0 +1,297 @@
+//! Joins a gate's reports and its console into one account of its tests.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::console::Console;
+use super::invocation::Invocation;
+use super::reports::report::{ReportedTest, TestReport};
+use super::rerun::{FailedGate, Rerun};
+use super::run::{TestFailure, TestRun};
+use super::runner::Runner;
+use super::{excerpt, frames, lines, readers, render, steps};
+use crate::model::text::{self, clip};
+use crate::sys::fs;
+
+/// Results are stored, so each of their parts has a limit. Together they stay under 2 MB.
+const MOST_FAILURES: usize = 1_000;
+const MOST_RUNS: usize = 50;
+const MOST_SKIPPED: usize = 5;
+const LONGEST_LINE: usize = 400;
+const LONGEST_REST: usize = 32 << 10;
+/// The bytes of detail that the first failures keep. Any of them may be the first new one.
+const DETAIL_ROOM: [(usize, usize); 2] = [(3, 16 << 10), (100, 2 << 10)];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Results {
+    /// A name for each failing test that is the same from run to run.
+    pub failed: BTreeSet<String>,
+    /// The run reached its end, and `failed` accounts for every failure in it.
+    pub complete: bool,
+    /// The runner is the whole command, and says that it found no test to run and deselected none.
+    pub no_tests: bool,
+    /// The gate may have failed because of what its recording added, and must be run bare.
+    pub disturbed: bool,
+    pub rerun: Option<Rerun>,
+    runs: Vec<TestRun>,
+    /// What `runs` leave unexplained: the whole output, if none of them failed.
+    rest: String,
+}
+
+/// A run, and where it was read from.
+struct SourcedRun<'a> {
+    run: TestRun,
+    runner: &'a dyn Runner,
+    report: Option<&'a TestReport>,
+    /// The gate's command shows that nothing else in it can have failed or gone unrun.
+    is_conclusive: bool,
+    is_whole_gate: bool,
+}
+
+impl Results {
+    /// For a failed run that left no reports.
+    pub fn of(command: &str, dir: &Path, output: &str) -> Self {
+        Self::read(command, dir, output, &[], false)
+    }
+
+    /// `output` is both streams of the shell line `command`, which ran in `dir`.
+    pub(super) fn read(
+        command: &str,
+        dir: &Path,
+        output: &str,
+        reports: &[TestReport],
+        passed: bool,
+    ) -> Self {
+        let cleaned = lines::untangled(lines::as_displayed(output));
+        let all: Vec<&str> = cleaned.lines().collect();
+        let steps = steps::of(command, dir, &all);
+        let mut runners: Vec<_> =
+            readers::all().map(|runner| (runner, Invocation::find(&steps, runner))).collect();
+        // The gate's own runner reads first: its tests may print what looks like another's output.
+        runners.sort_by_key(|(_, invocation)| invocation.is_none());
+
+        let mut unread = Console { lines: all.clone(), dir: dir.to_owned(), is_expected: false };
+        let mut sourced = Vec::new();
+        for (runner, invocation) in &runners {
+            unread.dir = fs::resolve(invocation.as_ref().map_or(dir, |found| &found.step.dir));
+            unread.is_expected = invocation.is_some();
+            sourced.extend(runs_of(*runner, invocation.as_ref(), &mut unread, reports));
+        }
+        if passed {
+            // What looks like a failure was printed by a test, or retried with success.
+            let mut runs: Vec<_> = sourced.into_iter().map(|it| it.run).collect();
+            add_own_reports(&mut runs, reports, dir);
+            runs.iter_mut().for_each(|run| run.failures.clear());
+            return Self { runs, ..Self::default() }.bounded();
+        }
+
+        let is_hidden = all.iter().any(|line| lines::hides_a_failure(line));
+        let no_tests = steps::is_npm_placeholder(&steps, &all)
+            || !is_hidden && sourced.iter().any(|it| it.is_whole_gate && it.run.found_no_tests);
+        let failing: Vec<_> = sourced.iter().filter(|it| !it.run.failures.is_empty()).collect();
+        let complete = matches!(failing[..], [only] if only.is_conclusive
+            && only.run.accounted_for
+            && only.run.failures.iter().all(|failure| failure.is_test)
+            && !is_hidden);
+        let gate = FailedGate { command, dir, steps: &steps, console: &cleaned };
+        let mut rerun = failing.iter().find_map(|it| gate.rerun(it.runner, &it.run, it.report));
+        let with_tests = failing.iter().filter(|it| it.run.failures.iter().any(|it| it.is_test));
+        if let Some(rerun) = rerun.as_mut().filter(|_| with_tests.count() > 1) {
+            rerun.is_all = false;
+        }
+
+        let mut runs: Vec<_> = sourced.into_iter().map(folder_in_ids(dir)).collect();
+        let has_added = add_own_reports(&mut runs, reports, dir);
+        let has_failures = runs.iter().any(|run| !run.failures.is_empty());
+        let first_read = all.iter().zip(&unread.lines).position(|(was, is)| was.len() != is.len());
+        let rest = if has_failures { &unread.lines[first_read.unwrap_or(0)..] } else { &all };
+        let rest = excerpt::of(&lines::without_noise(rest), LONGEST_REST);
+        let (complete, no_tests) = (complete && !has_added, no_tests && !has_failures);
+        Self { complete, no_tests, rerun, runs, rest, ..Self::default() }.bounded()
+    }
+
+    /// The counts, the first failure, the rest by cause, and the tail, in at most `limit` bytes.
+    /// `known` are the tests that failed before the turn.
+    pub fn render(&self, known: &BTreeSet<String>, limit: usize) -> String {
+        let whole = if self.failures().next().is_none() {
+            excerpt::of(&self.rest, limit)
+        } else {
+            render::failures(&self.runs, &self.rest, known, limit)
+        };
+        text::head(&whole, limit).into_owned()
+    }
+
+    /// What ran and what was skipped, on one line, if a runner said so.
+    pub fn summary(&self) -> Option<String> {
+        let of_run = |run: &TestRun| match run.skipped.join(", ") {
+            names if names.is_empty() => format!("{}: {}", run.label, run.counts),
+            names => format!("{}: {} (skipped: {names})", run.label, run.counts),
+        };
+        let runs: Vec<_> =
+            self.runs.iter().filter(|it| !it.counts.is_empty()).map(of_run).collect();
+        (!runs.is_empty()).then(|| clip(&text::one_line(&runs.join("; ")), 600).into_owned())
+    }
+
+    /// The line that says most about why one of `failed` did.
+    pub fn cause_of(&self, id: &str) -> Option<&str> {
+        self.failures().find(|failure| failure.id == id).map(|failure| &*failure.cause)
+    }
+
+    /// Passes every text through `change`, as to mask secrets.
+    pub fn map_text(&mut self, change: impl Fn(&str) -> String) {
+        self.failed = self.failed.iter().map(|id| change(id)).collect();
+        self.rerun.take_if(|rerun| change(&rerun.command) != rerun.command);
+        let mut texts = vec![&mut self.rest];
+        for run in &mut self.runs {
+            texts.extend(run.skipped.iter_mut().chain([&mut run.label, &mut run.counts]));
+            for TestFailure { id, file, name, cause, detail, printed, .. } in &mut run.failures {
+                texts.extend([id, file, name, cause]);
+                // As one text, since a secret may have several lines.
+                for lines in [detail, printed] {
+                    *lines = change(&lines.join("\n")).lines().map(str::to_owned).collect();
+                }
+            }
+        }
+        texts.into_iter().for_each(|text| *text = change(text));
+    }
+
+    pub(super) fn failures(&self) -> impl Iterator<Item = &TestFailure> {
+        self.runs.iter().flat_map(|run| &run.failures)
+    }
+
+    /// Within the limits, and with `failed` filled in.
+    fn bounded(mut self) -> Self {
+        let before = self.failures().count();
+        self.runs.retain(|run| !run.failures.is_empty() || !run.counts.is_empty());
+        self.runs.sort_by_key(|run| run.failures.is_empty());
+        self.runs.truncate(MOST_RUNS);
+        let shorten = |text: &mut String| *text = clip(text, LONGEST_LINE).into_owned();
+        let mut kept = 0;
+        for run in &mut self.runs {
+            if run.skipped.len() > MOST_SKIPPED {
+                run.skipped.splice(MOST_SKIPPED.., ["…".to_owned()]);
+            }
+            run.skipped.iter_mut().chain([&mut run.counts, &mut run.label]).for_each(shorten);
+            run.failures.truncate(MOST_FAILURES - kept);
+            for failure in &mut run.failures {
+                let room = DETAIL_ROOM.iter().find(|(first, _)| kept < *first).map(|it| it.1);
+                let detail = room.filter(|_| !failure.detail.is_empty());
+                let detail = detail.map(|room| render::around_cause(failure, room));
+                failure.detail = detail.iter().flat_map(|it| it.lines()).map(Into::into).collect();
+                let printed = if room.is_some() { 5 } else { 0 };
+                failure.printed.drain(..failure.printed.len().saturating_sub(printed));
+                let TestFailure { id, file, name, cause, printed, .. } = failure;
+                printed.iter_mut().chain([id, file, name, cause]).for_each(shorten);
+                kept += 1;
+            }
+        }
+        self.complete &= kept == before;
+        self.failed = name_apart(&mut self.runs);
+        self
+    }
+}
+
+/// From the runner's reports, or from the console if only that shows a failure.
+fn runs_of<'a>(
+    runner: &'a dyn Runner,
+    invocation: Option<&Invocation>,
+    console: &mut Console,
+    reports: &'a [TestReport],
+) -> Vec<SourcedRun<'a>> {
+    // It reads in any case, so that its lines are not shown twice.
+    let shown = runner.read(console);
+    let own: Vec<_> =
+        reports.iter().filter(|it| it.runner.as_deref() == Some(runner.name())).collect();
+    let is_reported = own.iter().any(|report| !report.failures.is_empty())
+        || !own.is_empty() && shown.failures.is_empty();
+    let runs = match own[..] {
+        _ if !is_reported => vec![(shown, None)],
+        // JUnit does not say whether tests went unrun, and the console may.
+        [report] if report.dir.is_none() && report.failures.len() == shown.failures.len() => {
+            let run = report.run(|test| runner.explain(test));
+            let counts = if shown.counts.is_empty() { run.counts } else { shown.counts };
+            vec![(
+                TestRun { counts, failures: run.failures, skipped: run.skipped, ..shown },
+                Some(report),
+            )]
+        }
+        _ => own.iter().map(|it| (it.run(|test| runner.explain(test)), Some(*it))).collect(),
+    };
+    let invocation = invocation.filter(|_| runs.len() == 1);
+    let sourced = |(mut run, report): (TestRun, Option<&'a TestReport>)| {
+        let ran_in = report.and_then(|report| report.dir.as_deref()).unwrap_or(&console.dir);
+        run.failures.iter_mut().for_each(|it| frames::shorten_paths(it, ran_in));
+        run.label = runner.name().to_owned();
+        let is_last =
+            |found: &Invocation| found.step.last && !found.mentions(runner.partial_flags());
+        SourcedRun {
+            run,
+            runner,
+            report,
+            is_conclusive: invocation.is_some_and(is_last),
+            is_whole_gate: invocation.is_some_and(|found| found.step.first && found.step.last),
+        }
+    };
+    runs.into_iter().map(sourced).collect()
+}
+
+/// Tells the packages of a workspace apart, whose tests may have the same names.
+fn folder_in_ids(dir: &Path) -> impl Fn(SourcedRun) -> TestRun {
+    let dir = fs::resolve(dir);
+    move |SourcedRun { mut run, report, .. }| {
+        let ran_in = report.and_then(|report| report.dir.as_deref()).map(fs::resolve);
+        if let Some(ran_in) = ran_in.filter(|it| *it != dir && it.starts_with(&dir)) {
+            let folder = fs::relative(&ran_in, &dir);
+            run.label += &format!(" in {folder}");
+            for failure in run.failures.iter_mut().filter(|it| !it.file.is_empty()) {
+                let file = format!("{folder}/{}", failure.file);
+                failure.id = failure.id.replacen(&failure.file, &file, 1);
+            }
+        }
+        run
+    }
+}
+
+/// Adds what the gate's `report` files hold and no known runner has told. Whether any failure was new.
+fn add_own_reports(runs: &mut Vec<TestRun>, reports: &[TestReport], dir: &Path) -> bool {
+    let Some(report) = reports.iter().find(|report| report.runner.is_none()) else { return false };
+    let mut own = TestRun { label: "tests".to_owned(), ..report.run(ReportedTest::explained) };
+    own.failures.iter_mut().for_each(|it| frames::shorten_paths(it, &fs::resolve(dir)));
+    // Each format puts other marks between a suite and its test.
+    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+    let told = runs.iter_mut().flat_map(|run| &mut run.failures).filter(|it| it.is_test);
+    let mut told: Vec<_> = told.take(MOST_FAILURES).map(|it| (letters(&it.id), it)).collect();
+    let was_told = !told.is_empty();
+    own.failures.retain(|failure| {
+        let name = letters(&failure.name);
+        let Some(at) = told.iter().position(|(id, _)| id.contains(&name)) else { return true };
+        let (_, same) = told.remove(at);
+        if same.detail.is_empty() {
+            (same.cause, same.detail) = (failure.cause.clone(), failure.detail.clone());
+        }
+        false
+    });
+    let has_new = !own.failures.is_empty();
+    if has_new || !was_told && runs.iter().all(|run| run.counts.is_empty()) {
+        runs.push(own);
+    }
+    has_new
+}
+
+/// The tests' ids, with namesakes numbered so that a new failure cannot pass for a known one.
+fn name_apart(runs: &mut [TestRun]) -> BTreeSet<String> {
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    let tests = runs.iter_mut().flat_map(|run| &mut run.failures).filter(|it| it.is_test);
+    tests
+        .map(|failure| {
+            let times = seen.entry(failure.id.clone()).or_default();
+            *times += 1;
+            if *times > 1 {
+                failure.id = format!("{} #{times}", failure.id);
+            }
+            failure.id.clone()
+        })
+        .collect()
+}

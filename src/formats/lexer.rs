@@ -147,3 +147,41 @@ impl LineStarts {
         self.0.partition_point(|start| *start <= offset)
     }
 }
+
+/// The name of a syntax in the catalogue.
+#[derive(Clone, Copy, Default, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SyntaxName {
+    #[default]
+    C,
+    Dart,
+    Go,
+    Hash,
+    JavaScript,
+    Python,
+    Rust,
+}
+
+impl SyntaxName {
+    pub fn syntax(self) -> Syntax {
+        use Quote::{Line, Long, Raw};
+        let c_like = |quotes| Syntax { quotes, regex_literals: false, ..JAVASCRIPT };
+        match self {
+            Self::C => c_like(&[Raw("\"\"\"", "\"\"\""), Line("\""), Line("'")]),
+            Self::Dart => c_like(PYTHON.quotes),
+            Self::Go => c_like(&[Raw("`", "`"), Line("\""), Line("'")]),
+            Self::Hash => Syntax { quotes: &[Line("\""), Line("'")], ..PYTHON },
+            Self::JavaScript => JAVASCRIPT,
+            Self::Python => PYTHON,
+            Self::Rust => c_like(&[
+                Raw("r###\"", "\"###"),
+                Raw("r##\"", "\"##"),
+                Raw("r#\"", "\"#"),
+                Raw("r\"", "\""),
+                // The one character literal that could be taken for the start of a string.
+                Raw("'\"", "'"),
+                Long("\""),
+            ]),
+        }
+    }
+}

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use super::scene::Scene;
 use crate::model::text::{clip, head, one_line};
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, FileEdit};
 use crate::plan::Project;
 use crate::secrets::Mask;
-use crate::state::conversation::Conversation;
 use crate::sys::fs;
 use crate::sys::git::{Git, records};
 use crate::sys::process::Exit;
@@ -32,12 +32,8 @@ const IMPORT_WORDS: &str =
     "import from require require_relative require_once use using mod include source";
 
 /// The reason to deny this call, if it is the conversation's first edit of an existing file.
-pub fn first_edit<'a>(
-    project: &Project,
-    conversation: &Conversation,
-    edits: impl Iterator<Item = &'a FileEdit>,
-    deadline: Deadline,
-) -> Option<String> {
+pub fn first_edit<'a>(scene: &Scene, edits: impl Iterator<Item = &'a FileEdit>) -> Option<String> {
+    let Scene { project, conversation, deadline, .. } = scene;
     let paths = edits.map(|edit| fs::resolve(edit.moved_from.as_ref().unwrap_or(&edit.path)));
     let first = paths.filter_map(|path| {
         let tree = project.work_tree_of(&path)?;

@@ -3,26 +3,27 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::objection::{Guard, Objection};
 use crate::config::{Config, GuardSettings, Weakening};
 use crate::model::Deadline;
 use crate::model::text::{clip, one_line};
 use crate::plan::Project;
-use crate::secrets::SecretFiles;
-use crate::shell::UNKNOWN;
+use crate::secrets::{Exposed, Exposure, SecretWatch};
+use crate::shell::{UNKNOWN, entry};
+use crate::state::conversation::Conversation;
 use crate::sys::fs::{self, upward};
 
 pub struct Scene<'a> {
     pub project: &'a Project,
+    pub conversation: &'a Conversation,
+    /// Whether all uncommitted work in this file or folder is the conversation's own.
+    pub is_only_agents: &'a dyn Fn(&Path) -> bool,
     /// Resolved.
     pub cwd: PathBuf,
     pub deadline: Deadline,
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(project: &'a Project, cwd: &Path, deadline: Deadline) -> Self {
-        Self { project, cwd: fs::resolve(cwd), deadline }
-    }
-
+impl Scene<'_> {
     /// The usable configurations from a resolved folder upward. The root's applies outside too.
     pub fn configs(&self, dir: &Path) -> Vec<Arc<Config>> {
         let root = &self.project.root;
@@ -30,11 +31,10 @@ impl<'a> Scene<'a> {
         dirs.filter_map(|dir| self.project.config_in(dir)?.ok()).collect()
     }
 
-    /// Without the lists. A package's own file undoes nothing that the root's file has set.
+    /// Without the lists and `secrets`. A package's own file undoes nothing that the root's file has set.
     pub fn switches(&self, dir: &Path) -> GuardSettings {
         let mut switches = GuardSettings::default();
         for config in self.configs(dir).iter().rev() {
-            switches.secrets &= config.guard.secrets;
             switches.dangerous_commands &= config.guard.dangerous_commands;
             switches.facts_first |= config.guard.facts_first;
             if config.guard.weakening != Weakening::Ask {
@@ -48,9 +48,39 @@ impl<'a> Scene<'a> {
         self.switches(&fs::resolve(file.parent().unwrap_or(file)))
     }
 
-    /// `None` where the guard is off.
-    pub fn secret_files(&self, dir: &Path) -> Option<SecretFiles> {
-        self.switches(dir).secrets.then(|| SecretFiles::at(self.project, dir))
+    pub fn secrets(&self) -> SecretWatch<'_> {
+        SecretWatch {
+            project: self.project,
+            conversation: self.conversation,
+            deadline: self.deadline,
+        }
+    }
+
+    pub fn denial(&self, exposure: Option<Exposure>) -> Option<Objection> {
+        let exposure = exposure?;
+        let name = self.show(&exposure.path);
+        let done = match exposure.how {
+            Exposed::AmongResults { option } => {
+                return Some(Guard::Secrets.deny(format!(
+                    "This search would print lines of {name}, which holds secrets. Leave it out with {option}{}'.",
+                    name.rsplit('/').next()?
+                )));
+            }
+            Exposed::Read => "read",
+            Exposed::Searched => "searched",
+            Exposed::Edited => "edited",
+            Exposed::Deleted => "deleted",
+            Exposed::Overwritten => "overwritten",
+            Exposed::CarriedOff => "copied, moved or linked there",
+            Exposed::Committed => "committed",
+        };
+        let target = || format!(" leads to {}, which", self.show(&fs::resolve(&exposure.path)));
+        let instead = exposure.example().map(|it| format!(" {} is open to you.", self.show(&it)));
+        Some(Guard::Secrets.deny(format!(
+            "{name}{} holds secrets, and may not be {done}.{} If the task depends on it, ask the user.",
+            exposure.path.is_symlink().then(target).unwrap_or_default(),
+            instead.unwrap_or_default()
+        )))
     }
 
     /// Whether a resolved path is in the temporary folder, and is no part of the project or the
@@ -66,7 +96,7 @@ impl<'a> Scene<'a> {
 
     /// A path for a message.
     pub fn show(&self, path: &Path) -> String {
-        let path = self::entry(path);
+        let path = entry(path);
         let at_home = home().filter(|_| !path.starts_with(&self.project.root));
         let shown = match at_home.as_ref().filter(|home| path.starts_with(home)) {
             Some(home) if path == *home => "~".to_owned(),
@@ -84,13 +114,4 @@ pub fn home() -> Option<PathBuf> {
 pub fn temporary_folders() -> impl Iterator<Item = PathBuf> {
     let usual = ["/tmp", "/var/tmp"].into_iter().filter(|_| cfg!(unix)).map(PathBuf::from);
     [std::env::temp_dir()].into_iter().chain(usual).map(|dir| fs::resolve(&dir))
-}
-
-/// The path resolved, except that a link stands for itself, as it does for `rm` and `mv`.
-pub fn entry(path: &Path) -> PathBuf {
-    // With a final slash, `is_symlink` follows the link, as those programs do.
-    match (path.parent(), path.file_name()) {
-        (Some(dir), Some(name)) if path.is_symlink() => fs::resolve(dir).join(name),
-        _ => fs::resolve(path),
-    }
 }

@@ -28,8 +28,14 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
         }
         Event::Prompt { text } => begin_turn(&session, text),
         Event::BeforeTool(call) => {
-            let verdict =
-                guard::judge(&session.project, &session.conversation, request, call, deadline);
+            let verdict = guard::judge(
+                &session.project,
+                &session.conversation,
+                request,
+                call,
+                &|_| false,
+                deadline,
+            );
             if let ToolCall::Shell(call) = call {
                 shell::starting(&session, call);
             }

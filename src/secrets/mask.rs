@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
-use super::{SecretFiles, content};
+use super::files::{SecretFiles, content};
 use crate::plan::Project;
+use crate::shell::listed;
 use crate::sys::fs::{self, upward};
 
 const HIDDEN: &str = "[masked]";
@@ -18,8 +19,12 @@ const DISTINCTIVE_LENGTH: usize = 8;
 const FRAGMENT_LENGTH: usize = 10;
 const FRAGMENT_LIMIT: usize = 256;
 
-const TELLING_NAMES: &[&str] =
-    &["key", "secret", "token", "pass", "pwd", "credential", "auth", "private", "salt", "dsn"];
+/// A variable is named for a secret if one of its words ends in one of these.
+const TELLING_ENDS: &str = "key keys secret secrets token tokens pass password passwd passphrase \
+    pwd pw credential credentials auth authorization private salt dsn hook cookie";
+/// Unless its last word is one of these, as in `PRIVATE_KEY_PATH`.
+const DESCRIBING_ENDS: &str = "path file dir name user username host domain region realm provider \
+    backend model type mode method algorithm";
 
 /// Stand-ins for a password that are also everyday words in a tool's output.
 const STAND_INS: &str = "true false null none test testing password secret admin root user \
@@ -53,11 +58,13 @@ impl Mask {
         }
         let mut mask = Self::default();
         found.iter().filter_map(|file| content(file)).for_each(|text| mask.learn(&text));
+        // A local password is often the project's name, which is in every path.
+        let root = &project.root;
+        mask.values.retain(|value| !root.ends_with(value) && !root.join(value).exists());
         mask
     }
 
-    #[cfg(test)]
-    fn of(text: &str) -> Self {
+    pub(super) fn of(text: &str) -> Self {
         let mut mask = Self::default();
         mask.learn(text);
         mask
@@ -116,13 +123,14 @@ impl Mask {
             }
             match assignment(uncommented) {
                 Some((name, value)) => {
-                    let name = name.to_ascii_lowercase();
-                    let telling = TELLING_NAMES.iter().any(|part| name.contains(part));
+                    let telling = is_telling(name);
                     if telling || uncommented == line {
                         value.split("\\n").for_each(|part| self.add(part, telling));
                     }
                 }
-                None if uncommented == line && !line.contains(' ') => self.add(line, false),
+                None if uncommented == line && !line.contains([' ', '[']) => {
+                    self.add(line, line.len() >= DISTINCTIVE_LENGTH)
+                }
                 None => {}
             }
         }
@@ -184,9 +192,28 @@ fn is_trivial(value: &str, telling: bool) -> bool {
     if telling {
         return value.len() < if is_number { 6 } else { 4 };
     }
-    let is_word = value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let is_path = value.starts_with(['/', '.']) && !value.contains(|c: char| c.is_ascii_digit());
-    value.len() < DISTINCTIVE_LENGTH || is_number || is_word || is_path
+    // Names, paths and addresses are words with a few kinds of marks between them.
+    let mut words = value.split(|c: char| "_-./\\:@, ~".contains(c));
+    value.len() < DISTINCTIVE_LENGTH || is_number || words.all(is_ordinary)
+}
+
+/// Random text is long, or changes often between digits, small letters and capitals.
+fn is_ordinary(word: &str) -> bool {
+    let changes = |pair: &&[u8]| {
+        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+            || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
+    };
+    let changes = word.as_bytes().windows(2).filter(changes).count();
+    word.chars().all(char::is_alphanumeric)
+        && (word.len() < 6 || changes < 2 || changes * 4 < word.len())
+        && word.len() < if word.contains(|c: char| c.is_ascii_digit()) { 16 } else { 24 }
+}
+
+fn is_telling(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let words = || name.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| !it.is_empty());
+    words().any(|word| TELLING_ENDS.split(' ').any(|end| word.ends_with(end)))
+        && !words().next_back().is_some_and(|last| listed(DESCRIBING_ENDS, last))
 }
 
 fn is_base64(byte: u8) -> bool {
@@ -206,12 +233,14 @@ mod tests {
         let file = "export API_KEY=\"sk-live-12345\" # note\r\nDB=postgres://app:s3cr3t@db/app\n\
             PASSWORD = 'hunter2'\n# OLD_TOKEN=ghp_retired99\n  \"client_secret\": \"abc-def-ghi\",\n\
             PEM=\"-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B\nc2Vjb25kIGxpbmUgb2Y=\"\n\
-            HOOK=https://example.com/T000/B111";
+            HOOK=https://example.com/T000/B111\nSTRIPE=live_51Hx7Kq2mZ\nID=9f86d081884c7d659a2f";
         let mask = Mask::of(file);
         for value in [
             "sk-live-12345",
             "postgres://app:s3cr3t@db/app",
             "s3cr3t",
+            "live_51Hx7Kq2mZ",
+            "9f86d081884c7d659a2f",
             "hunter2",
             "ghp_retired99",
             "abc-def-ghi",
@@ -226,9 +255,12 @@ mod tests {
     #[test]
     fn trivial_values_leave_output_readable() {
         let file = "DEBUG=true\nHOST=localhost\nPORT=3000\nNODE_ENV=development\nEMPTY=\n\
-            URL=http://localhost:3000\nDB_PASSWORD=postgres\nDIR=./uploads\nTOKEN_TTL=3600\nKEY=pass\n";
+            URL=http://localhost:3000\nDB_PASSWORD=postgres\nDIR=./uploads\nTOKEN_TTL=3600\nKEY=pass\n\
+            DB_NAME=shop_api\nSETTINGS=shop.settings.test\nREGION=eu-west-1\nAUTHOR=jane@example.com\n\
+            SIGNING_KEY_PATH=certs/v2/dev.pem\nAUTH_PROVIDER=github\nAPI=https://api.example.com/v1";
         let output = "true localhost:3000 development http://localhost:3000 postgres ./uploads \
-            3600 passed";
+            3600 passed shop_api shop.settings.test eu-west-1 jane@example.com certs/v2/dev.pem \
+            github https://api.example.com/v1";
         assert_eq!(Mask::of(file).apply(output), output);
     }
 

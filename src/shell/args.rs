@@ -1,6 +1,6 @@
 //! Options and operands, in every spelling that getopt and git accept.
 
-use super::Word;
+use super::word::Word;
 
 /// Whether `name` is in a list that is separated by spaces. `--r[ecursive]` there also stands for
 /// each abbreviation down to `--r`.
@@ -12,7 +12,7 @@ pub fn listed(list: &str, name: &str) -> bool {
 }
 
 #[derive(Debug, Default)]
-pub struct Args<'a> {
+pub struct ArgList<'a> {
     /// `-rf` is `-r` and `-f`.
     pub options: Vec<(String, Option<Word>)>,
     pub operands: Vec<&'a Word>,
@@ -20,7 +20,7 @@ pub struct Args<'a> {
     pub separator: Option<usize>,
 }
 
-impl<'a> Args<'a> {
+impl<'a> ArgList<'a> {
     /// Options may come anywhere. Those listed in `valued` take a value.
     pub fn parse(words: &'a [Word], valued: &str) -> Self {
         let mut args = Self::default();

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::programs::Literal;
-use super::{
-    Access, Args, Command, GitCall, Redirect, Word, copies, inline_code, listed, string_literals,
-};
+use super::args::{ArgList, listed};
+use super::programs::{GitCall, Literal, copies, inline_code, string_literals};
+use super::script::{Access, Redirect, ShellCommand};
+use super::word::Word;
 
 /// Programs that print, send or pack their operands.
 const SHOWING: &str = "cat tac bat batcat less more most head tail nl od xxd hexdump hd strings \
@@ -22,13 +22,13 @@ const FILE_CALLS: &str = "open Path readlines readFile readFileSync readTextFile
     writeFile writeFileSync appendFileSync file_put_contents";
 
 #[derive(Debug)]
-pub struct Change {
+pub struct FileEffect {
     pub path: PathBuf,
-    pub kind: ChangeKind,
+    pub kind: Effect,
 }
 
 #[derive(Debug)]
-pub enum ChangeKind {
+pub enum Effect {
     /// With the text, if the line spells it out.
     Write(Option<String>),
     Append(Option<String>),
@@ -38,20 +38,20 @@ pub enum ChangeKind {
     MoveTo(Option<PathBuf>),
 }
 
-impl Change {
+impl FileEffect {
     pub fn of_redirect(redirect: &Redirect) -> Option<Self> {
         let kind = match redirect.access {
             Access::Read => return None,
-            Access::Write => ChangeKind::Write(redirect.content.clone()),
-            Access::Append => ChangeKind::Append(redirect.content.clone()),
+            Access::Write => Effect::Write(redirect.content.clone()),
+            Access::Append => Effect::Append(redirect.content.clone()),
         };
         Some(Self { path: redirect.path.clone(), kind })
     }
 }
 
 /// The files whose content a command prints or passes on. Searches are apart, in `Search`.
-pub fn shown(command: &Command) -> Vec<Word> {
-    let operands = |valued| Args::parse(&command.args, valued).operands.into_iter().cloned();
+pub fn shown(command: &ShellCommand) -> Vec<Word> {
+    let operands = |valued| ArgList::parse(&command.args, valued).operands.into_iter().cloned();
     let after = |mark: &'static str| {
         let rest = move |word: &Word| Some(Word::literal(word.text.split_once(mark)?.1));
         command.args.iter().filter_map(rest)
@@ -67,7 +67,7 @@ pub fn shown(command: &Command) -> Vec<Word> {
         "dd" => after("if=").collect(),
         "curl" | "wget" => {
             let uploads = "-T --upload-file --post-file --body-file";
-            let args = Args::parse(&command.args, uploads);
+            let args = ArgList::parse(&command.args, uploads);
             after("@").chain(args.values(uploads).cloned()).collect()
         }
         "openssl" => {
@@ -82,7 +82,7 @@ pub fn shown(command: &Command) -> Vec<Word> {
 }
 
 fn shown_by_git(git: &GitCall) -> Vec<Word> {
-    let args = Args::parse(git.args, "-S -G -n -L --grep --format --pretty");
+    let args = ArgList::parse(git.args, "-S -G -n -L --grep --format --pretty");
     let prints = match git.subcommand {
         "show" | "diff" | "blame" | "annotate" | "cat-file" => {
             !args.has("--stat --name-only --name-status --numstat --quiet")
@@ -104,7 +104,7 @@ fn shown_by_git(git: &GitCall) -> Vec<Word> {
 }
 
 /// Whether the files are edited in place, and the files.
-fn scripted(command: &Command) -> (bool, Vec<Word>) {
+fn scripted(command: &ShellCommand) -> (bool, Vec<Word>) {
     let (valued, giving_script) = match command.program.as_str() {
         "jq" => ("-f --from-file --indent --arg --argjson", "-f --from-file"),
         "yq" => ("-p -o -I", ""),
@@ -113,7 +113,7 @@ fn scripted(command: &Command) -> (bool, Vec<Word>) {
         }
         _ => ("-f -F -v -i", "-f"),
     };
-    let mut args = Args::parse(&command.args, valued);
+    let mut args = ArgList::parse(&command.args, valued);
     let in_place = args.has("-i --i[n-place] --inplace");
     // The empty suffix of BSD's `sed -i ''`.
     args.operands.retain(|word| !(in_place && word.text.is_empty()));
@@ -125,13 +125,13 @@ fn scripted(command: &Command) -> (bool, Vec<Word>) {
 }
 
 /// Whether `perl -p` or its like edits in place.
-fn line_editor(command: &Command) -> Option<bool> {
-    let args = Args::leading(&command.args, "-e -M -I -r").0;
+fn line_editor(command: &ShellCommand) -> Option<bool> {
+    let args = ArgList::leading(&command.args, "-e -M -I -r").0;
     args.has("-n -p").then(|| args.has("-i"))
 }
 
 /// The files that an interpreter's inline program opens, and whether it writes anything.
-fn files_in_code(command: &Command) -> (Vec<Word>, bool) {
+fn files_in_code(command: &ShellCommand) -> (Vec<Word>, bool) {
     let Some(code) = inline_code(command) else { return (Vec::new(), false) };
     let is_opened = |before: &str, after: &str| {
         let before = before.trim_end();
@@ -152,7 +152,7 @@ fn files_in_code(command: &Command) -> (Vec<Word>, bool) {
 }
 
 /// The folders that an interpreter's inline program deletes with all that is in them.
-pub fn trees_in_code(command: &Command) -> Vec<Word> {
+pub fn trees_in_code(command: &ShellCommand) -> Vec<Word> {
     let code = inline_code(command).unwrap_or_default();
     let is_deleted = |it: &Literal| {
         let call = it.before.strip_suffix('(').map(last_name).unwrap_or_default();
@@ -166,42 +166,42 @@ fn last_name(code: &str) -> &str {
 }
 
 /// What a command does to files, apart from its redirections.
-pub fn changes(command: &Command) -> Vec<Change> {
+pub fn changes(command: &ShellCommand) -> Vec<FileEffect> {
     if let Some(git) = GitCall::of(command) {
-        let plain = Command {
+        let plain = ShellCommand {
             program: git.subcommand.to_owned(),
             args: git.args.to_vec(),
             dir: git.dir,
-            ..Command::default()
+            ..ShellCommand::default()
         };
-        let only_index = Args::parse(git.args, "").has("--cached -n --dry-run");
+        let only_index = ArgList::parse(git.args, "").has("--cached -n --dry-run");
         let acts = listed("rm mv", git.subcommand) && !only_index;
         return if acts { changes(&plain) } else { Vec::new() };
     }
-    let args = Args::parse(&command.args, "");
+    let args = ArgList::parse(&command.args, "");
     if let Some(copies) = copies(command) {
-        let kind = if command.program == "mv" { ChangeKind::MoveTo } else { ChangeKind::CopyTo };
+        let kind = if command.program == "mv" { Effect::MoveTo } else { Effect::CopyTo };
         let happens = |(_, target): &(PathBuf, Option<PathBuf>)| {
             !(args.has("-n --no-clobber") && target.as_ref().is_some_and(|it| it.exists()))
         };
         let copies = copies.into_iter().filter(happens);
-        return copies.map(|(path, target)| Change { path, kind: kind(target) }).collect();
+        return copies.map(|(path, target)| FileEffect { path, kind: kind(target) }).collect();
     }
-    let each = |words: &[Word], kind: &dyn Fn() -> ChangeKind| {
+    let each = |words: &[Word], kind: &dyn Fn() -> Effect| {
         let named = words.iter().filter(|word| word.found.is_none());
         let paths = named.flat_map(|word| command.paths(word));
-        paths.map(|path| Change { path, kind: kind() }).collect()
+        paths.map(|path| FileEffect { path, kind: kind() }).collect()
     };
     let operands: Vec<Word> = args.operands.iter().copied().cloned().collect();
     let rewritten = |(files, writes): (Vec<Word>, bool)| {
-        if writes { each(&files, &|| ChangeKind::Write(None)) } else { Vec::new() }
+        if writes { each(&files, &|| Effect::Write(None)) } else { Vec::new() }
     };
     match command.program.as_str() {
-        "rm" | "unlink" | "shred" | "trash" | "rimraf" => each(&operands, &|| ChangeKind::Delete),
+        "rm" | "unlink" | "shred" | "trash" | "rimraf" => each(&operands, &|| Effect::Delete),
         "tee" | "sponge" => {
             let is_known = !command.input.is_empty() && command.input.iter().all(Word::is_known);
             let text = is_known.then(|| Word::join(&command.input, "\n") + "\n");
-            let kind = if args.has("-a --append") { ChangeKind::Append } else { ChangeKind::Write };
+            let kind = if args.has("-a --append") { Effect::Append } else { Effect::Write };
             each(&operands, &|| kind(text.clone()))
         }
         "truncate" => rewritten((operands, true)),

@@ -6,9 +6,11 @@ use brush_parser::word::{
     TildeExpr, WordPiece, WordPieceWithSource,
 };
 
+use super::glob;
+use super::script::Obstacle;
 use super::skim::{self, DOCUMENT_MARK};
 use super::walk::Walker;
-use super::{MALFORMED, Word, glob};
+use super::word::Word;
 
 /// How many words one brace expression is followed into.
 const BRACE_LIMIT: usize = 256;
@@ -74,7 +76,7 @@ impl Walker {
             return Word::literal(document.text);
         }
         let pieces = skim::document(&document.text, &mut self.documents).and_then(|text| {
-            word::parse_heredoc(&text, &ParserOptions::default()).map_err(|_| MALFORMED)
+            word::parse_heredoc(&text, &ParserOptions::default()).map_err(|_| Obstacle::Malformed)
         });
         let mut fields = Fields::default();
         match pieces {
@@ -92,7 +94,7 @@ impl Walker {
             return vec![if splits { Word::unquoted(written) } else { Word::literal(written) }];
         }
         let Ok(pieces) = word::parse(written, &ParserOptions::default()) else {
-            return self.give_up(written, MALFORMED);
+            return self.give_up(written, Obstacle::Malformed);
         };
         let mut fields = Fields::default();
         self.pieces(&pieces, splits, &mut fields);

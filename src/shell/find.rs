@@ -2,36 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Word, glob, listed};
+use super::args::listed;
+use super::word::{Selection, Word};
 
 /// Tests that may select any part of a tree.
 const OTHER_TESTS: &str = "-empty -mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size \
     -regex -iregex -user -group -perm -links -lname -xtype -samefile -inum";
-
-/// The tests of a `find`, as far as they can be judged without running it.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    /// Patterns, of which a name must match one.
-    pub names: Vec<String>,
-    /// Patterns that no part of the path may match.
-    pub except: Vec<String>,
-    /// It also has a test of age, size or the like.
-    pub has_other_tests: bool,
-}
-
-impl Selection {
-    pub fn is_everything(&self) -> bool {
-        self.names.is_empty() && self.except.is_empty() && !self.has_other_tests
-    }
-
-    /// Whether the names select a relative path, or a folder above it.
-    pub fn reaches(&self, path: &str) -> bool {
-        let any = |patterns: &[String]| {
-            path.split('/').any(|name| patterns.iter().any(|it| glob::matches(it, name)))
-        };
-        (self.names.is_empty() || any(&self.names)) && !any(&self.except)
-    }
-}
 
 pub struct Find {
     /// One word for each folder that it starts from.

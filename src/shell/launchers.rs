@@ -1,6 +1,6 @@
 //! The programs that start another one, such as `sudo`, `uv run` and `python -m`.
 
-use super::args::{Args, listed};
+use super::args::{ArgList, listed};
 use super::word::Word;
 
 /// A program that runs the rest of its arguments.
@@ -68,6 +68,7 @@ const LAUNCHERS: &[Launcher] = &[
     plain("stdbuf", "-i -o -e"),
     plain("caffeinate", "-t -w"),
     plain("xvfb-run", "-n -s -e -f"),
+    plain("dotenv", "-e -v -c"),
     plain("xargs", XARGS_VALUED),
     plain("nyc c8", "-r -x -n -o --reporter --exclude --include --report-dir"),
     Launcher { operands: 1, ..plain("timeout gtimeout", "-k -s --kill-after --signal") },
@@ -106,7 +107,7 @@ const LAUNCHERS: &[Launcher] = &[
 ];
 
 /// What one launcher does with its arguments.
-pub struct Launch {
+pub struct Handover {
     /// As in `uv run`.
     pub name: String,
     pub kind: LaunchKind,
@@ -117,10 +118,10 @@ pub struct Launch {
 }
 
 /// `None` unless `program` starts another one with these arguments.
-pub fn launch(program: &str, args: &[Word]) -> Option<Launch> {
+pub fn launch(program: &str, args: &[Word]) -> Option<Handover> {
     let of = |name: String, words: Vec<Word>| {
         let kind = LaunchKind::Environment;
-        Launch { name, kind, folders: Vec::new(), scatters: false, words }
+        Handover { name, kind, folders: Vec::new(), scatters: false, words }
     };
     let launch = if program == "py" || program.starts_with("python") {
         of(format!("{program} -m"), python_module(args)?)
@@ -135,8 +136,8 @@ pub fn launch(program: &str, args: &[Word]) -> Option<Launch> {
 }
 
 impl Launcher {
-    fn read(&self, program: &str, args: &[Word]) -> Option<Launch> {
-        let (mut options, mut rest) = Args::leading(args, self.valued);
+    fn read(&self, program: &str, args: &[Word]) -> Option<Handover> {
+        let (mut options, mut rest) = ArgList::leading(args, self.valued);
         let mut name = program.to_owned();
         if !self.subcommands.is_empty() {
             let is_next =
@@ -144,7 +145,7 @@ impl Launcher {
             let words =
                 self.subcommands.split(' ').map(|it| it.split(':').collect()).find(is_next)?;
             name = format!("{program} {}", words.join(" "));
-            let (more, after) = Args::leading(&rest[words.len()..], self.valued);
+            let (more, after) = ArgList::leading(&rest[words.len()..], self.valued);
             options.options.extend(more.options);
             rest = after;
         }
@@ -152,7 +153,7 @@ impl Launcher {
             return None;
         }
         let split = options.values("-S --split-string").flat_map(Word::fields);
-        Some(Launch {
+        Some(Handover {
             name,
             kind: self.kind,
             folders: options.values(self.folder).cloned().collect(),
@@ -166,7 +167,7 @@ impl Launcher {
 fn python_module(args: &[Word]) -> Option<Vec<Word>> {
     let is_module = |word: &Word| word.text.starts_with("-m");
     let end = (args.iter().position(is_module)?..args.len()).find(|at| args[*at].text != "-m")?;
-    let (options, before) = Args::leading(&args[..=end], "-m -W -X -c");
+    let (options, before) = ArgList::leading(&args[..=end], "-m -W -X -c");
     let module = options.values("-m").next().filter(|_| before.is_empty())?;
     Some([std::slice::from_ref(module), &args[end + 1..]].concat())
 }
@@ -201,7 +202,7 @@ pub fn launched(words: &[impl AsRef<str>]) -> Vec<Launched> {
             None if program.is_empty()
                 || is_variable && name.text[1..].eq_ignore_ascii_case(&program) =>
             {
-                Some((Args::leading(args, "").1.to_vec(), false, false))
+                Some((ArgList::leading(args, "").1.to_vec(), false, false))
             }
             next => next.map(|it| {
                 (it.words, it.scatters || !it.folders.is_empty(), it.kind != LaunchKind::Possible)

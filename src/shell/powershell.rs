@@ -3,9 +3,12 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use super::args::listed;
+use super::launchers::program_name;
+use super::script::{Access, Obstacle, Redirect};
 use super::skim::DEPTH_LIMIT;
 use super::walk::Walker;
-use super::{Access, MALFORMED, Redirect, TOO_DEEP, Word, listed, program_name};
+use super::word::Word;
 
 /// Cmdlets with their aliases and cmd's equivalents, and the program that does the same.
 const EQUIVALENTS: &[(&str, &str)] = &[
@@ -52,9 +55,9 @@ impl Walker {
         text: &mut Text,
         end: Option<char>,
         depth: usize,
-    ) -> Result<Vec<Word>, &'static str> {
+    ) -> Result<Vec<Word>, Obstacle> {
         if depth > DEPTH_LIMIT {
-            return Err(TOO_DEEP);
+            return Err(Obstacle::TooDeep);
         }
         let (mut statement, mut output) = (Statement::default(), Vec::new());
         loop {
@@ -64,7 +67,7 @@ impl Walker {
                     output.extend(self.end_statement(statement));
                     return Ok(output);
                 }
-                None => return Err(MALFORMED),
+                None => return Err(Obstacle::Malformed),
                 Some('\'') => Word::literal(until(text, "'")?),
                 Some('"') => self.interpolated(text, depth)?,
                 Some('@') if text.next_if_eq(&'\'').is_some() => {
@@ -125,7 +128,7 @@ impl Walker {
         statement: &mut Statement,
         text: &mut Text,
         depth: usize,
-    ) -> Result<Word, &'static str> {
+    ) -> Result<Word, Obstacle> {
         let method =
             statement.word.as_ref().map(|word| word.text.to_lowercase()).unwrap_or_default();
         let before = self.script.commands.len();
@@ -142,10 +145,10 @@ impl Walker {
         Ok(values.into_iter().next().unwrap_or_else(Word::unknown))
     }
 
-    fn interpolated(&mut self, text: &mut Text, depth: usize) -> Result<Word, &'static str> {
+    fn interpolated(&mut self, text: &mut Text, depth: usize) -> Result<Word, Obstacle> {
         let mut word = Word::default();
         loop {
-            let part = match text.next().ok_or(MALFORMED)? {
+            let part = match text.next().ok_or(Obstacle::Malformed)? {
                 '"' => return Ok(word),
                 '`' => Word::literal(text.next().unwrap_or_default()),
                 '$' if text.next_if_eq(&'(').is_some() => {
@@ -183,6 +186,7 @@ impl Walker {
                     path,
                     access,
                     content: None,
+                    command: None,
                 }));
             }
             None => statement.words.push(word),
@@ -264,10 +268,10 @@ fn as_path(word: &Word) -> Word {
     Word::unquoted(&word.text.replace('\\', "/"))
 }
 
-fn until(text: &mut Text, end: &str) -> Result<String, &'static str> {
+fn until(text: &mut Text, end: &str) -> Result<String, Obstacle> {
     let mut taken = String::new();
     while !taken.ends_with(end) {
-        taken.push(text.next().ok_or(MALFORMED)?);
+        taken.push(text.next().ok_or(Obstacle::Malformed)?);
     }
     taken.truncate(taken.len() - end.len());
     Ok(taken)

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Args, Command, Word, listed};
+use super::args::{ArgList, listed};
+use super::script::ShellCommand;
+use super::word::Word;
 use crate::sys::fs;
 
 pub struct GitCall<'a> {
@@ -11,16 +13,16 @@ pub struct GitCall<'a> {
     /// Resolved, and after `-C`.
     pub dir: Option<PathBuf>,
     /// The options before the subcommand.
-    pub global: Args<'a>,
+    pub global: ArgList<'a>,
 }
 
 impl<'a> GitCall<'a> {
-    pub fn of(command: &'a Command) -> Option<Self> {
+    pub fn of(command: &'a ShellCommand) -> Option<Self> {
         if command.program != "git" {
             return None;
         }
         let valued = "-C -c --git-dir --work-tree --namespace --config-env";
-        let (global, rest) = Args::leading(&command.args, valued);
+        let (global, rest) = ArgList::leading(&command.args, valued);
         let (subcommand, args) = rest.split_first()?;
         let folders = global.values("-C --work-tree");
         let mut dir = command.dir.clone();
@@ -35,14 +37,14 @@ impl<'a> GitCall<'a> {
 }
 
 /// Each source of a copy, move or link with the path that it gets, if that is known.
-pub fn copies(command: &Command) -> Option<Vec<(PathBuf, Option<PathBuf>)>> {
+pub fn copies(command: &ShellCommand) -> Option<Vec<(PathBuf, Option<PathBuf>)>> {
     let valued = match command.program.as_str() {
         "cp" | "mv" | "ln" => "-t -S --target-directory",
         "install" => "-t -m -o -g --target-directory --mode",
         "rsync" => "-e -f --exclude --include --filter --exclude-from --rsh",
         _ => return None,
     };
-    let mut args = Args::parse(&command.args, valued);
+    let mut args = ArgList::parse(&command.args, valued);
     let folder = args.values("-t --target-directory").next().cloned();
     let target = folder.clone().or_else(|| args.operands.pop().cloned())?;
     let is_remote = command.program == "rsync" && target.text.contains(':');
@@ -57,7 +59,7 @@ pub fn copies(command: &Command) -> Option<Vec<(PathBuf, Option<PathBuf>)>> {
 }
 
 /// The program that an interpreter is given on its command line or its stdin.
-pub fn inline_code(command: &Command) -> Option<String> {
+pub fn inline_code(command: &ShellCommand) -> Option<String> {
     let name = command.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     listed("python py node bun deno ruby perl php", name).then(|| {
         let code = command

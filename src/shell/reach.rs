@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{
-    Access, Args, ChangeKind, Command, GitCall, Word, changes, copies, inline_code, listed,
-    string_literals,
-};
+use super::args::{ArgList, listed};
+use super::effects::{Effect, changes};
+use super::programs::{GitCall, copies, inline_code, string_literals};
+use super::read::read;
+use super::script::{Access, ShellCommand};
+use super::word::Word;
 use crate::model::ShellCall;
 use crate::sys::fs;
 use crate::sys::git::WorkTree;
@@ -60,7 +62,7 @@ pub struct Reach {
 
 /// Called after the command has run in `cwd`.
 pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
-    let script = super::read(call, cwd);
+    let script = read(call, cwd);
     let written = script.redirects.into_iter().filter(|redirect| redirect.access != Access::Read);
     let mut named: Vec<PathBuf> =
         written.map(|redirect| redirect.path).filter(|path| !path.starts_with("/dev")).collect();
@@ -95,14 +97,14 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
     Reach { acts, authors: authors || named.iter().any(is_here), dirs, named }
 }
 
-fn only_reads(command: &Command) -> bool {
+fn only_reads(command: &ShellCommand) -> bool {
     if let Some(git) = GitCall::of(command) {
-        let args = Args::parse(git.args, "");
+        let args = ArgList::parse(git.args, "");
         let lists =
             listed("stash worktree", git.subcommand) && listed("list show", args.operand(0));
         return (lists || listed(READING_GIT, git.subcommand)) && !args.has("--output");
     }
-    let args = Args::parse(&command.args, "");
+    let args = ArgList::parse(&command.args, "");
     let mentions = |text: &str| command.args.iter().any(|word| word.text.contains(text));
     match command.program.as_str() {
         "sed" => !args.has("-i -I --i[n-place] -f") && !mentions("/w "),
@@ -115,12 +117,12 @@ fn only_reads(command: &Command) -> bool {
     }
 }
 
-fn is_passive(command: &Command) -> bool {
+fn is_passive(command: &ShellCommand) -> bool {
     if let Some(git) = GitCall::of(command) {
         return !listed("apply mv rm", git.subcommand);
     }
     let program = command.program.as_str();
-    let args = Args::parse(&command.args, "-C --prefix --filter --manifest-path");
+    let args = ArgList::parse(&command.args, "-C --prefix --filter --manifest-path");
     let only_checks = !args.has(WRITING_OPTIONS);
     match program {
         "node" if args.has("--test") => true,
@@ -138,18 +140,18 @@ fn is_passive(command: &Command) -> bool {
     }
 }
 
-fn targets(command: &Command) -> Vec<PathBuf> {
+fn targets(command: &ShellCommand) -> Vec<PathBuf> {
     let mut named = Vec::new();
     for change in changes(command) {
         // The command has run, so a folder that was renamed looks like one that was moved into.
         let made =
             |target: PathBuf| target.ancestors().take(2).find(|it| it.exists()).map(Into::into);
         match change.kind {
-            ChangeKind::CopyTo(target) => named.extend(target.and_then(made)),
-            ChangeKind::MoveTo(target) => {
+            Effect::CopyTo(target) => named.extend(target.and_then(made)),
+            Effect::MoveTo(target) => {
                 named.extend(target.and_then(made).into_iter().chain([change.path]));
             }
-            ChangeKind::Delete => named.push(change.path),
+            Effect::Delete => named.push(change.path),
             _ => named.extend(Some(change.path).filter(|path| path.is_file())),
         }
     }
@@ -163,15 +165,15 @@ fn targets(command: &Command) -> Vec<PathBuf> {
 }
 
 /// The folders among its arguments, and those of the files there. What it copies is only read.
-fn pointed_at(command: &Command, dir: &Path) -> Vec<PathBuf> {
+fn pointed_at(command: &ShellCommand, dir: &Path) -> Vec<PathBuf> {
     let words = if copies(command).is_some() { Vec::new() } else { operands(command) };
     let paths = words.iter().flat_map(|word| word.paths(Some(dir))).filter(|path| path.exists());
     paths.filter_map(|path| path.ancestors().find(|it| it.is_dir()).map(Into::into)).collect()
 }
 
 /// With the values of options, and without the script that it runs.
-fn operands(command: &Command) -> Vec<Word> {
-    let args = Args::parse(&command.args, "-C");
+fn operands(command: &ShellCommand) -> Vec<Word> {
+    let args = ArgList::parse(&command.args, "-C");
     let mut words: Vec<Word> = args.operands.iter().copied().cloned().collect();
     let name = command.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let runs_file = name != "go" && !args.has("-c -e") || args.operand(0) == "run";

@@ -4,7 +4,11 @@ use std::path::Path;
 
 use regex::RegexBuilder;
 
-use super::{Args, Command, GitCall, Word, alternatives, listed, matches};
+use super::args::{ArgList, listed};
+use super::glob::{alternatives, matches};
+use super::programs::GitCall;
+use super::script::ShellCommand;
+use super::word::Word;
 
 const GREP_VALUED: &str = "-e -f -m -A -B -C -d -D --regexp --file --include --exclude \
     --exclude-dir --max-count --context --after-context --before-context";
@@ -21,21 +25,22 @@ pub struct Search {
     pub reaches_everything: bool,
     /// False if it prints only names, counts or a status.
     pub prints_lines: bool,
+    prints_only_matches: bool,
     patterns: Vec<String>,
-    syntax: Syntax,
+    syntax: PatternSyntax,
     ignores_case: bool,
     inverts: bool,
 }
 
 #[derive(PartialEq)]
-enum Syntax {
+enum PatternSyntax {
     Fixed,
     Basic,
     Extended,
 }
 
 impl Search {
-    pub fn of(command: &Command) -> Option<Self> {
+    pub fn of(command: &ShellCommand) -> Option<Self> {
         let program = command.program.as_str();
         let git = GitCall::of(command).filter(|git| git.subcommand == "grep");
         let is_git = git.is_some();
@@ -44,7 +49,7 @@ impl Search {
             return None;
         }
         let valued = if is_grep { GREP_VALUED } else { RIPGREP_VALUED };
-        let mut args = Args::parse(git.map_or(&command.args, |git| git.args), valued);
+        let mut args = ArgList::parse(git.map_or(&command.args, |git| git.args), valued);
         if args.has("--files") {
             return None;
         }
@@ -75,12 +80,13 @@ impl Search {
             },
             prints_lines: !(args.has("-l -c -q --files-with-matches --count --quiet")
                 || is_grep && args.has("-L")),
+            prints_only_matches: args.has("-o --only-matching"),
             patterns,
             syntax: match program {
-                _ if program == "fgrep" || args.has("-F --fixed-strings") => Syntax::Fixed,
-                _ if program == "egrep" || !is_grep => Syntax::Extended,
-                _ if args.has("-E -P --extended-regexp --perl-regexp") => Syntax::Extended,
-                _ => Syntax::Basic,
+                _ if program == "fgrep" || args.has("-F --fixed-strings") => PatternSyntax::Fixed,
+                _ if program == "egrep" || !is_grep => PatternSyntax::Extended,
+                _ if args.has("-E -P --extended-regexp --perl-regexp") => PatternSyntax::Extended,
+                _ => PatternSyntax::Basic,
             },
             ignores_case: args.has("-i --ignore-case"),
             inverts: args.has("-v --invert-match"),
@@ -99,13 +105,34 @@ impl Search {
             && !file.iter().any(|name| fits(&self.excluded, name))
     }
 
+    /// Whether all that it tells of lines such as `NAME=value` is which names there are.
+    pub fn tells_only_names(&self) -> bool {
+        let is_name = |pattern: &String| {
+            let name = pattern
+                .trim_end_matches('=')
+                .replace("[^#=", "[")
+                .replace("[^=", "[")
+                .replace(r"\w", "");
+            let is_in_name = |c: char| c.is_ascii_alphanumeric() || r"^_[]-*+:#()|\ ?".contains(c);
+            let is_placed = pattern.starts_with('^') || pattern.ends_with('=');
+            let prints_little = self.prints_only_matches && !name.contains("[^");
+            name.chars().all(is_in_name)
+                && if self.prints_lines {
+                    prints_little && is_placed
+                } else {
+                    is_placed || name.contains('_')
+                }
+        };
+        !self.patterns.is_empty() && self.patterns.iter().all(is_name)
+    }
+
     /// Whether it would print a line of this text. A pattern that is not understood finds nothing.
     pub fn finds_in(&self, text: &str) -> bool {
         let finds = |pattern: &String| {
             let pattern = match self.syntax {
-                Syntax::Fixed => regex::escape(pattern),
-                Syntax::Basic => extended(pattern),
-                Syntax::Extended => pattern.clone(),
+                PatternSyntax::Fixed => regex::escape(pattern),
+                PatternSyntax::Basic => extended(pattern),
+                PatternSyntax::Extended => pattern.clone(),
             };
             // Most are plain words, and compiling costs more than the rest of the guard.
             if !pattern.contains(|c| r"\.+*?()[]{}^$".contains(c)) {

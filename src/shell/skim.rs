@@ -3,7 +3,8 @@
 //! brush-parser takes exponential time on deep nesting, and inside `$(…)` it reads a
 //! here-document as code. So each one becomes a here-string that holds only its number.
 
-use super::{MALFORMED, TOO_DEEP, TOO_LONG};
+use super::args::listed;
+use super::script::Obstacle;
 
 const CODE_LIMIT: usize = 64 << 10;
 pub const DEPTH_LIMIT: usize = 16;
@@ -15,23 +16,23 @@ const BRACKET_DEPTH: usize = 3;
 pub const DOCUMENT_MARK: char = '\u{1}';
 
 #[derive(Clone, Default)]
-pub struct Document {
+pub struct HereDocument {
     pub text: String,
     pub expands: bool,
 }
 
-type Skimmed<T = ()> = Result<T, &'static str>;
+type Skimmed<T = ()> = Result<T, Obstacle>;
 
 /// The text for the parser. Its here-documents are added to `documents`.
-pub fn commands(text: &str, documents: &mut Vec<Document>) -> Skimmed<String> {
+pub fn commands(text: &str, documents: &mut Vec<HereDocument>) -> Skimmed<String> {
     let mut skimmer = Skimmer::new(text, documents);
     skimmer.code(Within::Nothing, 0)?;
     let code = skimmer.finish();
-    if code.len() > CODE_LIMIT { Err(TOO_LONG) } else { Ok(code) }
+    if code.len() > CODE_LIMIT { Err(Obstacle::TooLong) } else { Ok(code) }
 }
 
 /// The same for the body of a here-document that expands.
-pub fn document(text: &str, documents: &mut Vec<Document>) -> Skimmed<String> {
+pub fn document(text: &str, documents: &mut Vec<HereDocument>) -> Skimmed<String> {
     let mut skimmer = Skimmer::new(text, documents);
     skimmer.quoted(None, 0)?;
     Ok(skimmer.finish())
@@ -58,11 +59,11 @@ struct Skimmer<'a> {
     copied: usize,
     code: String,
     pending: Vec<Pending>,
-    documents: &'a mut Vec<Document>,
+    documents: &'a mut Vec<HereDocument>,
 }
 
 impl<'a> Skimmer<'a> {
-    fn new(text: &'a str, documents: &'a mut Vec<Document>) -> Self {
+    fn new(text: &'a str, documents: &'a mut Vec<HereDocument>) -> Self {
         Self { text, at: 0, copied: 0, code: String::new(), pending: Vec::new(), documents }
     }
 
@@ -76,7 +77,7 @@ impl<'a> Skimmer<'a> {
         loop {
             let depth = depth + blocks + prefixes + brackets * BRACKET_DEPTH;
             if depth > DEPTH_LIMIT {
-                return Err(TOO_DEEP);
+                return Err(Obstacle::TooDeep);
             }
             if starts_word && let Some(word) = self.plain_word() {
                 match word {
@@ -94,11 +95,11 @@ impl<'a> Skimmer<'a> {
                 prefixes = if matches!(word, "!" | "coproc") { prefixes + 1 } else { 0 };
                 starts_command = word == "{"
                     || starts_command
-                        && super::listed("if then elif else while until do ! time coproc", word);
+                        && listed("if then elif else while until do ! time coproc", word);
                 self.at += word.len();
             }
             let Some(byte) = self.next() else {
-                return if within == Within::Nothing { Ok(()) } else { Err(MALFORMED) };
+                return if within == Within::Nothing { Ok(()) } else { Err(Obstacle::Malformed) };
             };
             match byte {
                 b'#' if starts_word && within != Within::Arithmetic => {
@@ -155,7 +156,7 @@ impl<'a> Skimmer<'a> {
             match self.next() {
                 byte if byte == end => return Ok(()),
                 Some(byte) => self.expansion(byte, depth)?,
-                None => return Err(MALFORMED),
+                None => return Err(Obstacle::Malformed),
             }
         }
     }
@@ -163,19 +164,19 @@ impl<'a> Skimmer<'a> {
     fn bracketed(&mut self, end: u8, depth: usize) -> Skimmed {
         let mut open = 0;
         while depth + open * BRACKET_DEPTH <= DEPTH_LIMIT {
-            match self.next().ok_or(MALFORMED)? {
+            match self.next().ok_or(Obstacle::Malformed)? {
                 byte if byte == end => return Ok(()),
                 b'[' | b'(' => open += 1,
                 b']' | b')' => open -= open.min(1),
                 byte => self.quoting(byte, depth + open * BRACKET_DEPTH)?,
             }
         }
-        Err(TOO_DEEP)
+        Err(Obstacle::TooDeep)
     }
 
     fn skip_to(&mut self, end: u8, escapes: bool) -> Skimmed {
         loop {
-            match self.next().ok_or(MALFORMED)? {
+            match self.next().ok_or(Obstacle::Malformed)? {
                 byte if byte == end => return Ok(()),
                 b'\\' if escapes => drop(self.next()),
                 _ => {}
@@ -199,10 +200,10 @@ impl<'a> Skimmer<'a> {
         }
         let written = &self.text[start..self.at];
         if written.is_empty() {
-            return Err(MALFORMED);
+            return Err(Obstacle::Malformed);
         }
         let (number, tag) = (self.documents.len(), written.replace(['\'', '"', '\\'], ""));
-        self.documents.push(Document { text: String::new(), expands: tag == written });
+        self.documents.push(HereDocument { text: String::new(), expands: tag == written });
         self.pending.push(Pending { number, tag, strips_tabs });
         self.replace_from(operator, &format!("<<<{DOCUMENT_MARK}{number}"));
         Ok(())

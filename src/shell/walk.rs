@@ -10,8 +10,10 @@ use brush_parser::ast::{
 };
 use brush_parser::{Parser, ParserOptions};
 
-use super::skim::{self, DEPTH_LIMIT, Document};
-use super::{Access, MALFORMED, Redirect, Script, TOO_DEEP, TOO_MUCH, Unread, Word, listed};
+use super::args::listed;
+use super::script::{Access, Obstacle, Redirect, ShellScript, Unread};
+use super::skim::{self, DEPTH_LIMIT, HereDocument};
+use super::word::Word;
 
 /// Bounds what loops, functions and variables can multiply a line into, in bytes of words.
 const FUEL: usize = 8 << 20;
@@ -21,7 +23,7 @@ const GLOB_COST: usize = 8 << 10;
 
 /// What a subshell inherits and cannot change for its parent.
 #[derive(Clone, Default)]
-pub struct Scope {
+pub struct ShellScope {
     pub dir: Option<PathBuf>,
     /// The earlier folders, for `cd -` and `popd`.
     pub trail: Vec<Option<PathBuf>>,
@@ -34,9 +36,9 @@ pub struct Scope {
 /// Methods take the lines on a command's stdin, and return those on its stdout.
 #[derive(Default)]
 pub struct Walker {
-    pub script: Script,
-    pub scope: Scope,
-    pub documents: Vec<Document>,
+    pub script: ShellScript,
+    pub scope: ShellScope,
+    pub documents: Vec<HereDocument>,
     functions: HashMap<String, Rc<ast::FunctionBody>>,
     depth: usize,
     spent: usize,
@@ -52,21 +54,21 @@ struct Streams {
 
 impl Walker {
     pub fn new(cwd: PathBuf) -> Self {
-        Self { scope: Scope { dir: Some(cwd), ..Scope::default() }, ..Self::default() }
+        Self { scope: ShellScope { dir: Some(cwd), ..ShellScope::default() }, ..Self::default() }
     }
 
-    pub fn finish(mut self, text: String) -> Script {
+    pub fn finish(mut self, text: String) -> ShellScript {
         if self.spent > FUEL {
-            self.script.unread = vec![Unread { text, cause: TOO_MUCH }];
+            self.script.unread = vec![Unread { text: text.clone(), cause: Obstacle::TooMuch }];
         }
-        self.script
+        ShellScript { line: text, ..self.script }
     }
 
     pub fn source(&mut self, text: &str, input: &[Word]) -> Vec<Word> {
         self.deeper(text, |walker| {
             let program = skim::commands(text, &mut walker.documents).and_then(|code| {
                 let mut parser = Parser::new(code.as_bytes(), &ParserOptions::default());
-                parser.parse_program().map_err(|_| MALFORMED)
+                parser.parse_program().map_err(|_| Obstacle::Malformed)
             });
             match program {
                 Ok(program) => {
@@ -84,7 +86,7 @@ impl Walker {
             return vec![Word::unknown()];
         }
         if self.depth > DEPTH_LIMIT {
-            return self.give_up(text, TOO_DEEP);
+            return self.give_up(text, Obstacle::TooDeep);
         }
         self.depth += 1;
         let output = follow(self);
@@ -101,7 +103,7 @@ impl Walker {
         output
     }
 
-    pub fn give_up(&mut self, text: &str, cause: &'static str) -> Vec<Word> {
+    pub fn give_up(&mut self, text: &str, cause: Obstacle) -> Vec<Word> {
         self.script.unread.push(Unread { text: text.to_owned(), cause });
         vec![Word::unknown()]
     }
@@ -164,8 +166,13 @@ impl Walker {
         }
         match pipeline.seq.as_slice() {
             [only] => self.command(only, input),
-            stages => stages.iter().fold(input.to_vec(), |input, stage| {
-                self.in_subshell(|walker| walker.command(stage, &input))
+            stages => stages.iter().enumerate().fold(input.to_vec(), |input, (index, stage)| {
+                let start = self.script.commands.len();
+                let output = self.in_subshell(|walker| walker.command(stage, &input));
+                if let [only] = &mut self.script.commands[start..] {
+                    only.is_piped = index + 1 < stages.len();
+                }
+                output
             }),
         }
     }
@@ -214,7 +221,7 @@ impl Walker {
             self.redirect(redirect, &mut streams);
         }
         let output = self.compound(body, streams.input.as_deref().unwrap_or(input));
-        self.close(streams, output)
+        self.close(streams, output, None)
     }
 
     fn compound(&mut self, body: &CompoundCommand, input: &[Word]) -> Vec<Word> {
@@ -293,6 +300,7 @@ impl Walker {
             }
         }
         let input = streams.input.as_deref().unwrap_or(input);
+        let index = self.script.commands.len();
         let output = match self.functions.get(name).cloned() {
             Some(function) => self.call(&function, &words, input),
             None => self.run(&words, input),
@@ -300,7 +308,7 @@ impl Walker {
         if !lasts && self.scope.exported.len() > exported && simple.prefix.is_some() {
             self.scope.exported.truncate(exported);
         }
-        self.close(streams, output)
+        self.close(streams, output, Some(index).filter(|_| !words.is_empty()))
     }
 
     fn call(&mut self, function: &ast::FunctionBody, words: &[Word], input: &[Word]) -> Vec<Word> {
@@ -363,12 +371,17 @@ impl Walker {
     }
 
     /// Records a command's redirections, and returns what is left of its output.
-    fn close(&mut self, streams: Streams, mut output: Vec<Word>) -> Vec<Word> {
+    fn close(
+        &mut self,
+        streams: Streams,
+        mut output: Vec<Word>,
+        command: Option<usize>,
+    ) -> Vec<Word> {
         for (path, access, is_stdout) in streams.files {
             let lines = is_stdout.then(|| std::mem::take(&mut output));
             let lines = lines.filter(|lines| lines.iter().all(Word::is_known));
             let content = lines.map(|lines| Word::join(&lines, "\n") + "\n");
-            self.script.redirects.push(Redirect { path, access, content });
+            self.script.redirects.push(Redirect { path, access, content, command });
         }
         output
     }

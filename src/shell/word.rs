@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::find::Selection;
 use super::glob;
-use crate::sys::paths::native;
+use crate::sys::{fs, paths::native};
 
 /// Stands for a part that is known only when the command runs.
 pub const UNKNOWN: char = '\u{fffd}';
@@ -105,5 +104,39 @@ impl Word {
         }
         let path = PathBuf::from(&*native(&self.text));
         dir.map(|dir| dir.join(&path)).or_else(|| path.has_root().then_some(path))
+    }
+}
+
+/// The tests of a `find`, as far as they can be judged without running it.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Patterns, of which a name must match one.
+    pub names: Vec<String>,
+    /// Patterns that no part of the path may match.
+    pub except: Vec<String>,
+    /// It also has a test of age, size or the like.
+    pub has_other_tests: bool,
+}
+
+impl Selection {
+    pub fn is_everything(&self) -> bool {
+        self.names.is_empty() && self.except.is_empty() && !self.has_other_tests
+    }
+
+    /// Whether the names select a relative path, or a folder above it.
+    pub fn reaches(&self, path: &str) -> bool {
+        let any = |patterns: &[String]| {
+            path.split('/').any(|name| patterns.iter().any(|it| glob::matches(it, name)))
+        };
+        (self.names.is_empty() || any(&self.names)) && !any(&self.except)
+    }
+}
+
+/// The path resolved, except that a link stands for itself, as it does for `rm` and `mv`.
+pub fn entry(path: &Path) -> PathBuf {
+    // With a final slash, `is_symlink` follows the link, as those programs do.
+    match (path.parent(), path.file_name()) {
+        (Some(dir), Some(name)) if path.is_symlink() => fs::resolve(dir).join(name),
+        _ => fs::resolve(path),
     }
 }

@@ -1,22 +1,26 @@
 //! Records one command, and follows it into the commands that it starts.
 
+use super::args::{ArgList, listed};
 use super::expand::unescape;
-use super::launchers::{LaunchKind, XARGS_VALUED, is_assignment, launch};
+use super::find;
+use super::launchers::{LaunchKind, XARGS_VALUED, is_assignment, launch, program_name};
+use super::programs::GitCall;
+use super::script::ShellCommand;
 use super::walk::Walker;
-use super::{Args, Command, GitCall, UNKNOWN, Word, find, listed, program_name};
+use super::word::{UNKNOWN, Word};
 use crate::sys::git::WorkTree;
 
 impl Walker {
     pub fn run(&mut self, words: &[Word], input: &[Word]) -> Vec<Word> {
         let Some((name, args)) = words.split_first() else { return Vec::new() };
-        let command = Command {
+        let command = ShellCommand {
             program: program_name(&name.text),
             args: args.to_vec(),
             dir: self.scope.dir.clone(),
             env: self.scope.exported.clone(),
             input: input.to_vec(),
-            wraps: false,
             runner: self.scope.runner.clone(),
+            ..ShellCommand::default()
         };
         let environment = command.env.iter().map(|(name, value)| name.len() + value.len() + 48);
         if !(self.spend(environment.sum()) && self.spend_on(words) && self.spend_on(input)) {
@@ -43,12 +47,13 @@ impl Walker {
                 walker.source(&Word::join(&args[..args.len().min(1)], ""), &[])
             }),
             "watch" => {
-                let line = Word::join(Args::leading(args, "-n --interval").1, " ");
+                let line = Word::join(ArgList::leading(args, "-n --interval").1, " ");
                 self.in_subshell(|walker| walker.source(&line, &[]))
             }
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" => self.shell(args, input)?,
             "su" => {
-                let line = Args::parse(args, "-c --command").values("-c --command").next()?.clone();
+                let line =
+                    ArgList::parse(args, "-c --command").values("-c --command").next()?.clone();
                 self.in_subshell(|walker| walker.source(&line.text, input))
             }
             "pwsh" | "powershell" | "cmd" => {
@@ -102,7 +107,7 @@ impl Walker {
     }
 
     fn shell(&mut self, args: &[Word], input: &[Word]) -> Option<Vec<Word>> {
-        let (options, rest) = Args::leading(args, "-o -O --rcfile");
+        let (options, rest) = ArgList::leading(args, "-o -O --rcfile");
         let (text, arguments, input) = if options.has("-n") {
             return Some(Vec::new());
         } else if options.has("-c") {
@@ -122,7 +127,7 @@ impl Walker {
     }
 
     fn xargs(&mut self, args: &[Word], input: &[Word]) -> Vec<Word> {
-        let (options, words) = Args::leading(args, XARGS_VALUED);
+        let (options, words) = ArgList::leading(args, XARGS_VALUED);
         if words.is_empty() {
             return input.to_vec();
         }
@@ -140,7 +145,7 @@ impl Walker {
 
     /// `None` if the program is not one that changes the shell itself.
     fn builtin(&mut self, program: &str, args: &[Word]) -> Option<Vec<Word>> {
-        let operands = || Args::parse(args, "-d -n -p -t -u").operands;
+        let operands = || ArgList::parse(args, "-d -n -p -t -u").operands;
         match program {
             "cd" | "pushd" => match operands().first() {
                 Some(dir) if dir.text == "-" => self.change_dir(self.variable("OLDPWD").first()?),
@@ -174,8 +179,8 @@ impl Walker {
 }
 
 /// What a program prints, where that can name a file or be run as a command.
-fn output_of(command: &Command) -> Option<Vec<Word>> {
-    let parsed = || Args::parse(&command.args, "-p --tmpdir");
+fn output_of(command: &ShellCommand) -> Option<Vec<Word>> {
+    let parsed = || ArgList::parse(&command.args, "-p --tmpdir");
     let first_path = || parsed().operands.first()?.path(command.dir.as_deref());
     let line = match command.program.as_str() {
         "echo" => {

@@ -1,22 +1,71 @@
-//! Works out the text that an edit would leave, without touching the file.
+//! Judges an edit before it is made, by the text that it would leave.
 
-use crate::model::{Change, Replacement};
-use crate::sys::fs::TEXT_LIMIT;
+use std::path::{Path, PathBuf};
 
-/// `None` if the change is unknown or does not apply, in which case the client refuses it too.
-pub fn apply(before: Option<&str>, change: &Change) -> Option<String> {
-    match change {
-        Change::Write(text) => Some(plain_lines(text)),
-        Change::Replace(replacements) => {
-            replacements.iter().try_fold(plain_lines(before.unwrap_or_default()), replace)
-        }
-        Change::Delete | Change::Unknown => None,
+use super::changes::{plain_lines, without_secrets};
+use super::found::Changed;
+use super::settings::{self, Timing};
+use crate::model::text::one_line;
+use crate::model::{Change, FileEdit, Replacement};
+use crate::plan::Project;
+use crate::sys::fs::{self, TEXT_LIMIT};
+
+const REASONS_SHOWN: usize = 5;
+
+/// The reason to object to an edit that has not been made yet.
+pub fn in_edit(project: &Project, edit: &FileEdit) -> Option<String> {
+    let source = edit.moved_from.as_deref().unwrap_or(&edit.path);
+    // An ordinary source file costs a look at its name and one system call.
+    if !settings::is_known(source) && !settings::is_known(&edit.path) && !edit.path.is_symlink() {
+        return None;
+    }
+    let before = fs::read_text(source).ok();
+    let after = match &edit.change {
+        Change::Delete => None,
+        Change::Unknown if edit.moved_from.is_some() => before.clone(),
+        change => Some(edited(before.as_deref().unwrap_or_default(), change)?),
+    };
+    let (before, after) = (before.as_deref(), after.as_deref());
+    if source == edit.path {
+        return objection(project, &[Changed { path: &located(source), before, after }]);
+    }
+    let replaced = fs::read_text(&edit.path).ok();
+    let moved = [
+        Changed { path: &located(source), before, after: None },
+        Changed { path: &located(&edit.path), before: replaced.as_deref(), after },
+    ];
+    objection(project, &moved)
+}
+
+/// Resolved, but a link keeps its own name if that is the one that tools look for.
+fn located(path: &Path) -> PathBuf {
+    match (path.parent(), path.file_name()) {
+        (Some(dir), Some(name)) if settings::is_known(path) => fs::resolve(dir).join(name),
+        _ => fs::resolve(path),
     }
 }
 
-/// Without a byte-order mark, and with LF line ends.
-pub fn plain_lines(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+fn objection(project: &Project, changes: &[Changed]) -> Option<String> {
+    let found = without_secrets(project, changes, |changes| {
+        settings::in_changes(project, changes, Timing::Pending)
+    });
+    let (path, _) = found.first()?;
+    let mut reasons: Vec<_> =
+        found.iter().take(REASONS_SHOWN).map(|(_, w)| w.what.clone()).collect();
+    if found.len() > REASONS_SHOWN {
+        reasons.push(format!("and {} more", found.len() - REASONS_SHOWN));
+    }
+    let file = one_line(&project.show(path));
+    Some(format!("This edit of {file} weakens a check: {}.", reasons.join("; ")))
+}
+
+/// `None` if the change is unknown or does not apply, in which case the client refuses it too.
+pub fn edited(before: &str, change: &Change) -> Option<String> {
+    match change {
+        Change::Write(text) => Some(plain_lines(text)),
+        Change::Replace(replacements) => replacements.iter().try_fold(plain_lines(before), replace),
+        Change::Delete | Change::Unknown => None,
+    }
 }
 
 fn replace(text: String, replacement: &Replacement) -> Option<String> {

@@ -1,11 +1,9 @@
 //! `[[guard.ban]]`: the commands that a project does not want run.
 
-use super::Step;
+use super::step::LineStep;
 use crate::config::Ban;
-use crate::guard::Objection;
-use crate::shell::{Args, Command, GitCall, Word, listed, program_name};
-
-pub const GUARD: &str = "ban";
+use crate::guard::objection::{Guard, Objection};
+use crate::shell::{self, ArgList, GitCall, ShellCommand, Word, listed, program_name};
 
 /// Spellings that mean the same wherever they are accepted.
 const SAME_OPTIONS: &[&str] = &["-f --force", "-r -R --recursive", "-g --global"];
@@ -20,17 +18,17 @@ const SAME_SUBCOMMANDS: &[(&str, &str)] = &[
     ("npm pnpm", "run run-script"),
 ];
 
-pub fn judge(step: &Step) -> Option<Objection> {
+pub fn judge(step: &LineStep) -> Option<Objection> {
     let configs = step.scene.configs(&step.dir);
     let mut bans = configs.iter().flat_map(|config| &config.guard.ban);
     let ban = bans.find(|ban| covers(ban, step.command))?;
     let reason = format!("This project bans `{}`. {}", ban.command.trim(), ban.message.trim());
-    Some(Objection::deny(GUARD, reason.trim_end().to_owned()))
+    Some(Guard::Ban.deny(reason.trim_end().to_owned()))
 }
 
 /// The banned program, and the words after it.
 pub fn parts(ban: &Ban) -> Option<(String, Vec<Word>)> {
-    let words = shlex::split(&ban.command)?;
+    let words = shell::commands(&ban.command).pop()?;
     let (program, rest) = words.split_first()?;
     Some((program_name(program), rest.iter().map(Word::literal).collect()))
 }
@@ -41,7 +39,7 @@ pub fn is_program(banned: &str, program: &str) -> bool {
     version.is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'))
 }
 
-fn covers(ban: &Ban, command: &Command) -> bool {
+fn covers(ban: &Ban, command: &ShellCommand) -> bool {
     let Some((program, words)) = parts(ban) else { return false };
     if !is_program(&program, &command.program) {
         return false;
@@ -51,7 +49,7 @@ fn covers(ban: &Ban, command: &Command) -> bool {
         let advice = if words.is_empty() { runner.clone() } else { format!("{runner} {program}") };
         ban.message.contains(&advice)
     });
-    let (banned, given) = (Args::parse(&words, ""), Args::parse(&command.args, ""));
+    let (banned, given) = (ArgList::parse(&words, ""), ArgList::parse(&command.args, ""));
     let has_option = |name: &str| {
         given.has(SAME_OPTIONS.iter().find(|same| listed(same, name)).unwrap_or(&name))
     };

@@ -2,34 +2,36 @@
 
 use std::path::Path;
 
-use super::Step;
-use crate::config::{FILE_NAME, Weakening};
-use crate::guard::scene::{Scene, entry, home};
-use crate::guard::{Objection, weakening};
+use super::step::LineStep;
+use crate::guard::objection::{Guard, Objection};
+use crate::guard::scene::{Scene, home};
 use crate::model::{self, Earlier, FileEdit};
-use crate::shell::{Access, Args, Change, ChangeKind, GitCall, Redirect, Word, listed};
+use crate::shell::{
+    Access, ArgList, Effect, FileEffect, GitCall, Redirect, Word, changes, entry, listed,
+};
 use crate::sys::fs;
+use crate::sys::git::{Git, WorkTree};
+use crate::weakening::{self, CONFIG_NAMES};
 
 /// Where `init` wires editgate, from the project's root or the home folder.
-pub const WIRING: &[&str] = &[
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".gemini/settings.json",
-    ".cursor/hooks.json",
-    ".github/hooks/editgate.json",
-    ".copilot/hooks/editgate.json",
-    ".git/hooks/pre-push",
-    ".husky/pre-push",
-];
+pub const WIRING: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json \
+    .gemini/settings.json .cursor/hooks.json .github/hooks/editgate.json .copilot/hooks/editgate.json \
+    .opencode/plugins/editgate.js .config/opencode/plugins/editgate.js .editgate/find.sh \
+    .git/hooks/pre-push .husky/pre-push";
 
 const COMMIT_VALUED: &str = "-m -F -C -c -t --message --file --author --date --template \
     --reuse-message --reedit-message --fixup --squash --trailer --cleanup";
 
-pub fn in_command(step: &Step) -> Option<Objection> {
+pub fn in_command(step: &LineStep) -> Option<Objection> {
     let (scene, command) = (step.scene, step.command);
-    let args = Args::parse(&command.args, "");
+    let args = ArgList::parse(&command.args, "");
     let reason = match command.program.as_str() {
+        program if pauses(program, args.operand(0)) && !args.has("--help -h") => {
+            return Some(Guard::Weakening.ask(format!(
+                "`editgate {}` decides whether fixers and gates run here, which is the user's choice.",
+                args.operand(0)
+            )));
+        }
         "git" => in_git(step, &GitCall::of(command)?)?,
         program @ ("editgate" | "pre-commit" | "prek" | "lefthook" | "husky")
             if args.operand(0) == "uninstall" && !args.has("--help -h --dry-run") =>
@@ -43,7 +45,11 @@ pub fn in_command(step: &Step) -> Option<Objection> {
         }
         _ => return None,
     };
-    Some(Objection::weakening(scene.switches(&step.dir).weakening, reason))
+    Objection::weakening(scene.switches(&step.dir).weakening, reason)
+}
+
+pub fn pauses(program: &str, subcommand: &str) -> bool {
+    program == "editgate" && listed("pause resume", subcommand)
 }
 
 fn stops_execution(mode: &str) -> bool {
@@ -54,7 +60,7 @@ fn stops_execution(mode: &str) -> bool {
     )
 }
 
-fn in_git(step: &Step, git: &GitCall) -> Option<String> {
+fn in_git(step: &LineStep, git: &GitCall) -> Option<String> {
     let subcommand = git.subcommand;
     // The value of `-uno` or `-Skey` is no cluster of options.
     let has_value = |word: &Word| ["-un", "-S"].iter().any(|start| word.text.starts_with(start));
@@ -62,15 +68,18 @@ fn in_git(step: &Step, git: &GitCall) -> Option<String> {
     let words: Vec<Word> = git.args.iter().map(bare).collect();
 
     let args =
-        Args::parse(&words, if subcommand == "commit" { COMMIT_VALUED } else { "-m -f --file" });
+        ArgList::parse(&words, if subcommand == "commit" { COMMIT_VALUED } else { "-m -f --file" });
     let is_scratch = || git.dir.as_ref().is_some_and(|dir| step.scene.is_scratch(dir));
     if subcommand == "config" {
         let at = args.operands.iter().position(|word| is_hooks_path(&word.text))?;
+        let unsets = args.has("--unset --unset-all") || args.operand(0) == "unset";
         let only_reads = args.has("--get --get-all --get-regexp") || args.operand(0) == "get";
-        let changes = args.has("--unset --unset-all")
-            || args.operand(0) == "unset"
-            || args.operands.len() > at + 1 && !only_reads;
-        return (changes && (args.has("--global --system") || !is_scratch()))
+        let value = args.operands.get(at + 1).filter(|_| !only_reads && !unsets);
+        let loses = || {
+            args.has("--global --system")
+                || !is_scratch() && loses_hooks(step, git, value) != Some(false)
+        };
+        return ((unsets || value.is_some()) && loses())
             .then(|| "Changing core.hooksPath changes which git hooks run.".to_owned());
     }
     if !listed("commit push merge pull rebase am", subcommand) {
@@ -99,15 +108,30 @@ fn in_git(step: &Step, git: &GitCall) -> Option<String> {
         .then(|| format!("{how} skips the hooks that run this project's checks."))
 }
 
+/// Whether a hook that runs now would not once `core.hooksPath` has this value, or none.
+fn loses_hooks(step: &LineStep, git: &GitCall, value: Option<&&Word>) -> Option<bool> {
+    let tree = WorkTree::containing(git.dir.as_ref()?)?;
+    let now = Git::new(&tree.root, step.scene.deadline).text(["rev-parse", "--git-path", "hooks"]);
+    let then = value.map_or(tree.common_dir.join("hooks"), |it| tree.root.join(&it.text));
+    let mut hooks = tree.root.join(now.ok()?).read_dir().into_iter().flatten().flatten();
+    Some(hooks.any(|hook| {
+        let text = |path: &Path| fs::read_text(path).ok();
+        hook.path().extension().is_none()
+            && text(&hook.path()) != text(&then.join(hook.file_name()))
+    }))
+}
+
 fn is_hooks_path(key: &str) -> bool {
     key.eq_ignore_ascii_case("core.hooksPath")
 }
 
-pub fn in_changes(step: &Step) -> Option<Objection> {
-    step.changes.iter().find_map(|change| in_change(step.scene, change, step.redirects))
+pub fn in_changes(step: &LineStep) -> Option<Objection> {
+    changes(step.command)
+        .iter()
+        .find_map(|change| in_change(step.scene, change, &step.script.redirects))
 }
 
-pub fn in_change(scene: &Scene, change: &Change, redirects: &[Redirect]) -> Option<Objection> {
+pub fn in_change(scene: &Scene, change: &FileEffect, redirects: &[Redirect]) -> Option<Objection> {
     let path = &change.path;
     let replaced = |target: &Path| {
         // What is on disk says nothing about a source that the line itself writes first.
@@ -119,19 +143,18 @@ pub fn in_change(scene: &Scene, change: &Change, redirects: &[Redirect]) -> Opti
         matters.then(|| written(scene, target, text()))?
     };
     let reason = match &change.kind {
-        ChangeKind::Write(text) => written(scene, path, text.clone()),
-        ChangeKind::Append(_) if !weakening::holds_settings(path) && !is_own(scene, path) => None,
-        ChangeKind::Append(text) => {
+        Effect::Write(text) => written(scene, path, text.clone()),
+        Effect::Append(_) if !weakening::holds_settings(path) && !is_own(scene, path) => None,
+        Effect::Append(text) => {
             let before = fs::read_text(path).unwrap_or_default();
             written(scene, path, text.as_ref().map(|text| before + text))
         }
-        ChangeKind::Delete => removed(scene, path, None),
-        ChangeKind::CopyTo(target) => replaced(target.as_deref()?),
-        ChangeKind::MoveTo(target) => removed(scene, path, target.as_deref())
+        Effect::Delete => removed(scene, path, None),
+        Effect::CopyTo(target) => replaced(target.as_deref()?),
+        Effect::MoveTo(target) => removed(scene, path, target.as_deref())
             .or_else(|| replaced(target.as_deref().filter(|it| it.exists())?)),
     }?;
-    let setting = scene.switches_for(path).weakening;
-    (setting != Weakening::Off).then(|| Objection::weakening(setting, reason))
+    Objection::weakening(scene.switches_for(path).weakening, reason)
 }
 
 /// A text that the line spells out is judged like any edit. Stop sees what the rest did.
@@ -141,7 +164,7 @@ fn written(scene: &Scene, path: &Path, text: Option<String>) -> Option<String> {
         None => is_own(scene, path).then(|| {
             format!(
                 "This command changes {}, which decides what is checked. A change made with the \
-                 edit tool needs consent only if it loosens a check.",
+                 edit tool needs consent only if it weakens a check.",
                 scene.show(path)
             )
         }),
@@ -151,9 +174,9 @@ fn written(scene: &Scene, path: &Path, text: Option<String>) -> Option<String> {
 fn removed(scene: &Scene, path: &Path, moved_to: Option<&Path>) -> Option<String> {
     let gone = entry(path);
     let roots = [Some(scene.project.root.clone()), home()];
-    let wiring = roots.iter().flatten().flat_map(|root| WIRING.iter().map(|it| root.join(it)));
+    let wiring = roots.iter().flatten().flat_map(|root| WIRING.split(' ').map(|it| root.join(it)));
     let mut inside = wiring.filter(|file| file.starts_with(&gone)).chain([gone.clone()]);
-    if let Some(file) = inside.find(|file| is_own(scene, file)) {
+    if let Some(file) = inside.find(|file| file.exists() && is_own(scene, file)) {
         let file = scene.show(&file);
         return Some(format!("This command removes {file}, which decides what is checked."));
     }
@@ -175,13 +198,15 @@ fn as_edit(
     weakening::in_edit(scene.project, &edit).filter(|_| !scene.is_scratch(&entry(path)))
 }
 
-/// Whether an existing file configures or starts editgate for this project.
+/// Whether a file configures or starts editgate for this project.
 fn is_own(scene: &Scene, path: &Path) -> bool {
     [entry(path), fs::resolve(path)].iter().any(|path| {
-        if path.ends_with(FILE_NAME) {
-            return path.exists() && scene.project.work_tree_of(path).is_some();
+        if CONFIG_NAMES.iter().any(|name| path.ends_with(name)) {
+            // A new local file changes the settings of the team's file beside it.
+            return CONFIG_NAMES.iter().any(|name| path.with_file_name(name).exists())
+                && scene.project.work_tree_of(path).is_some();
         }
-        (path.ends_with("pre-push") || WIRING.iter().any(|file| path.ends_with(file)))
+        (path.ends_with("pre-push") || WIRING.split(' ').any(|file| path.ends_with(file)))
             && !scene.is_scratch(path)
             && fs::read_text(path).is_ok_and(|text| text.contains("editgate"))
     })

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::uncommitted::{self, Entry, is_disposable};
-use super::{DANGEROUS, Step};
-use crate::guard::scene::{Scene, entry, home, temporary_folders};
-use crate::guard::{Objection, secrets};
-use crate::shell::{Args, Command, Selection, UNKNOWN, Word, listed, trees_in_code};
+use super::step::LineStep;
+use super::uncommitted::{self, Uncommitted, is_disposable};
+use crate::guard::objection::{Guard, Objection};
+use crate::guard::scene::{Scene, home, temporary_folders};
+use crate::shell::{ArgList, Selection, ShellCommand, UNKNOWN, Word, entry, listed, trees_in_code};
 use crate::sys::fs;
 use crate::sys::git::WorkTree;
 
 /// The parts of `.git` that hold the history and the index.
-const HISTORY: &str = "objects refs logs HEAD index config packed-refs reftable";
+const HISTORY: &str = "objects refs refs/heads logs HEAD index config packed-refs reftable";
 
-pub fn judge(step: &Step) -> Option<Objection> {
+pub fn judge(step: &LineStep) -> Option<Objection> {
     let (scene, command) = (step.scene, step.command);
     if command.program == "rsync" {
         return mirrored_onto(step);
@@ -31,7 +31,15 @@ pub fn judge(step: &Step) -> Option<Objection> {
         let paths: Vec<PathBuf> = command.paths(word).iter().map(|path| entry(path)).collect();
         if let Some(what) = emptied.iter().chain(&paths).find_map(|it| protected(scene, it, part)) {
             let reason = format!("This command would delete {what}. Only the user may do that.");
-            return Some(Objection::deny(DANGEROUS, reason));
+            return Some(Guard::Dangerous.deny(reason));
+        }
+        if let Some(path) = emptied.iter().chain(&paths).find(|it| is_outside(scene, it, part)) {
+            let (some, path) = (if part.is_some() { "files in " } else { "" }, scene.show(path));
+            let reason = format!(
+                "This command deletes {some}{path}, outside the project and the temporary folder."
+            );
+            question = Some(Guard::Dangerous.ask(reason));
+            continue;
         }
         for path in paths.into_iter().filter(|path| may_hold_work(path, part)) {
             let tree = WorkTree::containing(if path.is_symlink() { path.parent()? } else { &path });
@@ -39,7 +47,7 @@ pub fn judge(step: &Step) -> Option<Objection> {
                 Some(tree) if path == tree.root.join(".git") => {
                     let reason =
                         format!("This command deletes the history in {}.", scene.show(&path));
-                    question = Some(Objection::ask(DANGEROUS, reason));
+                    question = Some(Guard::Dangerous.ask(reason));
                 }
                 Some(tree) => by_tree.entry(tree.root).or_default().push((path, part)),
                 None => question = question.or_else(|| in_no_project(scene, &path)),
@@ -53,8 +61,8 @@ pub fn judge(step: &Step) -> Option<Objection> {
 }
 
 /// What a command deletes with everything below it.
-fn targets(command: &Command) -> Vec<Word> {
-    let args = Args::parse(&command.args, "");
+fn targets(command: &ShellCommand) -> Vec<Word> {
+    let args = ArgList::parse(&command.args, "");
     let recurses = match command.program.as_str() {
         "rm" => args.has("-r -R --r[ecursive]"),
         "rimraf" => true,
@@ -64,40 +72,42 @@ fn targets(command: &Command) -> Vec<Word> {
 }
 
 /// `rsync --delete` is also how people deploy, so it gets only a question.
-fn mirrored_onto(step: &Step) -> Option<Objection> {
-    let args = Args::parse(&step.command.args, "-e -f --exclude --include --filter --exclude-from");
+fn mirrored_onto(step: &LineStep) -> Option<Objection> {
+    let args =
+        ArgList::parse(&step.command.args, "-e -f --exclude --include --filter --exclude-from");
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("--del"));
     let target = args.operands.last().filter(|word| !word.text.contains(':'))?;
     let dir = target.path(step.command.dir.as_deref()).filter(|dir| dir.is_dir())?;
-    let what = protected(step.scene, &fs::resolve(&dir), None)?;
+    let (scene, dir) = (step.scene, fs::resolve(&dir));
+    let what = protected(scene, &dir, None)
+        .or_else(|| is_outside(scene, &dir, None).then(|| scene.show(&dir)))?;
     let reason = format!("`rsync --delete` removes whatever its source lacks from {what}.");
-    (deletes && !args.has("-n --dry-run")).then(|| Objection::ask(DANGEROUS, reason))
+    (deletes && !args.has("-n --dry-run")).then(|| Guard::Dangerous.ask(reason))
 }
 
 /// An agent that was started in the home folder or at `/` has all of that as its project.
 fn in_no_project(scene: &Scene, path: &Path) -> Option<Objection> {
     let root = &scene.project.root;
     let is_no_project = root.parent().is_none() || home().as_ref() == Some(root);
-    (is_no_project && path.parent() == Some(root)).then(|| {
-        Objection::ask(DANGEROUS, format!("This command deletes all of {}.", path.display()))
-    })
+    (is_no_project && path.parent() == Some(root))
+        .then(|| Guard::Dangerous.ask(format!("This command deletes all of {}.", path.display())))
 }
 
 /// Git says nothing of an ignored `.env`, and it cannot be made again.
 fn lost_secret(scene: &Scene, dir: &Path) -> Option<Objection> {
     let is_own = !dir.is_symlink() && !uncommitted::is_output(&scene.project.show(dir));
-    let file = is_own.then(|| secrets::below(scene, dir))?.into_iter().next()?;
+    let file = is_own.then(|| scene.secrets().below(dir))?.into_iter().next()?;
     let reason = format!("This command deletes {}, which holds secrets.", scene.show(&file));
-    Some(Objection::ask(DANGEROUS, reason))
+    Some(Guard::Dangerous.ask(reason))
 }
 
 /// `rm -rf "$DIR"/*` with nothing in the variable.
-fn empty_variable(step: &Step, word: &Word) -> Option<Objection> {
+fn empty_variable(step: &LineStep, word: &Word) -> Option<Objection> {
     let rest = word.text.strip_prefix(UNKNOWN)?;
-    (listed("/ /*", rest) && !step.line.contains(":?")).then(|| {
+    (listed("/ /*", rest) && !step.script.line.contains(":?")).then(|| {
         let reason = "If the variable before the slash is empty, this command deletes everything \
             on the machine. `${NAME:?}` rules that out.";
-        Objection::ask(DANGEROUS, reason.to_owned())
+        Guard::Dangerous.ask(reason.to_owned())
     })
 }
 
@@ -112,50 +122,41 @@ fn emptied(word: &Word, dir: Option<&Path>) -> Option<PathBuf> {
 /// What is at `path`, if it may never be deleted. With `part`, only some of it would be.
 fn protected(scene: &Scene, path: &Path, part: Option<&Selection>) -> Option<String> {
     let (project, shown) = (scene.project, || scene.show(path));
-    let is_home = home().is_some_and(|home| home == path);
-    let git_dir = project.git.as_ref().map(|git| git.common_dir.as_path());
-    let in_git_dir = git_dir.and_then(|dir| path.strip_prefix(dir).ok());
     if let Some(part) = part {
         let takes_history = !part.names.is_empty() && part.reaches(".git") && path == project.root;
-        let is_temporary = || temporary_folders().any(|dir| path.starts_with(dir));
-        return match project.work_tree_of(path) {
-            _ if takes_history => Some(".git, the project's history".to_owned()),
-            None if in_git_dir.is_none()
-                && !path.starts_with(&project.root)
-                && !scene.is_scratch(path)
-                && (is_home || !project.root.starts_with(path) || !is_temporary()) =>
-            {
-                Some(format!("files in {}, outside the project and the temporary folder", shown()))
-            }
-            _ => None,
-        };
+        return takes_history.then(|| ".git, the project's history".to_owned());
     }
-    let is_history =
-        |inner: &Path| inner.as_os_str().is_empty() || listed(HISTORY, &inner.to_string_lossy());
-    Some(if is_home {
+    let git_dir = project.git.as_ref().map(|git| git.common_dir.as_path());
+    let is_history = |inner: &Path| {
+        listed(HISTORY, &inner.to_string_lossy()) || inner.starts_with("objects/pack")
+    };
+    Some(if home().is_some_and(|home| home == path) {
         "the home folder".to_owned()
     } else if path == project.root {
         "the whole project".to_owned()
     } else if project.root.starts_with(path) {
         format!("{}, which holds the project", shown())
     } else if path == project.root.join(".git")
-        || git_dir.is_some_and(|dir| dir.starts_with(path))
-        || in_git_dir.is_some_and(|it| {
-            is_history(it) || it.starts_with("objects/pack") || it == Path::new("refs/heads")
+        || git_dir.is_some_and(|dir| {
+            dir.starts_with(path) || path.strip_prefix(dir).is_ok_and(is_history)
         })
     {
         format!("the project's history, in {}", shown())
     } else if temporary_folders().any(|dir| dir == path) {
         format!("the temporary folder itself, {}", shown())
-    } else if path.starts_with(&project.root)
-        || in_git_dir.is_some()
-        || scene.is_scratch(path)
-        || path.parent().is_some_and(|dir| project.work_tree_of(dir).is_some())
-    {
-        return None;
     } else {
-        format!("{}, which is outside the project and the temporary folder", shown())
+        return None;
     })
+}
+
+/// The repository's other work trees are part of the project, but none of them as a whole.
+fn is_outside(scene: &Scene, path: &Path, part: Option<&Selection>) -> bool {
+    let project = scene.project;
+    let holder = if part.is_some() { Some(path) } else { path.parent() };
+    let is_in_git_dir = project.git.as_ref().is_some_and(|git| path.starts_with(&git.common_dir));
+    let is_temporary = temporary_folders().any(|dir| dir == path) || scene.is_scratch(path);
+    !(path.starts_with(&project.root) || is_in_git_dir || is_temporary)
+        && holder.and_then(|dir| project.work_tree_of(dir)).is_none()
 }
 
 /// False where git need not be asked.
@@ -172,7 +173,7 @@ fn may_hold_work(path: &Path, part: Option<&Selection>) -> bool {
 }
 
 fn lost_work(
-    step: &Step,
+    step: &LineStep,
     root: &Path,
     targets: &[(PathBuf, Option<&Selection>)],
 ) -> Option<Objection> {
@@ -180,7 +181,7 @@ fn lost_work(
     // Past this many, one look at the whole tree is quicker, and fits on any command line.
     let pathspecs: Vec<String> =
         targets.iter().filter(|_| targets.len() <= 64).map(literal).collect();
-    let is_lost = |entry: &Entry| {
+    let is_lost = |entry: &Uncommitted| {
         let file = root.join(&entry.path);
         targets.iter().any(|(path, part)| {
             file.starts_with(path) && part.is_none_or(|it| it.reaches(&fs::relative(&file, path)))

@@ -2,17 +2,17 @@
 
 use std::cell::LazyCell;
 
-use super::{DANGEROUS, Step};
-use crate::guard::Objection;
-use crate::shell::{Args, GitCall, listed, matches};
+use super::step::LineStep;
+use crate::guard::objection::{Guard, Objection};
+use crate::shell::{ArgList, GitCall, listed, matches};
 use crate::sys::git::{Git, WorkTree};
 
 /// Guarded in every repository, since a remote's default is often not known locally.
 const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 
-pub fn judge(step: &Step) -> Option<Objection> {
+pub fn judge(step: &LineStep) -> Option<Objection> {
     let call = GitCall::of(step.command).filter(|git| git.subcommand == "push")?;
-    let args = Args::parse(call.args, "-o --push-option --repo --receive-pack --exec");
+    let args = ArgList::parse(call.args, "-o --push-option --repo --receive-pack --exec");
     if args.has("-n --dr[y-run]") {
         return None;
     }
@@ -28,7 +28,7 @@ pub fn judge(step: &Step) -> Option<Objection> {
     refspecs.retain(|refspec| is_forced || deletes || refspec.starts_with(['+', ':']));
 
     let dir = call.dir.as_deref().filter(|dir| WorkTree::containing(dir).is_some());
-    let git = dir.map(|dir| Git::new(dir, step.deadline));
+    let git = dir.map(|dir| Git::new(dir, step.scene.deadline));
     let named_defaults = LazyCell::new(|| {
         let heads = ["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"];
         git.and_then(|git| git.text(heads).ok()).unwrap_or_default()
@@ -40,7 +40,7 @@ pub fn judge(step: &Step) -> Option<Objection> {
             let name = ask(&["rev-parse", "--symbolic-full-name", "@{push}"])?;
             Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1.to_owned())
         };
-        switched_to(step)
+        step.switched_to()
             .or_else(|| is_implied.then(pushed_to)?)
             .or_else(|| ask(&["symbolic-ref", "--short", "HEAD"]))
     };
@@ -56,19 +56,6 @@ pub fn judge(step: &Step) -> Option<Objection> {
             "This push would {} the default branch, {branch}. Push to another branch instead.",
             if removes { "delete" } else { "overwrite the history of" }
         );
-        Some(Objection::deny(DANGEROUS, reason))
-    })
-}
-
-/// The branch that the line itself has checked out by now.
-fn switched_to(step: &Step) -> Option<String> {
-    step.earlier.iter().rev().filter_map(GitCall::of).find_map(|git| {
-        let creating = "-b -B -c -C --create --force-create --orphan";
-        let args = Args::parse(git.args, creating);
-        let is_path = git.dir.is_some_and(|dir| dir.join(args.operand(0)).exists());
-        let only = (args.operands.len() == 1 && args.separator.is_none() && !is_path)
-            .then(|| args.operands[0]);
-        let branch = args.values(creating).next().or(only)?;
-        listed("checkout switch", git.subcommand).then(|| branch.text.clone())
+        Some(Guard::Dangerous.deny(reason))
     })
 }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::{DANGEROUS, Step};
-use crate::guard::Objection;
+use super::step::LineStep;
+use crate::guard::objection::{Guard, Objection};
 use crate::guard::scene::Scene;
 use crate::model::text::{clip, count, one_line};
-use crate::shell::{Args, GitCall, listed, matches};
+use crate::shell::{ArgList, GitCall, listed, matches};
 use crate::sys::git::{Git, WorkTree, records};
 
 /// What tools leave behind and can make again, whether or not the project ignores it.
@@ -19,9 +19,11 @@ const LITTER: &str = "node_modules __pycache__ .venv .pytest_cache .mypy_cache .
 const OUTPUT: &str = "build dist out target coverage tmp temp";
 
 const FILES_SHOWN: usize = 5;
+/// More files than this are not traced to their authors one by one.
+const FILES_TRACED: usize = 64;
 
 /// One line of `git status`.
-pub struct Entry {
+pub struct Uncommitted {
     /// From the root. An untracked folder ends in a slash.
     pub path: String,
     pub is_untracked: bool,
@@ -46,12 +48,12 @@ pub fn matters(scene: &Scene, tree: &WorkTree) -> bool {
 
 /// A question, if `is_lost` holds for some work. `untracked` is git's `no`, `normal` or `all`.
 pub fn question(
-    step: &Step,
+    step: &LineStep,
     what: &str,
     dir: &Path,
     pathspecs: &[String],
     untracked: &str,
-    is_lost: impl Fn(&Entry) -> bool,
+    is_lost: impl Fn(&Uncommitted) -> bool,
 ) -> Option<Objection> {
     let saved = saved_earlier(step);
     if saved == Saved::Everything {
@@ -61,31 +63,46 @@ pub fn question(
     // The repository may be a stranger's, and its monitor is a command.
     let status = ["-c", "core.fsmonitor=", "status", "--porcelain", "-z", "--no-renames"];
     let args = status.into_iter().chain([&untracked, "--ignore-submodules", "--"]);
-    let reason =
-        match Git::new(dir, step.deadline).bytes(args.chain(pathspecs.iter().map(|it| &**it))) {
-            Ok(output) => {
-                let entries = records(&output).filter_map(work);
-                let unsaved = entries.filter(|entry| entry.is_untracked || saved == Saved::Nothing);
-                let lost: Vec<Entry> = unsaved.filter(is_lost).collect();
-                format!("{what} would destroy uncommitted work in {}.", describe(&lost)?)
-            }
-            Err(error) => {
-                let cause = clip(&one_line(&format!("{error:#}")), 200).into_owned();
-                format!("{what} may destroy uncommitted work. That could not be checked: {cause}.")
-            }
-        };
-    Some(Objection::ask(DANGEROUS, reason))
+    let reason = match Git::new(dir, step.scene.deadline)
+        .bytes(args.chain(pathspecs.iter().map(|it| &**it)))
+    {
+        Ok(output) => {
+            let entries = records(&output).filter_map(work);
+            let unsaved = entries.filter(|entry| entry.is_untracked || saved == Saved::Nothing);
+            let lost = of_others(step.scene, dir, unsaved.filter(is_lost).collect());
+            format!("{what} would destroy uncommitted work in {}.", describe(&lost)?)
+        }
+        Err(error) => {
+            let cause = clip(&one_line(&format!("{error:#}")), 200).into_owned();
+            format!("{what} may destroy uncommitted work. That could not be checked: {cause}.")
+        }
+    };
+    Some(Guard::Dangerous.ask(reason))
+}
+
+/// The agent may undo what only it has written.
+fn of_others(scene: &Scene, dir: &Path, mut lost: Vec<Uncommitted>) -> Vec<Uncommitted> {
+    let Some(root) = WorkTree::containing(dir).map(|tree| tree.root) else { return lost };
+    let is_agents = |path: &Path| (scene.is_only_agents)(&root.join(path));
+    let holds_all = |dir: &&Path| lost.iter().all(|it| Path::new(&it.path).starts_with(dir));
+    let common = lost.first().and_then(|it| Path::new(&it.path).ancestors().find(holds_all));
+    if common.is_some_and(is_agents) {
+        lost.clear();
+    } else if (2..=FILES_TRACED).contains(&lost.len()) {
+        lost.retain(|it| !is_agents(Path::new(&it.path)));
+    }
+    lost
 }
 
 /// `None` for a deletion or litter, since undoing those loses nothing.
-fn work(record: &[u8]) -> Option<Entry> {
+fn work(record: &[u8]) -> Option<Uncommitted> {
     let ([index, tree, _], path) = record.split_first_chunk()?;
     let path = String::from_utf8_lossy(path).into_owned();
     let is_untracked = *index == b'?';
     let is_changed = |state: &u8| !b" D?".contains(state);
     let is_litter = is_output(&path) || path.split('/').any(is_disposable);
     let (is_staged, is_modified) = (is_changed(index), is_changed(tree));
-    (is_staged || is_modified || is_untracked && !is_litter).then_some(Entry {
+    (is_staged || is_modified || is_untracked && !is_litter).then_some(Uncommitted {
         path,
         is_untracked,
         is_staged,
@@ -93,8 +110,8 @@ fn work(record: &[u8]) -> Option<Entry> {
     })
 }
 
-fn describe(lost: &[Entry]) -> Option<String> {
-    let name = |entry: &Entry| clip(&one_line(&entry.path), 200).into_owned();
+fn describe(lost: &[Uncommitted]) -> Option<String> {
+    let name = |entry: &Uncommitted| clip(&one_line(&entry.path), 200).into_owned();
     let shown = lost.iter().take(FILES_SHOWN).map(name).collect::<Vec<_>>().join(", ");
     match lost.len() {
         0 => None,
@@ -111,10 +128,10 @@ enum Saved {
 }
 
 /// What the line has stashed or committed by now, as in `git stash && git reset --hard`.
-fn saved_earlier(step: &Step) -> Saved {
+fn saved_earlier(step: &LineStep) -> Saved {
     let (mut saved, mut added) = (Saved::Nothing, Saved::Nothing);
     for git in step.earlier.iter().filter_map(GitCall::of) {
-        let args = Args::parse(git.args, "-m -F --message");
+        let args = ArgList::parse(git.args, "-m -F --message");
         let is_whole_stash = args.operand(0) == "save"
             || args.operands.len() <= usize::from(args.operand(0) == "push")
                 && !args.has("-k --keep-index -p --patch --staged");

@@ -1,11 +1,12 @@
 //! Text that could not be followed. Its words alone decide, so the most that it gets is a question.
 
-use super::{DANGEROUS, bans, bypass};
-use crate::config::{FILE_NAME, Weakening};
+use super::{bans, bypass};
+use crate::config::Weakening;
+use crate::guard::objection::{Guard, Objection};
 use crate::guard::scene::Scene;
-use crate::guard::{Objection, secrets};
 use crate::model::text::clip;
-use crate::shell::{Args, Unread, Word, listed, program_name};
+use crate::shell::{ArgList, Obstacle, Unread, Word, listed, program_name};
+use crate::weakening::CONFIG_NAMES;
 
 /// How many words after a program's name are taken for its arguments.
 const REACH: usize = 8;
@@ -13,7 +14,7 @@ const REACH: usize = 8;
 pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Objection> {
     let mut pieces = unread.text.split([';', '|', '&', '\n', '(', ')', '`']);
     let switches = scene.switches(&scene.cwd);
-    let files = scene.secret_files(&scene.cwd);
+    let looks_secret = scene.secrets().by_name(&scene.cwd);
     let configs = scene.configs(&scene.cwd);
     let bans: Vec<_> =
         configs.iter().flat_map(|it| &it.guard.ban).filter_map(bans::parts).collect();
@@ -24,16 +25,18 @@ pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Objection> {
         let is_banned = |(banned, after): &(String, Vec<Word>)| {
             bans::is_program(banned, &program) && after.iter().all(|it| rest.contains(&&*it.text))
         };
-        if files.as_ref().is_some_and(|files| files.matches_name(&scene.cwd.join(word))) {
-            Some((secrets::GUARD, (*word).to_owned()))
-        } else if switches.weakening != Weakening::Off && decides_checks(word) {
-            Some(("weakening", (*word).to_owned()))
+        if looks_secret(word) {
+            Some((Guard::Secrets, (*word).to_owned()))
+        } else if switches.weakening != Weakening::Off && decides_checks(word)
+            || bypass::pauses(&program, rest.first().unwrap_or(&""))
+        {
+            Some((Guard::Weakening, (*word).to_owned()))
         } else if switches.dangerous_commands && destroys(&program, rest) {
-            Some((DANGEROUS, words[..=rest.len().min(2)].join(" ")))
+            Some((Guard::Dangerous, words[..=rest.len().min(2)].join(" ")))
         } else {
             bans.iter()
                 .any(is_banned)
-                .then_some((bans::GUARD, words[..=rest.len().min(1)].join(" ")))
+                .then_some((Guard::Ban, words[..=rest.len().min(1)].join(" ")))
         }
     };
     let (guard, name) = pieces.find_map(|piece| {
@@ -41,14 +44,20 @@ pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Objection> {
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         (0..words.len()).find_map(|start| guard_of(&words[start..]))
     })?;
-    let reason = format!("This command {}, and it names `{}`.", unread.cause, clip(&name, 100));
-    Some(Objection::ask(guard, reason))
+    let cause = match unread.cause {
+        Obstacle::Malformed => "could not be parsed",
+        Obstacle::TooLong => "is past the size limit (64 KiB, or 1 MiB with here-documents)",
+        Obstacle::TooDeep => "is past the nesting limit (16 levels)",
+        Obstacle::TooSlow => "took too long to follow",
+        Obstacle::TooMuch => "expands to too many commands to follow",
+    };
+    Some(guard.ask(format!("This command {cause}, and it names `{}`.", clip(&name, 100))))
 }
 
 fn decides_checks(word: &str) -> bool {
     word == "--no-verify"
         || word.eq_ignore_ascii_case("core.hooksPath")
-        || bypass::WIRING.iter().chain([&FILE_NAME]).any(|file| word.ends_with(file))
+        || bypass::WIRING.split(' ').chain(CONFIG_NAMES).any(|file| word.ends_with(file))
 }
 
 fn destroys(program: &str, rest: &[&str]) -> bool {
@@ -56,7 +65,7 @@ fn destroys(program: &str, rest: &[&str]) -> bool {
         return false;
     }
     let words: Vec<Word> = rest.iter().copied().map(Word::literal).collect();
-    let args = Args::parse(&words, "-C -c");
+    let args = ArgList::parse(&words, "-C -c");
     match (program, args.operand(0)) {
         ("find", _) => rest.contains(&"-delete"),
         ("git", "push") => {

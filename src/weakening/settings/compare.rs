@@ -3,20 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::command;
-use super::read::{Setting, plain_key};
-use super::rules::{Loosens, Tool, Trait};
+use super::node::{Setting, plain_key};
+use super::rules::{ToolRules, Trait, Weakens};
 use crate::catalog;
 use crate::model::Limit;
-use crate::weakening::{Weakened, fits, fits_any, quoted};
+use crate::weakening::found::{Weakened, quoted};
+use crate::weakening::names::{fits, fits_any};
 
 /// Leaving these out exempts nothing that anyone wrote.
-const NOT_SOURCE: &str = "node_modules dist build coverage target .venv venv .git .next .tox \
+const NOT_SOURCE: &str = "node_modules dist build coverage target .venv venv .git .next .nuxt \
+    .turbo .svelte-kit .cache htmlcov storybook-static playwright-report .tox \
     __pycache__ .*_cache *.lock *-lock.* *.min.js *configdefaults.*";
 
 /// From mildest to strictest. Any other word turns a rule on, and ranks with `error`.
 const SEVERITIES: [&str; 6] = [
     "off 0 false null none allow ignore skip disable",
-    "info information hint silent suggestion fast",
+    "info information hint silent suggestion fast tell",
     "warn warning 1 basic ask expect",
     "standard",
     "error",
@@ -36,7 +38,7 @@ struct Pair<'a> {
 
 type Pairs<'a> = BTreeMap<Vec<String>, Pair<'a>>;
 
-pub fn loosened(tool: &Tool, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
+pub fn weakened(tool: &ToolRules, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
     let mut pairs = pairs(before, after);
     let mut found = settle_entries(tool, &mut pairs);
     found.extend(judge(tool, &pairs, |_| true));
@@ -44,26 +46,26 @@ pub fn loosened(tool: &Tool, before: &[Setting], after: &[Setting]) -> Vec<Weake
 }
 
 /// The same across two layouts of a tool's settings, where only the keys of both can be compared.
-pub fn loosened_in_both(tool: &Tool, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
+pub fn weakened_in_both(tool: &ToolRules, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
     let mut pairs = pairs(before, after);
     pairs.retain(|_, pair| !pair.before.is_empty() && !pair.after.is_empty());
     judge(tool, &pairs, |_| true)
 }
 
 /// What new settings switch off, whatever they inherit. Choosing a scope or a style is not that.
-pub fn switched_off(tool: &Tool, settings: &[Setting]) -> Vec<Weakened> {
+pub fn switched_off(tool: &ToolRules, settings: &[Setting]) -> Vec<Weakened> {
     let mut pairs = pairs(&[], settings);
     settle_entries(tool, &mut pairs);
     judge(tool, &pairs, can_switch_off)
 }
 
-fn can_switch_off(loosens: Loosens) -> bool {
-    use Loosens::{Always, Narrowing, Never, Rising, Shrinking};
-    !matches!(loosens, Always | Narrowing | Never | Rising | Shrinking)
+fn can_switch_off(weakens: Weakens) -> bool {
+    use Weakens::{Always, Narrowing, Never, Rising, Shrinking};
+    !matches!(weakens, Always | Narrowing | Never | Rising | Shrinking)
 }
 
 /// Whether every one of these new settings switches something off.
-pub fn only_exempts(tool: &Tool, settings: &[Setting]) -> bool {
+pub fn only_exempts(tool: &ToolRules, settings: &[Setting]) -> bool {
     let is_label = |setting: &Setting| setting.keys.contains(&format!("[{}]", setting.value));
     let stated = settings.iter().filter(|setting| !setting.value.is_empty() && !is_label(setting));
     let stated: Vec<Setting> = stated.filter(|setting| !setting.is_link()).cloned().collect();
@@ -88,7 +90,7 @@ fn pairs<'a>(before: &'a [Setting], after: &'a [Setting]) -> Pairs<'a> {
 }
 
 /// Takes out the entries that were added or removed whole, and reports those that are lost.
-fn settle_entries(tool: &Tool, pairs: &mut Pairs) -> Vec<Weakened> {
+fn settle_entries(tool: &ToolRules, pairs: &mut Pairs) -> Vec<Weakened> {
     let mut entries = BTreeMap::<Vec<String>, Pair>::new();
     for (keys, pair) in pairs.iter() {
         // A tool of the user's own is new work; a built-in one can only be changed.
@@ -124,7 +126,7 @@ fn settle_entries(tool: &Tool, pairs: &mut Pairs) -> Vec<Weakened> {
             || !tool.has(Trait::Wiring) && added.contains(&content(&entry.before, keys.len()));
         let own = if tool.has(Trait::Wiring) { "editgate's hook in " } else { "" };
         let what = format!("{own}{name} is removed");
-        (!is_renamed).then_some(Weakened { line: 0, what, loses_test: false })
+        (!is_renamed).then_some(Weakened::at(0, what))
     });
     lost.collect()
 }
@@ -133,7 +135,7 @@ fn key_name(keys: &[String]) -> String {
     quoted(&keys.join(".").replace(".[", "["))
 }
 
-fn judge(tool: &Tool, pairs: &Pairs, counts: impl Fn(Loosens) -> bool) -> Vec<Weakened> {
+fn judge(tool: &ToolRules, pairs: &Pairs, counts: impl Fn(Weakens) -> bool) -> Vec<Weakened> {
     let is_strict = pairs.iter().any(|(keys, pair)| {
         keys.last().is_some_and(|key| key == "strict") && pair.after.iter().any(|s| is_on(&s.value))
     });
@@ -141,24 +143,24 @@ fn judge(tool: &Tool, pairs: &Pairs, counts: impl Fn(Loosens) -> bool) -> Vec<We
     let is_option_of_new_rule = |keys: &[String]| {
         (1..keys.len()).map(|length| &keys[..length]).any(|rule| {
             pairs.get(rule).is_some_and(|pair| pair.before.is_empty())
-                && tool.rule(rule) == (Loosens::MilderRule, None)
+                && tool.rule(rule) == (Weakens::MilderRule, None)
         })
     };
     let pairs = pairs.iter().filter(|(keys, _)| !is_option_of_new_rule(keys));
     let weakened = pairs.filter_map(|(keys, pair)| {
         let [before, after] = [&pair.before, &pair.after]
             .map(|side| side.iter().map(|setting| setting.value.as_str()).collect::<Vec<_>>());
-        let (loosens, default) = (before != after).then(|| tool.rule(keys))?;
+        let (weakens, default) = (before != after).then(|| tool.rule(keys))?;
         let default =
-            default.or((loosens == Loosens::OffUnlessStrict && is_strict).then_some("true"));
-        let how = counts(loosens).then(|| how_loosened(loosens, default, &before, &after))??;
+            default.or((weakens == Weakens::OffUnlessStrict && is_strict).then_some("true"));
+        let how = counts(weakens).then(|| how_weakened(weakens, default, &before, &after))??;
 
         let known: BTreeSet<&str> = before.iter().copied().collect();
         let changed = pair.after.iter().find(|setting| !known.contains(&*setting.value));
         let name = key_name(&pair.after.first().or(pair.before.first())?.keys);
-        let selects_tests = match loosens {
-            Loosens::Command | Loosens::Options => command::deselects(&before, &after),
-            Loosens::Falling | Loosens::Rising | Loosens::Filters => false,
+        let selects_tests = match weakens {
+            Weakens::Command | Weakens::Options => command::deselects(&before, &after),
+            Weakens::Falling | Weakens::Rising | Weakens::Filters => false,
             _ => !keys.iter().any(|key| fits_any("*coverage* xfail* strict*", key)),
         };
         Some(Weakened {
@@ -170,47 +172,42 @@ fn judge(tool: &Tool, pairs: &Pairs, counts: impl Fn(Loosens) -> bool) -> Vec<We
     weakened.collect()
 }
 
-/// The end of a sentence about the key, if its change loosens it.
-fn how_loosened(
-    loosens: Loosens,
+/// The end of a sentence about the key, if its change weakens it.
+fn how_weakened(
+    weakens: Weakens,
     default: Option<&str>,
     before: &[&str],
     after: &[&str],
 ) -> Option<String> {
     let (old, new) = (before.first().copied(), after.first().copied());
     let (old_or_default, new_or_default) = (old.or(default), new.or(default));
-    let is_looser = match loosens {
-        Loosens::Never => false,
-        Loosens::Growing if old.is_none_or(|old| !is_on(old)) && new.is_some_and(is_true) => true,
-        Loosens::Growing => return gained(&items(before), &items(after)),
-        Loosens::Patterns => return gained(before, after),
-        Loosens::Shrinking | Loosens::Emptying | Loosens::Narrowing => {
-            return lost(loosens, default, before, after);
+    let is_weaker = match weakens {
+        Weakens::Never => false,
+        Weakens::Growing if old.is_none_or(|old| !is_on(old)) && new.is_some_and(is_true) => true,
+        Weakens::Growing => return gained(&items(before), &items(after)),
+        Weakens::Patterns => return gained(before, after),
+        Weakens::Shrinking | Weakens::Emptying | Weakens::Narrowing => {
+            return lost(weakens, default, before, after);
         }
-        Loosens::Filters => {
+        Weakens::Filters => {
             let is_error = |filter: &&str| filter.starts_with("error");
             let [(old_errors, old_rest), (new_errors, new_rest)] = [before, after]
                 .map(|filters| filters.iter().copied().partition::<Vec<_>, _>(is_error));
             return gained(&old_rest, &new_rest).or_else(|| dropped(&old_errors, &new_errors));
         }
-        Loosens::Off | Loosens::OffUnlessStrict => {
+        Weakens::Off | Weakens::OffUnlessStrict => {
             old_or_default.map_or(new.is_some(), is_on) && !new_or_default.is_some_and(is_on)
         }
-        Loosens::Rising | Loosens::Falling => match (old_or_default, new_or_default) {
+        Weakens::Rising | Weakens::Falling => match (old_or_default, new_or_default) {
             (Some(old), Some(new)) => match number(old).zip(number(new)) {
-                Some((old, new)) => {
-                    if loosens == Loosens::Rising {
-                        new > old
-                    } else {
-                        new < old
-                    }
-                }
+                Some((old, new)) if weakens == Weakens::Rising => new > old,
+                Some((old, new)) => new < old,
                 None => old != new,
             },
             (old, _) => old.is_some(),
         },
-        Loosens::Milder => new_or_default.map(severity) < old_or_default.map(severity),
-        Loosens::MilderRule => {
+        Weakens::Milder => new_or_default.map(severity) < old_or_default.map(severity),
+        Weakens::MilderRule => {
             // A rule that is set twice is as mild as its last setting.
             let level = |values: &[&str]| {
                 let named = values.iter().rev().find(|value| fits_any("off warn error", value));
@@ -218,13 +215,14 @@ fn how_loosened(
             };
             level(after).unwrap_or(0) < level(before).or(default.map(severity)).unwrap_or(1)
         }
-        Loosens::Command => command::loosens(before, after),
-        Loosens::Options => command::options_loosen(before, after),
-        Loosens::Code => return new.map(|_| "can now drop tests or their failures".to_owned()),
-        Loosens::Always => items(before) != items(after),
+        Weakens::Command => command::weakens(before, after),
+        Weakens::Options => command::options_weaken(before, after),
+        Weakens::Code => return new.map(|_| "can now drop tests or their failures".to_owned()),
+        Weakens::Frozen => return old.map(|_| "is changed".to_owned()),
+        Weakens::Always => items(before) != items(after),
     };
     let shown = |values: &[&str]| quoted(&values.join(" "));
-    is_looser.then(|| match (old, new) {
+    is_weaker.then(|| match (old, new) {
         (None, _) => format!("is set to {}", shown(after)),
         (_, None) => format!("is removed (it was {})", shown(before)),
         _ => format!("changes from {} to {}", shown(before), shown(after)),
@@ -255,7 +253,7 @@ fn dropped(before: &[&str], after: &[&str]) -> Option<String> {
 }
 
 fn lost(
-    loosens: Loosens,
+    weakens: Weakens,
     default: Option<&str>,
     before: &[&str],
     after: &[&str],
@@ -277,12 +275,12 @@ fn lost(
     }
     let is_everything = |item: &&str| covers(item, "any") || Some(*item) == default;
     match (before.is_empty(), after.is_empty()) {
-        (true, _) if new.is_empty() && loosens != Loosens::Shrinking => {
+        (true, _) if new.is_empty() && weakens != Weakens::Shrinking => {
             Some("is set to nothing".to_owned())
         }
-        (true, _) if loosens == Loosens::Narrowing => (!new.iter().any(is_everything))
+        (true, _) if weakens == Weakens::Narrowing => (!new.iter().any(is_everything))
             .then(|| format!("is limited to {}", quoted(&new.join(", ")))),
-        (_, true) if loosens == Loosens::Narrowing => None,
+        (_, true) if weakens == Weakens::Narrowing => None,
         _ => {
             let demanded = old.iter().filter(|item| is_exception_list || !item.starts_with('!'));
             dropped(&demanded.copied().collect::<Vec<_>>(), &new)
@@ -326,8 +324,10 @@ fn covers(wide: &str, item: &str) -> bool {
 
 fn is_not_source(item: &str) -> bool {
     let item = item.to_lowercase().replace("<rootdir>", "");
-    let path = item.trim_start_matches("./").trim_matches(['*', '/', '^', '$']);
-    fits_any(NOT_SOURCE, path) || item.ends_with("*.min.js")
+    let mut parts = item.trim_matches(['^', '$']).split('/').map(|part| part.trim_matches('*'));
+    // Below a folder of sources, `build` or `coverage` is a module like any other.
+    let telling = parts.find(|part| fits_any(NOT_SOURCE, part) || fits_any("src lib test*", part));
+    telling.is_some_and(|part| fits_any(NOT_SOURCE, part)) || item.ends_with("*.min.js")
 }
 
 fn is_true(value: &str) -> bool {
@@ -345,7 +345,7 @@ fn severity(value: &str) -> usize {
 
 fn number(value: &str) -> Option<f64> {
     match value {
-        "unlimited" | "null" | "off" | "max" => Some(f64::INFINITY),
+        "unlimited" | "null" | "off" | "max" | "all" => Some(f64::INFINITY),
         _ => {
             let duration = || value.parse::<Limit>().ok().map(|limit| limit.0.as_secs_f64());
             value.trim_end_matches('%').parse().ok().or_else(duration)

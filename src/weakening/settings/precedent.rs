@@ -3,22 +3,24 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::rules::Trait;
-use super::{Content, Section, is_ignore_file, places, read};
+use super::node::under;
+use super::read;
+use super::rules::{Trait, places};
+use super::section::{Content, ToolSection, is_ignore_file};
 use crate::model::Deadline;
 use crate::model::text::one_line;
 use crate::plan::Project;
 use crate::sys::fs;
 use crate::sys::git::{Git, records};
-use crate::weakening::{Changed, is_test_file, source};
+use crate::weakening::{found::Changed, names::is_test_file, source};
 
 const GIT_TIME: Duration = Duration::from_secs(3);
 
 /// The name of an older file, in the section's folder or above, with settings for its tool.
 pub fn find(
     project: &Project,
-    section: &Section,
-    sections: &[Section],
+    section: &ToolSection,
+    sections: &[ToolSection],
     changes: &[Changed],
 ) -> Option<String> {
     let own = project.root.join(section.path);
@@ -35,7 +37,7 @@ pub fn find(
         let keys = places(path).find(|(tool, _)| tool.name == section.tool.name);
         keys.filter(|_| !is_new(path) && !is_ignore_file(path)).is_some_and(|(_, keys)| {
             let settings = fs::read_text(path).ok().and_then(|text| read::settings(path, &text));
-            settings.is_some_and(|all| keys.is_empty() || !read::under(&all, keys).is_empty())
+            settings.is_some_and(|all| keys.is_empty() || !under(&all, keys).is_empty())
         })
     })?;
     // A new package's settings are its first, whatever the folders above it have.
@@ -44,7 +46,7 @@ pub fn find(
 }
 
 /// Whether git knows of files for the tool in the section's folder, other than those just created.
-fn had_code(project: &Project, section: &Section, changes: &[Changed]) -> bool {
+fn had_code(project: &Project, section: &ToolSection, changes: &[Changed]) -> bool {
     let own = project.root.join(section.path);
     let Some(folder) = own.parent().filter(|folder| folder.exists()) else { return false };
     let git = project.git.as_ref().map(|_| Git::new(folder, Deadline::after(GIT_TIME)));

@@ -2,136 +2,66 @@
 
 use std::path::Path;
 
+use quick_xml::events::Event;
 use toml::de::{DeTable, DeValue};
-use yaml_rust2::parser::{Event, Parser};
 
+use super::node::{DEPTH_LIMIT, Node, Setting, or_empty};
+use super::rules::{SettingsFormat, places};
 use super::{script, text};
-use crate::weakening::lexer::LineStarts;
-use crate::weakening::{fits, fits_any};
+use crate::formats::lexer::LineStarts;
+use crate::formats::recipes::Dialect;
+use crate::formats::yaml::{self, YamlContent, YamlNode};
+use crate::weakening::names::{file_name, fits_any};
 
-/// A file that nests deeper, or whose settings take more bytes, counts as unreadable.
-pub const DEPTH_LIMIT: usize = 40;
+/// A file whose settings take more bytes counts as unreadable.
 const SIZE_LIMIT: usize = 4 << 20;
 
 /// The keys that say what a table in a list is about, in order of preference.
 const LABELS: [&str; 6] = ["id", "module", "files", "paths", "path", "includes"];
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Toml,
-    Yaml,
-    /// JSON with comments, or the object literals of JavaScript.
-    Script,
-    /// A client's JSON, of whose hooks only editgate's count.
-    Wiring,
-    Ini,
-    Ignore,
-    Make,
-    GitHook,
-    Conftest,
-    /// JSON or YAML.
-    Either,
-}
-
-impl Format {
-    pub fn of(path: &Path) -> Self {
-        const BY_NAME: [(&str, Format); 8] = [
-            ("*.toml", Format::Toml),
-            ("*.yaml *.yml", Format::Yaml),
-            ("*.json *.jsonc *.json5 *.js *.cjs *.mjs *.ts *.cts *.mts", Format::Script),
-            ("*.ini *.cfg .flake8 *pylintrc .coveragerc .editorconfig *shellcheckrc", Format::Ini),
-            ("config .gitconfig", Format::Ini),
-            ("*ignore", Format::Ignore),
-            ("*makefile *justfile", Format::Make),
-            ("conftest.py", Format::Conftest),
-        ];
-        let name = file_name(path);
-        let folder = path.parent().map(file_name).unwrap_or_default();
-        let by_name = BY_NAME.iter().find(|(names, _)| fits_any(names, &name));
-        match by_name.map(|(_, format)| *format) {
-            Some(Self::Script)
-                if fits_any(".claude .codex .gemini .cursor *copilot hooks", &folder) =>
-            {
-                Self::Wiring
-            }
-            Some(format) => format,
-            None if name.starts_with("pre-") => Self::GitHook,
-            None => Self::Either,
-        }
-    }
-}
-
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-pub enum Node {
-    /// A value and its line.
-    Text(String, usize),
-    List(Vec<Node>),
-    /// An empty key adds no level.
-    Table(Vec<(String, Node)>),
-}
-
-/// One value, or one item of a list. An empty list or table has one empty value.
-#[derive(Clone)]
-pub struct Setting {
-    /// As written. A label, such as `[tests/**]`, stands for a table in a list.
-    pub keys: Vec<String>,
-    pub value: String,
-    pub line: usize,
-}
-
-impl Setting {
-    /// Whether it names other settings that these build on.
-    pub fn is_link(&self) -> bool {
-        fits_any("extend extends", &self.key(0))
-    }
-
-    pub fn key(&self, index: usize) -> String {
-        self.keys.get(index).map(|key| plain_key(key)).unwrap_or_default()
-    }
-}
-
-/// Alike for `line-length`, `line_length` and `lineLength`.
-pub fn plain_key(key: &str) -> String {
-    key.to_lowercase().replace(['-', '_', ' '], "")
-}
+const BY_EXTENSION: [(&str, SettingsFormat); 6] = [
+    ("*.toml", SettingsFormat::Toml),
+    ("*.yaml *.yml", SettingsFormat::Yaml),
+    ("*.json *.jsonc *.json5 *.js *.cjs *.mjs *.ts *.cts *.mts", SettingsFormat::Script),
+    ("*.ini *.cfg", SettingsFormat::Ini),
+    ("*.xml *.xml.dist *proj *.props *.runsettings", SettingsFormat::Xml),
+    ("*ignore", SettingsFormat::Ignore),
+];
 
 /// `None` if the text cannot be read in the file's format.
 pub fn settings(path: &Path, text: &str) -> Option<Vec<Setting>> {
-    let tree = match Format::of(path) {
-        Format::Toml => {
+    let (name, tool) = (file_name(path), places(path).next()?.0);
+    let by_extension = BY_EXTENSION.iter().find(|(names, _)| fits_any(names, &name)).map(|it| it.1);
+    let own = tool.format.filter(|it| matches!(it, SettingsFormat::Wiring | SettingsFormat::Whole));
+    let guess = if text.trim_start().starts_with(['{', '/']) {
+        SettingsFormat::Script
+    } else {
+        SettingsFormat::Yaml
+    };
+    let tree = match own.or(by_extension).or(tool.format).unwrap_or(guess) {
+        SettingsFormat::Toml => {
             let table = DeTable::parse(text).ok()?.into_inner();
             from_toml(&DeValue::Table(table), 1, &LineStarts::of(text))
         }
-        Format::Script => script::parse(text)?,
-        Format::Either if text.trim_start().starts_with(['{', '/']) => script::parse(text)?,
-        Format::Yaml | Format::Either => from_yaml(text)?,
-        Format::Wiring => script::wiring(text)?,
-        Format::Ini => text::ini(text),
-        Format::Ignore => text::ignore_file(text),
-        Format::Make => text::makefile(text),
-        Format::GitHook => text::git_hook(text),
-        Format::Conftest => text::conftest(text),
+        SettingsFormat::Yaml => Node::Table(
+            yaml::documents(text).ok()?.iter().map(|it| (String::new(), from_yaml(it))).collect(),
+        ),
+        SettingsFormat::Xml => from_xml(text)?,
+        SettingsFormat::Script => script::parse(text)?,
+        SettingsFormat::Wiring => script::wiring(text)?,
+        SettingsFormat::Ini => text::ini(text),
+        SettingsFormat::Ignore => text::ignore_file(text),
+        SettingsFormat::Recipes => text::recipes(text, Dialect::of(&name)),
+        SettingsFormat::GitHook => text::git_hook(text),
+        SettingsFormat::Conftest => text::conftest(text),
+        SettingsFormat::Code => text::code(text, tool),
+        SettingsFormat::Whole => {
+            Node::Table(vec![("text".into(), Node::Text(text.trim().into(), 1))])
+        }
     };
     let mut flat = Flat { keys: Vec::new(), settings: Vec::new(), room: SIZE_LIMIT };
     flat.add(&tree)?;
     Some(flat.settings)
-}
-
-/// The settings below the dotted `section`, without those keys.
-pub fn under(settings: &[Setting], section: &str) -> Vec<Setting> {
-    let section: Vec<String> = section.split_terminator('.').map(plain_key).collect();
-    let is_inside = |setting: &&Setting| {
-        setting.keys.len() >= section.len()
-            && section.iter().enumerate().all(|(index, key)| fits(key, &setting.key(index)))
-    };
-    let inner = |setting: &Setting| Setting {
-        keys: setting.keys[section.len()..].to_vec(),
-        ..setting.clone()
-    };
-    settings.iter().filter(is_inside).map(inner).collect()
 }
 
 struct Flat {
@@ -188,15 +118,6 @@ fn labels(item: &Node) -> Vec<String> {
     values.iter().filter_map(label).collect()
 }
 
-/// A list or table, or the empty value that stands for one with nothing in it.
-pub fn or_empty(node: Node, line: usize) -> Node {
-    match &node {
-        Node::List(items) if items.is_empty() => Node::Text(String::new(), line),
-        Node::Table(entries) if entries.is_empty() => Node::Text(String::new(), line),
-        _ => node,
-    }
-}
-
 fn from_toml(value: &DeValue, line: usize, lines: &LineStarts) -> Node {
     let inner = |value: &toml::Spanned<DeValue>| {
         from_toml(value.get_ref(), lines.line(value.span().start), lines)
@@ -220,36 +141,47 @@ fn from_toml(value: &DeValue, line: usize, lines: &LineStarts) -> Node {
 }
 
 /// Aliases are not expanded: a change to the value is seen at its anchor.
-fn from_yaml(text: &str) -> Option<Node> {
-    let mut parser = Parser::new_from_str(text);
-    let mut open = vec![Vec::new()];
-    loop {
-        let (event, mark) = parser.next_token().ok()?;
-        let node = match event {
-            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() > DEPTH_LIMIT => {
-                return None;
+fn from_yaml(node: &YamlNode) -> Node {
+    let tree = match &node.content {
+        YamlContent::Scalar(text) => Node::Text(text.clone(), node.line),
+        YamlContent::Alias(_) => Node::Text("*alias".to_owned(), node.line),
+        YamlContent::List(items) => Node::List(items.iter().map(from_yaml).collect()),
+        YamlContent::Mapping(entries) => {
+            Node::Table(entries.iter().map(|(key, it)| (key.clone(), from_yaml(it))).collect())
+        }
+    };
+    or_empty(tree, node.line)
+}
+
+/// Attributes are keys too. A Maven plugin has its `artifactId` for a key.
+fn from_xml(text: &str) -> Option<Node> {
+    let (mut reader, lines) = (quick_xml::Reader::from_str(text), LineStarts::of(text));
+    reader.config_mut().expand_empty_elements = true;
+    let mut open = vec![(String::new(), Vec::new())];
+    while open.len() <= DEPTH_LIMIT {
+        let line = lines.line(reader.buffer_position() as usize);
+        let leaf = |key: &str, text: &str| (key.to_owned(), Node::Text(text.trim().into(), line));
+        match reader.read_event().ok()? {
+            Event::Start(tag) => {
+                let attributes =
+                    tag.attributes().flatten().map(|it| leaf(it.key.as_ref(), &it.value));
+                open.push((tag.name().as_ref().to_owned(), attributes.collect()));
             }
-            Event::SequenceStart(..) | Event::MappingStart(..) => {
-                open.push(Vec::new());
-                continue;
+            Event::Text(text) if !text.trim().is_empty() => match &mut open[..] {
+                [.., (parent, _), (name, _)] if name == "artifactId" => {
+                    *parent = text.trim().into()
+                }
+                all => all.last_mut()?.1.push(leaf("", &text)),
+            },
+            Event::End(_) => {
+                let (name, entries) = open.pop()?;
+                open.last_mut()?.1.push((name, Node::Table(entries)));
             }
-            Event::Scalar(text, ..) => Node::Text(text, mark.line()),
-            Event::Alias(_) => Node::Text("*alias".to_owned(), mark.line()),
-            Event::SequenceEnd => Node::List(open.pop()?),
-            Event::MappingEnd => {
-                let mut nodes = open.pop()?.into_iter();
-                let entry = || match (nodes.next()?, nodes.next()?) {
-                    (Node::Text(key, _), value) => Some((key, value)),
-                    (_, value) => Some((String::new(), value)),
-                };
-                Node::Table(std::iter::from_fn(entry).collect())
+            Event::Eof => {
+                return open.pop().filter(|_| open.is_empty()).map(|it| Node::Table(it.1));
             }
-            Event::StreamEnd => {
-                let documents = open.pop()?.into_iter().map(|document| (String::new(), document));
-                return Some(Node::Table(documents.collect()));
-            }
-            _ => continue,
-        };
-        open.last_mut()?.push(or_empty(node, mark.line()));
+            _ => {}
+        }
     }
+    None
 }

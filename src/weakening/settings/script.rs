@@ -2,9 +2,12 @@
 
 use std::iter::{Copied, Peekable};
 
-use super::read::{DEPTH_LIMIT, Node, or_empty};
-use crate::weakening::fits_any;
-use crate::weakening::lexer::{self, JAVASCRIPT, LineStarts};
+use jsonc_parser::ParseOptions;
+
+use super::node::{DEPTH_LIMIT, Node, or_empty};
+use crate::formats::json::WITH_COMMENTS;
+use crate::formats::lexer::{self, JAVASCRIPT, LineStarts};
+use crate::weakening::names::fits_any;
 
 /// The tree of a text's literals. Calls and statements add no level to it.
 pub fn parse(text: &str) -> Option<Node> {
@@ -23,10 +26,9 @@ pub fn parse(text: &str) -> Option<Node> {
 /// A client's settings, without the hooks that are not editgate's.
 pub fn wiring(text: &str) -> Option<Node> {
     // Clients drop a file that is not JSON, and every hook with it. Some allow comments.
-    let comments = lexer::spans(text, &JAVASCRIPT).into_iter().filter(|span| span.is_comment);
-    let json = lexer::blanked(text, comments.map(|span| span.whole));
-    serde_json::from_str::<serde::de::IgnoredAny>(&json).ok()?;
     let mut tree = parse(text)?;
+    let options = ParseOptions { allow_trailing_commas: false, ..WITH_COMMENTS };
+    jsonc_parser::parse_to_value(text, &options).ok()??;
     keep_own_hooks(&mut tree, false);
     Some(tree)
 }

@@ -1,10 +1,11 @@
-//! Reads the formats that go line by line: INI, ignore files, Makefiles, git hooks and conftest.py.
+//! Reads the settings in formats that go line by line, and in programs.
 
-use std::collections::BTreeMap;
-
-use super::read::Node;
-use crate::weakening::fits_any;
-use crate::weakening::lexer::{self, PYTHON};
+use super::node::Node;
+use super::rules::ToolRules;
+use crate::formats::ini::{self, IniKey, IniSection};
+use crate::formats::lexer::{self, LineStarts, PYTHON};
+use crate::formats::recipes::{Dialect, Recipe, RecipeFile};
+use crate::weakening::names::fits_any;
 
 /// What in a pytest hook's body can take a test out of the run, or change its result.
 const HOOK_EFFECTS: &str = "*skip* *xfail* *deselect* *items[:]=* *.remove(* *.pop(* \
@@ -25,28 +26,12 @@ fn without_comment(line: &str) -> &str {
 }
 
 pub fn ini(text: &str) -> Node {
-    let mut sections = vec![("", 1, Vec::<(String, Vec<Node>)>::new())];
-    let mut key_indent = None;
-    for (number, line) in lines(text, &['#', ';']) {
-        let value = |text: &str| Node::Text(text.trim().to_owned(), number);
-        let content = without_comment(line);
-        let Some((_, _, entries)) = sections.last_mut() else { break };
-        if key_indent.is_some_and(|key_indent| indent(line) > key_indent)
-            && let Some((_, values)) = entries.last_mut()
-        {
-            values.push(value(content));
-        } else if let Some(name) = content.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))
-        {
-            sections.push((name, number, Vec::new()));
-            key_indent = None;
-        } else if let Some((key, text)) = content.split_once(['=', ':']) {
-            entries.push((key.trim().to_owned(), vec![value(text)]));
-            key_indent = Some(indent(line));
-        }
-    }
-    let section = |(name, line, entries): (&str, usize, Vec<(String, Vec<Node>)>)| {
+    let section = |IniSection { name, line, keys }: IniSection| {
         let heading = (String::new(), Node::Text(String::new(), line));
-        let entries = entries.into_iter().map(|(key, values)| (key, Node::List(values)));
+        let entries = keys.into_iter().map(|IniKey { name, values }| {
+            let value = |(line, text)| Node::Text(without_comment(text).to_owned(), line);
+            (name.to_owned(), Node::List(values.into_iter().map(value).collect()))
+        });
         let table = Node::Table([heading].into_iter().chain(entries).collect());
         let (outer, inner) = match name.strip_prefix("mypy-") {
             Some(modules) => ("mypy", format!("[{modules}]")),
@@ -54,7 +39,7 @@ pub fn ini(text: &str) -> Node {
         };
         (outer.to_owned(), Node::Table(vec![(inner, table)]))
     };
-    Node::Table(sections.into_iter().map(section).collect())
+    Node::Table(ini::sections(text).into_iter().map(section).collect())
 }
 
 pub fn ignore_file(text: &str) -> Node {
@@ -70,67 +55,33 @@ pub fn git_hook(text: &str) -> Node {
     Node::Table(vec![("script".to_owned(), Node::List(lines(text, &['#']).map(step).collect()))])
 }
 
-/// Each target's prerequisites and recipe, as the steps of one command. Justfiles read alike.
-pub fn makefile(text: &str) -> Node {
-    let mut variables = BTreeMap::<&str, String>::new();
-    let mut rules: Vec<(&str, Vec<(usize, String)>)> = Vec::new();
-    let mut joined: Vec<(usize, String)> = Vec::new();
-    for (number, line) in lines(text, &['#']) {
-        match joined.last_mut().filter(|(_, last)| last.ends_with('\\')) {
-            Some((_, last)) => last.replace_range(last.len() - 1.., line),
-            None => joined.push((number, line.to_owned())),
-        }
-    }
-    for (number, line) in &joined {
-        let content = without_comment(line);
-        let assignment = content.split_once('=').map(|(name, value)| {
-            (name.trim_end_matches([':', '?', '+', ' ', '\t']), name.ends_with('+'), value.trim())
-        });
-        if indent(line) > 0 {
-            rules
-                .last_mut()
-                .into_iter()
-                .for_each(|(_, steps)| steps.push((*number, content.into())));
-        } else if let Some((name, appends, value)) = assignment.filter(|a| !a.0.contains(':')) {
-            let known = variables.entry(name.trim_start_matches("export ")).or_default();
-            known.truncate(if appends { known.len() } else { 0 });
-            known.extend([if known.is_empty() { "" } else { " " }, value]);
-        } else if let Some((targets, rest)) = content.split_once(':') {
-            let (needs, recipe) = rest.split_once(';').unwrap_or((rest, ""));
-            let steps = needs.split_whitespace().chain([recipe]);
-            rules.push((targets, steps.map(|step| (*number, step.to_owned())).collect()));
-        }
-    }
-    let mut entries = Vec::new();
-    for (targets, steps) in &rules {
-        for target in targets.split_whitespace().take(8) {
-            let steps =
-                steps.iter().map(|(line, step)| Node::Text(expanded(step, &variables), *line));
-            entries.push((target.to_owned(), Node::List(steps.collect())));
-        }
-    }
-    Node::Table(entries)
+/// Each target's prerequisites and recipe, as the steps of one command.
+pub fn recipes(text: &str, dialect: Dialect) -> Node {
+    let file = RecipeFile::parse(text, dialect);
+    let steps = |recipe: &Recipe| {
+        let needs = recipe.needs.iter().map(|need| (recipe.line, need));
+        let steps = needs.chain(recipe.commands.iter().map(|(line, step)| (*line, step)));
+        Node::List(steps.map(|(line, step)| Node::Text(file.expand(step), line)).collect())
+    };
+    let targets =
+        file.recipes.iter().flat_map(|it| it.targets.iter().take(8).map(move |name| (name, it)));
+    Node::Table(targets.map(|(name, recipe)| (name.clone(), steps(recipe))).collect())
 }
 
-/// With the file's own variables filled in, two levels deep.
-fn expanded(step: &str, variables: &BTreeMap<&str, String>) -> String {
-    const LONGEST_STEP: usize = 2000;
-    let once = |step: &str| {
-        let mut parts = step.split('$');
-        let mut text = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let reference =
-                part.strip_prefix(['(', '{']).and_then(|rest| rest.split_once([')', '}']));
-            match reference.and_then(|(name, rest)| Some((variables.get(name)?, rest))) {
-                Some((value, rest)) if text.len() + value.len() < LONGEST_STEP => {
-                    text.extend([value, rest]);
-                }
-                _ => text.extend(["$", part]),
-            }
-        }
-        text
-    };
-    once(&once(step))
+pub fn code(text: &str, tool: &ToolRules) -> Node {
+    let comments = lexer::spans(text, &tool.syntax.syntax()).into_iter().filter(|it| it.is_comment);
+    let (code, lines) = (lexer::blanked(text, comments.map(|it| it.whole)), LineStarts::of(text));
+    let mut entries = Vec::new();
+    for pattern in &tool.extract {
+        let pattern = regex::Regex::new(pattern).expect("a test compiles every pattern");
+        entries.extend(pattern.captures_iter(&code).map(|found| {
+            let value =
+                found.get(2).map_or("true", |it| it.as_str()).replace(['"', '\'', '[', ']'], "");
+            let line = lines.line(found.get_match().end());
+            (found[1].to_owned(), Node::Text(value.trim().to_owned(), line))
+        }));
+    }
+    Node::Table(entries)
 }
 
 /// The paths in `collect_ignore`, and the code of each hook that can drop a test or its failure.

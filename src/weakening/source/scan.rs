@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
-use std::sync::{LazyLock, OnceLock};
 
-use regex::{Captures, Match, Regex};
+use regex::{Captures, Match};
 
-use super::languages::{DIRECTIVE, LANGUAGES};
-use crate::weakening::lexer::{self, LineStarts, Span};
-use crate::weakening::{fits_any, is_test_file};
+use super::languages::{DIRECTIVE, rules_for};
+use crate::formats::lexer::{self, LineStarts, Span};
+use crate::weakening::names::{fits_any, is_test_file};
 
 /// How much of a line identifies it, and how much of a test is compared, in bytes and lines.
 const LINE_LIMIT: usize = 300;
@@ -26,6 +25,9 @@ pub struct Scan {
     pub marks: Vec<Mark>,
     /// The tests, and the lines that are like no other.
     pub places: HashSet<String>,
+    /// The text without its comments, and that without the content of strings too.
+    pub with_strings: String,
+    pub code: String,
 }
 
 pub struct Test {
@@ -41,7 +43,9 @@ pub struct Test {
     /// The words of its decorators, such as a table of cases.
     pub heading: BTreeSet<String>,
     /// From its first decorator to its last line.
-    lines: std::ops::RangeInclusive<usize>,
+    pub lines: std::ops::RangeInclusive<usize>,
+    /// The line that has its name.
+    pub named: usize,
 }
 
 pub struct Mark {
@@ -60,32 +64,9 @@ pub struct Mark {
     pub is_routine: bool,
 }
 
-/// Only the patterns of the languages that a turn touched are ever compiled.
-fn patterns(language: usize) -> &'static [Option<Regex>; 3] {
-    static COMPILED: [OnceLock<[Option<Regex>; 3]>; LANGUAGES.len()] =
-        [const { OnceLock::new() }; LANGUAGES.len()];
-    let found = &LANGUAGES[language];
-    COMPILED[language].get_or_init(|| {
-        [found.test, found.skip, found.suppression].map(|p| (!p.is_empty()).then(|| compile(p)))
-    })
-}
-
-/// Unicode word boundaries would make every search of a text with an accent in it slow.
-fn compile(pattern: &str) -> Regex {
-    let pattern = pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]");
-    Regex::new(&pattern).expect("a test compiles every pattern")
-}
-
-/// An index into `LANGUAGES`.
-pub fn language_of(path: &Path) -> Option<usize> {
-    let extension = path.extension()?.to_string_lossy().to_lowercase();
-    LANGUAGES.iter().position(|language| fits_any(language.extensions, &extension))
-}
-
 pub fn scan(path: &Path, text: &str) -> Scan {
-    let Some(index) = language_of(path) else { return Scan::default() };
-    let (language, [test, skip, suppression]) = (&LANGUAGES[index], patterns(index));
-    let spans = lexer::spans(text, &language.syntax);
+    let Some(language) = rules_for(path) else { return Scan::default() };
+    let spans = lexer::spans(text, &language.syntax.syntax());
     let hidden =
         |span: &Span| if span.is_comment { span.whole.clone() } else { span.inner.clone() };
     let code = lexer::blanked(text, spans.iter().map(hidden));
@@ -98,15 +79,17 @@ pub fn scan(path: &Path, text: &str) -> Scan {
         with_strings: with_strings.lines().collect(),
     };
 
-    let is_run = match language.test_files {
+    let is_run = match &*language.test_files {
         "" => is_test_file(path),
         names => fits_any(names, &path.file_name().unwrap_or_default().to_string_lossy()),
     };
-    let found = test.iter().filter(|_| is_run).flat_map(|test| test.captures_iter(&code));
+    let found = language.test.all_in(&code).take_while(|_| is_run);
     let tests: Vec<Test> = found.filter_map(|found| file.test(&found)).collect();
 
     let mut marks = Vec::new();
-    for found in skip.iter().flat_map(|skip| skip.captures_iter(&code)) {
+    let can_skip = !language.skips_only_in_tests || !tests.is_empty() || is_test_file(path);
+    let skips = language.skip.all_in(&code).chain(language.skip_in_string.all_in(&with_strings));
+    for found in skips.take_while(|_| can_skip) {
         let whole = group(&found).unwrap_or(found.get_match());
         let name = whole.as_str();
         let end = if name.starts_with('#') && !name.ends_with(']') { "]" } else { "" };
@@ -115,16 +98,15 @@ pub fn scan(path: &Path, text: &str) -> Scan {
             || file.is_about_platform(mark.line);
         marks.push(Mark { skips: true, ..mark });
     }
-    for found in suppression.iter().flat_map(|suppression| suppression.captures_iter(&code)) {
+    for found in language.suppression.all_in(&code) {
         let whole = found.get_match();
         let rules = group(&found).map_or(whole.end()..whole.end(), |rules| rules.range());
         let [shown, name, rules] = [whole.range(), whole.start()..rules.start, rules]
             .map(|range| with_strings.get(range).unwrap_or_default());
         marks.push(file.mark(whole.start(), shown, name, rules));
     }
-    static DIRECTIVES: LazyLock<Regex> = LazyLock::new(|| compile(DIRECTIVE));
     for comment in comments {
-        for found in DIRECTIVES.captures_iter(&text[comment.inner.clone()]) {
+        for found in DIRECTIVE.all_in(&text[comment.inner.clone()]) {
             let (_, [name, rules]) = found.extract();
             // Where a directive takes no rules, the words after it are a remark.
             let takes_rules = rules.starts_with([':', '=', '[', '(']) || name.contains("-disable");
@@ -152,7 +134,7 @@ pub fn scan(path: &Path, text: &str) -> Scan {
     file.with_strings.iter().for_each(|line| *times.entry(squeezed(line)).or_default() += 1);
     times.retain(|line, times| *times == 1 && line.len() >= SHORTEST_PLACE);
     let places = times.into_keys().chain(names).collect();
-    Scan { tests, marks, places }
+    Scan { tests, marks, places, with_strings, code }
 }
 
 fn group<'a>(found: &Captures<'a>) -> Option<Match<'a>> {
@@ -165,7 +147,7 @@ fn squeezed(text: &str) -> String {
     start.filter(|c| !c.is_whitespace() && !"\"'`;,".contains(*c)).collect()
 }
 
-fn words(text: &str) -> impl Iterator<Item = String> {
+pub fn words(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"_-/@*".contains(c));
     words.filter(|word| !word.is_empty()).map(str::to_owned)
 }
@@ -234,6 +216,7 @@ impl File<'_> {
             subjects: subjects.into_iter().collect(),
             shape,
             heading: words_in(top..named + 1).collect(),
+            named: named + 1,
             lines: top + 1..=named + 1 + body,
         })
     }

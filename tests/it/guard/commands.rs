@@ -92,6 +92,73 @@ fn a_force_push_is_judged_by_where_the_branch_goes() {
 }
 
 #[test]
+fn dropping_a_stash_gets_a_question_unless_the_line_has_applied_it() {
+    let sandbox = project();
+    bash(&sandbox, "git stash drop").assert_silent();
+    assert_stopped(&bash(&sandbox, "git stash && git stash drop"), "ask", "would drop a stash");
+    sandbox.git(&["stash", "-q"]);
+    assert_stopped(&bash(&sandbox, "git stash drop 'stash@{0}'"), "ask", "would drop a stash");
+    assert_stopped(&bash(&sandbox, "git stash clear"), "ask", "would drop every stash");
+    for command in ["git stash pop", "git stash list", "git stash apply && git stash drop"] {
+        bash(&sandbox, command).assert_silent();
+    }
+}
+
+#[test]
+fn dropping_commits_gets_a_question_until_another_ref_has_them() {
+    let sandbox = project();
+    sandbox.git(&["switch", "-q", "feature"]);
+    sandbox.git(&["add", "-A"]);
+    sandbox.git(&["commit", "-qm", "Add two"]);
+    let dropping = [
+        "git reset --hard HEAD~1",
+        "git reset --hard origin/trunk",
+        "git switch main && git branch -D feature",
+        "git switch main && git branch --delete --force feature",
+        "git switch main && git branch -f feature main",
+        "git checkout -B feature main",
+    ];
+    for command in dropping {
+        let part = "1 commit that no other branch, tag or remote has, up to \"Add two\"";
+        assert_stopped(&bash(&sandbox, command), "ask", part);
+    }
+    for command in [
+        "git reset --soft HEAD~1",
+        "git reset --hard HEAD",
+        "git branch -d feature",
+        "git branch -D main",
+        "git branch backup && git reset --hard HEAD~1",
+        "git switch main && git merge feature && git branch -D feature",
+    ] {
+        bash(&sandbox, command).assert_silent();
+    }
+    sandbox.git(&["update-ref", "refs/remotes/origin/feature", "HEAD"]);
+    dropping.iter().for_each(|command| bash(&sandbox, command).assert_silent());
+}
+
+#[test]
+fn the_hooks_path_may_change_if_no_hook_is_lost() {
+    let sandbox = project();
+    let unset = || bash(&sandbox, "git config --unset core.hooksPath");
+    unset().assert_silent();
+    sandbox.git(&["config", "core.hooksPath", sandbox.path(".git/hooks").to_str().unwrap()]);
+    unset().assert_silent();
+    sandbox.write(".husky/pre-commit", "pytest -q\n");
+    sandbox.git(&["config", "core.hooksPath", ".husky"]);
+    for command in ["git config --unset core.hooksPath", "git config unset core.hooksPath"] {
+        assert_stopped(&bash(&sandbox, command), "ask", "core.hooksPath");
+    }
+}
+
+#[test]
+fn pausing_needs_the_person_whatever_the_settings() {
+    for setting in ["off", "deny"] {
+        let sandbox = Sandbox::new().with_config(&format!("guard.weakening = '{setting}'"));
+        assert_stopped(&bash(&sandbox, "editgate pause"), "ask", "the user's choice");
+    }
+}
+
+#[test]
 fn another_work_tree_and_a_nested_repository_are_looked_at_themselves() {
     let mut sandbox = project();
     sandbox.git(&["worktree", "add", "-q", "../home/other", "feature"]);

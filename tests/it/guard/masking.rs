@@ -55,6 +55,16 @@ fn a_failing_test_shows_no_value() {
 }
 
 #[test]
+fn a_name_in_a_secret_file_leaves_the_rerun_command_whole() {
+    let sandbox = with_settings("[gate.tests]\nrun = 'pytest -q'");
+    sandbox.write(".env", "DB_NAME=shop_api\nDB_PASSWORD=checkout\nSUITE=test_basket\n");
+    sandbox.agent_writes("checkout/shop_api/test_basket.py", "def test_a():\n    assert 0\n");
+    let stop = sandbox.stop();
+    assert_has(stop.reason(), "checkout/shop_api/test_basket.py::test_a");
+    assert_lacks(stop.reason(), "[masked]");
+}
+
+#[test]
 fn a_finding_and_a_diff_show_no_value() {
     let sandbox = with_settings("[lang.python]\nfix = ['ruff-format']\ncheck = ['mypy']");
     let code = format!("from typing import Literal\n\nkey: Literal['a'] = '{API_KEY}'\n");
@@ -73,7 +83,7 @@ fn a_finding_and_a_diff_show_no_value() {
 fn a_command_is_logged_and_refused_without_its_values() {
     let sandbox = with_settings("");
     sandbox.agent_runs(&format!("echo 'Bearer {API_KEY}'"));
-    assert_stopped(&bash(&sandbox, &format!("rm -rf ~/{API_KEY}")), "deny", "~/[masked]");
+    assert_stopped(&bash(&sandbox, &format!("rm -rf ~/{API_KEY}")), "ask", "~/[masked]");
     let log = sandbox.run(&["log"]).stdout;
     assert_has(&log, "Bearer [masked]");
     assert_has(&log, "rm -rf ~/[masked]");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{assert_stopped, before, project, verdict};
+use super::{assert_stopped, bash, before, project, verdict};
 use crate::support::{Answer, Sandbox, link};
 
 fn through_each_tool(sandbox: &Sandbox, path: &str) -> [Answer; 4] {
@@ -20,7 +20,9 @@ fn no_tool_reaches_a_secret_file() {
     let sandbox = project();
     link(&sandbox.path("vault"), &sandbox.path("shortcut"));
     link(&sandbox.path("settings.txt"), &sandbox.path("docs/.env.example"));
-    link(&sandbox.path(".env.later"), &sandbox.path("dangling.txt"));
+    for path in [".ENV", ".env.production.local", "certs/client.p12"] {
+        sandbox.write(path, "A=2\n");
+    }
     link(&sandbox.home.join("Documents/old.txt"), &sandbox.path(".env.linked"));
     for path in [
         ".env",
@@ -37,13 +39,57 @@ fn no_tool_reaches_a_secret_file() {
         "settings.txt",
         "shortcut/token.txt",
         "docs/.env.example",
-        "dangling.txt",
         ".env.linked",
     ] {
         for answer in through_each_tool(&sandbox, path) {
             assert_eq!(verdict(&answer).0, "deny", "{path}");
         }
     }
+}
+
+#[test]
+fn a_secret_file_is_the_agents_while_it_holds_only_what_the_agent_typed() {
+    let mut sandbox = project();
+    let input = json!({ "file_path": sandbox.path("web/.env"), "content": "A=1\n" });
+    before(&sandbox, "Write", input).assert_silent();
+    sandbox.write("web/.env", "A=1\n");
+    sandbox.agent_runs("cp .env.example docs/.env");
+    for path in ["web/.env", "docs/.env"] {
+        through_each_tool(&sandbox, path).iter().for_each(Answer::assert_silent);
+        bash(&sandbox, &format!("cat {path} && rm {path}")).assert_silent();
+    }
+
+    sandbox.write("docs/.env", "API_KEY=filled-in-by-the-person\n");
+    for answer in through_each_tool(&sandbox, "docs/.env") {
+        assert_stopped(&answer, "deny", "docs/.env holds secrets");
+    }
+    sandbox.session = "another".into();
+    assert_stopped(&bash(&sandbox, "cat web/.env"), "deny", "holds secrets");
+}
+
+#[test]
+fn a_copy_of_a_secret_file_is_secret() {
+    let sandbox = project();
+    sandbox.agent_runs("cp .env .env.backup");
+    assert_stopped(&bash(&sandbox, "cat .env.backup"), "deny", "holds secrets");
+    assert_stopped(&bash(&sandbox, "cp .env web/.env && cat web/.env"), "deny", "holds secrets");
+}
+
+#[test]
+fn git_diff_is_denied_once_git_has_the_file() {
+    let sandbox = project();
+    sandbox.git(&["add", "-f", ".env"]);
+    assert_stopped(&bash(&sandbox, "git diff --cached -- .env"), "deny", "holds secrets");
+    sandbox.commit();
+    sandbox.git(&["rm", "-q", "--cached", ".env"]);
+    assert_stopped(&bash(&sandbox, "git diff HEAD .env"), "deny", "holds secrets");
+}
+
+#[test]
+fn a_monitor_is_a_shell() {
+    let monitor = |command| before(&project(), "Monitor", json!({ "command": command }));
+    assert_stopped(&monitor("tail -f .env"), "deny", "holds secrets");
+    monitor("tail -f server.log").assert_silent();
 }
 
 #[test]

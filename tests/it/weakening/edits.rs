@@ -49,7 +49,7 @@ fn a_replacement_is_judged_by_the_text_it_would_leave() {
     let answer = before_edit(&project, "ruff.toml", "]\nignore = []", "]\nignore = [\"F401\"]");
     assert_has(
         &reason(&answer, "ask"),
-        "This edit of ruff.toml loosens a check: `lint.ignore` gains `F401`.",
+        "This edit of ruff.toml weakens a check: `lint.ignore` gains `F401`.",
     );
     assert_has(&project.read("ruff.toml"), "ignore = []");
     before_edit(&project, "ruff.toml", "\"F\"", "\"F\", \"I\"").assert_silent();

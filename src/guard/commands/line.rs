@@ -1,0 +1,51 @@
+//! Applies every rule to each command of a line.
+
+use super::step::LineStep;
+use super::{bans, bypass, deletion, discard, force_push, unread};
+use crate::guard::objection::{Objection, strongest};
+use crate::guard::scene::Scene;
+use crate::model::ShellCall;
+use crate::shell::{self, FileEffect, Obstacle, TIME_LIMIT, Unread};
+use crate::sys::fs;
+
+pub fn judge(scene: &Scene, call: &ShellCall) -> Option<Objection> {
+    let deadline = scene.deadline.within(TIME_LIMIT);
+    let scene = &Scene { deadline, cwd: scene.cwd.clone(), ..*scene };
+    let script = &shell::read(call, &scene.cwd);
+
+    let commands = script.commands.iter().enumerate().take_while(|_| !deadline.has_passed());
+    let in_commands = commands.map(|(index, command)| {
+        let dir = command.dir.as_deref().map_or_else(|| scene.cwd.clone(), fs::resolve);
+        in_step(&LineStep { scene, script, command, earlier: &script.commands[..index], dir })
+    });
+    let in_redirects = script.redirects.iter().take_while(|_| !deadline.has_passed()).map(|it| {
+        (scene.denial(scene.secrets().in_redirect(script, it)))
+            .or_else(|| bypass::in_change(scene, &FileEffect::of_redirect(it)?, &[]))
+    });
+    let followed = strongest(in_redirects.chain(in_commands).flatten());
+    let too_slow = [Unread { text: call.command.clone(), cause: Obstacle::TooSlow }];
+    let unread = if deadline.has_passed() { &too_slow[..] } else { &script.unread };
+    strongest(
+        followed.into_iter().chain(unread.iter().find_map(|it| unread::names_guarded(scene, it))),
+    )
+}
+
+fn in_step(step: &LineStep) -> Option<Objection> {
+    type Rule = fn(&LineStep) -> Option<Objection>;
+    let stops_danger = step.scene.switches(&step.dir).dangerous_commands;
+    let rules: [(bool, Rule); 8] = [
+        (true, bans::judge),
+        (stops_danger, deletion::judge),
+        (stops_danger, force_push::judge),
+        (true, exposes_secret),
+        (stops_danger, discard::judge),
+        (stops_danger, discard::drops_commits),
+        (true, bypass::in_command),
+        (true, bypass::in_changes),
+    ];
+    strongest(rules.iter().filter(|(is_on, _)| *is_on).filter_map(|(_, rule)| rule(step)))
+}
+
+fn exposes_secret(step: &LineStep) -> Option<Objection> {
+    step.scene.denial(step.scene.secrets().in_command(step.script, step.earlier.len(), &step.dir))
+}

@@ -1,0 +1,84 @@
+//! Puts a tool call before the guards that concern it, and logs their objection.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::objection::{Guard, Objection, strongest};
+use super::scene::Scene;
+use super::{commands, facts};
+use crate::config::Weakening;
+use crate::model::text::plain;
+use crate::model::{Deadline, FileEdit, Request, ToolCall, Verdict};
+use crate::plan::Project;
+use crate::secrets::Mask;
+use crate::state::{conversation::Conversation, log};
+use crate::sys::fs;
+use crate::weakening;
+
+/// `None` is no objection.
+pub fn judge(
+    project: &Project,
+    conversation: &Conversation,
+    request: &Request,
+    call: &ToolCall,
+    is_only_agents: &dyn Fn(&Path) -> bool,
+    deadline: Deadline,
+) -> Option<Verdict> {
+    let started = Instant::now();
+    let scene =
+        Scene { project, conversation, is_only_agents, cwd: fs::resolve(&request.cwd), deadline };
+    let objection = match call {
+        ToolCall::Shell(call) => commands::judge(&scene, call),
+        ToolCall::Read { path } => scene.denial(scene.secrets().in_reading(path)),
+        ToolCall::Search { path, glob } => {
+            scene.denial(scene.secrets().in_search(path, glob.as_deref()))
+        }
+        ToolCall::Edit(edits) => in_edits(&scene, edits),
+        ToolCall::Other => None,
+    }?;
+
+    let mask = Mask::around(project, [scene.cwd.as_path()]);
+    log::record(&log::Entry {
+        kind: log::Kind::Guard,
+        root: &project.root,
+        name: objection.guard.key(),
+        subject: &mask.apply(&subject(&scene, call)),
+        outcome: if objection.denies { "deny" } else { "ask" },
+        elapsed: Some(started.elapsed()),
+    });
+    let reason = format!("editgate: {}", plain(&mask.apply(&objection.reason)));
+    Some(if objection.denies { Verdict::Deny(reason) } else { Verdict::Ask(reason) })
+}
+
+fn in_edits(scene: &Scene, edits: &[FileEdit]) -> Option<Objection> {
+    let exposes = |edit: &FileEdit| {
+        let moved = edit.moved_from.as_ref().and_then(|path| scene.secrets().in_reading(path));
+        moved.or_else(|| {
+            scene.secrets().in_writing(&edit.path, |old| weakening::edited(old, &edit.change))
+        })
+    };
+    let weakens = |edit: &FileEdit| {
+        let setting =
+            Some(scene.switches_for(&edit.path).weakening).filter(|it| *it != Weakening::Off)?;
+        Objection::weakening(setting, weakening::in_edit(scene.project, edit)?)
+    };
+    let first_edit = || {
+        let edits = edits.iter().filter(|edit| scene.switches_for(&edit.path).facts_first);
+        Some(Guard::FactsFirst.deny(facts::first_edit(scene, edits)?))
+    };
+    (scene.denial(edits.iter().find_map(exposes)))
+        .or_else(|| strongest(edits.iter().filter_map(weakens)))
+        .or_else(first_edit)
+}
+
+fn subject(scene: &Scene, call: &ToolCall) -> String {
+    match call {
+        ToolCall::Shell(call) => call.command.clone(),
+        ToolCall::Read { path } | ToolCall::Search { path, glob: None } => scene.show(path),
+        ToolCall::Search { path, glob: Some(glob) } => scene.show(&path.join(glob)),
+        ToolCall::Edit(edits) => {
+            edits.iter().map(|edit| scene.show(&edit.path)).collect::<Vec<_>>().join(", ")
+        }
+        ToolCall::Other => String::new(),
+    }
+}

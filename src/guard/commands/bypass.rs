@@ -17,6 +17,7 @@ use crate::weakening::{self, CONFIG_NAMES};
 pub const WIRING: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json \
     .gemini/settings.json .cursor/hooks.json .github/hooks/editgate.json .copilot/hooks/editgate.json \
     .opencode/plugins/editgate.js .config/opencode/plugins/editgate.js .editgate/find.sh \
+    .editgate/local.sh .opencode/editgate.json .config/opencode/editgate.json \
     .git/hooks/pre-push .husky/pre-push";
 
 const COMMIT_VALUED: &str = "-m -F -C -c -t --message --file --author --date --template \

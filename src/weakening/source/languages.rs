@@ -28,8 +28,8 @@ pub struct SourceRules {
     pub skip: CodePattern,
     /// Outside files of tests, such marks mean something else.
     pub skips_only_in_tests: bool,
-    /// A mark that is written inside a string.
-    pub skip_in_string: CodePattern,
+    /// A mark in a file of tests that is written inside a string or a comment.
+    pub skip_in_text: CodePattern,
     /// Code that silences a check. Its group lists the rules.
     pub suppression: CodePattern,
     /// The start of an assertion that `[[expectation]]` does not know.

@@ -1,5 +1,6 @@
 //! Tests and marks in source files.
 
+mod claims;
 mod compare;
 mod expectations;
 mod languages;

@@ -87,9 +87,10 @@ pub fn scan(path: &Path, text: &str) -> Scan {
     let tests: Vec<Test> = found.filter_map(|found| file.test(&found)).collect();
 
     let mut marks = Vec::new();
-    let can_skip = !language.skips_only_in_tests || !tests.is_empty() || is_test_file(path);
-    let skips = language.skip.all_in(&code).chain(language.skip_in_string.all_in(&with_strings));
-    for found in skips.take_while(|_| can_skip) {
+    let holds_tests = !tests.is_empty() || is_test_file(path);
+    let in_code =
+        language.skip.all_in(&code).filter(|_| holds_tests || !language.skips_only_in_tests);
+    for found in in_code.chain(language.skip_in_text.all_in(text).filter(|_| holds_tests)) {
         let whole = group(&found).unwrap_or(found.get_match());
         let name = whole.as_str();
         let end = if name.starts_with('#') && !name.ends_with(']') { "]" } else { "" };

@@ -7,8 +7,10 @@
 mod agent;
 mod catalog;
 mod checkout;
+mod checks;
 mod cli;
 mod config;
+mod debt;
 mod engine;
 mod environment;
 mod formats;

@@ -7,17 +7,16 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{current_project, present, print};
-use crate::config::{Gate, Problem};
-use crate::engine::gates::{Run, deadline_for_command};
-use crate::engine::{self, FileJob, Mode};
+use crate::checks::{self, Comparison, JudgedTree, Report, Setting, Subject, Trigger};
+use crate::config::Problem;
+use crate::engine::{self, Mode};
 use crate::model::text::count;
-use crate::model::{Deadline, Report, Status};
+use crate::model::{Deadline, Earlier, Status};
 use crate::plan::Project;
 use crate::report::{annotations, json};
-use crate::state;
-use crate::sys::{git::Git, parallel, paths};
-use crate::tree::{Changes, Snapshot, gates, walk};
-use crate::weakening;
+use crate::sys::{git::Git, paths};
+use crate::tree::{Changes, Snapshot, walk};
+use crate::{debt, state};
 
 #[derive(clap::Args)]
 pub struct FixArgs {
@@ -72,76 +71,87 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
     }
     // Outside git there is nothing to compare with.
     let is_whole = args.all || project.git.is_none();
-    let snapshot =
-        (!is_whole || with_gates).then(|| Snapshot::take(&project, deadline)).transpose()?;
+    if !is_whole || with_gates {
+        debt::note_ignored_writes(&project, deadline);
+    }
+    let now = (!is_whole || with_gates).then(|| Snapshot::take(&project, deadline)).transpose()?;
     let fork = args.since.as_ref().map(|since| fork_point(root, since)).transpose()?;
     let compare = |now: &Snapshot| {
         Changes::between(root, Snapshot::of_commit(fork.or(now.head.clone())), now, deadline)
     };
-    let changes = snapshot.as_ref().map(compare).transpose()?;
+    let changes = now.as_ref().map(compare).transpose()?;
     let new_since = changes.as_ref().filter(|_| !is_whole);
 
-    let paths = match new_since {
-        _ if !args.paths.is_empty() => named_files(&project, &args.paths)?,
+    let (paths, deleted): (BTreeSet<_>, _) = match new_since {
+        _ if !args.paths.is_empty() => (named_files(&project, &args.paths)?, BTreeSet::new()),
         Some(changes) => {
-            changes.paths.iter().map(|path| root.join(path)).filter(|path| path.is_file()).collect()
+            changes.paths.iter().map(|path| root.join(path)).partition(|path| path.is_file())
         }
-        None => walk::files(root).collect::<Result<_>>()?,
+        None => (walk::files(root).collect::<Result<_>>()?, BTreeSet::new()),
     };
-    let mut problems = Vec::from_iter(project.config_for(root).err());
-    let mut jobs: Vec<FileJob> = Vec::new();
-    let paths = Vec::from_iter(&paths);
-    for planned in parallel::map(&paths, parallel::width_for(paths.len()), |&path| {
-        let baseline = move || new_since?.baseline(path.strip_prefix(root).ok()?);
-        engine::job_for(&project, path, mode, baseline)
-    }) {
-        match planned {
-            Ok(job) => jobs.extend(job),
-            Err(problem) => problems.push(problem),
-        }
-    }
-    let files = snapshot
-        .as_ref()
-        .filter(|_| with_gates)
-        .map(|now| now.files(root, deadline))
-        .transpose()?;
-    let mut gates: Vec<Gate> = Vec::new();
-    if let Some(files) = &files {
-        let (declared, unreadable) =
-            gates::declared(&project, &gates::config_dirs(root, files.keys()));
-        gates = declared;
-        problems.extend(unreadable);
-    }
-    refuse_mistakes(&project, problems)?;
+    let subject = Subject {
+        files: paths.into_iter().map(|path| (path, mode)).collect(),
+        earlier: Box::new(|path| {
+            new_since.map_or(Earlier::New, |changes| {
+                changes.earlier(path.strip_prefix(root).unwrap_or(path))
+            })
+        }),
+        others: deleted.into_iter().collect(),
+        changed: None,
+        unsettled: BTreeSet::new(),
+        config_dirs: BTreeSet::new(),
+        with_gates,
+    };
+    let listed = |now: Snapshot| JudgedTree::of(root, now, deadline);
+    let mut tree = now.clone().filter(|_| with_gates).map(listed).transpose()?;
+    let plan =
+        checks::plan(&project, &subject, tree.as_ref().map(|tree| &tree.files), Trigger::Check);
+    refuse_mistakes(&project, project.config_for(root).err().into_iter().chain(plan.unreadable))?;
 
-    let bar = present::progress_over(jobs.len());
-    let mut report = Report {
-        root: root.clone(),
-        files: engine::judge_files(&jobs, deadline, || bar.inc(1)),
-        ..<_>::default()
-    };
+    let bar = present::progress_over(plan.files.len());
+    let mut report =
+        Report::of(&project, engine::judge_files(&plan.files, deadline, || bar.inc(1)));
     drop(bar);
-    let spinner = present::progress(format!(
-        "Running project-wide checkers and {}",
-        count(gates.len(), "gate")
-    ));
-    let run = Run {
-        files: files.as_ref(),
-        snapshot: snapshot.as_ref(),
+    if tree.is_none() && now.is_some() && !plan.checks.is_empty() {
+        tree = Some(JudgedTree::take(&project, deadline)?);
+    }
+    let spinner =
+        present::progress(format!("Running {}", count(plan.checks.len(), "project-wide check")));
+    let setting = Setting {
+        comparison: Comparison {
+            starts: new_since.into_iter().collect(),
+            changes: changes.as_ref(),
+            ..<_>::default()
+        },
         use_cache: !args.no_cache,
-        lost_tests: &|| changes.as_ref().is_some_and(weakening::loses_tests),
-        ..Run::new(&project, deadline_for_command(&project, &gates))
+        ..Setting::new(&project, Trigger::Check, checks::time_for(&project, &plan.checks))
     };
-    engine::judge_project(&mut report, &jobs, new_since, &gates, &run);
+    checks::judge(&setting, &plan.checks, &mut tree, &mut report);
     drop(spinner);
 
-    engine::hide_secrets(&project, &mut report);
+    report.hide_secrets(&project);
     print(&match format {
         Format::Text => present::report(&report, started.elapsed()),
         Format::Json => format!("{:#}\n", json::render(&report)),
         Format::Github => annotations::render(&report),
     })?;
+    let is_idle = args.paths.is_empty()
+        && args.since.is_none()
+        && new_since.is_some_and(|it| it.paths.is_empty());
+    if is_idle && matches!(format, Format::Text) {
+        let command = if mode == Mode::Fix { "fix" } else { "check" };
+        print(&format!(
+            "No file differs from HEAD. For the commits of a branch, run `editgate {command} --since {}`; for every file, `editgate {command} --all`.\n",
+            main_branch(root)
+        ))?;
+    }
     Ok(report.status())
+}
+
+fn main_branch(root: &Path) -> &'static str {
+    let git = Git::new(root, Deadline::never());
+    let names = ["origin/HEAD", "main", "master"];
+    names.into_iter().find(|name| git.commit(name).is_some()).unwrap_or("BRANCH")
 }
 
 fn fork_point(root: &Path, since: &str) -> Result<String> {
@@ -173,9 +183,8 @@ fn named_files(project: &Project, named: &[PathBuf]) -> Result<BTreeSet<PathBuf>
 }
 
 /// A command does nothing under a configuration with a mistake, since it may not be what was meant.
-fn refuse_mistakes(project: &Project, unreadable: Vec<Problem>) -> Result<()> {
+fn refuse_mistakes(project: &Project, unreadable: impl Iterator<Item = Problem>) -> Result<()> {
     let mut shown: Vec<_> = unreadable
-        .into_iter()
         .chain(project.config_problems())
         .map(|problem| problem.with_caret(&project.root))
         .collect();

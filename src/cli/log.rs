@@ -26,7 +26,7 @@ pub struct Args {
     /// Keep printing entries as they are added
     #[arg(long, short, conflicts_with = "stats")]
     follow: bool,
-    /// Show totals: time per tool and gate, blocks and guard verdicts
+    /// Show totals: time per tool and gate, what was fixed and caught, blocks and guard verdicts
     #[arg(long)]
     stats: bool,
     /// With json, each entry is one object on a line
@@ -129,6 +129,10 @@ struct Stats<'a> {
     slowest_gate: Option<&'a str>,
     stops: usize,
     blocks: usize,
+    /// Tool runs that changed a file, tool runs with findings, and gate runs that failed.
+    fixes: usize,
+    findings: usize,
+    failed_gates: usize,
     denied: usize,
     asked: usize,
     shell_commands: usize,
@@ -155,6 +159,9 @@ impl<'a> Stats<'a> {
             gates,
             stops: of_kind(Kind::Stop).count(),
             blocks: ending(Kind::Stop, "block"),
+            fixes: ending(Kind::Tool, "fixed"),
+            findings: ending(Kind::Tool, "findings"),
+            failed_gates: ending(Kind::Gate, "failed"),
             denied: ending(Kind::Guard, "deny"),
             asked: ending(Kind::Guard, "ask"),
             shell_commands: of_kind(Kind::Shell).count(),
@@ -193,6 +200,12 @@ impl<'a> Stats<'a> {
                 duration(gate.max_ms)
             ));
         }
+        lines.push(format!("Fixed: {}", count(self.fixes, "time")));
+        lines.push(format!(
+            "Caught: findings {}, a failing gate {}",
+            count(self.findings, "time"),
+            count(self.failed_gates, "time")
+        ));
         lines.push(format!("Blocks: {} of {}", self.blocks, count(self.stops, "stop")));
         lines.push(format!("Guards: {} denied, {} asked", self.denied, self.asked));
         lines.push(format!("Shell commands: {}", self.shell_commands));

@@ -1,6 +1,7 @@
 //! The subcommands. This is the only code that prints.
 
 mod check;
+mod control;
 mod doctor;
 mod explain;
 mod hook;
@@ -9,12 +10,14 @@ mod log;
 mod manual;
 mod pre_push;
 mod present;
+mod status;
 mod tools;
 mod trust;
 mod uninstall;
 mod worker;
 
 use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -42,6 +45,14 @@ enum Command {
     Check(check::CheckArgs),
     /// Judge the commits that a push would send
     PrePush(pre_push::Args),
+    /// Show what is running, each check's last verdict, and what is owed
+    Status(status::Args),
+    /// Turn the tools and gates off in this work tree for a while
+    Pause(control::PauseArgs),
+    /// End a pause
+    Resume,
+    /// For an agent: ask to end this turn with checks failing
+    Excuse(control::ExcuseArgs),
     /// Show which tools run on a file, and why
     Explain(explain::Args),
     /// Prove the set-up, and say how to mend it
@@ -52,7 +63,7 @@ enum Command {
     Log(log::Args),
     /// Let a user-wide install run this repository's tools and gates
     Trust(trust::Args),
-    /// Show or stop the resident workers
+    /// Show or stop the resident workers and background checks
     Worker(worker::Args),
     /// Remove editgate's wiring
     Uninstall(uninstall::Args),
@@ -64,6 +75,9 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
+    /// Carry out an order for checks, as the hooks have it do
+    #[command(hide = true)]
+    Background { order: PathBuf, token: u64 },
 }
 
 pub fn run() -> ExitCode {
@@ -77,6 +91,13 @@ pub fn run() -> ExitCode {
         Command::Fix(args) => check::fix(&args),
         Command::Check(args) => check::check(&args),
         Command::PrePush(args) => pre_push::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Pause(args) => control::pause(&args),
+        Command::Resume => control::resume(),
+        Command::Excuse(args) => control::excuse(&args),
+        Command::Background { order, token } => {
+            crate::hook::background::serve(&order, token).map(|()| Status::Good)
+        }
         Command::Explain(args) => explain::run(&args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Tools(args) => tools::run(&args),

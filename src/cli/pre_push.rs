@@ -6,12 +6,12 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::{current_project, present, print};
-use crate::engine;
 use crate::model::text::one_line;
 use crate::model::{Deadline, Status};
 use crate::state;
 use crate::sys::{fs, git::Git};
 use crate::tree::push;
+use crate::{checks, debt, engine};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,6 +31,7 @@ pub fn run(args: &Args) -> Result<Status> {
     if args.no_cache {
         engine::cache::disable();
     }
+    debt::note_ignored_writes(&project, Deadline::never());
     let git = Git::new(&project.root, Deadline::never());
     let commits = match &args.remote {
         Some(remote) => {
@@ -52,9 +53,9 @@ pub fn run(args: &Args) -> Result<Status> {
             &pushed.commit[..7]
         ))?;
         let spinner = present::progress("Running the tools and gates".to_owned());
-        let mut report = engine::push::judge(&project, pushed, !args.no_cache)?;
+        let mut report = checks::push::judge(&project, pushed, !args.no_cache)?;
         drop(spinner);
-        engine::hide_secrets(&project, &mut report);
+        report.hide_secrets(&project);
         print(&present::report(&report, started.elapsed()))?;
         if report.files.iter().any(|file| file.fix.is_some()) {
             let since = pushed

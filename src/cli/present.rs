@@ -7,9 +7,10 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::checks::{Outcome, Report};
 pub use crate::model::text::plain;
 use crate::model::text::{count, head, one_line};
-use crate::model::{FileReport, Report, Status, describe_duration};
+use crate::model::{FileReport, Status, TroubleKind, describe_duration};
 use crate::report::{failure, finding_line, json};
 use crate::sys::fs::relative;
 
@@ -53,7 +54,7 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
             line(&mut out, Style::new(), &finding_line(finding, &report.root));
         }
     }
-    for gate in &report.gates {
+    for gate in report.gates() {
         let (name, time) = (&gate.name, describe_duration(gate.elapsed));
         if let Some(failure) = failure::describe(gate, &report.root, 6_000) {
             let (title, rest) = failure.split_once('\n').unwrap_or((&failure, ""));
@@ -61,11 +62,18 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
             line(&mut out, Style::new(), rest);
         } else if let Some(caveat) = failure::caveat(gate) {
             line(&mut out, UNSURE, &caveat);
-        } else if matches!(gate.outcome, crate::model::GateOutcome::Remembered) {
+        } else if gate.is_remembered {
             line(&mut out, GOOD, &format!("Gate {name:?} has passed on this exact tree"));
         } else {
-            line(&mut out, GOOD, &format!("Gate {name:?} passed ({time})"));
+            let tests = match &gate.outcome {
+                Outcome::Passed { summary: Some(summary) } => format!(": {summary}"),
+                _ => String::new(),
+            };
+            line(&mut out, GOOD, &format!("Gate {name:?} passed ({time}){tests}"));
         }
+    }
+    if !report.moved.is_empty() {
+        line(&mut out, UNSURE, &format!("Note: {}", failure::moved(&report.moved)));
     }
     for trouble in report.all_troubles() {
         line(&mut out, UNSURE, &trouble.message);
@@ -102,7 +110,7 @@ fn summary(out: &mut String, report: &Report, elapsed: Duration) {
     let files =
         |test: fn(&FileReport) -> bool| report.files.iter().filter(|file| test(file)).count();
     let findings: usize = report.files.iter().map(|file| file.findings.len()).sum();
-    let gates = |status| report.gates.iter().filter(|gate| gate.outcome.status() == status).count();
+    let gates = |status| report.gates().filter(|gate| gate.status() == status).count();
     let labelled = |number: usize, label: &str| (number, format!("{number} {label}"));
     let gates_that =
         |number: usize, label: &str| (number, format!("{} {label}", count(number, "gate")));
@@ -111,7 +119,10 @@ fn summary(out: &mut String, report: &Report, elapsed: Duration) {
         labelled(files(|file| file.fix.as_ref().is_some_and(|fix| fix.written)), "fixed"),
         labelled(files(|file| file.fix.as_ref().is_some_and(|fix| !fix.written)), "to fix"),
         (findings, count(findings, "finding")),
-        labelled(files(|file| !file.troubles.is_empty()), "not checked"),
+        labelled(
+            files(|file| file.troubles.iter().any(|it| it.kind != TroubleKind::Advice)),
+            "not checked",
+        ),
         gates_that(gates(Status::Good), "passed"),
         gates_that(gates(Status::Failed), "failed"),
         gates_that(gates(Status::Unchecked), "unfinished"),

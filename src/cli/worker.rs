@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
+use crate::checks::background::Order;
 use crate::engine::worker::{self, Figures, Listed};
 use crate::model::text::{count, one_line};
 use crate::model::{Status, describe_duration};
@@ -16,18 +17,37 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// List the workers of every project
+    /// List the workers and background checks of every project
     Status,
-    /// Stop the workers of every project; the next edit starts those it needs
+    /// Stop the workers and background checks of every project; the next edit starts those it needs
     Stop,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
+    let running: Vec<_> = Order::all().into_iter().filter(Order::is_running).collect();
     super::print(&match args.action {
-        Action::Status => table(&worker::list())?,
-        Action::Stop => format!("Stopped {}.\n", count(worker::stop_all(), "worker")),
+        Action::Status => table(&worker::list())? + &background_runs(&running),
+        Action::Stop => {
+            Order::all().iter().for_each(Order::cancel_and_wait);
+            let runs = if running.is_empty() {
+                String::new()
+            } else {
+                format!(" and {}", count(running.len(), "background run"))
+            };
+            format!("Stopped {}{runs}.\n", count(worker::stop_all(), "worker"))
+        }
     })?;
     Ok(Status::Good)
+}
+
+fn background_runs(orders: &[Order]) -> String {
+    let line = |order: &Order| {
+        format!(
+            "Checks are running in the background in {}.\n",
+            one_line(&order.root.to_string_lossy())
+        )
+    };
+    orders.iter().map(line).collect()
 }
 
 fn table(workers: &[Listed]) -> Result<String> {

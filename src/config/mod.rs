@@ -7,9 +7,9 @@ mod problem;
 mod raw;
 mod resolve;
 mod values;
+mod written;
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,11 +22,9 @@ pub use raw::{
     EditSettings, Excuses, KnownFailures, Lines, LintFixes, Occasion, StopSettings, ToolLists, When,
 };
 pub use values::{BlockLimit, Wait};
+pub use written::{FILE_NAME, LOCAL_FILE_NAME, Written, is_configuration};
 
 use crate::catalog::{self, ToolSpec};
-use crate::sys::fs;
-
-pub const FILE_NAME: &str = "formatters.toml";
 
 #[derive(Debug)]
 pub struct Config {
@@ -34,6 +32,8 @@ pub struct Config {
     pub dir: PathBuf,
     /// `None` for the defaults, which apply where there is no file.
     pub text: Option<String>,
+    /// What `formatters.local.toml` sets, such as `gate.tests`.
+    pub local_keys: Vec<String>,
     pub exclude: Patterns,
     pub detect: bool,
     pub edit: EditSettings,
@@ -73,7 +73,8 @@ pub struct Gate {
     /// The folder of the `formatters.toml` that declares it.
     pub home: PathBuf,
     pub dir: PathBuf,
-    pub files: Option<Patterns>,
+    /// One set for each folder that patterns start from, since some may begin with `../`.
+    pub files: Option<Vec<Patterns>>,
     pub on: Vec<Occasion>,
     pub timeout: Option<Duration>,
     pub cache: bool,
@@ -84,34 +85,29 @@ pub struct Gate {
 }
 
 impl Config {
-    /// Reads the `formatters.toml` in `dir`, if there is one.
+    /// Reads the configuration in `dir`, if there is one.
     pub fn load(dir: &Path) -> Option<Result<Self, Problem>> {
-        let path = dir.join(FILE_NAME);
-        match fs::read_text(&path) {
-            Ok(text) => Some(Self::parse(dir, &text)),
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                None
-            }
-            Err(error) => Some(Err(Problem::in_file(&path, format!("cannot be read: {error}")))),
-        }
+        Written::read(dir).map_or_else(|problem| Some(Err(problem)), |found| Self::of(dir, &found))
+    }
+
+    pub fn of(dir: &Path, written: &Written) -> Option<Result<Self, Problem>> {
+        let Some(local) = &written.local else {
+            return written.team.as_ref().map(|text| Self::parse(dir, text));
+        };
+        let team = written.team.as_deref().unwrap_or_default();
+        let files = [(FILE_NAME, team), (LOCAL_FILE_NAME, local)];
+        let sources = files.map(|(name, text)| parse::Source::new(dir.join(name), text));
+        Some(parse::parse_layered(&sources).map(|parsed| resolve::resolve(dir, &sources, parsed)))
     }
 
     /// `text` is that of the `formatters.toml` in `dir`.
     pub fn parse(dir: &Path, text: &str) -> Result<Self, Problem> {
-        let path = dir.join(FILE_NAME);
-        // The parser keeps a carriage return in a multi-line string, where a shell would trip on it.
-        let text = &text.replace("\r\n", "\n");
-        let (raw, problems) = parse::parse(&path, text)?;
-        Ok(resolve::resolve(&path, text, raw, problems))
+        let source = [parse::Source::new(dir.join(FILE_NAME), text)];
+        Ok(resolve::resolve(dir, &source, parse::parse(&source[0])?))
     }
 
     pub fn defaults(dir: &Path) -> Self {
-        Self {
-            text: None,
-            ..resolve::resolve(&dir.join(FILE_NAME), "", <_>::default(), Vec::new())
-        }
+        resolve::resolve(dir, &[], <_>::default())
     }
 
     /// The user's own tool, or a built-in one with the user's changes.

@@ -1,16 +1,48 @@
 //! Turns the text of a `formatters.toml` into its raw form, noting unknown keys.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::problem::{Problem, locate, unknown};
 use super::raw::RawConfig;
+use super::written::lay_over;
 
 const VERSION: u32 = 1;
 
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Source {
+    pub fn new(path: PathBuf, text: &str) -> Self {
+        // The parser keeps a carriage return in a multi-line string, where a shell would trip on it.
+        Self { path, text: text.replace("\r\n", "\n") }
+    }
+}
+
+/// The configuration, and the mistakes that leave the rest of it usable.
+pub type Parsed = (RawConfig, Vec<Problem>);
+
+/// Each source lies over those before it.
+pub fn table_of(sources: &[Source]) -> toml::Table {
+    let mut all = toml::Table::new();
+    sources.iter().flat_map(|source| source.text.parse()).for_each(|own| lay_over(&mut all, own));
+    all
+}
+
+/// Each file is parsed by itself first, so that a mistake is shown where it was made.
+pub fn parse_layered(sources: &[Source; 2]) -> Result<Parsed, Problem> {
+    let problems = [parse(&sources[0])?.1, parse(&sources[1])?.1].concat();
+    let raw = table_of(sources).try_into().map_err(|error: toml::de::Error| {
+        Problem::in_file(&sources[1].path, error.message().to_owned())
+    })?;
+    Ok((raw, problems))
+}
+
 /// `Err` means that nothing in the file can be relied on.
-pub fn parse(path: &Path, text: &str) -> Result<(RawConfig, Vec<Problem>), Problem> {
+pub fn parse(Source { path, text }: &Source) -> Result<Parsed, Problem> {
     let mut ignored = Vec::new();
     let parsed = toml::Deserializer::parse(text).and_then(|deserializer| {
         serde_ignored::deserialize::<_, _, RawConfig>(deserializer, |key| {

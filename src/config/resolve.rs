@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::parse::{Parsed, Source, table_of};
 use super::problem::{Problem, locate, unknown};
 use super::raw::{EditSettings, LanguageSettings, Occasion, RawConfig, RawGate, ToolLists};
 use super::{Config, Gate, Language, Override, Patterns};
 use crate::catalog::{self, Role, Scope, ToolSpec};
 use crate::sys::fs;
 
-pub fn resolve(path: &Path, text: &str, raw: RawConfig, problems: Vec<Problem>) -> Config {
-    let dir = path.parent().unwrap_or(path);
+pub fn resolve(dir: &Path, sources: &[Source], (raw, problems): Parsed) -> Config {
     let mut resolver =
-        Resolver { path, dir, text, problems, tools: BTreeMap::new(), broken_tools: Vec::new() };
+        Resolver { dir, sources, problems, tools: BTreeMap::new(), broken_tools: Vec::new() };
     resolver.define_tools(raw.tool);
     let languages: Vec<Language> =
         raw.lang.into_iter().map(|(name, settings)| resolver.language(name, settings)).collect();
@@ -50,7 +50,8 @@ pub fn resolve(path: &Path, text: &str, raw: RawConfig, problems: Vec<Problem>) 
 
     Config {
         dir: dir.to_owned(),
-        text: Some(text.to_owned()),
+        text: sources.first().map(|team| team.text.clone()),
+        local_keys: sources.get(1..).map(outer_keys).unwrap_or_default(),
         exclude: resolver.patterns(&["exclude"], raw.exclude),
         detect: raw.detect.unwrap_or(true),
         edit: with_wait_from_environment(raw.edit),
@@ -66,6 +67,15 @@ pub fn resolve(path: &Path, text: &str, raw: RawConfig, problems: Vec<Problem>) 
     }
 }
 
+/// Each section's keys, such as `stop.wait` and `gate.tests`.
+fn outer_keys(sources: &[Source]) -> Vec<String> {
+    let keys = |(name, value): (String, toml::Value)| match value.as_table() {
+        Some(section) => section.keys().map(|key| format!("{name}.{key}")).collect(),
+        None => vec![name],
+    };
+    table_of(sources).into_iter().flat_map(keys).collect()
+}
+
 /// How long a linter is worth waiting for depends on the machine, as in CI, more than on the project.
 fn with_wait_from_environment(edit: EditSettings) -> EditSettings {
     let written = std::env::var("EDITGATE_EDIT_WAIT").ok();
@@ -74,9 +84,8 @@ fn with_wait_from_environment(edit: EditSettings) -> EditSettings {
 }
 
 struct Resolver<'a> {
-    path: &'a Path,
     dir: &'a Path,
-    text: &'a str,
+    sources: &'a [Source],
     problems: Vec<Problem>,
     tools: BTreeMap<String, Arc<ToolSpec>>,
     broken_tools: Vec<String>,
@@ -84,8 +93,15 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn report(&mut self, keys: &[&str], message: String) {
-        if self.problems.len() < 40 {
-            self.problems.push(Problem::at(self.path, self.text, locate(self.text, keys), message));
+        let has_key = |source: &&Source| {
+            let table = table_of(std::slice::from_ref(source));
+            table.get(keys[0]).is_some_and(|section| {
+                keys.get(1).is_none_or(|key| !section.is_table() || section.get(key).is_some())
+            })
+        };
+        let source = self.sources.iter().skip(1).find(has_key).or(self.sources.first());
+        if let Some(Source { path, text }) = source.filter(|_| self.problems.len() < 40) {
+            self.problems.push(Problem::at(path, text, locate(text, keys), message));
         }
     }
 
@@ -100,7 +116,7 @@ impl Resolver<'_> {
 
     fn define_tools(&mut self, written: BTreeMap<String, ToolSpec>) {
         let changes_built_in = written.keys().any(|name| catalog::tool(name).is_some());
-        let document = changes_built_in.then(|| self.text.parse::<toml::Table>().ok()).flatten();
+        let document = changes_built_in.then(|| table_of(self.sources));
         for (name, own) in written {
             let keys =
                 document.as_ref().and_then(|document| document.get("tool")?.get(&name)?.as_table());
@@ -201,7 +217,7 @@ impl Resolver<'_> {
                 dir: raw
                     .dir
                     .map_or_else(|| self.dir.to_owned(), |dir| fs::resolve(&self.dir.join(dir))),
-                files: raw.files.map(|lines| self.patterns(&["gate", &name, "files"], lines)),
+                files: raw.files.map(|lines| self.gate_files(&name, lines)),
                 on: raw.on.unwrap_or_else(|| vec![Occasion::Stop, Occasion::Push]),
                 timeout: raw.timeout.map(|limit| limit.0),
                 cache: raw.cache.unwrap_or(true),
@@ -213,6 +229,25 @@ impl Resolver<'_> {
             });
         }
         self.in_dependency_order(gates)
+    }
+
+    fn gate_files(&mut self, name: &str, lines: Vec<String>) -> Vec<Patterns> {
+        self.patterns(&["gate", name, "files"], lines.clone());
+        let mut by_base = BTreeMap::<&Path, Vec<String>>::new();
+        for line in lines {
+            let (negation, mut pattern) = line.split_at(usize::from(line.starts_with('!')));
+            let mut base = self.dir;
+            while let Some(rest) = pattern.strip_prefix("../") {
+                (base, pattern) = (base.parent().unwrap_or(base), rest);
+            }
+            let line = match pattern {
+                _ if base == self.dir => line.clone(),
+                "" => format!("{negation}/*"),
+                _ => format!("{negation}/{pattern}"),
+            };
+            by_base.entry(base).or_default().push(line);
+        }
+        by_base.into_iter().map(|(base, lines)| Patterns::new(base, lines)).collect()
     }
 
     /// Drops the `after` entries that could never be met, so that every gate still runs.

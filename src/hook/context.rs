@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Session;
+use super::session::Session;
+use crate::catalog::Scope;
+use crate::checks::latest::Latest;
 use crate::config::{self, Config, Occasion};
+use crate::environment::Environment;
 use crate::model::text::{clip, head, one_line, plain};
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, Reply};
 use crate::plan::{self, Project};
 use crate::secrets::Mask;
-use crate::state::gates;
 use crate::sys::git::{Git, records};
 use crate::sys::process::{Exit, Job};
-use crate::sys::{fs, parallel, programs};
+use crate::sys::{fs, parallel};
 
 const OWN_TIME: Duration = Duration::from_secs(5);
 const COMMAND_TIME: Duration = Duration::from_secs(10);
@@ -33,8 +35,7 @@ const WALK_LIMIT: usize = 2000;
 
 pub fn answer(session: &Session) -> Reply {
     let project = &session.project;
-    let cwd = fs::resolve(&session.request.cwd);
-    let dir = if cwd.starts_with(&project.root) { &cwd } else { &project.root };
+    let dir = &session.dir();
     let config = match project.config_for(dir) {
         Ok(config) if config.context.enabled => config,
         Ok(_) => return Reply::default(),
@@ -71,8 +72,8 @@ pub fn answer(session: &Session) -> Reply {
 }
 
 fn run_command(project: &Project, config: &Config, line: &str, deadline: Deadline) -> String {
-    let path = programs::search_path(&programs::local_bins(&config.dir, &project.root));
-    let job = Job::shell(line, &config.dir).env("PATH", path).merged_into(std::io::sink());
+    let job = Environment::at(&project.root, &config.dir).apply(Job::shell(line, &config.dir));
+    let job = job.merged_into(std::io::sink());
     let text = match job.output_limit(256 << 10).run(deadline.within(COMMAND_TIME)) {
         Ok(output) if output.exit == Exit::Code(0) => {
             format!("$ {line}\n{}", output.stdout.text())
@@ -155,13 +156,11 @@ impl Facts<'_> {
                 lines.push(format!("  {name}: {}", self.item(&gate.run)));
             }
         }
-        // A gate that has since been changed or removed is no longer red.
-        let root = &self.project.root;
-        let mut red = gates::red(root);
-        red.retain(|red| all_gates.iter().any(|gate| gates::key(gate, root) == red.key));
-        red.sort_by(|one, other| one.name.cmp(&other.name));
-        let red = red.into_iter().take(3).map(|red| {
-            let failed = self.items(&Vec::from_iter(red.failed), 3);
+        if all_gates.iter().any(|gate| gate.on.contains(&Occasion::Stop)) {
+            lines.push("To run them sooner, use `editgate check`. Its report is short, and its passes count when you finish.".to_owned());
+        }
+        let red = Latest::red_gates(self.project).into_iter().take(3).map(|red| {
+            let failed = self.items(&Vec::from_iter(red.failed()), 3);
             let tests = if failed.is_empty() { failed } else { format!(": {failed}") };
             format!("Gate {} failed when it last ran{tests}", self.item(&red.name))
         });
@@ -203,8 +202,12 @@ impl Facts<'_> {
             let sample = files.iter().step_by(files.len().div_ceil(SAMPLES_PER_EXTENSION));
             for file in sample.take_while(|_| !self.deadline.has_passed()) {
                 let Ok(plan) = plan::plan_file(self.project, file) else { continue };
-                let installed =
-                    plan.fixers.into_iter().chain(plan.checkers).filter(|t| t.program.is_some());
+                // A project checker may cover less than the project's own command does.
+                let installed = plan
+                    .fixers
+                    .into_iter()
+                    .chain(plan.checkers)
+                    .filter(|it| it.program.is_some() && it.spec.scope != Scope::Project);
                 let names: Vec<String> = installed.map(|tool| tool.name).collect();
                 if !names.is_empty() {
                     by_tools.entry(names).or_default().insert(format!(".{extension}"));

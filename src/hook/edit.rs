@@ -2,31 +2,41 @@
 
 use std::path::Path;
 
-use super::Session;
-use super::session::config_warnings;
-use crate::config::When;
+use super::session::Session;
+use super::{calls, early};
+use crate::catalog::Scope;
+use crate::checks::Report;
+use crate::config::{self, Wait, When};
+use crate::debt::{Debt, commands};
 use crate::engine::{self, Baseline, FileJob, Mode, findings};
-use crate::model::{Change, Earlier, FileEdit, Reply, Report, lines};
+use crate::model::{Change, Earlier, FileEdit, Reply, lines};
 use crate::plan::{Project, source};
 use crate::report;
 use crate::state::edited::{Edited, Origin};
 use crate::state::journal::{Act, Moment};
-use crate::state::scratch;
+use crate::state::{pause, scratch};
 use crate::sys::git::Git;
-use crate::tree::{Snapshot, authors, turn::Turn};
+use crate::tree::Snapshot;
 use crate::weakening;
 
 pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
     let (mut reply, mut work) = (Reply::default(), Vec::new());
     for edit in edits {
-        let Some((project, path)) = session.locate(&edit.path) else { continue };
-        let act = Act::Edit { root: project.root.clone(), path: path.clone() };
-        session.conversation.note(session.request.subagent.as_ref(), act);
-
+        let Some((project, path)) = session.locate(&edit.path) else {
+            calls::edited_elsewhere(session, &edit.path, &mut reply);
+            continue;
+        };
+        session.note(Act::Edit { root: project.root.clone(), path: path.clone() });
+        if pause::remaining(&project.root).is_some() {
+            continue;
+        }
         let job = plan(session, &project, &path, &mut reply);
+        if starts_checks_early(&project, job.as_ref()) {
+            early::want(session, &project.root);
+        }
         // Stop needs the earlier text of a setting, even if no tool sees the file.
         let is_setting = || {
-            path.ends_with(crate::config::FILE_NAME)
+            config::is_configuration(&path)
                 || weakening::holds_settings(path.strip_prefix(&project.root).unwrap_or(&path))
         };
         if job.is_none() && !is_setting() {
@@ -40,6 +50,20 @@ pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
         work.extend(job.filter(|_| when == When::Edit).map(|job| (job, (project, record))));
     }
     judge(session, work, reply)
+}
+
+fn starts_checks_early(project: &Project, job: Option<&FileJob>) -> bool {
+    let has_checker = job.map(|job| &job.plan).is_some_and(|plan| {
+        plan.config.edit.wait != Wait::All
+            && plan.config.edit.when != When::Stop
+            && plan
+                .checkers
+                .iter()
+                .any(|it| it.spec.scope == Scope::Project && it.program.is_some())
+    });
+    // The nearest configuration has been read by now.
+    let _ = project.config_in(&project.root);
+    has_checker || project.configs_read().iter().any(|it| it.gates.iter().any(|gate| gate.early))
 }
 
 pub fn after_batch(session: &Session) -> Reply {
@@ -62,9 +86,9 @@ fn plan<'a>(
     path: &Path,
     reply: &mut Reply,
 ) -> Option<FileJob<'a>> {
-    let job = engine::job_for(project, path, Mode::AfterEdit, || None);
-    let unreadable = job.as_ref().err().map(|problem| engine::unreadable(project, problem));
-    session.tell_once(reply, unreadable.iter().chain(&config_warnings(project)));
+    let job = FileJob::of(project, path, Mode::AfterEdit, || Earlier::Unknown);
+    let unreadable = job.as_ref().err().map(|problem| project.unreadable(problem));
+    session.tell_once(reply, unreadable.iter().chain(&project.config_warnings()));
     job.ok().flatten()
 }
 
@@ -74,37 +98,29 @@ fn record(session: &Session, project: &Project, path: &Path, edit: &FileEdit) ->
     let former =
         edit.moved_from.as_ref().and_then(|from| session.locate(from)).map(|(_, from)| from);
     let former = former.as_deref().unwrap_or(path);
+    // Clients send the earlier text with LF, whatever the file had.
+    let as_saved = |text: &str| Origin::Text(lines::saved_like(&now, text).into_owned());
     let before = match &edit.before {
-        Earlier::Text(text) => Some(Origin::Text(text.clone())),
+        Earlier::Text(text) => Some(as_saved(text)),
         Earlier::New => Some(Origin::New),
-        Earlier::Unknown => undo(&edit.change, &now).map(Origin::Text),
+        Earlier::Unknown => undo(&edit.change, &now).as_deref().map(as_saved),
     };
     let Some(mut record) = session.conversation.edited(former) else {
         let at_start =
             || Origin::Snapshot(former.strip_prefix(&project.root).unwrap_or(former).to_owned());
-        let origin = before.unwrap_or_else(at_start);
-        return Edited {
-            path: path.to_owned(),
-            origin,
-            latest: now,
-            at: Moment::now(),
-            told: Vec::new(),
-            waiting: false,
-        };
+        return Edited::new(path, before.unwrap_or_else(at_start), now);
     };
     match before {
         Some(Origin::Text(before)) if !lines::changes(&record.latest, &before).is_empty() => {
             let journal = session.conversation.journal();
-            let commands = authors::commands(&journal, &project.root);
+            let commands = commands::in_journal(&journal, &project.root);
             if !commands.iter().any(|command| command.end > record.at && command.names(path)) {
-                record.absorb(&lines::saved_like(&now, &before), |path| {
-                    text_at_start(session, project, path)
-                });
+                record.absorb(&before, |path| at_start(session, project, path));
             }
         }
         _ => {}
     }
-    Edited { path: path.to_owned(), latest: now, at: Moment::now(), ..record }
+    Edited { path: path.to_owned(), latest: now, at: Moment::now(), late: false, ..record }
 }
 
 /// The text before these replacements, if there is only one that it can have been.
@@ -118,15 +134,14 @@ fn undo(change: &Change, now: &str) -> Option<String> {
 }
 
 /// The only use of git after an edit, for a client that does not send the earlier text.
-fn text_at_start(session: &Session, project: &Project, relative: &Path) -> Option<String> {
-    let recorded =
-        Turn::load(&session.conversation).starts.remove(&project.root).map(|start| start.base);
-    let at_head = || Snapshot::of_commit(Git::new(&project.root, session.deadline).commit("HEAD"));
-    recorded.or_else(|| project.git.as_ref().map(|_| at_head()))?.text(
-        &project.root,
-        relative,
-        session.deadline,
-    )
+pub fn at_start(session: &Session, project: &Project, relative: &Path) -> Earlier {
+    let (root, deadline) = (&project.root, session.deadline);
+    let recorded = Debt::load(root, &session.conversation).base;
+    let at_head = || Snapshot::of_commit(Git::new(root, deadline).commit("HEAD"));
+    let Some(start) = recorded.or_else(|| project.git.as_ref().map(|_| at_head())) else {
+        return Earlier::Unknown;
+    };
+    start.earlier(root, relative, deadline)
 }
 
 fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: Reply) -> Reply {
@@ -137,46 +152,46 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
     let (jobs, mut records): (Vec<_>, Vec<_>) = work.into_iter().unzip();
     let with_baseline = jobs.into_iter().zip(&records).map(
         |(FileJob { plan, name, mode, .. }, (project, record))| {
-            let baseline = Baseline::new(Box::new(|| match &record.origin {
-                Origin::New => Earlier::New,
-                Origin::Text(text) => Earlier::Text(text.clone()),
-                Origin::Snapshot(path) => {
-                    text_at_start(session, project, path).map_or(Earlier::New, Earlier::Text)
-                }
+            let baseline = Baseline::new(Box::new(|| {
+                record.origin.resolve(|path| at_start(session, project, path))
             }));
             FileJob { plan, name, mode, baseline }
         },
     );
     let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});
-    let mut report = Report { root: session.project.root.clone(), ..Report::default() };
-    for (mut file, (_, record)) in
+    let mut report = Report::of(&session.project, Vec::new());
+    for (mut file, (project, record)) in
         files.into_iter().zip(&mut records).filter(|(file, _)| !file.outdated)
     {
         let text = file.text.take().unwrap_or_default();
         let lines: Vec<_> = text.lines().collect();
         let current: Vec<_> =
             file.findings.iter().map(|finding| findings::identity(finding, &lines)).collect();
-        // A syntax error hides the other findings, which the agent has still been told of.
-        let is_masked = file.findings.iter().any(|finding| finding.rule == "syntax-error");
+        // A syntax error or a late linter hides other findings, which the agent has still been told of.
+        let is_masked =
+            file.late || file.findings.iter().any(|finding| finding.rule == "syntax-error");
         let mut untold = current.iter().map(|identity| {
             let earlier = record.told.iter().position(|told| told == identity);
             earlier.map(|index| record.told.swap_remove(index)).is_none()
         });
         let is_news = file.fix.is_some() || !current.is_empty();
         file.findings.retain(|_| untold.next().unwrap_or(true));
-        if is_news || record.waiting || !record.told.is_empty() {
+        if file.late {
+            early::want(session, &project.root);
+        }
+        if is_news || file.late || record.waiting || !record.told.is_empty() {
             record.told.retain(|_| is_masked);
             record.told.extend(current);
             if file.fix.as_ref().is_some_and(|fix| fix.written) {
                 record.latest = text;
             }
-            record.waiting = false;
+            (record.waiting, record.late) = (false, file.late);
             session.conversation.save_edited_unless_newer(record);
         }
         report.files.push(file);
     }
     scratch::sweep();
-    engine::hide_secrets(&session.project, &mut report);
+    report.hide_secrets(&session.project);
     reply.for_agent.extend(report::edit::notes(&report.files, &report.root));
     session.tell_once(&mut reply, report.all_troubles());
     reply

@@ -1,48 +1,48 @@
 //! Answers one request from any client: `Request → Plan → Report → Reply`.
 
+pub mod background;
+mod calls;
 mod context;
+mod early;
 mod edit;
+mod excuse;
+mod inquiry;
 mod notify;
+mod prompt;
 mod session;
 mod shell;
 mod stop;
 
 use anyhow::Result;
-pub use session::Session;
+use session::Session;
 
+use crate::debt::own_work;
 use crate::model::text::head;
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, Event, Reply, Request, ToolCall, Trouble, Verdict};
-use crate::tree::turn::Turn;
-use crate::{engine, guard, state};
+use crate::{engine, guard};
 
 pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     let session = match request.event {
         Event::Other => return Ok(Reply::default()),
         _ => Session::of(request, deadline),
     };
-    let reply = match &request.event {
+    calls::note_other_tools(&session);
+    let mut reply = match &request.event {
         Event::SessionStart => {
             session.remember_home();
             engine::worker::warm(&session.project);
             context::answer(&session)
         }
-        Event::Prompt { text } => begin_turn(&session, text),
+        Event::Prompt { text } => prompt::answer(&session, text),
         Event::BeforeTool(call) => {
-            let verdict = guard::judge(
-                &session.project,
-                &session.conversation,
-                request,
-                call,
-                &|_| false,
-                deadline,
-            );
-            if let ToolCall::Shell(call) = call {
-                shell::starting(&session, call);
-            }
-            Reply { verdict, ..Reply::default() }
+            Reply { verdict: before_tool(&session, call), ..Reply::default() }
         }
         Event::AfterTool(ToolCall::Edit(edits)) => edit::after_edits(&session, edits),
-        Event::AfterTool(ToolCall::Shell(call)) => shell::ended(&session, call),
+        Event::AfterTool(ToolCall::Shell(call)) => {
+            excuse::ended(&session, call);
+            shell::ended(&session, call);
+            Reply::default()
+        }
         Event::AfterBatch => edit::after_batch(&session),
         Event::Stop(stop) => stop::answer(&session, stop, None)?,
         Event::SubagentStop(stop) if request.subagent.is_some() => {
@@ -51,54 +51,61 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
         Event::Notification { message } => notify::tell(&session, message),
         Event::AfterTool(_) | Event::SubagentStop(_) | Event::Other => Reply::default(),
     };
+    if matches!(request.event, Event::AfterTool(_) | Event::AfterBatch) {
+        reply.for_agent.extend(early::take_findings(&session));
+        early::start_if_wanted(&session);
+    }
     Ok(within_limits(reply))
+}
+
+fn before_tool(session: &Session, call: &ToolCall) -> Option<Verdict> {
+    let Session { project, conversation, request, deadline, .. } = session;
+    let is_only_agents =
+        |path: &_| own_work::is_only_agents(project, conversation, path, *deadline);
+    let verdict = guard::judge(project, conversation, request, call, &is_only_agents, *deadline);
+    match call {
+        _ if matches!(verdict, Some(Verdict::Deny(_))) => {}
+        ToolCall::Edit(edits) => calls::before_edits(session, edits),
+        ToolCall::Shell(call) => {
+            shell::starting(session, call);
+            return verdict.or_else(|| excuse::asked(session, call));
+        }
+        _ => {}
+    }
+    verdict
+}
+
+/// For a hook that runs beside Stop and may outlast it: the text with which to wake the agent, if
+/// the checks that Stop did not wait for fail.
+pub fn wake(request: &Request, deadline: Deadline) -> Option<String> {
+    let Event::Stop(stop) = &request.event else { return None };
+    let reason = stop::wake(&Session::of(request, deadline), stop)?;
+    Some(fit(&reason))
 }
 
 /// The answer when editgate itself could not go on.
 pub fn failed(request: &Request, cause: &str) -> Reply {
     let session = Session::of(request, Deadline::after(std::time::Duration::from_millis(300)));
-    let trouble = Trouble::serious(format!("The checks did not finish: {cause}."));
     within_limits(match &request.event {
-        Event::Stop(stop) => stop::unchecked(&session, stop, None, trouble),
+        Event::Stop(stop) => stop::unchecked(&session, stop, None, cause),
         Event::SubagentStop(stop) => {
-            stop::unchecked(&session, stop, request.subagent.as_ref(), trouble)
+            stop::unchecked(&session, stop, request.subagent.as_ref(), cause)
         }
         event => {
-            let concerns_agent = matches!(event, Event::AfterTool(_) | Event::AfterBatch);
+            let message = format!("The checks did not finish: {cause}.");
+            let trouble = match event {
+                Event::AfterTool(_) | Event::AfterBatch => Trouble::blocking(message),
+                _ => Trouble::new(&message, &message),
+            };
             let mut reply = Reply::default();
-            session.tell_once(&mut reply, [&Trouble { concerns_agent, ..trouble }]);
+            session.tell_once(&mut reply, [&trouble]);
             reply
         }
     })
 }
 
-fn begin_turn(session: &Session, prompt: &str) -> Reply {
-    let Session { conversation, request, .. } = session;
-    session.remember_home();
-    let mut blocks = conversation.blocks(None);
-    let is_our_block = !blocks.headline.is_empty() && prompt.contains(&blocks.headline);
-    if !is_our_block {
-        let mut turn = Turn::load(conversation);
-        // The gates that blocked an interrupted turn have still not passed.
-        let failing = if turn.pending { blocks.failing } else { <_>::default() };
-        blocks = state::blocks::Blocks { failing, ..<_>::default() };
-        turn.begin(
-            &session.project,
-            &crate::sys::fs::resolve(&request.cwd),
-            conversation.has_journal(),
-            session.deadline,
-        );
-        turn.save(conversation);
-    }
-    blocks.prompt_id.clone_from(&request.prompt_id);
-    let _ = conversation.save_blocks(None, &blocks);
-    Reply::default()
-}
-
 /// Each handler keeps to a far smaller budget. This holds for whatever they are given.
 fn within_limits(mut reply: Reply) -> Reply {
-    // Room for a client's own prefix, such as the one that turns `ask` into a denial.
-    let fit = |text: &str| head(text, AGENT_TEXT_LIMIT - 200).into_owned();
     for notes in
         [&mut reply.for_agent, &mut reply.for_person].into_iter().filter(|notes| !notes.is_empty())
     {
@@ -110,4 +117,9 @@ fn within_limits(mut reply: Reply) -> Reply {
         *reason = fit(reason);
     }
     reply
+}
+
+/// With room for a client's own prefix, such as the one that turns `ask` into a denial.
+fn fit(text: &str) -> String {
+    head(text, AGENT_TEXT_LIMIT - 200).into_owned()
 }

@@ -1,10 +1,10 @@
 //! Gets the person's attention.
 
-use super::Session;
+use super::session::Session;
 use crate::model::Reply;
 use crate::model::text::clip;
 use crate::secrets::Mask;
-use crate::sys::{desktop, fs};
+use crate::sys::desktop;
 
 /// More than a notification bubble shows.
 const BODY_LIMIT: usize = 400;
@@ -12,8 +12,7 @@ const BODY_LIMIT: usize = 400;
 /// The reply holds at most a terminal sequence.
 pub fn tell(session: &Session, message: &str) -> Reply {
     let project = &session.project;
-    let cwd = fs::resolve(&session.request.cwd);
-    let dir = if cwd.starts_with(&project.root) { &cwd } else { &project.root };
+    let dir = &session.dir();
     if project.config_for(dir).is_ok_and(|config| !config.notify.enabled) {
         return Reply::default();
     }

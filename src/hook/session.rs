@@ -1,11 +1,13 @@
 //! What every handler needs to know about a call: its project and its conversation.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use crate::model::text::plain;
-use crate::model::{Deadline, Reply, Request, Trouble};
+use crate::model::{Deadline, Event, Reply, Request, Trouble, TroubleKind};
 use crate::plan::Project;
-use crate::state::{self, conversation::Conversation};
+use crate::state::{self, conversation::Conversation, journal::Act};
 use crate::sys::fs::{self, digest, path_bytes, path_from_bytes};
 
 pub struct Session<'a> {
@@ -14,16 +16,15 @@ pub struct Session<'a> {
     pub project: Project,
     pub conversation: Conversation,
     pub deadline: Deadline,
+    /// The work trees in which this call is to start checks in the background as it ends.
+    pub early_roots: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl<'a> Session<'a> {
     pub fn of(request: &'a Request, deadline: Deadline) -> Self {
         let remembered =
             || std::fs::read(home_file(request)).ok().map(|bytes| path_from_bytes(&bytes));
-        let starts_afresh = matches!(
-            request.event,
-            crate::model::Event::SessionStart | crate::model::Event::Prompt { .. }
-        );
+        let starts_afresh = matches!(request.event, Event::SessionStart | Event::Prompt { .. });
         let start = request.project_dir.clone().or_else(|| remembered().filter(|_| !starts_afresh));
         let home =
             Project::around(start.as_ref().filter(|dir| dir.is_dir()).unwrap_or(&request.cwd));
@@ -35,6 +36,7 @@ impl<'a> Session<'a> {
             conversation: Conversation::of(&request.conversation, project.identity()),
             project,
             deadline,
+            early_roots: Mutex::default(),
         }
     }
 
@@ -51,6 +53,22 @@ impl<'a> Session<'a> {
         Some((self.project.work_tree_of(path.parent()?)?, path))
     }
 
+    pub fn note(&self, act: Act) {
+        self.conversation.note(self.request.subagent.as_ref(), act);
+    }
+
+    /// The agent's folder or, if that is outside the work tree, the root.
+    pub fn dir(&self) -> PathBuf {
+        Some(fs::resolve(&self.request.cwd))
+            .filter(|cwd| cwd.starts_with(&self.project.root))
+            .unwrap_or_else(|| self.project.root.clone())
+    }
+
+    /// The work tree at exactly this root. One may have been removed, or its folder reused.
+    pub fn work_tree(&self, root: &Path) -> Option<Project> {
+        self.project.work_tree_of(root).filter(|tree| tree.root == root)
+    }
+
     /// Adds the troubles that this conversation has not heard of.
     pub fn tell_once<'t>(
         &self,
@@ -60,17 +78,13 @@ impl<'a> Session<'a> {
         for trouble in troubles {
             if self.conversation.first_time(&trouble.topic) != Some(false) {
                 let message = format!("editgate: {}", plain(&trouble.message));
-                reply.for_agent.extend(trouble.concerns_agent.then(|| message.clone()));
+                reply
+                    .for_agent
+                    .extend((trouble.kind == TroubleKind::Blocking).then(|| message.clone()));
                 reply.for_person.push(message);
             }
         }
     }
-}
-
-/// The mistakes in the configurations that have been read. The rest of each still applies.
-pub fn config_warnings(project: &Project) -> Vec<Trouble> {
-    let problems = project.config_problems().into_iter();
-    problems.map(|problem| Trouble::new(&problem.message, problem.summary(&project.root))).collect()
 }
 
 fn home_file(request: &Request) -> PathBuf {

@@ -1,61 +1,158 @@
-//! Notes when each shell command ran, so that Stop can tell its changes from the person's.
+//! Notes where and when each shell command ran, so that Stop can tell its changes from the person's.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use super::Session;
-use crate::model::{Reply, ShellCall};
+use super::session::Session;
+use super::{calls, early, edit};
+use crate::checks::background::Order;
+use crate::checks::own_run;
+use crate::debt::commands::{self, FILE_CLOCK_TICK, Span};
+use crate::model::{Earlier, ShellCall};
+use crate::plan::source;
 use crate::secrets::Mask;
-use crate::shell::reach;
-use crate::state::{journal::Act, log};
+use crate::shell::{self, Joint, Reach, reach};
+use crate::state::edited::{Edited, Origin};
+use crate::state::journal::{Act, EndedCommand, Moment};
+use crate::state::log;
 use crate::sys::fs::{self, digest};
 
-/// Files are stamped by a clock that can be this far behind.
-const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);
+/// Of the files that one command names, this many have their texts kept.
+const FILES_FOLLOWED: usize = 50;
 
 pub fn starting(session: &Session, call: &ShellCall) {
-    session.conversation.note(session.request.subagent.as_ref(), Act::ShellStart { id: id(call) });
+    let Session { project, request, .. } = session;
+    let reach = reach(call, &request.cwd);
+    let roots = roots(session, &reach);
+    calls::enter(session, &roots);
+    // The agent's own tests and builds must not meet ours. `editgate check` joins them instead.
+    if reach.acts && own_arguments(call).is_none() {
+        Order::of(&session.conversation).iter().for_each(Order::cancel_and_wait);
+    }
+    if reach.authors {
+        reach.named.iter().take(FILES_FOLLOWED).for_each(|path| drop(keep_text(session, path)));
+    }
+    if reach.acts {
+        own_run::starting(
+            project,
+            call,
+            &fs::resolve(&request.cwd),
+            &own_run_record(session, call),
+            session.deadline,
+        );
+    }
+    session.note(Act::ShellStart { id: id(call), roots: roots.into_iter().collect() });
 }
 
-pub fn ended(session: &Session, call: &ShellCall) -> Reply {
-    let Session { request, project, .. } = session;
-    let reach = reach(call, &request.cwd);
-    let named: Vec<_> = reach
-        .named
+pub fn ended(session: &Session, call: &ShellCall) {
+    let Session { request, project, conversation, .. } = session;
+    let (reach, own_id) = (reach(call, &request.cwd), id(call));
+    let journal = conversation.journal();
+    let start = journal
         .iter()
-        .map(|path| fs::resolve(path))
-        .filter(|path| path.to_str().is_some())
-        .collect();
-    let trees = named.iter().filter_map(|path| project.work_tree_of(path)).map(|tree| tree.root);
-    let roots: BTreeSet<_> =
-        trees.chain([project.root.clone()]).filter(|_| reach.authors).collect();
-    let act = Act::ShellEnd {
-        id: id(call),
+        .rfind(|step| matches!(&step.act, Act::ShellStart { id, .. } if *id == own_id));
+    let mut roots = roots(session, &reach);
+    // The folder that is reported now is the one after the command's own `cd`.
+    roots.extend(start.iter().flat_map(|step| step.act.roots()).cloned());
+    let has_ampersand = || {
+        shell::split(&call.command)
+            .is_some_and(|all| all.iter().any(|it| it.then == Joint::Background))
+    };
+    let mut command = EndedCommand {
+        id: own_id,
         duration: call.duration,
         roots: roots.into_iter().collect(),
-        named,
+        authors: reach.authors,
+        named: reach.named.into_iter().filter(|path| path.to_str().is_some()).collect(),
+        left: <_>::default(),
+        in_background: call.in_background || call.command.contains('&') && has_ampersand(),
     };
-    session.conversation.note(request.subagent.as_ref(), act);
+    let announced = start.or(journal.last()).map(|step| step.at).unwrap_or_default();
+    let span = Span::new(&command, announced, Moment::now());
+    let written =
+        command.named.iter().filter(|path| reach.authors && span.wrote(path)).take(FILES_FOLLOWED);
+    command.left =
+        written.filter_map(|path| Some((path.clone(), follow(session, path)?))).collect();
+    if reach.acts && !command.in_background {
+        early::resume(session);
+    }
+    session.note(Act::ShellEnd(command));
+    own_run::ended(project, call, &own_run_record(session, call), session.deadline);
+
     log::record(&log::Entry {
         kind: log::Kind::Shell,
         root: &project.root,
         name: &format!("{:?}", request.agent).to_lowercase(),
         subject: &Mask::around(project, [&*project.root, &request.cwd]).apply(&call.command),
         outcome: "ran",
-        elapsed: call.duration.or_else(|| since_announced(session, call)),
+        // For clients that do not time commands, it includes any wait for the person's consent.
+        elapsed: call.duration.or(start.map(|step| step.at.elapsed())),
     });
     if reach.authors {
         // So that whatever is saved after this answer is stamped after the command's end.
         std::thread::sleep(FILE_CLOCK_TICK);
     }
-    Reply::default()
 }
 
-/// For clients that do not time commands. It includes any wait for the person's consent.
-fn since_announced(session: &Session, call: &ShellCall) -> Option<Duration> {
-    let own = id(call);
-    let is_start = |act: &Act| matches!(act, Act::ShellStart { id } if *id == own);
-    Some(session.conversation.journal().iter().rfind(|entry| is_start(&entry.act))?.at.elapsed())
+/// The arguments, if the whole command is one call of editgate.
+pub fn own_arguments(call: &ShellCall) -> Option<Vec<String>> {
+    let [only] = &shell::split(call.command.contains("editgate").then_some(&call.command)?)?[..]
+    else {
+        return None;
+    };
+    let (program, arguments) = only.words.split_first()?;
+    let is_plain =
+        !only.is_nested && only.then == Joint::End && !only.words.iter().any(|it| it.substitutes());
+    (is_plain && shell::program_name(&program.text) == "editgate")
+        .then(|| arguments.iter().map(|word| word.text.clone()).collect())
+}
+
+fn roots(session: &Session, reach: &Reach) -> BTreeSet<PathBuf> {
+    let mut roots = calls::roots_of(session, reach.dirs.iter().chain(&reach.named));
+    if roots.is_empty() && reach.acts {
+        // A script that runs elsewhere can still write here.
+        roots.insert(session.project.root.clone());
+    }
+    roots
+}
+
+/// Notes how a file reads before a command writes it, so that what the person saved stays theirs.
+fn keep_text(session: &Session, path: &Path) -> Option<()> {
+    let (project, path) = session.locate(path)?;
+    let (text, changed) = (source::read(&path).ok()?, commands::changed_at(&path)?);
+    let journal = session.conversation.journal();
+    let is_by_command = commands::in_journal(&journal, &project.root)
+        .iter()
+        .any(|it| it.spans(changed) || it.wrote(&path));
+    let is_edited = journal
+        .iter()
+        .any(|step| matches!(&step.act, Act::Edit { path: other, .. } if *other == path));
+    let record = match session.conversation.edited(&path) {
+        _ if is_by_command => return None,
+        Some(record) if record.latest == text => return None,
+        Some(mut record) => {
+            record.absorb(&text, |path| -> Earlier { edit::at_start(session, &project, path) });
+            Edited { latest: text, ..record }
+        }
+        None if is_edited => return None,
+        None => Edited::new(&path, Origin::Text(text.clone()), text),
+    };
+    session.conversation.save_edited(&record);
+    Some(())
+}
+
+/// Brings a file's record up to what a command wrote. Returns the digest of its text.
+fn follow(session: &Session, path: &Path) -> Option<String> {
+    let latest = source::read(path).ok()?;
+    let left = digest([&latest]);
+    if let Some(record) = session.conversation.edited(path) {
+        session.conversation.save_edited(&Edited { latest, ..record });
+    }
+    Some(left)
+}
+
+fn own_run_record(session: &Session, call: &ShellCall) -> PathBuf {
+    session.conversation.dir.join(format!("run-{}", id(call)))
 }
 
 fn id(call: &ShellCall) -> String {

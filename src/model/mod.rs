@@ -10,6 +10,4 @@ pub mod text;
 pub use deadline::{Deadline, Limit, describe_duration};
 pub use event::*;
 pub use reply::{AGENT_TEXT_LIMIT, Reply, Verdict};
-pub use report::{
-    FileReport, Finding, Fix, GateFailure, GateOutcome, GateReport, Report, Status, Trouble,
-};
+pub use report::{CheckId, FileReport, Finding, Fix, Status, Trouble, TroubleKind};

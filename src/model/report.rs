@@ -1,21 +1,13 @@
 //! The results of a run, before they are put into words for anyone.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Files and gates are in plan order, whatever finished first.
-#[derive(Debug, Default)]
-pub struct Report {
-    /// The work tree. Paths in the report are absolute, and are shown relative to this.
-    pub root: PathBuf,
-    pub files: Vec<FileReport>,
-    pub gates: Vec<GateReport>,
-    /// What went unchecked and belongs to no one file.
-    pub troubles: Vec<Trouble>,
-}
+/// Names a gate or a project checker by what it runs and where, alike in every checkout.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CheckId(pub String);
 
 /// The verdict of a command, in rising order of precedence: a failure outranks a gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,22 +15,6 @@ pub enum Status {
     Good,
     Unchecked,
     Failed,
-}
-
-impl Report {
-    /// The first trouble of each topic.
-    pub fn all_troubles(&self) -> impl Iterator<Item = &Trouble> {
-        let mut topics = BTreeSet::new();
-        let all = self.troubles.iter().chain(self.files.iter().flat_map(|file| &file.troubles));
-        all.filter(move |trouble| topics.insert(&trouble.topic))
-    }
-
-    pub fn status(&self) -> Status {
-        let files = self.files.iter().map(FileReport::status);
-        let gates = self.gates.iter().map(|gate| gate.outcome.status());
-        let rest = self.troubles.first().map(|_| Status::Unchecked);
-        files.chain(gates).chain(rest).max().unwrap_or(Status::Good)
-    }
 }
 
 #[derive(Debug, Default)]
@@ -61,7 +37,7 @@ impl FileReport {
     pub fn status(&self) -> Status {
         if !self.findings.is_empty() || self.fix.as_ref().is_some_and(|fix| !fix.written) {
             Status::Failed
-        } else if self.troubles.is_empty() {
+        } else if self.troubles.iter().all(|trouble| trouble.kind == TroubleKind::Advice) {
             Status::Good
         } else {
             Status::Unchecked
@@ -89,92 +65,37 @@ pub struct Finding {
     pub message: String,
 }
 
-/// Something that kept a check from being made, in one sentence that includes the remedy.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Something amiss with the checking itself, in one sentence that includes the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trouble {
-    /// Troubles with the same topic are told once in a conversation.
+    /// Troubles with the same topic are told as one.
     pub topic: String,
     pub message: String,
-    /// Whether the agent should hear it too, rather than only the person.
-    pub concerns_agent: bool,
+    pub kind: TroubleKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TroubleKind {
+    /// The person hears it once in a conversation.
+    Advice,
+    /// Something went unchecked. The person hears it at every Stop that has it.
+    Gap,
+    /// Nothing could be checked, so the agent hears it too, and Stop blocks.
+    Blocking,
 }
 
 impl Trouble {
+    /// A gap.
     pub fn new(topic: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { topic: topic.into(), message: message.into(), concerns_agent: false }
+        Self { topic: topic.into(), message: message.into(), kind: TroubleKind::Gap }
     }
 
-    /// A trouble that leaves everything unchecked, and so blocks Stop.
-    pub fn serious(message: impl Into<String>) -> Self {
+    pub fn advice(topic: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { kind: TroubleKind::Advice, ..Self::new(topic, message) }
+    }
+
+    pub fn blocking(message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { topic: message.clone(), message, concerns_agent: true }
+        Self { kind: TroubleKind::Blocking, ..Self::new(&message, &message) }
     }
-}
-
-#[derive(Debug)]
-pub struct GateReport {
-    /// Names the gate in stored state.
-    pub key: String,
-    pub name: String,
-    pub command: String,
-    pub dir: PathBuf,
-    pub elapsed: Duration,
-    pub outcome: GateOutcome,
-}
-
-#[derive(Debug)]
-pub enum GateOutcome {
-    Passed,
-    /// Not run, because this exact tree has passed before.
-    Remembered,
-    /// The runner found no tests, in a project that has not lost any.
-    NoTests,
-    /// Every failure was known before the turn, and the configuration allows those.
-    OnlyKnownFailures(GateFailure),
-    Failed(GateFailure),
-    TimedOut {
-        limit: Duration,
-        failure: GateFailure,
-    },
-    NotRun {
-        cause: String,
-    },
-}
-
-impl GateOutcome {
-    /// For the log and for JSON.
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Remembered => "remembered",
-            Self::NoTests => "no-tests",
-            Self::OnlyKnownFailures(_) => "known-failures",
-            Self::Failed(_) => "failed",
-            Self::TimedOut { .. } => "timed-out",
-            Self::NotRun { .. } => "not-run",
-        }
-    }
-
-    pub fn status(&self) -> Status {
-        match self {
-            Self::Passed | Self::Remembered | Self::NoTests | Self::OnlyKnownFailures(_) => {
-                Status::Good
-            }
-            Self::Failed(_) => Status::Failed,
-            Self::TimedOut { .. } | Self::NotRun { .. } => Status::Unchecked,
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct GateFailure {
-    /// Such as `exit 1`.
-    pub exit: String,
-    /// Both streams, without colour codes or secrets. Very long output lacks its middle.
-    pub output: String,
-    pub log: Option<PathBuf>,
-    /// The failing tests that also failed before the turn.
-    pub known: BTreeSet<String>,
-    /// Set when only the tests that failed last time were run, to the command that did so.
-    pub partial_command: Option<String>,
 }

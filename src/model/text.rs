@@ -59,6 +59,12 @@ pub fn list(lines: &[String], limit: usize) -> String {
     shown.join("\n")
 }
 
+/// A short list on one line, for the middle of a sentence.
+pub fn in_a_row(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| one_line(&clip(item.as_ref(), 200))).collect();
+    list(&items, 300).replace('\n', ", ")
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

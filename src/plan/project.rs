@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::config::{self, Config, Problem};
+use crate::model::Trouble;
 use crate::sys::fs::{self, upward};
 use crate::sys::git::WorkTree;
 
@@ -53,6 +54,12 @@ impl Project {
         }
     }
 
+    /// Like `work_tree_of`, but a path in a submodule belongs to the work tree around it.
+    pub fn work_tree_around(&self, path: &Path) -> Option<Self> {
+        let is_git_folder = self.git.as_ref().is_some_and(|git| path.starts_with(&git.common_dir));
+        path.ancestors().filter(|_| !is_git_folder).find_map(|dir| self.work_tree_of(dir))
+    }
+
     /// The nearest configuration upward from `dir`, or the defaults.
     pub fn config_for(&self, dir: &Path) -> Loaded {
         upward(dir, &self.root)
@@ -73,14 +80,30 @@ impl Project {
         configs.insert(dir.into(), config.map(|config| Ok(Arc::new(config))));
     }
 
-    /// The mistakes in the usable configurations that have been read so far.
-    pub fn config_problems(&self) -> Vec<Problem> {
+    /// The usable configurations that have been read so far, in order of folder.
+    pub fn configs_read(&self) -> Vec<Arc<Config>> {
         let configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
-        let usable = configs.values().flatten().flatten();
-        let mut problems: Vec<Problem> =
-            usable.flat_map(|config| config.problems.clone()).collect();
-        problems.sort_by(|one, other| one.path.cmp(&other.path));
-        problems
+        let mut usable: Vec<_> = configs.values().flatten().flatten().cloned().collect();
+        usable.sort_by(|one, other| one.dir.cmp(&other.dir));
+        usable
+    }
+
+    /// The mistakes in those. The rest of each still applies.
+    pub fn config_problems(&self) -> Vec<Problem> {
+        self.configs_read().iter().flat_map(|config| config.problems.clone()).collect()
+    }
+
+    /// A configuration that cannot be read leaves everything under it unchecked.
+    pub fn unreadable(&self, problem: &Problem) -> Trouble {
+        let cause = problem.summary(&self.root);
+        Trouble::blocking(format!(
+            "Nothing was checked, as the configuration cannot be read: {cause}"
+        ))
+    }
+
+    pub fn config_warnings(&self) -> Vec<Trouble> {
+        let warn = |problem: &Problem| Trouble::new(&problem.message, problem.summary(&self.root));
+        self.config_problems().iter().map(warn).collect()
     }
 
     /// How a path is shown to people and agents.

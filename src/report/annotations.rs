@@ -1,8 +1,8 @@
 //! A report as GitHub Actions workflow commands, for `check --format github`.
 
 use super::{failure, json};
-use crate::model::text;
-use crate::model::{Report, lines};
+use crate::checks::Report;
+use crate::model::{TroubleKind, lines, text};
 use crate::sys::fs::relative;
 
 pub fn render(report: &Report) -> String {
@@ -40,12 +40,12 @@ pub fn render(report: &Report) -> String {
             );
         }
     }
-    for gate in &report.gates {
+    for gate in report.gates() {
         if let Some(failure) = failure::describe(gate, &report.root, 3_000) {
             error(&[("title", format!("Gate {}", gate.name))], &failure);
         }
     }
-    for trouble in report.all_troubles() {
+    for trouble in report.all_troubles().filter(|trouble| trouble.kind != TroubleKind::Advice) {
         error(&[("title", "Not checked".to_owned())], &trouble.message);
     }
     commands

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::failure;
-use crate::model::{FileReport, Finding, Fix, GateOutcome, GateReport, Report, Status};
+use crate::checks::{CheckReport, Outcome, Report};
+use crate::model::{FileReport, Finding, Fix, Status, Trouble, TroubleKind};
 use crate::sys::fs::relative;
 
 pub fn render(report: &Report) -> Value {
@@ -22,19 +23,21 @@ pub fn render(report: &Report) -> Value {
             "fixers": file.fix.as_ref().map_or(&[][..], |fix| &fix.tools),
             "diff": file.fix.as_ref().map(|fix| diff(&path, fix)),
             "findings": file.findings.iter().map(finding).collect::<Vec<_>>(),
-            "unchecked": file.troubles.iter().map(|trouble| &trouble.message).collect::<Vec<_>>(),
+            "unchecked": gaps(&file.troubles),
         })
     };
-    let gate = |gate: &GateReport| {
-        let log = match &gate.outcome {
-            GateOutcome::Failed(failure) | GateOutcome::TimedOut { failure, .. } => {
-                failure.log.as_ref()
+    let gate = |gate: &CheckReport| {
+        let (log, tests) = match &gate.outcome {
+            Outcome::Failed(failure) if gate.blocks() => {
+                (failure.log.as_ref(), failure.results.summary())
             }
-            _ => None,
+            Outcome::TimedOut { log, .. } => (log.as_ref(), None),
+            Outcome::Passed { summary } => (None, summary.clone()),
+            _ => (None, None),
         };
         json!({
             "name": gate.name, "command": gate.command, "dir": relative(&gate.dir, &report.root),
-            "outcome": gate.outcome.word(), "milliseconds": gate.elapsed.as_millis() as u64,
+            "outcome": gate.word(), "tests": tests, "milliseconds": gate.elapsed.as_millis() as u64,
             "failure": failure::describe(gate, &report.root, 6_000), "log": log.map(|log| log.to_string_lossy()),
         })
     };
@@ -43,9 +46,14 @@ pub fn render(report: &Report) -> Value {
         "status": word(report.status()),
         "checked": report.files.len(),
         "files": report.files.iter().filter(|file| file.status() != Status::Good).map(file).collect::<Vec<_>>(),
-        "gates": report.gates.iter().map(gate).collect::<Vec<_>>(),
-        "unchecked": report.troubles.iter().map(|trouble| &trouble.message).collect::<Vec<_>>(),
+        "gates": report.gates().map(gate).collect::<Vec<_>>(),
+        "unchecked": gaps(&report.troubles),
+        "notes": report.all_troubles().filter(|it| it.kind == TroubleKind::Advice).map(|it| &it.message).collect::<Vec<_>>(),
     })
+}
+
+fn gaps(troubles: &[Trouble]) -> Vec<&String> {
+    troubles.iter().filter(|it| it.kind != TroubleKind::Advice).map(|it| &it.message).collect()
 }
 
 fn word(status: Status) -> &'static str {

@@ -1,6 +1,6 @@
 //! How often an agent has been blocked since the person's last prompt.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -8,10 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::conversation::Conversation;
 use crate::sys::fs::digest;
 
-/// The keys of the gates that did not pass at a Stop, by work tree.
-pub type Failing = BTreeMap<PathBuf, BTreeSet<String>>;
-
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Blocks {
     pub prompt_id: Option<String>,
     pub count: u32,
@@ -23,8 +20,9 @@ pub struct Blocks {
     pub calls: usize,
     /// The first line of the last reason, which some clients send back as a prompt.
     pub headline: String,
-    pub failing: Failing,
-    /// The loosened checks, and the findings in files of unsure origin, that a block has seen.
+    /// The tree for which an idle agent was last woken.
+    pub woken_for: Option<String>,
+    /// The weakened checks that a block has seen.
     pub seen: BTreeSet<String>,
 }
 

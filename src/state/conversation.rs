@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::sys::fs::{digest, open_private, path_bytes};
 
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Conversation {
     pub dir: PathBuf,
 }
@@ -16,15 +17,27 @@ impl Conversation {
         Self { dir: Self::all_in(repository).join(&digest([id])[..20]) }
     }
 
+    /// Unique within the repository, and fit for a file's name.
+    pub fn name(&self) -> String {
+        self.dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Every conversation in a repository.
+    pub fn all(repository: &Path) -> impl Iterator<Item = Self> + use<> {
+        Self::listed(&Self::all_in(repository))
+    }
+
+    fn listed(dir: &Path) -> impl Iterator<Item = Self> + use<> {
+        dir.read_dir().into_iter().flatten().flatten().map(|entry| Self { dir: entry.path() })
+    }
+
     fn all_in(repository: &Path) -> PathBuf {
         super::area("conversations").join(&digest([path_bytes(repository)])[..20])
     }
 
     /// The other conversations in the same repository.
     pub fn others(&self) -> impl Iterator<Item = Self> {
-        let siblings = self.dir.parent().and_then(|all| all.read_dir().ok());
-        let dirs = siblings.into_iter().flatten().flatten().map(|entry| entry.path());
-        dirs.filter(|dir| *dir != self.dir).map(|dir| Self { dir })
+        Self::listed(self.dir.parent().unwrap_or(&self.dir)).filter(|other| other.dir != self.dir)
     }
 
     /// True once for each topic, however many hooks ask at once. `None` if nothing can be stored.

@@ -4,12 +4,13 @@
 pub mod blocks;
 pub mod conversation;
 pub mod edited;
-pub mod gates;
 pub mod journal;
 pub mod log;
+pub mod pause;
 pub mod prune;
 pub mod scratch;
 pub mod trust;
+pub mod turn;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -38,6 +39,16 @@ pub fn area(name: &str) -> PathBuf {
     dir().join("v1").join(name)
 }
 
+/// The folder for what belongs to one work tree, whichever conversation brought it about.
+pub fn of_work_tree(root: &Path) -> PathBuf {
+    area("work-trees").join(&fs::digest([fs::path_bytes(root)])[..20])
+}
+
+/// The state folder as seen from `root`, if it lies inside, as it may in a container.
+pub fn inside(root: &Path) -> Option<PathBuf> {
+    fs::resolve(dir()).strip_prefix(root).ok().map(Path::to_owned)
+}
+
 /// The lock file for a subject, such as a file's path.
 pub fn lock_path<Part: AsRef<[u8]>>(subject: impl IntoIterator<Item = Part>) -> PathBuf {
     area("locks").join(fs::digest(subject))
@@ -48,5 +59,5 @@ pub fn load<Record: DeserializeOwned>(path: &Path) -> Option<Record> {
 }
 
 pub fn save(path: &Path, record: &impl Serialize) -> std::io::Result<()> {
-    fs::write_private(path, &serde_json::to_vec(record)?)
+    fs::write_transient(path, &serde_json::to_vec(record)?)
 }

@@ -9,47 +9,71 @@ use crate::sys::fs::write_private;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 const OLDEST: Duration = Duration::from_secs(14 * 24 * 3600);
-/// Anything this fresh may be in use.
-const YOUNGEST: Duration = Duration::from_secs(3600);
-const BYTES_IN_AN_AREA: u64 = 256 << 20;
+/// What pruning leaves. The rest of the stated 256 MiB is for the log, for what is being written,
+/// and for what is added before the next pruning.
+const BYTES_KEPT: u64 = 128 << 20;
+const BYTES_BETWEEN_PRUNINGS: u64 = 8 << 20;
 
-/// Removes old entries, at most once a day and for at most a moment.
+/// Prunes once a day, for at most a moment.
 pub fn now_and_then() {
     super::scratch::sweep();
-    let stamp = super::area("pruned");
-    let modified = stamp.metadata().and_then(|stamp| stamp.modified());
-    if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < DAY)) {
-        return;
-    }
-    let deadline = Deadline::after(Duration::from_millis(300));
-    for area in children(&super::area("")) {
-        let entries = match area.file_name().and_then(|name| name.to_str()) {
-            // Workers and scratch files clear up after themselves.
-            Some("workers" | "scratch") => continue,
-            Some("conversations") => {
-                children(&area).iter().flat_map(|repository| children(repository)).collect()
-            }
-            _ => children(&area),
-        };
-        // A checkout is as large as its project, and has only its age to answer for.
-        prune(entries, if area.ends_with("checkouts") { 0 } else { 3 }, deadline);
-    }
-    if !deadline.has_passed() {
-        let _ = write_private(&stamp, b"");
+    let modified = super::area("pruned").metadata().and_then(|stamp| stamp.modified());
+    if !modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < DAY)) {
+        prune(Deadline::after(Duration::from_millis(300)));
     }
 }
 
-fn prune(entries: Vec<PathBuf>, depth: usize, deadline: Deadline) {
-    let in_time = entries.into_iter().take_while(|_| !deadline.has_passed());
-    let mut measured: Vec<_> = in_time.map(|path| (measure(&path, depth), path)).collect();
-    measured.sort_by_key(|((modified, _), _)| std::cmp::Reverse(*modified));
-    let mut total = 0;
-    for ((modified, bytes), path) in measured {
-        total += bytes;
-        let age = modified.elapsed().unwrap_or_default();
-        if age > OLDEST || total > BYTES_IN_AN_AREA && age > YOUNGEST {
+/// Counts bytes that were added to the state, and prunes whenever they add up.
+pub fn after_writing(bytes: usize) {
+    if bytes == 0 {
+        return;
+    }
+    let counter = super::area("added");
+    let added = super::load::<u64>(&counter).unwrap_or(0) + bytes as u64;
+    let is_due = added >= BYTES_BETWEEN_PRUNINGS;
+    let _ = super::save(&counter, &if is_due { 0 } else { added });
+    if is_due {
+        prune(Deadline::never());
+    }
+}
+
+struct Kept {
+    path: PathBuf,
+    modified: SystemTime,
+    bytes: u64,
+    /// Those of the highest rank are the first to make room; those of rank 0 never do.
+    rank: u8,
+}
+
+fn prune(deadline: Deadline) {
+    let mut all = Vec::new();
+    for area in children(&super::area("")) {
+        let nested = || children(&area).iter().flat_map(|dir| children(dir)).collect();
+        let (entries, depth, rank) = match area.file_name().and_then(|name| name.to_str()) {
+            // Workers and scratch files clear up after themselves.
+            Some("workers" | "scratch") => continue,
+            // A checkout is as large as its project, and has only its age to answer for.
+            Some("checkouts") => (children(&area), 0, 0),
+            Some("locks" | "orders") => (children(&area), 0, 0),
+            Some("work-trees") => (nested(), 0, 0),
+            Some("conversations") => (nested(), 3, 1),
+            _ => (children(&area), 3, 2),
+        };
+        all.extend(entries.into_iter().take_while(|_| !deadline.has_passed()).map(|path| {
+            let (modified, bytes) = measure(&path, depth);
+            Kept { path, modified, bytes, rank }
+        }));
+    }
+    let mut total: u64 = all.iter().map(|kept| kept.bytes).sum();
+    all.sort_by_key(|kept| (std::cmp::Reverse(kept.rank), kept.modified));
+    for Kept { path, modified, bytes, rank } in all {
+        if modified.elapsed().is_ok_and(|age| age > OLDEST) || rank > 0 && total > BYTES_KEPT {
             let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+            total -= bytes;
         }
+    }
+    if !deadline.has_passed() {
+        let _ = write_private(&super::area("pruned"), b"");
     }
 }
 

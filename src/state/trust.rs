@@ -39,7 +39,7 @@ fn is_work_tree_of(root: &Path, git_dir: &Path) -> bool {
 
 pub fn grant(state_dir: &Path, root: &Path, identity: &Path) -> io::Result<()> {
     let record = Record { version: VERSION, root: root.to_string_lossy().into_owned() };
-    super::save(&record_path(state_dir, identity), &record)
+    fs::write_private(&record_path(state_dir, identity), &serde_json::to_vec(&record)?)
 }
 
 pub fn revoke(identity: &Path) -> io::Result<()> {

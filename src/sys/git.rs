@@ -19,6 +19,8 @@ pub struct WorkTree {
     pub root: PathBuf,
     /// The git folder that all work trees of the repository share.
     pub common_dir: PathBuf,
+    /// The git folder of this work tree alone.
+    pub own_dir: PathBuf,
 }
 
 impl WorkTree {
@@ -29,15 +31,17 @@ impl WorkTree {
 
     pub fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
-        let common_dir = if dot_git.metadata().ok()?.is_dir() {
-            fs::resolve(&dot_git)
+        let (own_dir, common_dir) = if dot_git.metadata().ok()?.is_dir() {
+            let dir = fs::resolve(&dot_git);
+            (dir.clone(), dir)
         } else {
             let link = fs::read_text(&dot_git).ok()?;
-            let own_dir = root.join(link.strip_prefix("gitdir:")?.trim());
+            let own_dir = fs::resolve(&root.join(link.strip_prefix("gitdir:")?.trim()));
             let shared = fs::read_text(&own_dir.join("commondir")).unwrap_or_default();
-            fs::resolve(&own_dir.join(shared.trim()))
+            let common_dir = fs::resolve(&own_dir.join(shared.trim()));
+            (own_dir, common_dir)
         };
-        Some(Self { root: root.to_owned(), common_dir })
+        Some(Self { root: root.to_owned(), common_dir, own_dir })
     }
 
     /// The repository's first work tree, unless the repository is bare.
@@ -87,12 +91,33 @@ impl<'a> Git<'a> {
         Ok(entries.collect())
     }
 
-    /// A file of a commit, by relative path.
-    pub fn file(self, commit: &str, path: &Path) -> Result<Vec<u8>> {
-        let mut name = std::ffi::OsString::from(format!("{commit}:"));
-        name.push(path.iter().collect::<Vec<_>>().join(OsStr::new("/")));
-        let job = self.job().args(["cat-file", "blob"]).args([name]);
-        self.finish(job.output_limit(2 * fs::TEXT_LIMIT as usize))
+    /// A file of a commit as a checkout would write it, or `None` if the commit has no such file.
+    pub fn file(self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+        let path = path.iter().collect::<Vec<_>>().join(OsStr::new("/"));
+        let name = [commit.as_ref(), &*path].join(OsStr::new(":"));
+        let job = self.job().args(["cat-file", "--filters"]).args([name]);
+        // Nothing is ever downloaded, so all that is known of a large file may be its pointer.
+        let job = job.env("GIT_LFS_SKIP_SMUDGE", "1").output_limit(2 * fs::TEXT_LIMIT as usize);
+        match self.finish(job) {
+            Ok(bytes) if bytes.starts_with(b"version https://git-lfs.") => {
+                bail!("it is in Git LFS")
+            }
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(error) => {
+                let listing = self.job().args(["--literal-pathspecs", "ls-tree", commit, "--"]);
+                if self.finish(listing.args([path]))?.is_empty() { Ok(None) } else { Err(error) }
+            }
+        }
+    }
+
+    /// The id that each of these files would get, in their order. Nothing is stored.
+    pub fn ids_if_added(self, paths: &[&Path]) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for batch in super::paths::batches(paths, usize::MAX) {
+            let listed = self.finish(self.job().args(["hash-object", "--"]).args(batch))?;
+            ids.extend(String::from_utf8_lossy(&listed).lines().map(str::to_owned));
+        }
+        Ok(ids)
     }
 
     /// A job to add arguments, input or variables to, and then pass to `finish`.

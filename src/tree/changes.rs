@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use super::{Files, Snapshot};
-use crate::model::{Deadline, lines};
+use super::snapshot::{Files, Snapshot};
+use crate::model::{Deadline, Earlier, lines};
 use crate::plan::source;
 use crate::sys::git;
 
@@ -20,7 +20,7 @@ pub struct Changes {
     pub base: Snapshot,
     /// Relative, and including the deleted.
     pub paths: BTreeSet<PathBuf>,
-    base_files: OnceLock<Files>,
+    base_files: OnceLock<Option<Files>>,
     deleted: OnceLock<Deleted>,
     /// The new files, by the id of their content.
     created: OnceLock<BTreeMap<String, PathBuf>>,
@@ -58,13 +58,41 @@ impl Changes {
         })
     }
 
-    /// The text that this same path had.
-    pub fn text_before(&self, path: &Path) -> Option<String> {
-        let from_base = || self.base.text(&self.root, path, self.deadline);
-        if self.paths.len() <= FEW_FILES {
-            return from_base();
+    /// The changed paths, with the files inside each changed submodule. `now` is the later snapshot.
+    pub fn with_nested(&self, now: &Snapshot) -> BTreeSet<PathBuf> {
+        let mut all = self.paths.clone();
+        for path in self.paths.iter().filter(|path| self.root.join(path).join(".git").exists()) {
+            let inner = |outer: &Snapshot| {
+                outer.nested.get(path).cloned().unwrap_or_else(|| {
+                    let files = outer.files(&self.root, self.deadline).unwrap_or_default();
+                    let commit = files.get(path).and_then(|id| id.strip_prefix("160000 "));
+                    Snapshot::of_commit(commit.map(str::to_owned))
+                })
+            };
+            let (root, now) = (self.root.join(path), inner(now));
+            // If its earlier commit cannot be read, any file of it may have changed.
+            let inside = Self::between(&root, inner(&self.base), &now, self.deadline)
+                .or_else(|_| Self::between(&root, Snapshot::default(), &now, self.deadline));
+            let inside = inside.map(|changes| changes.with_nested(&now)).unwrap_or_default();
+            all.extend(inside.iter().map(|file| path.join(file)));
         }
-        self.text_of_moved(self.base_files().get(path)?).or_else(from_base)
+        all
+    }
+
+    /// This same path, before the changes.
+    pub fn at_base(&self, path: &Path) -> Earlier {
+        let from_base = || self.base.earlier(&self.root, path, self.deadline);
+        match (self.paths.len() > FEW_FILES).then(|| self.base_files()) {
+            Some(Some(files)) => files.get(path).map_or(Earlier::New, |identity| {
+                self.text_of_moved(identity).map_or_else(from_base, Earlier::Text)
+            }),
+            _ => from_base(),
+        }
+    }
+
+    /// The text that this same path had, if it is known.
+    pub fn text_before(&self, path: &Path) -> Option<String> {
+        self.at_base(path).text().map(str::to_owned)
     }
 
     /// A deleted file's text, from the new file that still holds it.
@@ -76,26 +104,31 @@ impl Changes {
         };
         self.deleted().ids.get(id)?;
         let created = self.created.get_or_init(|| {
-            let new = self.paths.iter().filter(|path| !self.base_files().contains_key(*path));
+            let new = self.paths.iter().filter(|path| !self.is_in_base(path));
             new.filter_map(|path| Some((read(path)?.0, path.clone()))).collect()
         });
         read(created.get(id)?).filter(|(now, _)| now == id).map(|(_, text)| text)
     }
 
-    /// The text that this file had, under its old name if it was renamed.
-    pub fn baseline(&self, path: &Path) -> Option<String> {
-        self.text_before(path).or_else(|| self.text_before_rename(path))
+    /// This file before the changes, under its old name if it was renamed.
+    pub fn earlier(&self, path: &Path) -> Earlier {
+        match self.at_base(path) {
+            Earlier::New => self.text_before_rename(path).map_or(Earlier::New, Earlier::Text),
+            known => known,
+        }
     }
 
     /// Whether the file existed, under any name.
-    pub fn has_baseline(&self, path: &Path) -> bool {
-        self.paths.len() > FEW_FILES && self.base_files().contains_key(path)
-            || self.baseline(path).is_some()
+    pub fn existed(&self, path: &Path) -> bool {
+        self.paths.len() > FEW_FILES && self.is_in_base(path) || self.earlier(path) != Earlier::New
     }
 
-    fn base_files(&self) -> &Files {
-        self.base_files
-            .get_or_init(|| self.base.files(&self.root, self.deadline).unwrap_or_default())
+    fn is_in_base(&self, path: &Path) -> bool {
+        self.base_files().is_some_and(|files| files.contains_key(path))
+    }
+
+    pub fn base_files(&self) -> Option<&Files> {
+        self.base_files.get_or_init(|| self.base.files(&self.root, self.deadline).ok()).as_ref()
     }
 
     fn deleted(&self) -> &Deleted {
@@ -103,7 +136,7 @@ impl Changes {
             let mut deleted = Deleted::default();
             let is_gone = |path: &&PathBuf| self.root.join(path).symlink_metadata().is_err();
             for path in self.paths.iter().filter(is_gone) {
-                let identity = self.base_files().get(path);
+                let identity = self.base_files().and_then(|files| files.get(path));
                 deleted.ids.extend(identity.and_then(|id| Some(id.split_once(' ')?.1.to_owned())));
                 for part in [path.file_name(), path.extension()].into_iter().flatten() {
                     deleted.by_name.entry(part.to_owned()).or_default().push(path.clone());

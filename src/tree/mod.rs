@@ -1,12 +1,13 @@
-//! What a work tree holds, what changed in it, who changed it, and which gates that makes due.
+//! What a work tree holds, and what changed in it.
 
-pub mod authors;
 mod changes;
-pub mod gates;
+pub mod ignored;
 pub mod push;
 mod snapshot;
-pub mod turn;
+mod stamps;
+mod texts;
 pub mod walk;
 
 pub use changes::Changes;
-pub use snapshot::{Files, Snapshot, fingerprint};
+pub use snapshot::{Files, Fingerprint, Snapshot};
+pub use stamps::Stamps;

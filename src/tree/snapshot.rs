@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::walk;
-use crate::model::Deadline;
+use super::{ignored, texts, walk};
+use crate::model::{Deadline, Earlier};
 use crate::plan::{Project, source};
 use crate::state::{self, journal::Moment};
-use crate::sys::fs::{self, path_from_bytes};
+use crate::sys::fs::{self, path_bytes, path_from_bytes};
 use crate::sys::git::{self, Git, WorkTree};
 use crate::sys::parallel;
 
@@ -22,71 +23,92 @@ const FILES_OUTSIDE_GIT: usize = 50_000;
 /// The identity of each file, by relative path. For most it is git's mode and object id.
 pub type Files = BTreeMap<PathBuf, String>;
 
+/// Equal for equal content, whether committed or not.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint(String);
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub head: Option<String>,
     /// `None` is a deleted file.
     pub dirty: BTreeMap<PathBuf, Option<String>>,
+    /// The submodules and other repositories among `dirty`.
+    pub nested: BTreeMap<PathBuf, Snapshot>,
+    /// Stands for the files that a sparse checkout leaves out.
+    pub sparse: Option<String>,
+    /// Stands for what agents have written to ignored files.
+    pub ignored: Option<String>,
 }
 
 impl Snapshot {
     pub fn of_commit(head: Option<String>) -> Self {
-        Self { head, dirty: BTreeMap::new() }
+        Self { head, ..Self::default() }
     }
 
     pub fn take(project: &Project, deadline: Deadline) -> Result<Self> {
-        let (head, candidates) = match project.git {
-            Some(_) => in_git(&project.root, deadline)?,
-            None => (None, all_files(&project.root)?),
+        let root = &project.root;
+        let (mut snapshot, mut candidates) = match project.git {
+            Some(_) => in_git(root, deadline)?,
+            None => (Self::default(), all_files(root)?),
         };
-        let mut snapshot = Self::of_commit(head);
+        if let Some(own) = state::inside(root) {
+            candidates.retain(|path, _| !path.starts_with(&own));
+        }
         for (index, (path, committed)) in candidates.into_iter().enumerate() {
             ensure!(!deadline.has_passed(), "time ran out while the changed files were being read");
-            let identity =
-                identify(project, &project.root.join(&path), index < HASHED_FILES, deadline);
+            let identity = match nested_repository(project, &root.join(&path), deadline) {
+                Some(inner) => Some(snapshot.nest(&path, inner)),
+                None => identify(&root.join(&path), index < HASHED_FILES),
+            };
             if identity != committed {
                 snapshot.dirty.insert(path, identity);
             }
         }
-        Ok(snapshot)
+        Ok(Self { ignored: ignored::version(root), ..snapshot })
     }
 
-    /// Stores the text of the differing files, so that `text` can give it after they change.
+    /// Returns the identity of the nested repository.
+    fn nest(&mut self, path: &Path, inner: Self) -> String {
+        let changes = inner.dirty.iter().map(|change| format!(" {change:?}")).collect::<String>();
+        let identity = format!("160000 {}{changes}", inner.head.as_deref().unwrap_or_default());
+        self.nested.insert(path.to_owned(), inner);
+        identity
+    }
+
+    /// Stores the text of the differing files, so that `earlier` can give it after they change.
     pub fn keep_texts(&self, root: &Path) {
-        for (path, identity) in self.dirty.iter().take(HASHED_FILES) {
-            let Some(id) = identity.as_deref().and_then(content_id) else { continue };
-            let kept = state::area("texts").join(id);
-            let refresh = || {
-                std::fs::File::options()
-                    .append(true)
-                    .open(&kept)?
-                    .set_modified(std::time::SystemTime::now())
-            };
-            if refresh().is_err()
-                && let Ok(bytes) = fs::read_bounded(&root.join(path), source::SIZE_LIMIT)
-                && !bytes.contains(&0)
-            {
-                let _ = fs::write_private(&kept, &bytes);
-            }
-        }
+        texts::keep(root, self.hashed());
+    }
+
+    /// The differing files that are known by content, with their ids.
+    fn hashed(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.dirty
+            .iter()
+            .filter_map(|(path, identity)| Some((&**path, content_id(identity.as_ref()?)?)))
+    }
+
+    /// A file as the work tree had it.
+    pub fn earlier(&self, root: &Path, path: &Path, deadline: Deadline) -> Earlier {
+        let bytes = match (self.dirty.get(path), &self.head) {
+            (Some(None), _) | (None, None) => return Earlier::New,
+            (Some(Some(identity)), _) => content_id(identity).and_then(texts::get),
+            (None, Some(head)) => match Git::new(root, deadline).file(head, path) {
+                Ok(None) => return Earlier::New,
+                found => found.ok().flatten(),
+            },
+        };
+        bytes
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .map_or(Earlier::Unknown, Earlier::Text)
     }
 
     /// A file's text, if it existed and is still known.
     pub fn text(&self, root: &Path, path: &Path, deadline: Deadline) -> Option<String> {
-        let bytes = match self.dirty.get(path) {
-            Some(identity) => {
-                let id = content_id(identity.as_deref()?)?;
-                std::fs::read(state::area("texts").join(id))
-                    .ok()
-                    .filter(|bytes| git::blob_id(bytes) == id)?
-            }
-            None => Git::new(root, deadline).file(self.head.as_deref()?, path).ok()?,
-        };
-        String::from_utf8(bytes).ok()
+        self.earlier(root, path, deadline).text().map(str::to_owned)
     }
 
     pub fn files(&self, root: &Path, deadline: Deadline) -> Result<Files> {
-        let listing = self.head.as_deref().map(|head| Git::new(root, deadline).listing(head));
+        let listing = self.head.as_deref().map(|head| listing(root, head, deadline));
         let mut files = listing.transpose()?.unwrap_or_default();
         for (path, identity) in &self.dirty {
             match identity {
@@ -96,14 +118,52 @@ impl Snapshot {
         }
         Ok(files)
     }
+
+    /// `files` are this snapshot's.
+    pub fn fingerprint(&self, files: &Files) -> Fingerprint {
+        let entries = files.iter().flat_map(|(path, id)| [path_bytes(path), id.as_bytes()]);
+        let rest = [&self.sparse, &self.ignored].map(|part| part.as_deref().unwrap_or_default());
+        Fingerprint(fs::digest(entries.chain(rest.map(str::as_bytes))))
+    }
+
+    /// The fingerprint that the work tree would have once committed. It differs where git converts
+    /// line endings, applies filters, or names its objects with SHA-256.
+    pub fn fingerprint_if_committed(
+        &self,
+        root: &Path,
+        files: &Files,
+        deadline: Deadline,
+    ) -> Option<Fingerprint> {
+        let paths: Vec<_> = self.hashed().map(|(path, _)| path).collect();
+        if paths.is_empty() || self.head.is_none() {
+            return None;
+        }
+        let ids = Git::new(root, deadline).ids_if_added(&paths).ok()?;
+        let mut files = files.clone();
+        for (path, id) in paths.into_iter().zip(ids) {
+            files.get_mut(path)?.replace_range("100644 ".len().., &id);
+        }
+        Some(self.fingerprint(&files))
+    }
 }
 
-/// Equal for equal content, whether committed or not.
-pub fn fingerprint(files: &Files) -> String {
-    let entries = files
-        .iter()
-        .map(|(path, identity)| format!("{identity} {:?}", path.iter().collect::<Vec<_>>()));
-    fs::digest(entries)
+impl AsRef<[u8]> for Fingerprint {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+}
+
+/// One verdict needs the same commit's files several times.
+fn listing(root: &Path, commit: &str, deadline: Deadline) -> Result<Files> {
+    static LAST: Mutex<Option<(String, Files)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    match &*last {
+        Some((listed, files)) if listed == commit => Ok(files.clone()),
+        _ => Ok(last
+            .insert((commit.to_owned(), Git::new(root, deadline).listing(commit)?))
+            .1
+            .clone()),
+    }
 }
 
 fn content_id(identity: &str) -> Option<&str> {
@@ -113,13 +173,16 @@ fn content_id(identity: &str) -> Option<&str> {
 /// Each path that may differ from the commit, with its identity there.
 type Candidates = BTreeMap<PathBuf, Option<String>>;
 
-fn in_git(root: &Path, deadline: Deadline) -> Result<(Option<String>, Candidates)> {
+fn in_git(root: &Path, deadline: Deadline) -> Result<(Snapshot, Candidates)> {
     let (status, overlooked) =
         parallel::both(|| status(root, deadline), || overlooked(root, deadline));
     let (head, reported) = status?;
-    let mut candidates = overlooked?;
+    let (mut candidates, absent): (Candidates, Candidates) =
+        overlooked?.into_iter().partition(|(path, _)| root.join(path).symlink_metadata().is_ok());
     candidates.extend(reported);
-    Ok((head, candidates))
+    let sparse =
+        (!absent.is_empty()).then(|| fs::digest(absent.keys().map(|path| path_bytes(path))));
+    Ok((Snapshot { sparse, ..Snapshot::of_commit(head) }, candidates))
 }
 
 /// The files that `git status` has been told not to look at, which the tests still read.
@@ -137,7 +200,7 @@ fn overlooked(root: &Path, deadline: Deadline) -> Result<Candidates> {
         let identity = str::from_utf8(fields).ok()?.get(2..)?.rsplit_once(' ')?.0;
         Some((path_from_bytes(&path[1..]), Some(identity.to_owned())))
     });
-    Ok(entries.filter(|(path, _)| root.join(path).symlink_metadata().is_ok()).collect())
+    Ok(entries.collect())
 }
 
 fn status(root: &Path, deadline: Deadline) -> Result<(Option<String>, Candidates)> {
@@ -186,23 +249,21 @@ fn all_files(root: &Path) -> Result<Candidates> {
     Ok(files)
 }
 
-fn identify(
-    project: &Project,
-    path: &Path,
-    by_content: bool,
-    deadline: Deadline,
-) -> Option<String> {
+/// A work tree of this same repository is not one: it is judged by itself.
+fn nested_repository(project: &Project, path: &Path, deadline: Deadline) -> Option<Snapshot> {
+    let nested = WorkTree::at(path).filter(|nested| nested.common_dir != project.identity())?;
+    (!path.is_symlink())
+        .then(|| Snapshot::take(&Project::in_git(nested), deadline).unwrap_or_default())
+}
+
+fn identify(path: &Path, by_content: bool) -> Option<String> {
     let metadata = path.symlink_metadata().ok()?;
     if metadata.is_symlink() {
         let target = path.read_link().ok()?;
         return Some(format!("120000 {}", git::blob_id(fs::path_bytes(&target))));
     }
     if metadata.is_dir() {
-        // A work tree of this same repository is judged by itself.
-        let nested = WorkTree::at(path).filter(|nested| nested.common_dir != project.identity())?;
-        let inner = Snapshot::take(&Project::in_git(nested), deadline).unwrap_or_default();
-        let changes = inner.dirty.iter().map(|change| format!(" {change:?}")).collect::<String>();
-        return Some(format!("160000 {}{changes}", inner.head.unwrap_or_default()));
+        return None;
     }
     Some(match by_content.then(|| fs::read_bounded(path, source::SIZE_LIMIT).ok()).flatten() {
         Some(bytes) => format!("{} {}", mode(&metadata), git::blob_id(&bytes)),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use ignore::WalkBuilder;
 
-use crate::state::scratch::is_scratch;
+use crate::state::{self, scratch::is_scratch};
 
 /// What running or installing a project leaves in it, whether or not anyone has ignored it.
 const LITTER: [&str; 4] = [".git", "node_modules", ".venv", "__pycache__"];
@@ -23,12 +23,16 @@ pub fn files(dir: &Path) -> impl Iterator<Item = Result<PathBuf>> + use<> {
         .require_git(in_git)
         .parents(in_git)
         .sort_by_file_name(Ord::cmp);
-    walk.filter_entry(|entry| {
+    let own_state = state::inside(dir).map(|inside| dir.join(inside));
+    walk.filter_entry(move |entry| {
         let is_repository = || {
             entry.file_type().is_some_and(|kind| kind.is_dir())
                 && entry.path().join(".git").exists()
         };
-        entry.depth() == 0 || !is_litter(entry.file_name().as_ref()) && !is_repository()
+        entry.depth() == 0
+            || !is_litter(entry.file_name().as_ref())
+                && !is_repository()
+                && Some(entry.path()) != own_state.as_deref()
     });
     walk.build().filter_map(|entry| match entry {
         Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => None,

@@ -1,299 +1,179 @@
-//! Judges one work tree: the files that the turn changed, then the gates that those make due.
+//! Judges one work tree: the files that the agent changed, then the checks that are due.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::settings;
-use crate::config::{Gate, KnownFailures, Occasion, StopSettings, Weakening};
-use crate::engine::gates::Run;
+use super::waiting::Patience;
+use crate::checks::{self, JudgedTree, Report, Setting, Trigger};
+use crate::config::{Occasion, Weakening};
+use crate::debt::Author;
 use crate::engine::{self, FileJob, Mode};
-use crate::hook::Session;
-use crate::hook::session::config_warnings;
-use crate::model::{Deadline, Report, Trouble};
-use crate::plan::Project;
-use crate::state::blocks::Blocks;
-use crate::state::edited::Origin;
-use crate::state::{gates as memory, journal::Entry, journal::Moment};
-use crate::tree::authors::{self, Author, Authored};
-use crate::tree::turn::{Start, known_failures};
-use crate::tree::{Changes, Snapshot, gates};
-use crate::weakening;
-use crate::weakening::Weakened;
+use crate::hook::inquiry::Inquiry;
+use crate::model::{Deadline, Trouble};
+use crate::state::conversation::Conversation;
+use crate::state::edited::{Edited, Origin};
+use crate::state::journal::Moment;
+use crate::state::pause;
+use crate::tree::{Changes, Snapshot};
+use crate::weakening::{self, Weakened};
 
-pub struct Judge<'a> {
-    pub session: &'a Session<'a>,
-    pub project: &'a Project,
-    /// `None` if the turn's start was not recorded.
-    pub start: Option<&'a Start>,
-    pub journal: &'a [Entry],
-    pub blocks: &'a Blocks,
-    pub files_only: bool,
+/// What is asked of one work tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Whole,
+    /// A subagent's files, and no checks.
+    Files,
+    /// What a conversation that is no longer at work left behind. Nothing is rewritten.
+    Inherited,
 }
 
-#[derive(Default)]
 pub struct Judged {
+    pub inquiry: Inquiry,
+    pub conversation: Conversation,
+    pub depth: Depth,
     pub report: Report,
-    pub settings: StopSettings,
-    /// The files that may not be the agent's work.
-    pub unsure: BTreeSet<PathBuf>,
     pub weakened: Vec<(PathBuf, Weakened)>,
-    /// The gates that last failed, and that nothing in this turn called for.
-    pub still_red: Vec<String>,
-    /// The tree as the agent left it, and as the fixers and gates did.
-    pub before: Snapshot,
-    pub after: Snapshot,
+    /// What makes the tests of an earlier block easier to pass.
+    pub eased: Vec<(PathBuf, Weakened)>,
+    /// The tree as the fixers and gates left it.
+    pub after: Option<Snapshot>,
+    /// Changes were owed, and this much of the person's pause was left.
+    pub pause: Option<Duration>,
+    pub has_skipped_gates: bool,
+    /// Checks are still running in the background.
+    pub is_released: bool,
 }
 
-impl Judge<'_> {
-    pub fn run(&self) -> Result<Judged> {
-        let (project, root) = (self.project, &self.project.root);
-        let (now, blind) = self.snapshot()?;
-        let (pinned, mut troubles) = settings::pin_to_start(self, &now)?;
-        let config = project.config_for(root).ok();
-        let settings = config.as_ref().map(|config| config.stop.clone()).unwrap_or_default();
-        let deadline = self.session.deadline.within(settings.timeout.0);
-        let start = self.start.filter(|_| blind.is_none());
-        let base =
-            start.map_or_else(|| Snapshot::of_commit(now.head.clone()), |start| start.base.clone());
-        let changes = Changes::between(root, base, &now, deadline)?;
-        troubles.extend(blind.clone());
-
-        let report = Report { root: root.clone(), troubles, ..Report::default() };
-        let mut judged =
-            Judged { report, settings, after: now.clone(), before: now, ..Judged::default() };
-        let authored = self.authored(&changes, &judged.before, start.is_some(), deadline);
-        let is_quiet = start.is_some() && authored.is_empty() && self.just_failed().is_empty();
-        if !is_quiet {
-            let jobs = self.check_files(&mut judged, &authored, &changes, deadline);
-            let listed = authored.iter().filter(|file| match file.author {
-                Author::Other => false,
-                Author::Unknown => start.is_some() || self.changed_since_first_call(&file.path),
-                _ => true,
-            });
-            let origins: BTreeMap<&Path, _> =
-                listed.map(|file| (&*file.path, &file.origin)).collect();
-            judged.weakened =
-                weakening::in_files(root, origins.keys().copied().collect(), |path| match origins
-                    [path]
-                {
-                    Origin::Snapshot(path) => changes.text_before(path),
-                    origin => resolve(origin, &changes),
-                });
-            if !self.files_only {
-                self.check_project(
-                    &mut judged,
-                    &jobs,
-                    &changes,
-                    pinned,
-                    blind.is_some(),
-                    deadline,
-                )?;
-            }
-            if config.is_some_and(|config| config.guard.weakening == Weakening::Off) {
-                judged.weakened.clear();
-            }
-            judged.report.troubles.extend(config_warnings(project));
-            engine::hide_secrets(project, &mut judged.report);
-        }
-        if !self.files_only {
-            judged.still_red = self.still_red(&judged.report);
-        }
-        Ok(judged)
-    }
-
-    fn just_failed(&self) -> BTreeSet<String> {
-        self.blocks.failing.get(&self.project.root).cloned().unwrap_or_default()
-    }
-
-    /// Stands in for a recorded start. A deletion shows only in its folder's time, which much else
-    /// changes too, so it counts only once the agent has been blocked.
-    fn changed_since_first_call(&self, path: &Path) -> bool {
-        let path = self.project.root.join(path);
-        let mut places = path.ancestors().take(if self.blocks.count > 0 { usize::MAX } else { 1 });
-        let changed = places.find_map(|place| place.symlink_metadata().ok());
-        changed
-            .zip(self.journal.first())
-            .is_some_and(|(now, call)| Moment::of_change(&now) > call.at)
-    }
-
-    /// Where the tree cannot be read, it counts as unknown, and every gate runs.
-    fn snapshot(&self) -> Result<(Snapshot, Option<Trouble>)> {
-        let project = self.project;
-        // Outside git, a folder without a configuration may be anything, even the home folder.
-        if project.git.is_none()
-            && self.start.is_none()
-            && !project.root.join(crate::config::FILE_NAME).exists()
-        {
-            return Ok((Snapshot::default(), None));
-        }
-        match Snapshot::take(project, self.session.deadline) {
-            Ok(now) => Ok((now, None)),
-            Err(error) if self.session.deadline.has_passed() => Err(error),
-            Err(error) => {
-                let message = format!(
-                    "Changes cannot be tracked, so every gate runs at every Stop: {error:#}"
-                );
-                Ok((Snapshot::default(), Some(Trouble::new("untracked", message))))
-            }
-        }
-    }
-
-    fn authored(
-        &self,
-        changes: &Changes,
-        now: &Snapshot,
-        has_start: bool,
-        deadline: Deadline,
-    ) -> Vec<Authored> {
-        let conversation = &self.session.conversation;
-        let mut authored = authors::attribute(
-            conversation,
-            self.journal,
-            !self.files_only,
-            changes,
-            now,
-            deadline,
-        );
-        // With the record of its calls damaged or gone, any change may be the agent's.
-        let never_recorded =
-            !has_start && self.project.git.is_some() && conversation.judged_journal().is_empty();
-        if !self.files_only
-            && self.journal.is_empty()
-            && (conversation.has_journal() || never_recorded)
-        {
-            for file in authored.iter_mut().filter(|file| file.author == Author::Unknown) {
-                file.author = Author::Unsure;
-            }
-        }
-        authored.retain(|file| {
-            !self.files_only || !matches!(file.author, Author::Unknown | Author::Other)
-        });
-        authored
-    }
-
-    fn check_files<'a>(
-        &self,
-        judged: &mut Judged,
-        authored: &'a [Authored],
-        changes: &'a Changes,
-        deadline: Deadline,
-    ) -> Vec<FileJob<'a>> {
-        let (project, mut jobs) = (self.project, Vec::new());
-        for file in authored {
-            let path = project.root.join(&file.path);
-            let mode = match file.author {
-                Author::Agent => Mode::Fix,
-                Author::AgentInPart | Author::Unsure => Mode::Check,
-                Author::Unknown | Author::Other => continue,
-            };
-            judged.unsure.extend((file.author == Author::Unsure).then(|| path.clone()));
-            match engine::job_for(project, &path, mode, || resolve(&file.origin, changes)) {
-                Ok(job) => jobs.extend(job.filter(|_| path.is_file())),
-                Err(problem) => judged.report.troubles.push(engine::unreadable(project, &problem)),
-            }
-        }
-        // Half the time at most, so that thousands of new files do not cost the gates their run.
-        let deadline = deadline.within(deadline.remaining() / 2);
-        judged.report.files = engine::judge_files(&jobs, deadline, || {});
-        for (file, job) in judged.report.files.iter().zip(&jobs) {
-            if let Some(fix) = file.fix.as_ref().filter(|fix| fix.written) {
-                self.session.conversation.note_rewrite(
-                    &file.path,
-                    job.baseline.text().map(str::to_owned),
-                    &fix.after,
-                );
-            }
-        }
-        jobs
-    }
-
-    fn check_project(
-        &self,
-        judged: &mut Judged,
-        jobs: &[FileJob],
-        changes: &Changes,
-        mut dirs: BTreeSet<PathBuf>,
-        is_blind: bool,
-        deadline: Deadline,
-    ) -> Result<()> {
-        let (project, root) = (self.project, &self.project.root);
-        let retake = |earlier: &Snapshot| {
-            Snapshot::take(project, self.session.deadline)
-                .ok()
-                .filter(|_| !is_blind)
-                .unwrap_or_else(|| earlier.clone())
-        };
-        let has_written =
-            judged.report.files.iter().any(|file| file.fix.as_ref().is_some_and(|fix| fix.written));
-        let now = if has_written { retake(&judged.before) } else { judged.before.clone() };
-        let files = now.files(root, deadline)?;
-        dirs.extend(gates::config_dirs(root, files.keys()));
-        dirs.extend(jobs.iter().map(|job| job.plan.config.dir.clone()));
-        let (declared, unreadable) = gates::declared(project, &dirs);
-        judged
-            .report
-            .troubles
-            .extend(unreadable.iter().map(|problem| engine::unreadable(project, problem)));
-
-        let at_stop = |gate: &Gate| gate.on.contains(&Occasion::Stop);
-        if !declared.iter().any(at_stop) && unreadable.is_empty() {
-            let message = "No tests run at Stop, since formatters.toml has no gate for it. Add [gate.tests] with run = \"your test command\".";
-            judged.report.troubles.push(Trouble::new("no gate", message));
-        }
-        let is_due = |gate: &Gate| {
-            self.start.is_none()
-                || is_blind
-                || self.just_failed().contains(&memory::key(gate, root))
-                || gates::is_due(gate, root, &changes.paths)
-        };
-        let due = gates::with_prerequisites(&declared, |gate| at_stop(gate) && is_due(gate));
-        let first_call = self.journal.first().map(|entry| entry.at);
-        let lost_tests = judged.weakened.iter().any(|(_, weakened)| weakened.loses_test);
-        let run = Run {
-            files: (!is_blind).then_some(&files),
-            snapshot: Some(&now),
-            known: match self.start {
-                Some(start) => start.known.clone(),
-                None if first_call.is_none() && self.blocks.count > 0 => <_>::default(),
-                None => known_failures(root, first_call),
-            },
-            allow_known: judged.settings.known_failures == KnownFailures::Allow,
-            just_failed: self.just_failed(),
-            lost_tests: &|| lost_tests,
-            ..Run::new(project, deadline)
-        };
-        engine::judge_project(&mut judged.report, jobs, Some(changes), &due, &run);
-        // What a gate writes is not the agent making progress.
-        let has_failed = judged
-            .report
-            .gates
-            .iter()
-            .any(|gate| gate.outcome.status() != crate::model::Status::Good);
-        judged.after = if has_failed { retake(&now) } else { now.clone() };
-        Ok(())
-    }
-
-    fn still_red(&self, report: &Report) -> Vec<String> {
-        let red = memory::red(&self.project.root).into_iter();
-        let not_run = red.filter(|red| report.gates.iter().all(|gate| gate.key != red.key));
-        // A gate that has since been changed or removed is no longer red.
-        let exists = |red: &memory::Red| {
-            let config =
-                self.project.config_in(&self.project.root.join(&red.home)).and_then(Result::ok);
-            config.is_some_and(|config| {
-                config.gates.iter().any(|gate| memory::key(gate, &self.project.root) == red.key)
-            })
-        };
-        not_run.filter(exists).map(|red| red.name).collect()
+impl Judged {
+    /// Whether a failure keeps this Stop's agent at work, rather than only being told.
+    pub fn holds_agent(&self) -> bool {
+        self.depth != Depth::Inherited && self.inquiry.owed.is_agents
     }
 }
 
-fn resolve(origin: &Origin, changes: &Changes) -> Option<String> {
-    match origin {
-        Origin::New => None,
-        Origin::Text(text) => Some(text.clone()),
-        Origin::Snapshot(path) => changes.baseline(path),
+pub fn judge(
+    inquiry: Inquiry,
+    conversation: &Conversation,
+    depth: Depth,
+    patience: &Patience,
+) -> Result<Judged> {
+    let mut judged = Judged {
+        report: Report::of(&inquiry.project, Vec::new()),
+        after: inquiry.owed.now.clone(),
+        inquiry,
+        conversation: conversation.clone(),
+        depth,
+        weakened: Vec::new(),
+        eased: Vec::new(),
+        pause: None,
+        has_skipped_gates: false,
+        is_released: false,
+    };
+    let Inquiry { project, owed, .. } = &judged.inquiry;
+    judged.report.troubles.clone_from(&owed.troubles);
+    if owed.is_nothing() {
+        tracing::debug!("nothing runs in {}: nothing has changed", project.root.display());
+        return Ok(judged);
     }
+    judged.pause = pause::remaining(&project.root);
+    if judged.pause.is_none() {
+        check(&mut judged, patience)?;
+    }
+    Ok(judged)
+}
+
+fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
+    let Judged { inquiry, conversation, depth, report, .. } = judged;
+    let (project, owed) = (&inquiry.project, &inquiry.owed);
+    let deadline = patience.session.deadline.within(inquiry.settings.timeout.0);
+    let mode_for = |_: &Path, author| {
+        Some(if author == Author::Agent && *depth != Depth::Inherited {
+            Mode::Fix
+        } else {
+            Mode::Check
+        })
+    };
+    let mut subject = inquiry.subject(mode_for, deadline);
+    subject.with_gates &= *depth != Depth::Files;
+    let mut tree = if *depth == Depth::Files { None } else { inquiry.tree(deadline)? };
+    let mut plan =
+        checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
+    plan.checks.retain(|_| *depth != Depth::Files);
+
+    // Half the time at most, so that thousands of new files do not cost the gates their run.
+    report.files =
+        engine::judge_files(&plan.files, deadline.within(deadline.remaining() / 2), || {});
+    if report.has_written() {
+        note_rewrites(conversation, report, &plan.files);
+        tree = tree.and_then(|_| JudgedTree::take(project, deadline).ok());
+    }
+    if project.config_for(&project.root).is_ok_and(|it| it.guard.weakening != Weakening::Off) {
+        judged.weakened = weakened(inquiry);
+        judged.eased = eased(inquiry, deadline).unwrap_or_default();
+    }
+
+    let setting = Setting { began: patience.began, ..inquiry.setting(Trigger::Stop, deadline) };
+    let setting = patience.arrange(
+        inquiry,
+        *depth == Depth::Whole && owed.is_agents,
+        setting,
+        &plan.checks,
+        tree.as_ref(),
+    );
+    checks::judge(&setting, &plan.checks, &mut tree, report);
+    judged.is_released = !setting.may_start && report.checks.iter().any(|it| it.is_unfinished());
+    judged.has_skipped_gates = inquiry.turn.skips_gates && *depth != Depth::Files;
+    judged.after = tree.map(|tree| tree.snapshot).or(judged.after.take());
+
+    report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));
+    let as_advice = |warning: Trouble| Trouble::advice(warning.topic, warning.message);
+    report.troubles.extend(project.config_warnings().into_iter().map(as_advice));
+    let mut gates = plan.checks.iter().filter_map(|check| check.gate()).chain(&plan.idle);
+    if subject.with_gates
+        && plan.unreadable.is_empty()
+        && !gates.any(|gate| gate.on.contains(&Occasion::Stop))
+    {
+        let message = "No tests run at Stop, since formatters.toml has no gate for it. Add [gate.tests] with run = \"your test command\".";
+        report.troubles.push(Trouble::advice("no gate", message));
+    }
+    report.hide_secrets(project);
+    Ok(())
+}
+
+/// So that a later Stop takes neither the fixers' work for the person's, nor the file for clean.
+fn note_rewrites(conversation: &Conversation, report: &Report, jobs: &[FileJob]) {
+    for (file, job) in report.files.iter().zip(jobs) {
+        let Some(fix) = file.fix.as_ref().filter(|fix| fix.written) else { continue };
+        let first =
+            || Edited::new(&file.path, Origin::from((*job.baseline).clone()), String::new());
+        let record = conversation.edited(&file.path).unwrap_or_else(first);
+        let at = Moment::now().max(record.began.plus(Duration::from_micros(1)));
+        conversation.save_edited(&Edited { latest: fix.after.clone(), at, ..record });
+    }
+}
+
+fn weakened(inquiry: &Inquiry) -> Vec<(PathBuf, Weakened)> {
+    let owed = &inquiry.owed;
+    let listed = owed.authored.iter().filter(|file| match file.author {
+        Author::AnotherConversation | Author::Git => false,
+        Author::Unknown => owed.changed_in_turn(&file.path, owed.debt.blocked.is_some()),
+        _ => true,
+    });
+    let origins: BTreeMap<&Path, _> = listed.map(|file| (&*file.path, &file.origin)).collect();
+    let before = |path: &Path| match origins[path] {
+        Origin::Snapshot(path) => owed.changes.text_before(path),
+        origin => owed.earlier(origin).text().map(str::to_owned),
+    };
+    weakening::in_files(&inquiry.project.root, origins.keys().copied().collect(), before)
+}
+
+fn eased(inquiry: &Inquiry, deadline: Deadline) -> Option<Vec<(PathBuf, Weakened)>> {
+    let (root, (at_block, failed)) = (&inquiry.project.root, inquiry.owed.debt.blocked.as_ref()?);
+    let since =
+        Changes::between(root, at_block.clone(), inquiry.owed.now.as_ref()?, deadline).ok()?;
+    let paths = since.paths.iter().map(PathBuf::as_path).collect();
+    Some(weakening::in_failing_tests(root, paths, failed.as_ref()?, |path| since.text_before(path)))
 }

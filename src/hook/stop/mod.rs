@@ -1,147 +1,171 @@
-//! At Stop: judges every work tree that the conversation changed, then blocks or lets go.
+//! At Stop: judges every work tree that the conversation changed, decides, and settles the debts.
 
+mod case;
+mod decide;
 mod judge;
-mod limits;
-mod reason;
-mod settings;
+mod notes;
+mod ruling;
+mod settle;
+mod waiting;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::Result;
-use judge::{Judge, Judged};
-use limits::Decision;
-use reason::Case;
+use case::Case;
+use decide::Decision;
+use judge::{Depth, Judged, judge};
+use ruling::{Ruling, blocks_so_far, state_of};
+use waiting::Patience;
 
-use super::{Session, notify};
-use crate::config::StopSettings;
-use crate::model::{Reply, Stop, Trouble, Verdict};
-use crate::state::blocks::Blocks;
-use crate::state::journal::{Act, Entry};
-use crate::state::{self, log};
-use crate::tree::turn::Turn;
+use super::inquiry::Inquiry;
+use super::notify;
+use super::session::Session;
+use crate::debt::{self, Owed};
+use crate::model::{Reply, Stop, Verdict};
+use crate::state;
+use crate::state::turn::Turn;
 
-/// With `subagent`, only that agent's files are checked, and no gate runs.
+/// After this many Stops in a row without a verdict, the person hears of each.
+const SILENT_POSTPONEMENTS: u32 = 2;
+
+/// With `subagent`, only that agent's files are checked.
 pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Result<Reply> {
-    let Session { conversation, .. } = session;
-    let started = Instant::now();
     if stop.planning || stop.agents_running && subagent.is_none() {
-        return Ok(Reply::default());
+        return Ok(postpone(session, stop, subagent));
     }
-    let mut turn = Turn::load(conversation);
-    let mut journal = conversation.journal();
-    let calls = journal.len();
-    journal.retain(|entry| subagent.is_none() || entry.subagent.as_ref() == subagent);
-    let blocks = limits::blocks_so_far(session, stop, subagent);
-
-    let mut trees: Vec<Judged> = Vec::new();
-    for root in work_trees(session, &turn, &journal, subagent.is_some()) {
-        // A work tree may have been removed since, or its folder reused for something else.
-        let Some(project) = session.project.work_tree_of(&root).filter(|tree| tree.root == root)
-        else {
-            continue;
-        };
-        let start = turn.starts.get(&root);
-        trees.push(
-            Judge {
-                session,
-                project: &project,
-                start,
-                journal: &journal,
-                blocks: &blocks,
-                files_only: subagent.is_some(),
-            }
-            .run()?,
-        );
+    let _stopping = subagent.is_none().then(|| waiting::announce_stop(session));
+    let (conversation, patience) = (&session.conversation, Patience::of(session, false));
+    let blocks = blocks_so_far(session, stop, subagent);
+    let mut trees = own_trees(&patience, subagent)?;
+    let mut case = Case::of(session, &mut trees, &blocks);
+    let is_unfinished = trees.iter().any(|tree| tree.is_released);
+    if case.faults.is_empty() && !is_unfinished && subagent.is_none() {
+        let mut inherited = inherited_trees(&patience)?;
+        case.for_person.extend(Case::of(session, &mut inherited, &blocks).for_person);
+        trees.extend(inherited);
     }
-    let at_home =
-        trees.iter().find(|tree| tree.report.root == session.project.root).or(trees.first());
-    let settings = at_home.map(|tree| tree.settings.clone()).unwrap_or_default();
-    let case = Case::of(session, &mut trees, &blocks, calls);
-    let reply = decide(session, stop, subagent, &settings, blocks, case, started);
 
-    if reply.verdict.is_none() && subagent.is_none() {
-        conversation.close_journal();
-        turn.settle(trees.into_iter().map(|tree| (tree.report.root, tree.after)));
-        turn.save(conversation);
-        state::prune::now_and_then();
+    let ruling = Ruling::new(session, stop, subagent, &trees, &case, blocks);
+    let mut reply = ruling.reply(case, &patience);
+    if subagent.is_some() {
+        return Ok(reply);
+    }
+    let is_released = ruling.decision == Decision::Release;
+    if conversation.turn().is_released != is_released {
+        conversation.save_turn(&Turn { is_released, ..conversation.turn() });
+    }
+    match ruling.decision {
+        Decision::Block { .. } => settle::keep_owing(trees, true),
+        Decision::Release => {
+            reply.for_person.extend(notes::still_running(&trees));
+            settle::keep_owing(trees, false);
+        }
+        Decision::Pass | Decision::Excused | Decision::GiveWay(_) => {
+            reply.for_person.extend(notes::as_turn_ends(session, &trees, patience.began.elapsed()));
+            state::prune::now_and_then();
+            settle::settle(session, stop, trees);
+        }
     }
     Ok(reply)
 }
 
-/// The answer when the checks themselves broke down. It blocks, within the same limits.
-pub fn unchecked(
-    session: &Session,
-    stop: &Stop,
-    subagent: Option<&String>,
-    trouble: Trouble,
-) -> Reply {
-    let config = session.project.config_for(&session.project.root);
-    let settings = config.map(|config| config.stop.clone()).unwrap_or_default();
-    let case = Case::unchecked(&trouble, session.conversation.journal().len());
-    decide(
+/// The reason to wake an idle agent with, once the checks that its Stop left running have failed.
+pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
+    let _standing_by = waiting::stand_by(session)?;
+    let (conversation, patience) = (&session.conversation, Patience::of(session, true));
+    let mut trees =
+        own_trees(&patience, None).inspect_err(|error| tracing::debug!("{error:#}")).ok()?;
+    let mut blocks = conversation.blocks(None);
+    let case = Case::of(session, &mut trees, &blocks);
+    if waiting::is_superseded(session)
+        || case.faults.is_empty() && trees.iter().any(|it| it.is_released)
+    {
+        return None;
+    }
+    if case.faults.is_empty() {
+        // Nobody would hear of a gap now, so one is left for the next Stop to tell.
+        if trees.iter().all(notes::is_plain_pass) {
+            settle::settle(session, stop, trees);
+        }
+        return None;
+    }
+    notify::tell(
         session,
-        stop,
-        subagent,
-        &settings,
-        limits::blocks_so_far(session, stop, subagent),
-        case,
-        Instant::now(),
-    )
-}
-
-fn work_trees(
-    session: &Session,
-    turn: &Turn,
-    journal: &[Entry],
-    only_written: bool,
-) -> BTreeSet<PathBuf> {
-    let written = journal.iter().flat_map(|entry| match &entry.act {
-        Act::Edit { root, .. } => std::slice::from_ref(root),
-        Act::ShellEnd { roots, .. } => roots,
-        Act::ShellStart { .. } => &[],
-    });
-    let visited = turn.starts.keys().chain([&session.project.root]).filter(|_| !only_written);
-    written.chain(visited).cloned().collect()
-}
-
-fn decide(
-    session: &Session,
-    stop: &Stop,
-    subagent: Option<&String>,
-    settings: &StopSettings,
-    blocks: Blocks,
-    case: Case,
-    started: Instant,
-) -> Reply {
-    let mut reply = Reply { for_person: case.for_person.clone(), ..Reply::default() };
-    let faults = case.faults.join("; ");
-    let outcome = match limits::decide(session, stop, subagent, settings, blocks, &case) {
-        Decision::Pass => "pass",
-        Decision::Block { is_clients_last } => {
-            reply.verdict = Some(Verdict::Block(case.reason()));
-            if is_clients_last {
-                reply.for_person.push(format!("editgate: this is the last block that the client honours, so the turn may end although {faults}."));
-            }
-            "block"
-        }
-        Decision::GiveWay { because } => {
-            let message = format!(
-                "editgate let the agent stop {because}, but the checks still fail: {faults}."
-            );
-            reply.terminal_sequence = notify::tell(session, &message).terminal_sequence;
-            reply.for_person.push(format!("{message} Run `editgate check` to see why."));
-            "gave-way"
-        }
+        &format!("The checks ended after the turn, and {}.", case.faults.join("; ")),
+    );
+    let tree = Some(state_of(&trees, |tree| &tree.after));
+    if std::mem::replace(&mut blocks.woken_for, tree.clone()) == tree {
+        return None;
+    }
+    let Some(Verdict::Block(reason)) =
+        Ruling::new(session, stop, None, &trees, &case, blocks).reply(case, &patience).verdict
+    else {
+        return None;
     };
-    log::record(&log::Entry {
-        kind: log::Kind::Stop,
-        root: &session.project.root,
-        name: &format!("{:?}", session.request.agent).to_lowercase(),
-        subject: &faults,
-        outcome,
-        elapsed: Some(started.elapsed()),
-    });
+    conversation.save_turn(&Turn { is_released: false, ..conversation.turn() });
+    settle::keep_owing(trees, true);
+    Some(reason)
+}
+
+/// The answer when the checks themselves broke down. It blocks, within the same limits.
+pub fn unchecked(session: &Session, stop: &Stop, subagent: Option<&String>, cause: &str) -> Reply {
+    let (case, blocks) = (Case::unchecked(cause), blocks_so_far(session, stop, subagent));
+    Ruling::new(session, stop, subagent, &[], &case, blocks)
+        .reply(case, &Patience::of(session, false))
+}
+
+/// The work may be half done, so there is no verdict yet. The changes stay owed.
+fn postpone(session: &Session, stop: &Stop, subagent: Option<&String>) -> Reply {
+    let (conversation, mut reply) = (&session.conversation, Reply::default());
+    if subagent.is_none() && conversation.journal().iter().any(|step| step.act.authors()) {
+        let mut turn = conversation.turn();
+        turn.postponements += 1;
+        conversation.save_turn(&turn);
+        let cause = if stop.planning {
+            "the agent is in plan mode"
+        } else {
+            "a background agent is still at work"
+        };
+        let message = format!(
+            "editgate: the checks are postponed, since {cause}. Changes are waiting for them; `editgate check` runs them now."
+        );
+        reply.for_person.extend((turn.postponements > SILENT_POSTPONEMENTS).then_some(message));
+    }
     reply
+}
+
+fn own_trees(patience: &Patience, subagent: Option<&String>) -> Result<Vec<Judged>> {
+    let session = patience.session;
+    let (conversation, turn) = (&session.conversation, session.conversation.turn());
+    let journal = conversation.journal();
+    let steps =
+        journal.iter().filter(|step| subagent.is_none() || step.subagent.as_ref() == subagent);
+    let mut roots: BTreeSet<PathBuf> = steps.flat_map(|step| step.act.roots()).cloned().collect();
+    if subagent.is_none() {
+        roots.extend(turn.began.is_none().then(|| session.project.root.clone()));
+        roots.extend(turn.roots);
+    }
+    let depth = if subagent.is_some() { Depth::Files } else { Depth::Whole };
+    let one = |project| {
+        judge(
+            Inquiry::open(project, conversation, subagent, session.deadline)?,
+            conversation,
+            depth,
+            patience,
+        )
+    };
+    roots.iter().filter_map(|root| session.work_tree(root)).map(one).collect()
+}
+
+/// What other conversations left unjudged here, as after an interruption and `/clear`.
+fn inherited_trees(patience: &Patience) -> Result<Vec<Judged>> {
+    let session = patience.session;
+    let (root, own, mut trees) = (&session.project.root, &session.conversation, Vec::new());
+    for other in debt::left_by_others(root, own, own.turn().began) {
+        let Some(project) = session.work_tree(root) else { break };
+        let owed = Owed::unpinned(&project, &other, None, session.deadline)?;
+        trees.push(judge(Inquiry::of(project, owed, own), &other, Depth::Inherited, patience)?);
+    }
+    Ok(trees)
 }

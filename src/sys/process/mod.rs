@@ -92,6 +92,14 @@ impl Job {
         Self::new(tree::shell(), dir).args(["-c", line])
     }
 
+    /// The same, but a failure anywhere in a pipe is the pipe's. Debian's `sh` cannot do that.
+    pub fn shell_failing_in_pipes(line: &str, dir: &Path) -> Self {
+        let script = r#"(set -o pipefail) 2>/dev/null && exec "$0" -o pipefail -c "$1"
+            command -v bash >/dev/null && exec bash --posix -O xpg_echo -o pipefail -c "$1" "$0"
+            exec "$0" -c "$1""#;
+        Self::shell(script, dir).args([tree::shell().as_os_str(), line.as_ref()])
+    }
+
     pub fn args<Arg: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = Arg>) -> Self {
         self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self

@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::judge::Judged;
+use super::judge::{Depth, Judged};
+use crate::checks::{CheckReport, Outcome};
+use crate::debt::Author;
 use crate::engine::findings;
-use crate::hook::Session;
-use crate::model::text::{clip, count, head, list, one_line, plain};
-use crate::model::{AGENT_TEXT_LIMIT, FileReport, GateOutcome, Reply, Status, Trouble};
+use crate::hook::session::Session;
+use crate::model::text::{clip, count, head, in_a_row, list, one_line, plain};
+use crate::model::{AGENT_TEXT_LIMIT, FileReport, Reply, TroubleKind};
 use crate::report::{failure, finding_line};
-use crate::state::blocks::{Blocks, Failing};
-use crate::sys::fs::{digest, relative};
-use crate::tree::Snapshot;
+use crate::state::blocks::Blocks;
+use crate::sys::fs::relative;
+use crate::weakening::Weakened;
 
 /// A client shows the reason twice, so these add up to about 3,000 bytes.
 const OUTPUT_BUDGET: usize = 2_500;
@@ -24,45 +26,57 @@ pub struct Case {
     pub faults: Vec<String>,
     details: Vec<String>,
     pub for_person: Vec<String>,
-    pub failing: Failing,
+    tests: BTreeSet<String>,
     /// The loosened checks.
     pub seen: BTreeSet<String>,
-    /// All work trees as the agent left them, and as this Stop does.
-    pub tree_before: String,
-    pub tree_after: String,
-    /// The length of the journal.
-    pub calls: usize,
 }
 
 impl Case {
-    pub fn of(session: &Session, trees: &mut [Judged], blocks: &Blocks, calls: usize) -> Self {
-        let state = |snapshot: fn(&Judged) -> &Snapshot| {
-            digest(trees.iter().map(|tree| format!("{:?}", snapshot(tree))))
-        };
-        let mut case = Self {
-            tree_before: state(|tree| &tree.before),
-            tree_after: state(|tree| &tree.after),
-            calls,
-            ..Self::default()
-        };
-        let gates = trees.iter().flat_map(|tree| &tree.report.gates);
-        let budget = (OUTPUT_BUDGET
-            / gates.filter(|gate| gate.outcome.status() != Status::Good).count().max(1))
-        .max(LEAST_OUTPUT);
+    pub fn of(session: &Session, trees: &mut [Judged], blocks: &Blocks) -> Self {
+        let failing =
+            trees.iter().flat_map(|tree| tree.report.gates()).filter(|gate| gate.blocks());
+        let budget = (OUTPUT_BUDGET / failing.count().max(1)).max(LEAST_OUTPUT);
+        let mut case = Self::default();
         for tree in trees {
+            let before = (case.faults.len(), case.details.len());
             case.add_gates(session, tree, budget);
             case.add_findings(session, tree);
             case.add_weakened(session, tree, blocks);
             case.add_troubles(session, tree);
+            if case.faults.len() > before.0 {
+                case.assign_blame(tree, before);
+            }
         }
         case
     }
 
-    pub fn unchecked(trouble: &Trouble, calls: usize) -> Self {
-        Self {
-            faults: vec![trouble.message.trim_end_matches('.').replacen("The", "the", 1)],
-            calls,
-            ..Self::default()
+    pub fn unchecked(cause: &str) -> Self {
+        Self { faults: vec![format!("the checks did not finish: {cause}")], ..Self::default() }
+    }
+
+    /// Such as ` (test_a, test_b)`, or nothing if no test is known to fail.
+    pub fn failing_tests(&self) -> String {
+        if self.tests.is_empty() { String::new() } else { format!(" ({})", in_a_row(&self.tests)) }
+    }
+
+    /// `first` is where this tree's faults and details begin.
+    fn assign_blame(&mut self, tree: &Judged, first: (usize, usize)) {
+        if !tree.holds_agent() {
+            self.details.truncate(first.1);
+            let faults = self.faults.split_off(first.0).join("; ");
+            let whose = match tree.depth {
+                Depth::Inherited => "another conversation left changes unchecked",
+                _ => "files changed while the agent only read",
+            };
+            self.for_person
+                .push(format!("editgate: {whose}, and {faults}. Run `editgate check` to see why."));
+            return;
+        }
+        let theirs =
+            tree.inquiry.owed.authored.iter().filter(|it| it.author == Author::AnotherConversation);
+        let theirs = in_a_row(theirs.map(|file| file.path.to_string_lossy()));
+        if !theirs.is_empty() && tree.report.checks.iter().any(CheckReport::blocks) {
+            self.details.push(format!("Another conversation has changed {theirs} in this work tree, which may be the cause. If it is, leave those changes alone and tell the user."));
         }
     }
 
@@ -73,39 +87,42 @@ impl Case {
         )
     }
 
-    pub fn reason(&self) -> String {
+    /// `last_line` comes after all the details.
+    pub fn reason(&self, last_line: Option<String>) -> String {
         // Each part gets its share, so that no gate's flood pushes another's failure out.
-        let room = AGENT_TEXT_LIMIT - 1_000;
+        let room = AGENT_TEXT_LIMIT - 1_000 - last_line.as_ref().map_or(0, String::len);
         let is_crowded = self.details.iter().map(|part| part.len() + 2).sum::<usize>() > room;
         let share = if is_crowded { (room / self.details.len()).saturating_sub(2) } else { room };
         let parts = self.details.iter().map(|part| head(part, share).into_owned());
-        [self.headline()].into_iter().chain(parts).collect::<Vec<_>>().join("\n\n")
+        [self.headline()].into_iter().chain(parts).chain(last_line).collect::<Vec<_>>().join("\n\n")
     }
 
     fn add_gates(&mut self, session: &Session, tree: &Judged, budget: usize) {
-        for gate in &tree.report.gates {
+        for gate in tree.report.gates() {
             self.for_person
                 .extend(failure::caveat(gate).map(|caveat| format!("editgate: {caveat}")));
             let Some(detail) = failure::describe(gate, &session.project.root, budget) else {
                 continue;
             };
             let what = match gate.outcome {
-                GateOutcome::TimedOut { .. } => "timed out",
-                GateOutcome::NotRun { .. } => "could not run",
+                Outcome::TimedOut { .. } => "timed out",
+                Outcome::NotRun { .. } => "could not run",
                 _ => "fails",
             };
             self.faults.push(format!("gate {:?} {what}", gate.name));
-            self.failing.entry(tree.report.root.clone()).or_default().insert(gate.key.clone());
+            self.tests.extend(
+                gate.outcome.failure().into_iter().flat_map(|it| it.results.failed.clone()),
+            );
             self.details.push(detail);
-        }
-        for name in &tree.still_red {
-            self.for_person.push(format!("editgate: gate {name:?} failed when it last ran, and nothing in this turn called for it to run again."));
         }
     }
 
     fn add_findings(&mut self, session: &Session, tree: &mut Judged) {
         let root = &session.project.root;
-        for file in tree.report.files.iter_mut().filter(|file| tree.unsure.contains(&file.path)) {
+        let unsure = tree.inquiry.owed.authored.iter().filter(|file| file.author == Author::Unsure);
+        let unsure: BTreeSet<_> = unsure.map(|file| tree.report.root.join(&file.path)).collect();
+        let is_unsure = |file: &&mut FileReport| unsure.contains(&file.path) && file.text.is_some();
+        for file in tree.report.files.iter_mut().filter(is_unsure) {
             // The agent may not have written these, so they do not hold it twice.
             let lines: Vec<_> = file.text.as_deref().unwrap_or_default().lines().collect();
             let identities: Vec<_> =
@@ -127,10 +144,18 @@ impl Case {
                 "{} left",
                 count(found.len(), "new finding") + if found.len() == 1 { " is" } else { " are" }
             ));
-            self.details.push(list(
-                &found,
-                if tree.report.gates.is_empty() { 2 * LIST_BUDGET } else { LIST_BUDGET },
-            ));
+            let budget = if tree.report.gates().any(CheckReport::blocks) {
+                LIST_BUDGET
+            } else {
+                2 * LIST_BUDGET
+            };
+            let shown = list(&found, budget);
+            let is_cut = found.last().is_some_and(|last| !shown.ends_with(last));
+            self.details.push(if is_cut {
+                format!("{shown}; `editgate check --no-gates` lists them all.")
+            } else {
+                shown
+            });
         }
         let written = names(files, root, true);
         if !written.is_empty() && !self.faults.is_empty() {
@@ -142,11 +167,14 @@ impl Case {
 
     fn add_weakened(&mut self, session: &Session, tree: &Judged, blocks: &Blocks) {
         let (mut all, mut since_block) = (Vec::new(), Vec::new());
-        for (path, weakened) in &tree.weakened {
+        let show = |path: &Path, weakened: &Weakened| {
             let path = relative(&tree.report.root.join(path), &session.project.root);
             let place =
                 if weakened.line > 0 { format!("{path}:{}", weakened.line) } else { path.clone() };
-            let line = one_line(&format!("{place} {}", weakened.what));
+            (path, one_line(&format!("{place} {}", weakened.what)))
+        };
+        for (path, weakened) in &tree.weakened {
+            let (path, line) = show(path, weakened);
             // Numbered rather than placed, since lines move.
             let mut keys = (1..).map(|number| format!("{path} {} {number}", weakened.what));
             let key = keys.find(|key| !self.seen.contains(key)).unwrap_or_default();
@@ -156,6 +184,8 @@ impl Case {
             self.seen.insert(key);
             all.push(line);
         }
+        // A test that was wrong is rightly changed, so these are for the person to judge.
+        all.extend(tree.eased.iter().map(|(path, weakened)| show(path, weakened).1));
         if !all.is_empty() {
             self.for_person.push(format!(
                 "editgate: this turn loosened checks:\n{}",
@@ -173,16 +203,13 @@ impl Case {
 
     fn add_troubles(&mut self, session: &Session, tree: &Judged) {
         let (serious, mild): (Vec<_>, Vec<_>) =
-            tree.report.all_troubles().partition(|trouble| trouble.concerns_agent);
+            tree.report.all_troubles().partition(|trouble| trouble.kind == TroubleKind::Blocking);
         for trouble in serious {
             self.faults.push("the configuration cannot be read".to_owned());
             self.details.push(plain(&trouble.message).into_owned());
         }
-        // A gap in this verdict is named every time; advice about the set-up only once.
-        let is_gap = |trouble: &&Trouble| {
-            tree.report.files.iter().any(|file| file.troubles.contains(trouble))
-        };
-        let (gaps, advice): (Vec<_>, Vec<_>) = mild.into_iter().partition(is_gap);
+        let (gaps, advice): (Vec<_>, Vec<_>) =
+            mild.into_iter().partition(|it| it.kind == TroubleKind::Gap);
         let gaps: Vec<_> = gaps
             .iter()
             .map(|trouble| format!("editgate: not checked: {}", plain(&trouble.message)))
@@ -204,6 +231,5 @@ fn names(files: &[FileReport], root: &Path, written: bool) -> String {
     let fixed =
         files.iter().filter(|file| file.fix.as_ref().is_some_and(|fix| fix.written == written));
     let fixed = fixed.filter(|file| written || file.troubles.is_empty());
-    let names: Vec<_> = fixed.map(|file| one_line(&relative(&file.path, root))).collect();
-    list(&names, 300).replace('\n', ", ")
+    in_a_row(fixed.map(|file| relative(&file.path, root)))
 }

@@ -10,7 +10,7 @@ use crate::state;
 use crate::sys::fs::open_private;
 
 /// Past this, only the end is kept, where runners put their failures and totals.
-const SIZE_LIMIT: usize = 64 << 20;
+const SIZE_LIMIT: usize = 16 << 20;
 const END_LIMIT: usize = 4 << 20;
 /// A longer line is written in parts.
 const LINE_LIMIT: usize = 1 << 20;
@@ -89,5 +89,6 @@ impl Write for GateLog {
 impl Drop for GateLog {
     fn drop(&mut self) {
         let _ = self.finish();
+        state::prune::after_writing(self.written);
     }
 }

@@ -1,0 +1,130 @@
+//! Orders, watches and cancels the processes that run checks apart from any hook.
+//!
+//! An order is a file. Its process holds a lock for as long as it lives, and ends with all its
+//! children as soon as the file is gone or has been replaced.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Deadline;
+use crate::state::{self, conversation::Conversation};
+use crate::sys::fs::{digest, path_bytes};
+use crate::sys::lock::{self, Lock, Sharing};
+use crate::sys::process::Job;
+
+const POLL: Duration = Duration::from_millis(10);
+/// A process gives its children half a second to end before it kills them.
+const TIME_TO_END: Duration = Duration::from_millis(1500);
+/// Between an order and its process taking the lock.
+const TIME_TO_START: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Purpose {
+    /// Checks that start after an edit.
+    Early,
+    /// The checks of a Stop that may not wait for them.
+    Finish,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Order {
+    pub purpose: Purpose,
+    pub conversation: Conversation,
+    pub root: PathBuf,
+    /// Tells it from a later order for the same work.
+    token: u64,
+    is_done: bool,
+}
+
+impl Order {
+    pub fn new(purpose: Purpose, conversation: &Conversation, root: &Path) -> Self {
+        let (conversation, root) = (conversation.clone(), root.to_owned());
+        Self { purpose, conversation, root, token: fastrand::u64(..), is_done: false }
+    }
+
+    /// Every order of this user's that has not been cancelled.
+    pub fn all() -> Vec<Self> {
+        let entries = state::area("orders").read_dir().into_iter().flatten().flatten();
+        entries.filter_map(|entry| state::load(&entry.path())).collect()
+    }
+
+    /// This conversation's orders. Most have none, and cost one call.
+    pub fn of(conversation: &Conversation) -> Vec<Self> {
+        Self::all().into_iter().filter(|order| order.conversation.dir == conversation.dir).collect()
+    }
+
+    pub fn path(&self) -> PathBuf {
+        let purpose = format!("{:?}", self.purpose);
+        let parts =
+            [path_bytes(&self.conversation.dir), path_bytes(&self.root), purpose.as_bytes()];
+        state::area("orders").join(digest(parts))
+    }
+
+    fn lock_path(&self) -> PathBuf {
+        state::lock_path([path_bytes(&self.path())])
+    }
+
+    /// Starts its process, in place of any for an earlier order. False if that cannot be done.
+    pub fn place(&self) -> bool {
+        let start = || {
+            state::save(&self.path(), self)?;
+            let job = Job::new(std::env::current_exe()?, &self.root).args(["background"]);
+            job.args([self.path().as_os_str(), self.token.to_string().as_ref()]).detach()
+        };
+        start().inspect_err(|error| tracing::debug!("no background run: {error}")).is_ok()
+    }
+
+    /// For the process: its order, once the one before it has ended.
+    pub fn take(path: &Path, token: u64) -> Option<(Self, Lock)> {
+        let order = Self { token, ..state::load(path)? };
+        let lock = lock::take(&order.lock_path(), Sharing::Alone, Deadline::after(4 * TIME_TO_END))
+            .ok()?;
+        order.stands().then_some((order, lock))
+    }
+
+    /// Whether it has been neither cancelled nor replaced.
+    pub fn stands(&self) -> bool {
+        state::load(&self.path()).is_some_and(|stored: Self| stored.token == self.token)
+    }
+
+    pub fn is_running(&self) -> bool {
+        lock::is_held(&self.lock_path())
+    }
+
+    /// Waits until its process has come and gone, or `is_enough` says so.
+    pub fn wait(&self, mut is_enough: impl FnMut() -> bool) {
+        let start = Deadline::after(TIME_TO_START);
+        while !is_enough() && (self.is_running() || !start.has_passed() && !self.is_done()) {
+            std::thread::sleep(POLL);
+        }
+    }
+
+    /// For the process, as it ends.
+    pub fn mark_done(&self) {
+        match self.purpose {
+            _ if !self.stands() => {}
+            Purpose::Early => self.cancel(),
+            // Whoever waits for it must be able to tell its end from a cancellation.
+            Purpose::Finish => {
+                drop(state::save(&self.path(), &Self { is_done: true, ..self.clone() }))
+            }
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        state::load(&self.path()).is_none_or(|stored: Self| stored.is_done)
+    }
+
+    pub fn cancel(&self) {
+        let _ = std::fs::remove_file(self.path());
+    }
+
+    /// Returns once its children have ended, so that they hold no port or database any more.
+    pub fn cancel_and_wait(&self) {
+        self.cancel();
+        let deadline = Deadline::after(TIME_TO_END);
+        self.wait(|| deadline.has_passed());
+    }
+}

@@ -1,0 +1,73 @@
+//! A gate or a project checker, as the store and the scheduler see it.
+
+use std::path::{Path, PathBuf};
+
+use super::due;
+use crate::config::Gate;
+use crate::model::CheckId;
+use crate::plan::ProjectRun;
+use crate::state::journal::Moment;
+use crate::sys::fs::{digest, relative};
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub id: CheckId,
+    /// What its verdict depends on, besides the files of the tree.
+    pub inputs: String,
+    pub name: String,
+    pub dir: PathBuf,
+    /// The earlier checks of the plan that must pass first, by index.
+    pub needs: Vec<usize>,
+    pub work: Work,
+}
+
+#[derive(Clone, Debug)]
+pub enum Work {
+    Gate(Gate),
+    Checker(ProjectRun),
+}
+
+impl Check {
+    /// `planned` holds the gates that it waits for.
+    pub fn of_gate(gate: &Gate, root: &Path, planned: &[Self]) -> Self {
+        let is_awaited = |check: &Self| check.gate().is_some_and(|it| due::waits_for(gate, it));
+        let needs: Vec<_> = (0..planned.len()).filter(|at| is_awaited(&planned[*at])).collect();
+        let awaited = needs.iter().flat_map(|at| [&planned[*at].id.0, &planned[*at].inputs]);
+        Self {
+            id: Self::id_of(gate, root),
+            inputs: digest(awaited),
+            name: gate.name.clone(),
+            dir: gate.dir.clone(),
+            needs,
+            work: Work::Gate(gate.clone()),
+        }
+    }
+
+    pub fn id_of(gate: &Gate, root: &Path) -> CheckId {
+        CheckId(digest([&gate.name, &gate.run, &relative(&gate.dir, root)]))
+    }
+
+    pub fn of_checker(run: ProjectRun, root: &Path) -> Self {
+        let tool = &run.tool;
+        let files = run.files.iter().filter(|_| takes_files(&run));
+        // A checker that was upgraded may find other things in the same tree.
+        let installed = tool.program.as_ref().and_then(|program| program.metadata().ok());
+        let version = format!("{:?}", installed.as_ref().map(Moment::of_change));
+        let inputs = digest(files.map(|file| relative(file, root)).chain([version]));
+        let id = digest([&tool.name, &relative(&tool.dir, root), &format!("{:?}", tool.spec)]);
+        let (name, dir) = (tool.name.clone(), tool.dir.clone());
+        Self { id: CheckId(id), inputs, name, dir, needs: Vec::new(), work: Work::Checker(run) }
+    }
+
+    pub fn gate(&self) -> Option<&Gate> {
+        match &self.work {
+            Work::Gate(gate) => Some(gate),
+            Work::Checker(_) => None,
+        }
+    }
+}
+
+pub fn takes_files(run: &ProjectRun) -> bool {
+    let spec = &run.tool.spec;
+    spec.command.0.iter().chain(&spec.args).any(|word| word.contains("{file"))
+}

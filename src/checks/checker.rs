@@ -1,0 +1,48 @@
+//! Runs a checker that needs the whole project, and reads all that it finds.
+
+use std::path::{Path, PathBuf};
+
+use super::check::takes_files;
+use super::outcome::Outcome;
+use crate::engine::{self, command};
+use crate::model::{Deadline, Finding, Trouble};
+use crate::plan::ProjectRun;
+use crate::sys::paths;
+
+/// More would not fit on every system's command line.
+const FILES_IN_A_COMMAND: usize = 200;
+
+pub fn run(run: &ProjectRun, deadline: Deadline) -> Outcome {
+    findings(run, deadline).map_or_else(Outcome::Broken, Outcome::Found)
+}
+
+fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Trouble> {
+    let tool = &run.tool;
+    let files: Vec<&Path> =
+        run.files.iter().map(PathBuf::as_path).filter(|it| it.exists()).collect();
+    let batches: Vec<&[&Path]> = match takes_files(run) {
+        true => paths::batches(&files, FILES_IN_A_COMMAND).collect(),
+        false => vec![&[]],
+    };
+    let mut found = Vec::new();
+    for batch in batches {
+        let arguments = command::arguments(tool, &tool.spec.command.0, batch, false);
+        found.extend(engine::project_findings(
+            tool,
+            &arguments,
+            |said| run.plain_output(said),
+            deadline,
+        )?);
+    }
+    // So that findings from the work tree and from a checkout can be compared.
+    let root = format!("{}{}", tool.root.display(), std::path::MAIN_SEPARATOR);
+    for finding in &mut found {
+        let path = if finding.path.as_os_str().is_empty() { &tool.dir } else { &finding.path };
+        finding.path = path.strip_prefix(&tool.root).unwrap_or(path).to_owned();
+        finding.message = finding.message.replace(&root, "");
+    }
+    let place = |it: &Finding| (it.path.clone(), it.line, it.column, it.message.clone());
+    found.sort_by_cached_key(place);
+    found.dedup();
+    Ok(found)
+}

@@ -1,0 +1,286 @@
+//! What a check said on the trees before the changes, so that old failures are told from new ones.
+//! A stored verdict is used where there is one, and otherwise the check is tried in a checkout.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::check::Check;
+use super::checker;
+use super::gate_shell::GateShell;
+use super::latest;
+use super::outcome::{Failure, Outcome};
+use super::setting::Setting;
+use super::store::{Slot, StoredVerdict};
+use crate::checkout::Checkout;
+use crate::config::Gate;
+use crate::engine::findings;
+use crate::model::text::{count, list};
+use crate::model::{Deadline, Earlier, Finding, Trouble, lines};
+use crate::plan::{ProjectRun, source};
+use crate::state::journal::Moment;
+use crate::sys::lock;
+use crate::tree::Changes;
+
+/// Besides twice the gate's own time, for making the checkout. The block waits meanwhile.
+const TIME_FOR_A_TRIAL: Duration = Duration::from_secs(20);
+
+pub struct OldFailure {
+    pub tests: BTreeSet<String>,
+    /// The gate failed, whether or not any test can be named.
+    pub has_failed: bool,
+}
+
+/// What had failed already. `None` if that needs a run, and the setting allows none.
+pub fn of_gate(
+    setting: &Setting,
+    checks: &[Check],
+    at: usize,
+    failure: &Failure,
+    elapsed: Duration,
+) -> Option<OldFailure> {
+    let starts = if setting.comparison.is_recorded { &setting.comparison.starts[..] } else { &[] };
+    let mut old = OldFailure { tests: failure.results.failed.clone(), has_failed: true };
+    for slot in starts.iter().map(|start| Some((*start, slot_before(setting, &checks[at], start)?)))
+    {
+        let Some((start, slot)) = slot else { return Some(NONE) };
+        let whole = |it: &StoredVerdict| it.outcome.failure().is_none_or(|it| it.part.is_none());
+        match slot.get(None).filter(whole).map(|verdict| verdict.outcome) {
+            Some(Outcome::Passed { .. }) => return Some(NONE),
+            Some(Outcome::Failed(before)) => old.tests = &old.tests & &before.results.failed,
+            _ if old.tests.is_empty() => return Some(NONE),
+            _ => {
+                let gate = checks[at].gate()?;
+                let rerun = failure.results.rerun.as_ref().filter(|it| it.faithful && it.is_all);
+                let is_slow = latest::is_slow(elapsed) || failure.part.is_some();
+                let line = rerun.filter(|_| is_slow).map_or(&gate.run, |rerun| &rerun.command);
+                let limit = TIME_FOR_A_TRIAL + 2 * elapsed;
+                let tried =
+                    trial(setting, &slot.for_trial(line), start, limit, |checkout, deadline| {
+                        run_gate(setting, checkout, checks, at, line, deadline)
+                    })?;
+                let Some(before) = tried.failure() else { return Some(NONE) };
+                // In a checkout a test may also fail for want of something that git ignores.
+                let cause =
+                    |failure: &Failure, test: &str| failure.results.cause_of(test).map(gist);
+                old.tests.retain(|test| {
+                    before.results.failed.contains(test)
+                        && cause(before, test) == cause(failure, test)
+                });
+                old.has_failed &= !old.tests.is_empty();
+            }
+        }
+    }
+    Some(if starts.is_empty() { NONE } else { old })
+}
+
+const NONE: OldFailure = OldFailure { tests: BTreeSet::new(), has_failed: false };
+
+/// A cause without the words that differ from run to run: numbers, addresses and paths.
+fn gist(cause: &str) -> Vec<String> {
+    let varies =
+        |word: &str| word.contains(|c: char| c.is_ascii_digit() || matches!(c, '/' | '\\'));
+    cause.split_whitespace().filter(|word| !varies(word)).map(str::to_owned).collect()
+}
+
+fn run_gate(
+    setting: &Setting,
+    checkout: &Checkout,
+    checks: &[Check],
+    at: usize,
+    line: &str,
+    deadline: Deadline,
+) -> Outcome {
+    let Some(gate) = checks[at].gate() else { return Outcome::Unfinished };
+    for need in &checks[at].needs {
+        let line = checks[*need].gate().map_or("", |gate| &gate.run);
+        if !matches!(
+            run_gate(setting, checkout, checks, *need, line, deadline),
+            Outcome::Passed { .. }
+        ) {
+            return Outcome::Unfinished;
+        }
+    }
+    let (root, mask) = (&checkout.project.root, setting.mask(&gate.dir));
+    let gate = &Gate { dir: moved(&gate.dir, setting, checkout), ..gate.clone() };
+    GateShell { gate, root, mask, cancelled: <_>::default(), claim: None }.run(line, deadline)
+}
+
+/// The findings that the changes brought, and a gap if some could not be told apart. `None` if that
+/// needs a run, and the setting allows none.
+pub fn new_findings(
+    setting: &Setting,
+    check: &Check,
+    run: &ProjectRun,
+    found: &[Finding],
+) -> Option<(Vec<Finding>, Option<Trouble>)> {
+    let against = |start: &Changes| sift(setting, check, run, found, start);
+    let mut ages =
+        vec![if setting.comparison.starts.is_empty() { Age::New } else { Age::Old }; found.len()];
+    for start in &setting.comparison.starts {
+        ages = ages.into_iter().zip(against(start)?).map(|(one, other)| one.max(other)).collect();
+    }
+    if let Some(arrival) =
+        setting.comparison.arrival.filter(|_| ages.iter().any(|age| *age != Age::Old))
+    {
+        ages = ages.into_iter().zip(against(arrival)?).map(|(one, other)| one.min(other)).collect();
+    }
+    let of_age = |wanted: Age| {
+        found.iter().zip(&ages).filter(move |(_, age)| **age == wanted).map(|(it, _)| it)
+    };
+    let unsure: Vec<_> = of_age(Age::Unknown)
+        .map(|it| format!("{}:{} {}", it.path.display(), it.line, it.message))
+        .collect();
+    let gap = (!unsure.is_empty()).then(|| {
+        let message = format!(
+            "{} has {} outside the changed lines. It could not be run on the code before the change, so it is not known whether they are new:\n{}",
+            check.name,
+            count(unsure.len(), "finding"),
+            list(&unsure, 600)
+        );
+        Trouble::new(format!("{} earlier", check.id.0), message)
+    });
+    Some((of_age(Age::New).cloned().collect(), gap))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Age {
+    Old,
+    Unknown,
+    New,
+}
+
+/// The age of each finding, against one earlier tree.
+fn sift(
+    setting: &Setting,
+    check: &Check,
+    run: &ProjectRun,
+    found: &[Finding],
+    start: &Changes,
+) -> Option<Vec<Age>> {
+    let mut by_file = BTreeMap::<&Path, Vec<Finding>>::new();
+    found.iter().for_each(|it| by_file.entry(&it.path).or_default().push(it.clone()));
+    let (before, mut ages) = (OnceCell::new(), Vec::new());
+    // `found` is in order of path, as this is.
+    for (relative, here) in by_file {
+        let path = setting.project.root.join(relative);
+        let text = source::read(&path).unwrap_or_default();
+        let is_changed = start.paths.contains(relative);
+        let earlier =
+            if is_changed { start.earlier(relative) } else { Earlier::Text(text.clone()) };
+        let baseline = earlier.text().unwrap_or(&text);
+        // Lines that were only added cannot hold old findings, and spare a second run.
+        let added: Vec<_> =
+            lines::changes(baseline, &text).into_iter().filter(|it| it.old.is_empty()).collect();
+        if earlier == Earlier::New
+            || here.iter().all(|it| it.line > 0 && findings::is_on_edited_line(it, &added))
+        {
+            ages.extend(here.iter().map(|_| Age::New));
+            continue;
+        }
+        let is_renamed = is_changed && start.at_base(relative) == Earlier::New;
+        let all_old = match is_renamed {
+            true => None,
+            false => {
+                match before.get_or_init(|| of_checker(setting, check, run, start)).as_ref()? {
+                    Outcome::Found(all) => Some(all),
+                    _ => None,
+                }
+            }
+        };
+        let old: Option<Vec<_>> =
+            all_old.map(|all| all.iter().filter(|it| it.path == relative).cloned().collect());
+        let mut new = match &old {
+            // With nothing to compare with, a failure that names no file is never taken for old.
+            None if !path.is_file() => here.clone(),
+            _ => findings::new_only(here.clone(), &text, old.as_deref(), baseline),
+        };
+        let otherwise = if old.is_some() || is_renamed { Age::Old } else { Age::Unknown };
+        ages.extend(here.iter().map(|finding| match new.iter().position(|it| it == finding) {
+            Some(at) => {
+                new.swap_remove(at);
+                Age::New
+            }
+            None => otherwise,
+        }));
+    }
+    Some(ages)
+}
+
+fn of_checker(
+    setting: &Setting,
+    check: &Check,
+    run: &ProjectRun,
+    start: &Changes,
+) -> Option<Outcome> {
+    let Some(slot) = slot_before(setting, check, start) else { return Some(Outcome::Unfinished) };
+    if let Some(found @ Outcome::Found(_)) =
+        slot.get(None).filter(|_| setting.use_cache).map(|it| it.outcome)
+    {
+        return Some(found);
+    }
+    let limit = run.tool.spec.timeout.map_or(Duration::MAX, |limit| limit.0);
+    trial(setting, &slot.for_trial(""), start, limit, |checkout, deadline| {
+        let there = |path: &Path| moved(path, setting, checkout);
+        let mut run = run.clone();
+        let tool = &mut run.tool;
+        let own_program = tool.program.as_deref().map(there).filter(|program| program.exists());
+        tool.program = own_program.or(tool.program.take());
+        (tool.dir, tool.chosen_in, tool.root) =
+            (there(&tool.dir), there(&tool.chosen_in), there(&tool.root));
+        run.files = run.files.iter().map(|file| there(file)).collect();
+        checker::run(&run, deadline)
+    })
+}
+
+/// Tries a command in a checkout of the tree before the changes, once.
+fn trial(
+    setting: &Setting,
+    slot: &Slot,
+    start: &Changes,
+    limit: Duration,
+    work: impl FnOnce(&Checkout, Deadline) -> Outcome,
+) -> Option<Outcome> {
+    let stored = || {
+        let holds = |it: &StoredVerdict| match it.outcome {
+            Outcome::Found(_) | Outcome::Failed(_) | Outcome::Passed { .. } => setting.use_cache,
+            _ => it.began > setting.last_upset,
+        };
+        slot.get(None).filter(holds).map(|verdict| verdict.outcome)
+    };
+    if !setting.may_start {
+        return stored();
+    }
+    // Half the time at most, so that a slow first build does not cost the whole verdict.
+    let deadline = setting.deadline.within(setting.deadline.remaining() / 2).within(limit);
+    let Some(_lock) = lock::acquire(&slot.lock_path(), deadline) else {
+        return Some(Outcome::Unfinished);
+    };
+    stored().or_else(|| {
+        let began = Moment::now();
+        let outcome = match Checkout::of(setting.home, "before", &start.base, deadline) {
+            Ok(Checkout { leak: Some(ref cause), .. }) => Outcome::NotRun { cause: cause.clone() },
+            Ok(checkout) => work(&checkout, deadline),
+            Err(error) => Outcome::NotRun { cause: format!("{error:#}") },
+        };
+        if let Outcome::NotRun { cause } | Outcome::Broken(Trouble { message: cause, .. }) =
+            &outcome
+        {
+            tracing::debug!("the tree before the changes cannot be tried: {cause}");
+        }
+        slot.put(&StoredVerdict::new(outcome.clone(), &setting.home.root, began));
+        Some(outcome)
+    })
+}
+
+fn slot_before(setting: &Setting, check: &Check, start: &Changes) -> Option<Slot> {
+    Some(Slot::of(setting.home, check, &start.base.fingerprint(start.base_files()?)))
+}
+
+fn moved(path: &Path, setting: &Setting, checkout: &Checkout) -> PathBuf {
+    match path.strip_prefix(&setting.project.root) {
+        Ok(rest) => checkout.project.root.iter().chain(rest).collect(),
+        Err(_) => path.to_owned(),
+    }
+}

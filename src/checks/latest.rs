@@ -1,0 +1,159 @@
+//! What each check last did in a work tree, and what it is doing now.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::check::Check;
+use crate::model::{CheckId, Deadline};
+use crate::plan::Project;
+use crate::runners::Results;
+use crate::state::{self, journal::Moment};
+use crate::sys::fs::path_bytes;
+use crate::sys::lock::{self, Lock};
+use crate::tree::Fingerprint;
+
+/// A check that takes this long is worth a short cut, and gives way to another's failure.
+const SLOW: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Latest {
+    pub id: CheckId,
+    pub name: String,
+    pub dir: PathBuf,
+    /// The folder of the configuration that declares it; `None` for a checker.
+    pub home: Option<PathBuf>,
+    /// The word that the log has for it.
+    pub outcome: String,
+    pub is_red: bool,
+    pub at: Moment,
+    /// The trees that the verdict holds for; none if it was void.
+    pub trees: Vec<Fingerprint>,
+    pub results: Option<Results>,
+    /// How long the whole check took when it last ran to its end.
+    pub whole_time: Option<Duration>,
+    /// The relative paths that were written to during the run, and whether their content changed.
+    pub touched: BTreeMap<PathBuf, bool>,
+}
+
+impl Latest {
+    pub fn of(root: &Path, id: &CheckId) -> Option<Self> {
+        state::load(&record(root, "latest", id))
+    }
+
+    /// In order of name.
+    pub fn all(root: &Path) -> Vec<Self> {
+        let mut all: Vec<Self> = records(root, "latest");
+        all.sort_by(|one, other| (&one.name, &one.dir).cmp(&(&other.name, &other.dir)));
+        all
+    }
+
+    /// Whether it is a checker's, or that of a gate which has not been changed or removed since.
+    pub fn is_current(&self, project: &Project) -> bool {
+        self.home.as_ref().is_none_or(|home| {
+            let config = project.config_in(home).and_then(Result::ok);
+            config.is_some_and(|it| {
+                it.gates.iter().any(|gate| Check::id_of(gate, &project.root) == self.id)
+            })
+        })
+    }
+
+    /// The gates that failed when they last ran.
+    pub fn red_gates(project: &Project) -> Vec<Self> {
+        let mut all = Self::all(&project.root);
+        all.retain(|latest| latest.is_red && latest.home.is_some() && latest.is_current(project));
+        all
+    }
+
+    pub(super) fn save(&self, root: &Path) {
+        let _ = state::save(&record(root, "latest", &self.id), self);
+    }
+
+    pub fn is_slow(&self) -> bool {
+        self.whole_time.is_some_and(is_slow)
+    }
+
+    pub fn failed(&self) -> BTreeSet<String> {
+        self.results.iter().flat_map(|results| results.failed.clone()).collect()
+    }
+}
+
+pub(super) fn is_slow(time: Duration) -> bool {
+    time >= SLOW
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Running {
+    pub id: CheckId,
+    pub name: String,
+    pub dir: PathBuf,
+    pub since: Moment,
+    pub tree: Option<Fingerprint>,
+    /// The file whose removal cancels it, if it is in the background.
+    pub order: Option<PathBuf>,
+    pub log: Option<PathBuf>,
+}
+
+/// The right to run one check in one work tree.
+pub(super) struct Claim {
+    running: Running,
+    record: PathBuf,
+    _lock: Lock,
+}
+
+impl Running {
+    /// A record whose lock is free was left by a run that died.
+    pub fn all(root: &Path) -> Vec<Self> {
+        let mut all: Vec<Self> = records(root, "running");
+        all.retain(|running| lock::is_held(&lock_path(root, &running.id)));
+        all.sort_by_key(|running| running.since);
+        all
+    }
+
+    /// Waits for any other run of the same check. One in the background on another tree is
+    /// cancelled. `None` if the deadline comes first.
+    pub(super) fn claim(self, root: &Path, deadline: Deadline) -> Option<Claim> {
+        let (record, path) = (record(root, "running", &self.id), lock_path(root, &self.id));
+        let other = state::load::<Self>(&record).filter(|_| lock::is_held(&path));
+        if let Some(other) = other {
+            tracing::debug!("{:?} is running already, and is waited for", self.name);
+            if let Some(order) =
+                other.order.filter(|it| other.tree != self.tree && Some(it) != self.order.as_ref())
+            {
+                let _ = std::fs::remove_file(order);
+            }
+        }
+        Some(Claim { _lock: lock::acquire(&path, deadline)?, running: self, record })
+    }
+}
+
+impl Claim {
+    /// Shows the run to `status` and to other hooks.
+    pub fn announce(&self, log: Option<&Path>) {
+        let (since, log) = (Moment::now(), log.map(Path::to_owned));
+        let _ = state::save(&self.record, &Running { since, log, ..self.running.clone() });
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.record);
+    }
+}
+
+fn lock_path(root: &Path, id: &CheckId) -> PathBuf {
+    state::lock_path([path_bytes(root), id.0.as_bytes()])
+}
+
+fn record(root: &Path, kind: &str, id: &CheckId) -> PathBuf {
+    state::of_work_tree(root).join(format!("{kind}-{}", id.0))
+}
+
+fn records<Record: DeserializeOwned>(root: &Path, kind: &str) -> Vec<Record> {
+    let entries = state::of_work_tree(root).read_dir().into_iter().flatten().flatten();
+    let of_kind = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(kind));
+    of_kind.filter_map(|entry| state::load(&entry.path())).collect()
+}

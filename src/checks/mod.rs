@@ -1,0 +1,31 @@
+//! Gates and project checkers: which are due, what is known of them, and running the rest. Stop,
+//! `check`, `pre-push` and the background runs all go through `plan` and then `judge`.
+
+pub mod background;
+mod bytecode;
+mod check;
+mod checker;
+mod company;
+mod due;
+mod earlier;
+mod gate;
+mod gate_log;
+mod gate_shell;
+pub mod latest;
+mod outcome;
+pub mod own_run;
+mod plan;
+pub mod push;
+mod report;
+mod rounds;
+mod schedule;
+mod setting;
+mod store;
+
+pub use check::Check;
+pub use outcome::{CheckReport, Failure, Flakiness, Outcome, Part};
+pub use plan::{Subject, plan};
+pub use report::Report;
+pub use rounds::{is_answered, judge};
+pub use setting::{Comparison, Setting, Trigger, time_for};
+pub use store::JudgedTree;

@@ -1,0 +1,150 @@
+//! How a run of a check ended, and what that means for the changes that are being judged.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::check::Check;
+use crate::model::{CheckId, Finding, Status, Trouble};
+use crate::runners::Results;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Outcome {
+    /// With what ran and what was skipped, if the runner said so.
+    Passed {
+        summary: Option<String>,
+    },
+    Failed(Box<Failure>),
+    TimedOut {
+        limit: Duration,
+        ending: String,
+        log: Option<PathBuf>,
+    },
+    NotRun {
+        cause: String,
+    },
+    /// A checker's findings, with relative paths. In a report, only the new ones are left.
+    Found(Vec<Finding>),
+    /// A checker is missing, broken or too slow.
+    Broken(Trouble),
+    /// It gave way to another check's failure, or is still running. It stays owed.
+    Unfinished,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    /// Such as `exit 1`.
+    pub exit: String,
+    pub results: Results,
+    pub log: Option<PathBuf>,
+    /// Set when only some of the gate's tests were run.
+    pub part: Option<Part>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Part {
+    FailedLastTime,
+    LikelyBroken,
+}
+
+/// A gate that passed had just failed on the same tree.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Flakiness {
+    pub tests: BTreeSet<String>,
+    /// It failed beside another gate, and passed alone.
+    pub had_company: bool,
+}
+
+#[derive(Debug)]
+pub struct CheckReport {
+    pub id: CheckId,
+    pub name: String,
+    /// `None` for a project checker.
+    pub command: Option<String>,
+    pub dir: PathBuf,
+    pub elapsed: Duration,
+    pub outcome: Outcome,
+    /// It did not run, since this exact tree had its verdict already.
+    pub is_remembered: bool,
+    pub flakiness: Option<Flakiness>,
+    /// The failing tests that also failed before the changes.
+    pub known: BTreeSet<String>,
+    /// The gate failed before the changes too, though no test can be named.
+    pub failed_before: bool,
+    /// Its failure does not count: the runner found no tests, or all of them are known and allowed.
+    pub is_tolerated: bool,
+    /// What kept a checker's findings from being told apart.
+    pub gap: Option<Trouble>,
+}
+
+impl Outcome {
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+}
+
+impl CheckReport {
+    pub(super) fn of(check: &Check, outcome: Outcome) -> Self {
+        Self {
+            id: check.id.clone(),
+            name: check.name.clone(),
+            command: check.gate().map(|gate| gate.run.clone()),
+            dir: check.dir.clone(),
+            elapsed: Duration::ZERO,
+            outcome,
+            is_remembered: false,
+            flakiness: None,
+            known: BTreeSet::new(),
+            failed_before: false,
+            is_tolerated: false,
+            gap: None,
+        }
+    }
+
+    pub fn found_no_tests(&self) -> bool {
+        self.is_tolerated && self.outcome.failure().is_some_and(|it| it.results.no_tests)
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.outcome, Outcome::Unfinished)
+    }
+
+    /// Whether it keeps an agent at work. A checker that cannot run is only a gap.
+    pub fn blocks(&self) -> bool {
+        self.status() != Status::Good
+            && !matches!(self.outcome, Outcome::Broken(_) | Outcome::Unfinished)
+    }
+
+    pub fn status(&self) -> Status {
+        match &self.outcome {
+            Outcome::Passed { .. } => Status::Good,
+            Outcome::Found(new) if new.is_empty() => Status::Good,
+            Outcome::Failed(_) if self.is_tolerated => Status::Good,
+            Outcome::Failed(_) | Outcome::Found(_) => Status::Failed,
+            _ => Status::Unchecked,
+        }
+    }
+
+    /// For the log and for JSON.
+    pub fn word(&self) -> &'static str {
+        match &self.outcome {
+            _ if self.is_remembered && self.status() == Status::Good && !self.is_tolerated => {
+                "remembered"
+            }
+            Outcome::Passed { .. } => "passed",
+            Outcome::Failed(_) if self.found_no_tests() => "no-tests",
+            Outcome::Failed(_) if self.is_tolerated => "known-failures",
+            Outcome::Failed(_) => "failed",
+            Outcome::TimedOut { .. } => "timed-out",
+            Outcome::NotRun { .. } | Outcome::Unfinished => "not-run",
+            Outcome::Found(new) if new.is_empty() => "clean",
+            Outcome::Found(_) => "findings",
+            Outcome::Broken(_) => "unchecked",
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Lets the agent's own run of a gate count, so that Stop does not run it again.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::check::Check;
+use super::outcome::Outcome;
+use super::store::{JudgedTree, Slot, StoredVerdict};
+use crate::config::Gate;
+use crate::model::{Deadline, ShellCall, ShellKind};
+use crate::plan::Project;
+use crate::shell::{self, Joint, SimpleCommand};
+use crate::state::{self, journal::Moment};
+use crate::sys::fs;
+use crate::tree::Fingerprint;
+
+/// The tree as the command was about to start.
+#[derive(Serialize, Deserialize)]
+struct Start {
+    cwd: PathBuf,
+    at: Moment,
+    tree: Fingerprint,
+    seal: String,
+}
+
+/// `record` is a file for this one command.
+pub fn starting(
+    project: &Project,
+    call: &ShellCall,
+    cwd: &Path,
+    record: &Path,
+    deadline: Deadline,
+) {
+    let tree = gate_of(project, call, cwd).and_then(|_| JudgedTree::take(project, deadline).ok());
+    if let Some(tree) = tree {
+        let (cwd, seal) = (cwd.to_owned(), tree.seal().to_owned());
+        let _ =
+            state::save(record, &Start { cwd, at: Moment::now(), tree: tree.fingerprint, seal });
+    }
+}
+
+pub fn ended(project: &Project, call: &ShellCall, record: &Path, deadline: Deadline) -> Option<()> {
+    let start: Start = state::load(record)?;
+    std::fs::remove_file(record).ok()?;
+    let gate = gate_of(project, call, &start.cwd).filter(|_| call.succeeded == Some(true))?;
+    let tree = JudgedTree::take(project, deadline).ok()?;
+    (tree.fingerprint == start.tree && tree.seal() == start.seal).then_some(())?;
+
+    tracing::debug!("the agent's own run of gate {:?} counts", gate.name);
+    let check = Check::of_gate(&gate, &project.root, &[]);
+    let slot = Slot::of(project, &check, &tree.fingerprint);
+    let verdict = StoredVerdict::new(Outcome::Passed { summary: None }, &project.root, start.at);
+    let elapsed = call.duration.unwrap_or(verdict.elapsed);
+    // As of now, since the command itself is the last thing that the agent did.
+    let verdict = StoredVerdict { began: Moment::now(), elapsed, is_unclaimed: true, ..verdict };
+    slot.put(&verdict.after(slot.get(Some(&tree)).as_ref()));
+    Some(())
+}
+
+/// The gate that this is the command of, in the gate's folder and with its exit status intact.
+fn gate_of(project: &Project, call: &ShellCall, cwd: &Path) -> Option<Gate> {
+    if call.in_background || call.kind != ShellKind::Posix {
+        return None;
+    }
+    let typed = comparable(&call.command)?;
+    let (dir, rest) = match &typed[..] {
+        [SimpleCommand { words, then: Joint::And, .. }, rest @ ..]
+            if words.len() == 2 && words[0].text == "cd" =>
+        {
+            (fs::resolve(&cwd.join(&words[1].text)), rest)
+        }
+        all => (cwd.to_owned(), all),
+    };
+    let is_same = |gate: &&Gate| {
+        let is_run =
+            |own: Vec<_>| gate.dir == dir && own == rest || gate.dir == cwd && own == typed;
+        // The agent may not have built what such a gate needs.
+        gate.after.is_empty() && comparable(&gate.run).is_some_and(is_run)
+    };
+    let homes = fs::upward(&dir, &project.root).chain(fs::upward(cwd, &project.root));
+    let mut configs = homes.filter_map(|home| project.config_in(home)?.ok());
+    configs.find_map(|config| config.gates.iter().find(is_same).cloned())
+}
+
+/// The commands of a line in which any failure is the line's, without a harmless `2>&1`.
+fn comparable(line: &str) -> Option<Vec<SimpleCommand>> {
+    let mut all = shell::split(line)?;
+    all.iter_mut().for_each(|command| command.redirects.retain(|redirect| redirect != "2>&1"));
+    let is_intact =
+        |it: &SimpleCommand| matches!(it.then, Joint::And | Joint::End) && !it.is_nested;
+    all.iter().all(is_intact).then_some(all)
+}

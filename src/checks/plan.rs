@@ -1,0 +1,137 @@
+//! The one function that decides what runs, for Stop, `check`, `pre-push` and the background.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::check::Check;
+use super::due;
+use super::setting::Trigger;
+use crate::config::{Gate, Occasion, Problem};
+use crate::engine::{FileJob, Mode};
+use crate::model::{CheckId, Earlier};
+use crate::plan::{FilePlan, Project, plan_file, project_runs};
+use crate::sys::parallel;
+use crate::tree::{Files, walk};
+
+/// What is to be judged.
+pub struct Subject<'a> {
+    /// The absolute paths that get their tools.
+    pub files: Vec<(PathBuf, Mode)>,
+    pub earlier: Box<dyn Fn(&Path) -> Earlier + Sync + 'a>,
+    /// Further absolute paths that call for the project checkers, such as deleted files.
+    pub others: Vec<PathBuf>,
+    /// The relative paths that make gates due; `None` if any file may have changed.
+    pub changed: Option<BTreeSet<PathBuf>>,
+    /// The gates that are due whatever changed.
+    pub unsettled: BTreeSet<CheckId>,
+    /// Folders that may declare gates, besides those that the tree shows.
+    pub config_dirs: BTreeSet<PathBuf>,
+    pub with_gates: bool,
+}
+
+pub struct Plan<'a> {
+    pub files: Vec<FileJob<'a>>,
+    /// Each comes after those that it needs.
+    pub checks: Vec<Check>,
+    /// The gates that were declared and are not among the checks.
+    pub idle: Vec<Gate>,
+    /// The configurations that cannot be read, under which nothing is planned.
+    pub unreadable: Vec<Problem>,
+}
+
+/// `listing` is the tree's files, if they are known.
+pub fn plan<'a>(
+    project: &Project,
+    subject: &'a Subject<'a>,
+    listing: Option<&Files>,
+    trigger: Trigger,
+) -> Plan<'a> {
+    let root = &project.root;
+    let (mut files, mut unreadable) = (Vec::new(), Vec::new());
+    let job = |(path, mode): &'a (PathBuf, Mode)| {
+        FileJob::of(project, path, *mode, move || (subject.earlier)(path))
+    };
+    for planned in parallel::map(&subject.files, parallel::width_for(subject.files.len()), job) {
+        match planned {
+            Ok(job) => files.extend(job),
+            Err(problem) => unreadable.push(problem),
+        }
+    }
+
+    let mut declared = Vec::new();
+    if subject.with_gates {
+        let mut dirs = match listing {
+            Some(listing) => due::config_dirs(root, listing.keys()),
+            None => due::config_dirs(root, &Vec::from_iter(walk::files(root).flatten())),
+        };
+        dirs.extend(subject.config_dirs.iter().cloned());
+        dirs.extend(files.iter().map(|job| job.plan.config.dir.clone()));
+        let problems;
+        (declared, problems) = due::declared(project, &dirs);
+        unreadable.extend(problems);
+    }
+    let (mut checks, mut idle) = (Vec::new(), Vec::new());
+    for (is_chosen, gate) in choose(&declared, subject, root, trigger).into_iter().zip(declared) {
+        match is_chosen {
+            true => checks.push(Check::of_gate(&gate, root, &checks)),
+            false => idle.push(gate),
+        }
+    }
+
+    let others: Vec<_> =
+        subject.others.iter().filter_map(|it| plan_file(project, it).ok()).collect();
+    let plans: Vec<&FilePlan> = files.iter().map(|job| &job.plan).chain(&others).collect();
+    for run in project_runs(project, &plans) {
+        tracing::debug!("checker {} is due in {}", run.tool.name, project.show(&run.tool.dir));
+        checks.push(Check::of_checker(run, root));
+    }
+    Plan { files, checks, idle, unreadable }
+}
+
+/// For each gate, whether it is to run.
+fn choose(gates: &[Gate], subject: &Subject, root: &Path, trigger: Trigger) -> Vec<bool> {
+    let changed = subject.changed.as_ref();
+    let changed: Option<Vec<_>> = changed.map(|all| all.iter().map(|it| root.join(it)).collect());
+    let mut reasons: Vec<Option<String>> = Vec::new();
+    for gate in gates {
+        let own = match &changed {
+            _ if trigger == Trigger::Check => Some("`check` runs every gate".to_owned()),
+            None => Some("any file may have changed".to_owned()),
+            _ if trigger == Trigger::Push && gate.files.is_none() && gate.home == root => {
+                Some("it guards every push".to_owned())
+            }
+            _ if subject.unsettled.contains(&Check::id_of(gate, root)) => {
+                Some("it has not passed since it was last due".to_owned())
+            }
+            Some(changed) => {
+                due::input_among(gate, changed).map(|path| format!("{} changed", path.display()))
+            }
+        };
+        // What a gate builds is an input to those that wait for it.
+        let mut earlier = gates.iter().zip(&reasons).filter(|(_, reason)| reason.is_some());
+        let rebuilt = earlier.find(|(other, _)| due::waits_for(gate, other));
+        let rebuilt = rebuilt.map(|(other, _)| format!("it comes after gate {:?}", other.name));
+        reasons.push(own.or(rebuilt));
+    }
+
+    let mut chosen = vec![false; gates.len()];
+    for (at, gate) in gates.iter().enumerate().rev() {
+        let applies = match trigger {
+            Trigger::Check => true,
+            Trigger::Stop => gate.on.contains(&Occasion::Stop),
+            Trigger::Early => gate.early && gate.on.contains(&Occasion::Stop),
+            Trigger::Push => gate.on.contains(&Occasion::Push),
+        };
+        let mut later = gates.iter().zip(&chosen).filter(|(_, is_chosen)| **is_chosen);
+        let waiting = later.find(|(other, _)| due::waits_for(other, gate));
+        let waiting = waiting.map(|(other, _)| format!("gate {:?} waits for it", other.name));
+        let reason = reasons[at].take().filter(|_| applies).or(waiting);
+        match &reason {
+            Some(reason) => tracing::debug!("gate {:?} is due: {reason}", gate.name),
+            None if applies => tracing::debug!("gate {:?} is not due: no input changed", gate.name),
+            None => tracing::debug!("gate {:?} is not due: it is not on {trigger:?}", gate.name),
+        }
+        chosen[at] = reason.is_some();
+    }
+    chosen
+}

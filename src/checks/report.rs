@@ -1,0 +1,99 @@
+//! Everything that was found in one work tree, before it is put into words.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::outcome::{CheckReport, Outcome};
+use crate::model::{FileReport, Finding, Status, Trouble, TroubleKind};
+use crate::plan::Project;
+use crate::secrets::Mask;
+
+/// Files and checks are in the plan's order, whatever finished first.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The work tree. Paths in the report are absolute, and are shown relative to this.
+    pub root: PathBuf,
+    pub files: Vec<FileReport>,
+    pub checks: Vec<CheckReport>,
+    /// Those that belong to no one file.
+    pub troubles: Vec<Trouble>,
+    /// The relative paths that were written to while the checks ran, which voids their passes.
+    pub moved: BTreeSet<PathBuf>,
+}
+
+impl Report {
+    pub fn of(project: &Project, files: Vec<FileReport>) -> Self {
+        Self { root: project.root.clone(), files, ..Self::default() }
+    }
+
+    pub fn gates(&self) -> impl Iterator<Item = &CheckReport> {
+        self.checks.iter().filter(|check| check.command.is_some())
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.files.iter().any(|file| file.fix.as_ref().is_some_and(|fix| fix.written))
+    }
+
+    /// The first trouble of each topic.
+    pub fn all_troubles(&self) -> impl Iterator<Item = &Trouble> {
+        let mut topics = BTreeSet::new();
+        let all = self.troubles.iter().chain(self.files.iter().flat_map(|file| &file.troubles));
+        all.filter(move |trouble| topics.insert(&trouble.topic))
+    }
+
+    pub fn status(&self) -> Status {
+        let files = self.files.iter().map(FileReport::status);
+        let checks = self.gates().map(CheckReport::status);
+        let gap = self.troubles.iter().find(|trouble| trouble.kind != TroubleKind::Advice);
+        files.chain(checks).chain(gap.map(|_| Status::Unchecked)).max().unwrap_or(Status::Good)
+    }
+
+    /// Puts what the checkers found with the files that it is about.
+    pub(super) fn add_checks(&mut self, checks: Vec<CheckReport>) {
+        for check in &checks {
+            self.troubles.extend(check.gap.clone());
+            match &check.outcome {
+                Outcome::Found(found) => found.iter().for_each(|it| self.add_finding(it)),
+                Outcome::Broken(trouble) => self.troubles.push(trouble.clone()),
+                _ => {}
+            }
+        }
+        self.checks = checks;
+    }
+
+    fn add_finding(&mut self, finding: &Finding) {
+        let path: PathBuf = self.root.join(&finding.path).components().collect();
+        let index = self.files.iter().rposition(|file| file.path == path).unwrap_or_else(|| {
+            self.files.push(FileReport { path: path.clone(), ..FileReport::default() });
+            self.files.len() - 1
+        });
+        let (findings, finding) =
+            (&mut self.files[index].findings, Finding { path, ..finding.clone() });
+        if !findings.iter().any(|other| other.rule == "syntax-error" || *other == finding) {
+            findings.push(finding);
+        }
+    }
+
+    /// Masks the values of the project's secret files wherever a tool or a diff repeats them. A
+    /// gate's output is masked before it is stored.
+    pub fn hide_secrets(&mut self, project: &Project) {
+        let has_words = |file: &&mut FileReport| {
+            file.fix.is_some() || !file.findings.is_empty() || !file.troubles.is_empty()
+        };
+        let files: Vec<_> = self.files.iter_mut().filter(has_words).collect();
+        if files.is_empty() && self.troubles.is_empty() && self.checks.is_empty() {
+            return;
+        }
+        let mask = Mask::around(project, files.iter().filter_map(|file| file.path.parent()));
+        let mut texts: Vec<_> = self.troubles.iter_mut().map(|it| &mut it.message).collect();
+        texts.extend(self.checks.iter_mut().flat_map(|check| &mut check.command));
+        for file in files {
+            texts.extend(file.fix.iter_mut().flat_map(|fix| [&mut fix.before, &mut fix.after]));
+            texts.extend(file.findings.iter_mut().map(|finding| &mut finding.message));
+            texts.extend(file.troubles.iter_mut().map(|trouble| &mut trouble.message));
+        }
+        for text in texts {
+            *text = mask.apply(text).into_owned();
+        }
+    }
+}

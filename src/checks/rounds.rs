@@ -1,0 +1,240 @@
+//! Judges a plan's checks, and holds their verdicts to the bytes that they are about.
+//!
+//! The tree is read once before the checks and once after them. If it was written to in between,
+//! their verdicts are void and they run once more. A file that the gates write at every run is
+//! their product, and voids nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::check::Check;
+use super::latest::Latest;
+use super::outcome::{CheckReport, Outcome};
+use super::report::Report;
+use super::schedule::{self, Answer};
+use super::setting::{Setting, Trigger};
+use super::store::{JudgedTree, Slot, StoredVerdict};
+use crate::environment::Environment;
+use crate::model::{Deadline, Status, Trouble};
+use crate::state::{journal::Moment, log};
+use crate::tree::{Fingerprint, Snapshot};
+
+/// A gate may have used up all the time, and its verdict still has to be checked.
+const TIME_TO_LOOK: Duration = Duration::from_secs(1);
+
+/// The relative paths that were written to, and whether their content changed.
+type Touched = BTreeMap<PathBuf, bool>;
+
+/// Adds the checks' results to the report. `tree` is `None` if it cannot be read, and is left as
+/// the checks leave it.
+pub fn judge(
+    setting: &Setting,
+    checks: &[Check],
+    tree: &mut Option<JudgedTree>,
+    report: &mut Report,
+) {
+    if checks.is_empty() {
+        return;
+    }
+    // What a gate has changed is no longer the commit that is being pushed.
+    let mut may_repeat = setting.may_start && setting.trigger != Trigger::Push;
+    let answers = loop {
+        let answers = schedule::answers(setting, checks, tree.as_ref());
+        let (after, touched) = tree.as_ref().and_then(|it| look_again(setting, it)).unzip();
+        let round = Round {
+            setting,
+            checks,
+            answers: &answers,
+            before: tree.as_ref(),
+            touched: touched.unwrap_or_default(),
+        };
+        report.moved = round.disturbances();
+        round.record(report.moved.is_empty(), after.as_ref());
+        let is_final = report.moved.is_empty()
+            || !std::mem::take(&mut may_repeat)
+            || round.is_rewrite_by_lone_gate();
+        *tree = after.or(tree.take());
+        if is_final {
+            break answers;
+        }
+        tracing::debug!("the checks run again, since these were written to: {:?}", report.moved);
+    };
+    let has_run =
+        |answer: &&Answer| answer.report.command.is_some() && !answer.report.is_remembered;
+    let dirs: BTreeSet<_> = answers.iter().filter(has_run).map(|it| &it.report.dir).collect();
+    for environment in dirs.into_iter().map(|dir| Environment::at(&setting.project.root, dir)) {
+        report.troubles.extend(environment.doubt().map(|doubt| Trouble::new(doubt, doubt)));
+    }
+    report.add_checks(answers.into_iter().map(|answer| answer.report).collect());
+}
+
+/// Whether the store holds a failure, or a verdict for every check. Nothing is started.
+pub fn is_answered(setting: &Setting, checks: &[Check], tree: Option<&JudgedTree>) -> bool {
+    let answers = schedule::answers(&Setting { may_start: false, ..setting.clone() }, checks, tree);
+    answers.iter().any(|it| it.report.blocks())
+        || !answers.iter().any(|it| it.report.is_unfinished())
+}
+
+/// `None` if no check ran, or nobody else can write to the tree.
+fn look_again(setting: &Setting, before: &JudgedTree) -> Option<(JudgedTree, Touched)> {
+    let (stamps, root) = (before.stamps()?, &setting.project.root);
+    let deadline = setting.deadline.max(Deadline::after(TIME_TO_LOOK));
+    let unread = || JudgedTree::of(root, before.snapshot.clone(), deadline);
+    let after = JudgedTree::take(setting.project, deadline).or_else(|_| unread()).ok()?;
+    let mut paths = stamps.touched_since(root, &before.files);
+    let differs = |path: &PathBuf| before.files.get(path) != after.files.get(path);
+    if after.fingerprint != before.fingerprint {
+        paths.extend(
+            before.files.keys().chain(after.files.keys()).filter(|it| differs(it)).cloned(),
+        );
+    }
+    let touched = paths.iter().map(|path| (path.clone(), differs(path))).collect();
+    Some((after, touched))
+}
+
+struct Round<'a> {
+    setting: &'a Setting<'a>,
+    checks: &'a [Check],
+    answers: &'a [Answer],
+    before: Option<&'a JudgedTree>,
+    touched: Touched,
+}
+
+impl Round<'_> {
+    /// The checks whose verdicts rest on the tree having stayed as it was.
+    fn at_stake(&self) -> impl Iterator<Item = &CheckReport> {
+        let is_provisional =
+            |it: &&Answer| it.verdict.as_ref().is_some_and(|it| it.provisional.is_some());
+        self.answers.iter().filter(is_provisional).map(|answer| &answer.report)
+    }
+
+    /// The touched paths that are no products.
+    fn disturbances(&self) -> BTreeSet<PathBuf> {
+        let Some(before) = self.before.filter(|_| !self.touched.is_empty()) else {
+            return BTreeSet::new();
+        };
+        let root = &self.setting.home.root;
+        let last_time: Vec<_> = self.at_stake().filter_map(|it| Latest::of(root, &it.id)).collect();
+        let committed = Snapshot::of_commit(before.snapshot.head.clone())
+            .files(root, Deadline::after(TIME_TO_LOOK))
+            .unwrap_or_default();
+        let is_product = |path: &PathBuf, has_changed: bool| {
+            let mut earlier = last_time.iter().filter_map(|latest| latest.touched.get(path));
+            // A committed file whose content changed may be a source that the person saved.
+            earlier.any(|had_changed| !has_changed || *had_changed && !committed.contains_key(path))
+        };
+        let others =
+            self.touched.iter().filter(|(path, has_changed)| !is_product(path, **has_changed));
+        others.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// One gate passed, and a file was rewritten meanwhile. That was most likely its own doing, and
+    /// the person is told rather than made to wait for a second run.
+    fn is_rewrite_by_lone_gate(&self) -> bool {
+        let is_rewritten = |(path, has_changed): (&PathBuf, &bool)| {
+            *has_changed && self.before.is_some_and(|tree| tree.files.contains_key(path))
+        };
+        self.setting.trigger == Trigger::Stop
+            && matches!(self.answers, [only] if only.report.command.is_some() && only.report.status() == Status::Good)
+            && self.touched.iter().any(is_rewritten)
+    }
+
+    fn record(&self, holds: bool, after: Option<&JudgedTree>) {
+        let setting = self.setting;
+        let mut trees: Vec<Fingerprint> = Vec::new();
+        if let Some(before) = self.before.filter(|_| holds) {
+            trees.push(before.fingerprint.clone());
+            if let Some(after) = after {
+                let JudgedTree { snapshot, files, fingerprint, .. } = after;
+                trees.push(fingerprint.clone());
+                trees.extend(snapshot.fingerprint_if_committed(
+                    &setting.project.root,
+                    files,
+                    setting.deadline,
+                ));
+                trees.dedup();
+            }
+        }
+        for (check, Answer { report, verdict }) in self.checks.iter().zip(self.answers) {
+            let slot = |tree: &Fingerprint| Slot::of(setting.home, check, tree);
+            match verdict {
+                Some(verdict) if verdict.provisional.is_some() && !holds => {
+                    self.before.iter().for_each(|before| slot(&before.fingerprint).clear());
+                }
+                Some(verdict) if verdict.provisional.is_some() || verdict.is_unclaimed => {
+                    let is_unclaimed = verdict.is_unclaimed && setting.order.is_some();
+                    let verdict =
+                        StoredVerdict { provisional: None, is_unclaimed, ..verdict.clone() };
+                    trees.iter().for_each(|tree| slot(tree).put(&verdict));
+                }
+                _ => {}
+            }
+            if !report.is_unfinished() {
+                self.note_latest(check, report, &trees);
+                // A run in the background is logged by whoever reports it.
+                if setting.order.is_none() {
+                    self.log(report);
+                }
+            }
+        }
+    }
+
+    fn note_latest(&self, check: &Check, report: &CheckReport, trees: &[Fingerprint]) {
+        let root = &self.setting.home.root;
+        let earlier = Latest::of(root, &report.id);
+        let is_noted = |it: &Latest| {
+            it.is_red == report.blocks() && trees.iter().all(|tree| it.trees.contains(tree))
+        };
+        if !self.setting.is_in_work_tree()
+            || report.is_remembered && earlier.as_ref().is_some_and(is_noted)
+        {
+            return;
+        }
+        let has_run_whole = !report.is_remembered
+            && match &report.outcome {
+                Outcome::Passed { .. } | Outcome::Found(_) => true,
+                Outcome::Failed(failure) => failure.part.is_none() && failure.results.complete,
+                _ => false,
+            };
+        let (whole_time, touched) =
+            earlier.map(|it| (it.whole_time, it.touched)).unwrap_or_default();
+        let has_watched = self.before.is_some_and(|tree| tree.stamps().is_some());
+        let latest = Latest {
+            id: report.id.clone(),
+            name: report.name.clone(),
+            dir: report.dir.clone(),
+            home: check.gate().map(|gate| gate.home.clone()),
+            outcome: report.word().replace("remembered", "passed"),
+            is_red: report.blocks() || report.is_tolerated && !report.found_no_tests(),
+            at: Moment::now(),
+            trees: trees.to_vec(),
+            results: report.outcome.failure().map(|failure| failure.results.clone()),
+            whole_time: has_run_whole.then_some(report.elapsed).or(whole_time),
+            touched: if has_watched && !report.is_remembered {
+                self.touched.clone()
+            } else {
+                touched
+            },
+        };
+        latest.save(root);
+    }
+
+    fn log(&self, report: &CheckReport) {
+        let setting = self.setting;
+        let (kind, subject) = match &report.command {
+            Some(command) => {
+                (log::Kind::Gate, setting.mask(&report.dir).apply(command).into_owned())
+            }
+            None => (log::Kind::Tool, setting.project.show(&report.dir)),
+        };
+        log::record(&log::Entry {
+            kind,
+            root: &setting.home.root,
+            name: &report.name,
+            subject: &subject,
+            outcome: report.word(),
+            elapsed: Some(report.elapsed),
+        });
+    }
+}

@@ -1,0 +1,258 @@
+//! Gets a verdict for each check of a plan on one tree: from the store, from a run that is under
+//! way, or by running it. Checks run side by side within a job limit, each after those it needs.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once, OnceLock};
+
+use super::check::{Check, Work};
+use super::gate::GateRun;
+use super::latest::{Latest, Running};
+use super::outcome::{CheckReport, Outcome};
+use super::setting::Setting;
+use super::store::{JudgedTree, Slot, StoredVerdict};
+use super::{bytecode, checker, earlier};
+use crate::model::Status;
+use crate::state::journal::Moment;
+use crate::sys::parallel;
+use crate::weakening;
+
+/// Gates mostly wait on their own children, so a few run at once even on a small machine. Each
+/// holds about ten open files.
+const JOBS: std::ops::RangeInclusive<usize> = 4..=16;
+
+pub struct Answer {
+    pub report: CheckReport,
+    /// `None` if the check did not get as far as a run.
+    pub verdict: Option<StoredVerdict>,
+}
+
+pub struct Schedule<'a> {
+    setting: &'a Setting<'a>,
+    checks: &'a [Check],
+    tree: Option<&'a JudgedTree>,
+    /// Set once a failure is the answer, so that slow checks need not be waited for.
+    give_way: Option<Arc<AtomicBool>>,
+    prepared: Once,
+}
+
+/// In the plan's order.
+pub fn answers(setting: &Setting, checks: &[Check], tree: Option<&JudgedTree>) -> Vec<Answer> {
+    let schedule = |give_way| Schedule { setting, checks, tree, give_way, prepared: Once::new() };
+    let answers = schedule((setting.is_for_agent() && tree.is_some()).then(Arc::default)).all();
+    let has = |test: fn(&CheckReport) -> bool| answers.iter().any(|answer| test(&answer.report));
+    // The failure that they gave way to did not hold.
+    let was_in_vain =
+        setting.may_start && has(CheckReport::is_unfinished) && !has(CheckReport::blocks);
+    if was_in_vain { schedule(None).all() } else { answers }
+}
+
+impl Schedule<'_> {
+    fn all(&self) -> Vec<Answer> {
+        let Self { setting, checks, .. } = self;
+        let reading = Setting { may_start: false, ..(*setting).clone() };
+        let mut recalled: Vec<_> =
+            (0..checks.len()).map(|at| self.recall(&reading, at, false)).collect();
+        // A remembered pass does not say that its products are still there.
+        let mut is_needed = vec![false; checks.len()];
+        for at in (0..checks.len()).rev() {
+            if is_needed[at] && recalled[at].as_ref().is_some_and(|it| !it.report.blocks()) {
+                recalled[at] = self.recall(&reading, at, true);
+            }
+            checks[at].needs.iter().for_each(|need| is_needed[*need] |= recalled[at].is_none());
+        }
+        if recalled.iter().flatten().any(|answer| answer.report.blocks()) {
+            self.make_room();
+        }
+
+        let statuses: Vec<_> = checks.iter().map(|_| OnceLock::<Option<Status>>::new()).collect();
+        let places = Vec::from_iter(0..checks.len());
+        let width = match recalled.iter().filter(|it| it.is_none()).count() {
+            0 => 1,
+            jobs => parallel::width_for(jobs).clamp(*JOBS.start(), *JOBS.end()),
+        };
+        let obtained = parallel::map(&places, width, |&at| {
+            let _release_waiters = Unblock(&statuses[at]);
+            let unmet =
+                checks[at].needs.iter().find(|need| *statuses[**need].wait() != Some(Status::Good));
+            let answer = match unmet {
+                Some(need) if statuses[*need].wait().is_none() => {
+                    Some(self.without_run(at, Outcome::Unfinished))
+                }
+                Some(need) => {
+                    let cause = format!("it waits for gate {:?}", checks[*need].name);
+                    Some(self.without_run(at, Outcome::NotRun { cause }))
+                }
+                None if recalled[at].is_some() => None,
+                None => Some(self.obtain(at, is_needed[at])),
+            };
+            if let Some(Answer { report, .. }) = answer.as_ref().or(recalled[at].as_ref()) {
+                let _ = statuses[at].set((!report.is_unfinished()).then(|| report.status()));
+                if report.blocks() {
+                    self.make_room();
+                }
+            }
+            answer
+        });
+        obtained.into_iter().zip(recalled).filter_map(|(new, old)| new.or(old)).collect()
+    }
+
+    fn make_room(&self) {
+        self.give_way.iter().for_each(|flag| flag.store(true, Ordering::Relaxed));
+    }
+
+    fn slot(&self, at: usize) -> Option<Slot> {
+        Some(Slot::of(self.setting.home, &self.checks[at], &self.tree?.fingerprint))
+    }
+
+    fn without_run(&self, at: usize, outcome: Outcome) -> Answer {
+        Answer { report: CheckReport::of(&self.checks[at], outcome), verdict: None }
+    }
+
+    /// The stored verdict, if it may stand for a run. With `is_needed`, another gate is about to use
+    /// what this one builds.
+    fn recall(&self, setting: &Setting, at: usize, is_needed: bool) -> Option<Answer> {
+        let (check, verdict) = (&self.checks[at], self.slot(at)?.get(self.tree)?);
+        let is_here = verdict.root == setting.project.root;
+        let is_current = is_here && verdict.began > setting.last_upset;
+        let was_awaited = is_here && verdict.ended > setting.began;
+        let is_own = was_awaited || is_current && verdict.is_unclaimed;
+        let may_remember =
+            setting.use_cache && !is_needed && check.gate().is_none_or(|gate| gate.cache);
+        let is_confirmed = verdict.runs > 1
+            || setting.is_hurried && verdict.outcome.failure().is_none_or(|it| it.part.is_none());
+        let may_be_good = match &verdict.outcome {
+            Outcome::Passed { .. } | Outcome::Found(_) => true,
+            Outcome::Failed(failure) => setting.allows_known && !failure.results.no_tests,
+            _ => false,
+        };
+        let is_red_still =
+            is_current && is_confirmed && !matches!(verdict.outcome, Outcome::Passed { .. });
+        if !(is_own || is_red_still || may_remember && may_be_good) {
+            return None;
+        }
+        let mut report = self.conclude(setting, at, &verdict)?;
+        if !is_own && !is_red_still && report.status() != Status::Good {
+            return None;
+        }
+        tracing::debug!("{:?} need not run: this exact tree has its verdict", check.name);
+        if !is_own {
+            (report.is_remembered, report.flakiness, report.elapsed) = (true, None, <_>::default());
+        }
+        Some(Answer { report, verdict: Some(verdict) })
+    }
+
+    fn obtain(&self, at: usize, is_needed: bool) -> Answer {
+        let Self { setting, tree, .. } = self;
+        let (check, root) = (&self.checks[at], &setting.project.root);
+        let latest = Latest::of(&setting.home.root, &check.id);
+        let yields = setting.is_hurried || latest.as_ref().is_some_and(Latest::is_slow);
+        let cancelled = self.give_way.clone().filter(|_| yields).unwrap_or_default();
+        if !setting.may_start || cancelled.load(Ordering::Relaxed) {
+            return self.without_run(at, Outcome::Unfinished);
+        }
+        let running = Running {
+            id: check.id.clone(),
+            name: check.name.clone(),
+            dir: check.dir.clone(),
+            since: Moment::now(),
+            tree: tree.map(|tree| tree.fingerprint.clone()),
+            order: setting.order.clone(),
+            log: None,
+        };
+        let Some(claim) = running.claim(&setting.home.root, setting.deadline) else {
+            let cause = "another run of it in this work tree did not end in time".to_owned();
+            return self.without_run(at, Outcome::NotRun { cause });
+        };
+        if let Some(answer) = self.recall(setting, at, is_needed) {
+            return answer;
+        }
+
+        let slot = self.slot(at);
+        let stored = slot.as_ref().and_then(|slot| slot.get(*tree));
+        // Nobody else writes to a separate checkout.
+        let provisional = tree.filter(|_| setting.is_in_work_tree()).map(|it| it.seal().to_owned());
+        tracing::debug!("{:?} runs: no stored verdict holds for this tree", check.name);
+        claim.announce(None);
+        let verdict = match &check.work {
+            Work::Gate(gate) => {
+                self.prepared.call_once(|| {
+                    bytecode::drop_stale(root, tree.iter().flat_map(|it| it.files.keys()))
+                });
+                let (latest, stored, is_tree_known) =
+                    (latest.as_ref(), stored.as_ref(), tree.is_some());
+                let (checks, claim, make_room) = (self.checks, &claim, &|| self.make_room());
+                GateRun {
+                    setting,
+                    checks,
+                    at,
+                    gate,
+                    latest,
+                    stored,
+                    is_tree_known,
+                    claim,
+                    cancelled,
+                    make_room,
+                }
+                .verdict()
+            }
+            Work::Checker(run) => {
+                let began = Moment::now();
+                StoredVerdict::new(checker::run(run, setting.deadline), root, began)
+            }
+        };
+        if matches!(verdict.outcome, Outcome::Unfinished) {
+            tracing::debug!("{:?} gave way to another check's failure", check.name);
+            return self.without_run(at, Outcome::Unfinished);
+        }
+        let is_unclaimed = setting.order.is_some();
+        let verdict = StoredVerdict { provisional, is_unclaimed, ..verdict.after(stored.as_ref()) };
+        slot.iter().for_each(|slot| slot.put(&verdict));
+        match self.conclude(setting, at, &verdict) {
+            Some(report) => Answer { report, verdict: Some(verdict) },
+            None => self.without_run(at, Outcome::Unfinished),
+        }
+    }
+
+    /// What a verdict means for these changes. `None` if that needs a run which may not start.
+    fn conclude(
+        &self,
+        setting: &Setting,
+        at: usize,
+        verdict: &StoredVerdict,
+    ) -> Option<CheckReport> {
+        let check = &self.checks[at];
+        let mut report = CheckReport::of(check, verdict.outcome.clone());
+        (report.elapsed, report.flakiness) = (verdict.elapsed, verdict.flakiness.clone());
+        match (&verdict.outcome, &check.work) {
+            (Outcome::Failed(failure), _) if failure.results.no_tests => {
+                report.is_tolerated =
+                    !setting.comparison.changes.is_some_and(weakening::loses_tests);
+            }
+            (Outcome::Failed(failure), _) => {
+                let results = &failure.results;
+                let old = earlier::of_gate(setting, self.checks, at, failure, verdict.elapsed)?;
+                let is_all_known =
+                    results.complete && !old.tests.is_empty() && old.tests == results.failed;
+                report.is_tolerated =
+                    setting.allows_known && is_all_known && failure.part.is_none();
+                report.failed_before = old.has_failed && results.failed.is_empty();
+                report.known = old.tests;
+            }
+            (Outcome::Found(found), Work::Checker(run)) if !found.is_empty() => {
+                let (new, gap) = earlier::new_findings(setting, check, run, found)?;
+                (report.outcome, report.gap) = (Outcome::Found(new), gap);
+            }
+            _ => {}
+        }
+        Some(report)
+    }
+}
+
+/// Lets the checks that wait for one go on, even if its thread panics.
+struct Unblock<'a>(&'a OnceLock<Option<Status>>);
+
+impl Drop for Unblock<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.set(Some(Status::Unchecked));
+    }
+}

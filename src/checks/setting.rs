@@ -1,0 +1,102 @@
+//! The circumstances in which a plan's checks are judged.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::check::Check;
+use crate::model::{CheckId, Deadline};
+use crate::plan::Project;
+use crate::secrets::Mask;
+use crate::state::journal::Moment;
+use crate::tree::Changes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    Stop,
+    /// The agent is still writing.
+    Early,
+    Check,
+    Push,
+}
+
+/// The trees whose failures are not the doing of the changes.
+#[derive(Clone, Default)]
+pub struct Comparison<'a> {
+    /// A failure is old if all of these had it. With none, every failure is new.
+    pub starts: Vec<&'a Changes>,
+    /// A finding is also old if a pull or a switch brought it.
+    pub arrival: Option<&'a Changes>,
+    /// The starts were recorded before an agent began, so a test that fails there is a known one.
+    pub is_recorded: bool,
+    /// What is being judged. If that removes tests, finding none is no excuse.
+    pub changes: Option<&'a Changes>,
+}
+
+#[derive(Clone)]
+pub struct Setting<'a> {
+    /// Where the checks run.
+    pub project: &'a Project,
+    /// The person's work tree, which differs from `project` if that is a separate checkout.
+    pub home: &'a Project,
+    pub trigger: Trigger,
+    pub comparison: Comparison<'a>,
+    pub use_cache: bool,
+    /// A run that ended after this was waited for, and counts like one's own.
+    pub began: Moment,
+    /// The last time that something outside the tree may have changed, such as a package or a
+    /// service. An older failure has to be seen again.
+    pub last_upset: Moment,
+    /// The gates that failed at the last Stop.
+    pub unsettled: BTreeSet<CheckId>,
+    pub allows_known: bool,
+    /// The first failure is the answer, and no other check is waited for.
+    pub is_hurried: bool,
+    /// If false, only stored verdicts are read.
+    pub may_start: bool,
+    /// The file whose removal cancels this run, if it is in the background.
+    pub order: Option<PathBuf>,
+    pub deadline: Deadline,
+}
+
+impl<'a> Setting<'a> {
+    pub fn new(project: &'a Project, trigger: Trigger, deadline: Deadline) -> Self {
+        Self {
+            project,
+            home: project,
+            trigger,
+            comparison: Comparison::default(),
+            use_cache: true,
+            began: Moment::now(),
+            last_upset: Moment::now(),
+            unsettled: BTreeSet::new(),
+            allows_known: false,
+            is_hurried: false,
+            may_start: true,
+            order: None,
+            deadline,
+        }
+    }
+
+    pub(super) fn is_in_work_tree(&self) -> bool {
+        self.project.root == self.home.root
+    }
+
+    /// An agent waits for the answer, so the quickest way to a failure is taken.
+    pub(super) fn is_for_agent(&self) -> bool {
+        matches!(self.trigger, Trigger::Stop | Trigger::Early)
+    }
+
+    /// For what a command prints in this folder of `project`.
+    pub(super) fn mask(&self, dir: &Path) -> Mask {
+        let at_home = self.home.root.join(dir.strip_prefix(&self.project.root).unwrap_or(dir));
+        Mask::around(self.home, [&*at_home])
+    }
+}
+
+/// Where no client is waiting, the checks get Stop's time or the gates' own, if that is longer.
+pub fn time_for(project: &Project, checks: &[Check]) -> Deadline {
+    let at_stop =
+        project.config_for(&project.root).map_or(Duration::MAX, |config| config.stop.timeout.0);
+    Deadline::after(at_stop.max(checks.iter().filter_map(|check| check.gate()?.timeout).sum()))
+}

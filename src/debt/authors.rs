@@ -1,0 +1,154 @@
+//! Decides whose work each changed file is. That settles only whether it may be rewritten, and
+//! whom to tell: every change is owed its checks.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::arrival::Arrival;
+use super::commands::{self, Span, changed_at};
+use crate::plan::source;
+use crate::state::conversation::Conversation;
+use crate::state::edited::{Edited, Origin};
+use crate::state::journal::{Act, Moment, Step};
+use crate::tree::Changes;
+
+/// Another conversation's formatter may write a file this long after its edit.
+const FORMATTING: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    /// Its tools may rewrite it.
+    Agent,
+    /// The agent answers for its findings, but it is not rewritten: a new file from the shell, or
+    /// one that someone saved after the agent.
+    AgentInPart,
+    /// It changed during one of the agent's commands, which does not name it.
+    Unsure,
+    /// No call of any conversation explains it.
+    Unknown,
+    AnotherConversation,
+    Git,
+}
+
+pub struct Authored {
+    /// Relative.
+    pub path: PathBuf,
+    pub author: Author,
+    pub origin: Origin,
+}
+
+pub struct Evidence<'a> {
+    pub conversation: &'a Conversation,
+    /// The conversation's, or one subagent's part of it.
+    pub journal: &'a [Step],
+    pub is_whole_journal: bool,
+    pub changes: &'a Changes,
+    pub arrival: Option<&'a Arrival>,
+}
+
+impl Evidence<'_> {
+    /// Every file that changed or was edited, in order of path.
+    pub fn attribute(&self) -> Vec<Authored> {
+        let Self { changes, journal, .. } = self;
+        let spans = commands::in_journal(journal, &changes.root);
+        let edited: BTreeMap<_, _> = edits(journal, &changes.root).collect();
+        let is_all_edited = changes.paths.iter().all(|path| edited.contains_key(&**path));
+        let claimed = if is_all_edited { BTreeSet::new() } else { self.claimed_by_others() };
+        let paths = changes.paths.iter().map(PathBuf::as_path).chain(edited.keys().copied());
+        let judge = |path: &Path| {
+            let (author, origin) =
+                self.judge(path, &spans, edited.contains_key(path), claimed.contains(path));
+            Authored { path: path.to_owned(), author, origin }
+        };
+        BTreeSet::from_iter(paths).into_iter().map(judge).collect()
+    }
+
+    fn judge(
+        &self,
+        path: &Path,
+        spans: &[Span],
+        is_edited: bool,
+        is_claimed: bool,
+    ) -> (Author, Origin) {
+        let file = self.changes.root.join(path);
+        let changed = changed_at(&file).unwrap_or_default();
+        let is_left = spans.iter().any(|span| span.left(&file));
+        let is_named = is_left || spans.iter().any(|span| span.wrote(&file));
+        let during = spans.iter().rfind(|span| span.spans(changed));
+        let is_gits = !is_left && self.arrival.is_some_and(|arrival| arrival.is_as_brought(path));
+        let by_shell =
+            !is_gits && (is_named || during.is_some_and(|span| span.accounts_for(&file)));
+        let brought = self.arrival.filter(|arrival| arrival.brought(path) && !is_gits);
+        let at_start = || match brought.filter(|arrival| arrival.since.paths.contains(path)) {
+            Some(arrival) => arrival.since.at_base(path).into(),
+            None => Origin::Snapshot(path.to_owned()),
+        };
+
+        // A record may only say how a file was before a command that then left it alone.
+        let is_rewritten = |record: &Edited| self.is_whole_journal && record.began != record.at;
+        let record = self.conversation.edited(&file);
+        if let Some(mut record) = record.filter(|it| is_edited || by_shell || is_rewritten(it)) {
+            let was_named = spans.iter().any(|span| span.names(&file) && span.end < record.began);
+            if was_named && self.changes.existed(path) {
+                record.origin = at_start();
+            }
+            let theirs =
+                source::read(&file).ok().filter(|text| *text != record.latest && !by_shell);
+            let Some(theirs) = theirs else { return (Author::Agent, record.origin) };
+            record.absorb(&theirs, |path| self.changes.earlier(path));
+            return (Author::AgentInPart, record.origin);
+        }
+        let author = if is_edited {
+            // With no record of what the agent left, a later save cannot be ruled out.
+            Author::AgentInPart
+        } else if is_gits {
+            Author::Git
+        } else if is_claimed && !is_named {
+            Author::AnotherConversation
+        } else if !by_shell {
+            if during.is_some() { Author::Unsure } else { Author::Unknown }
+        } else if brought.is_some() || self.changes.existed(path) {
+            Author::Agent
+        } else if is_named {
+            Author::AgentInPart
+        } else {
+            Author::Unsure
+        };
+        (author, at_start())
+    }
+
+    /// The changed files that another conversation was the last to write.
+    fn claimed_by_others(&self) -> BTreeSet<PathBuf> {
+        let root = &self.changes.root;
+        let mut claimed = BTreeSet::new();
+        for other in self.conversation.others() {
+            let journal: Vec<_> =
+                other.judged_journal().into_iter().chain(other.journal()).collect();
+            let edited: BTreeMap<_, _> = edits(&journal, root).collect();
+            let spans = commands::in_journal(&journal, root);
+            let is_theirs = |path: &&PathBuf| {
+                let file = root.join(path);
+                let Some(changed) = changed_at(&file) else {
+                    return spans.iter().any(|span| span.names(&file));
+                };
+                edited.get(&***path).is_some_and(|at| changed.less(FORMATTING) <= *at)
+                    || spans.iter().any(|span| span.wrote(&file) || span.left(&file))
+            };
+            if !edited.is_empty() || !spans.is_empty() {
+                claimed.extend(self.changes.paths.iter().filter(is_theirs).cloned());
+            }
+        }
+        claimed
+    }
+}
+
+/// The relative path and the time of each edit in this work tree.
+fn edits<'a>(journal: &'a [Step], root: &'a Path) -> impl Iterator<Item = (&'a Path, Moment)> {
+    journal.iter().filter_map(move |step| match &step.act {
+        Act::Edit { root: other, path } if other == root => {
+            Some((path.strip_prefix(root).ok()?, step.at))
+        }
+        _ => None,
+    })
+}

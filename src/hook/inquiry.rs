@@ -1,0 +1,112 @@
+//! Turns what a conversation owes in one work tree into a subject and a setting for its checks.
+//! Stop and the background share this, so that each finds the verdicts that the other stored.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::checks::{Comparison, JudgedTree, Setting, Subject, Trigger};
+use crate::config::{KnownFailures, StopSettings};
+use crate::debt::{Author, Owed, skipped};
+use crate::engine::Mode;
+use crate::model::{Deadline, Earlier};
+use crate::plan::Project;
+use crate::state::conversation::Conversation;
+use crate::state::journal::Moment;
+use crate::state::turn::Turn;
+use crate::tree::Changes;
+
+pub struct Inquiry {
+    pub project: Project,
+    pub owed: Owed,
+    pub turn: Turn,
+    /// Those of the turn's start.
+    pub settings: StopSettings,
+}
+
+impl Inquiry {
+    /// With `subagent`, only that agent's files count.
+    pub fn open(
+        project: Project,
+        conversation: &Conversation,
+        subagent: Option<&String>,
+        deadline: Deadline,
+    ) -> Result<Self> {
+        let owed = Owed::read(&project, conversation, subagent, deadline)?;
+        Ok(Self::of(project, owed, conversation))
+    }
+
+    pub fn of(project: Project, owed: Owed, conversation: &Conversation) -> Self {
+        let settings =
+            project.config_for(&project.root).map(|it| it.stop.clone()).unwrap_or_default();
+        Self { project, owed, turn: conversation.turn(), settings }
+    }
+
+    pub fn tree(&self, deadline: Deadline) -> Result<Option<JudgedTree>> {
+        self.owed
+            .now
+            .clone()
+            .map(|now| JudgedTree::of(&self.project.root, now, deadline))
+            .transpose()
+    }
+
+    /// `mode_for` says how the tools run on one of the agent's files, if at all.
+    pub fn subject(
+        &self,
+        mode_for: impl Fn(&Path, Author) -> Option<Mode>,
+        deadline: Deadline,
+    ) -> Subject<'_> {
+        let (owed, root) = (&self.owed, &self.project.root);
+        let (mut files, mut others, mut origins) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for file in &owed.authored {
+            let path = root.join(&file.path);
+            let mode = match file.author {
+                Author::Agent | Author::AgentInPart | Author::Unsure => {
+                    mode_for(&path, file.author)
+                }
+                Author::Unknown if owed.is_agents && owed.changed_in_turn(&file.path, true) => None,
+                Author::Unknown | Author::AnotherConversation | Author::Git => continue,
+            };
+            match mode.filter(|_| path.is_file()) {
+                Some(mode) => files.push((path.clone(), mode)),
+                None => others.push(path.clone()),
+            }
+            origins.insert(path, &file.origin);
+        }
+        let mut changed = owed.changed.clone();
+        if let Some((start, now)) =
+            skipped::since(root).zip(owed.now.as_ref()).filter(|_| owed.is_agents)
+        {
+            let since = Changes::between(root, start, now, deadline).ok();
+            changed = changed.zip(since).map(|(own, since)| &own | &since.with_nested(now));
+        }
+        Subject {
+            files,
+            earlier: Box::new(move |path| {
+                origins.get(path).map_or(Earlier::Unknown, |it| owed.earlier(it))
+            }),
+            others,
+            changed,
+            unsettled: if owed.is_agents { owed.debt.unsettled.clone() } else { <_>::default() },
+            config_dirs: owed.config_dirs.clone(),
+            with_gates: !self.turn.skips_gates,
+        }
+    }
+
+    pub fn setting(&self, trigger: Trigger, deadline: Deadline) -> Setting<'_> {
+        let owed = &self.owed;
+        Setting {
+            comparison: Comparison {
+                starts: owed.starts(),
+                arrival: owed.since_arrival(),
+                is_recorded: owed.changed.is_some(),
+                changes: Some(&owed.changes),
+            },
+            last_upset: owed.last_act.max(self.turn.began).unwrap_or_else(Moment::now),
+            unsettled: owed.debt.unsettled.clone(),
+            allows_known: self.settings.known_failures == KnownFailures::Allow,
+            ..Setting::new(&self.project, trigger, deadline)
+        }
+    }
+}

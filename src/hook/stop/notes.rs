@@ -1,0 +1,88 @@
+//! What only the person hears as a turn ends: what was left out, left running or left red.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::judge::{Depth, Judged};
+use crate::checks::CheckReport;
+use crate::checks::latest::Latest;
+use crate::config::{LOCAL_FILE_NAME, Wait};
+use crate::hook::session::Session;
+use crate::model::text::{in_a_row, one_line};
+use crate::model::{Agent, Attendance, TroubleKind, describe_duration};
+use crate::report::failure;
+use crate::state;
+
+/// A Stop that takes this long is worth the advice to wait less.
+const LONG_STOP: Duration = Duration::from_secs(30);
+
+pub fn still_running(trees: &[Judged]) -> Option<String> {
+    let checks = trees.iter().flat_map(|tree| &tree.report.checks).filter(|it| it.is_unfinished());
+    let names = in_a_row(checks.map(failure::name));
+    Some(format!(
+        "editgate: still running: {names}. A failure will wake the agent; `editgate status --follow` shows the output."
+    ))
+}
+
+pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> Vec<String> {
+    let mut notes = Vec::new();
+    for tree in trees.iter().filter(|tree| tree.depth != Depth::Inherited) {
+        let (project, report) = (&tree.inquiry.project, &tree.report);
+        if let Some(left) = tree.pause {
+            let left = describe_duration(Duration::from_secs(left.as_secs().div_ceil(60) * 60));
+            notes.push(format!("nothing was checked, since checks are paused for another {left}. `editgate resume` ends the pause."));
+        } else if tree.has_skipped_gates {
+            notes.push("the gates were skipped, since your prompt said [skip tests]. They run with the next change, or at push.".to_owned());
+        }
+        for check in report.checks.iter().filter(|check| check.is_unfinished()) {
+            notes.push(format!("{} did not finish, since another check failed first. It runs with the next change.", failure::name(check)));
+        }
+        if !report.moved.is_empty() {
+            notes.push(failure::moved(&report.moved));
+        }
+        if !tree.inquiry.owed.is_nothing() {
+            notes.extend(local_settings(tree));
+        }
+        let is_judged = |red: &Latest| report.checks.iter().any(|check| check.id == red.id);
+        for red in Latest::red_gates(project).iter().filter(|red| !is_judged(red)) {
+            notes.push(format!("gate {:?} failed when it last ran, and nothing in this turn called for it to run again.", red.name));
+        }
+        let could_release = session.request.agent == Agent::Claude
+            && session.request.attendance == Attendance::Attended;
+        let mark = state::of_work_tree(&project.root).join("wait-suggested");
+        if elapsed >= LONG_STOP
+            && could_release
+            && tree.inquiry.settings.wait == Wait::All
+            && !mark.exists()
+            && state::save(&mark, &true).is_ok()
+        {
+            notes.push(format!(
+                "this Stop took {}. To get the turn back sooner and have the agent woken on a failure, add wait = \"5s\" under [stop] in formatters.toml, and run `editgate init`.",
+                describe_duration(elapsed)
+            ));
+        }
+    }
+    notes.into_iter().map(|note| format!("editgate: {note}")).collect()
+}
+
+/// The settings of the person's own that bear on a verdict.
+fn local_settings(tree: &Judged) -> Vec<String> {
+    let project = &tree.inquiry.project;
+    let note = |dir: &PathBuf, keys: &[String]| {
+        let bears = |key: &&String| {
+            !["notify", "context", "guard"].iter().any(|table| key.starts_with(table))
+        };
+        let keys = in_a_row(keys.iter().filter(bears).cloned());
+        let file = one_line(&project.show(&dir.join(LOCAL_FILE_NAME)));
+        (!keys.is_empty()).then(|| format!("{file} changed this Stop's settings: {keys}."))
+    };
+    project.configs_read().iter().filter_map(|it| note(&it.dir, &it.local_keys)).collect()
+}
+
+/// Whether there is nothing to tell about the checks that ran.
+pub fn is_plain_pass(tree: &Judged) -> bool {
+    let is_plain = |check: &CheckReport| !check.is_unfinished() && failure::caveat(check).is_none();
+    tree.report.moved.is_empty()
+        && tree.report.checks.iter().all(is_plain)
+        && tree.report.troubles.iter().all(|trouble| trouble.kind == TroubleKind::Advice)
+}

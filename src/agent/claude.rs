@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::client::{Client, Incoming};
 use super::fields::{self, object, text};
-use super::{Client, Hook, Incoming, Layout, Moment, Settings};
+use super::settings::{HookLayout, HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat};
+
 use crate::model::{
     Agent, Attendance, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind,
     Stop, ToolCall,
@@ -26,7 +28,8 @@ pub const CLIENT: Client = Client {
     agent: Agent::Claude,
     name: "claude",
     title: "Claude Code",
-    settings: Settings {
+    wired_as: Agent::Claude,
+    settings: SettingsFormat {
         project_file: ".claude/settings.json",
         local_file: Some(".claude/settings.local.json"),
         moved_user_file: Some(("CLAUDE_CONFIG_DIR", "settings.json")),
@@ -35,33 +38,44 @@ pub const CLIENT: Client = Client {
         loads_from_subfolder: false,
         runs_claude_settings: false,
         allows_comments: false,
-        layout: Layout::Grouped,
+        layout: HookLayout::Grouped,
         hooks: &[
-            Hook::on(Moment::SessionStart, "SessionStart", ""),
-            Hook::on(Moment::Prompt, "UserPromptSubmit", ""),
-            Hook::on(
-                Moment::BeforeTool,
+            HookSpec::on(HookPoint::SessionStart, "SessionStart", ""),
+            HookSpec::on(HookPoint::Prompt, "UserPromptSubmit", ""),
+            HookSpec::on(
+                HookPoint::BeforeTool,
                 "PreToolUse",
                 "Edit|Write|NotebookEdit|Bash|PowerShell|Monitor|Read|Grep",
             ),
-            Hook::on(Moment::AfterEdit, "PostToolUse", "Edit|Write|NotebookEdit"),
-            Hook::on(Moment::AfterShell, "PostToolUse", "Bash|PowerShell|Monitor"),
-            Hook::on(Moment::AfterShell, "PostToolUseFailure", "Bash|PowerShell|Monitor"),
-            Hook::on(Moment::AfterBatch, "PostToolBatch", ""),
-            Hook::on(Moment::Stop, "Stop", ""),
-            Hook::on(Moment::SubagentStop, "SubagentStop", ""),
-            Hook::on(Moment::Notification, "Notification", ""),
+            HookSpec::on(HookPoint::AfterEdit, "PostToolUse", "Edit|Write|NotebookEdit"),
+            HookSpec::on(HookPoint::AfterShell, "PostToolUse", "Bash|PowerShell|Monitor"),
+            HookSpec::on(HookPoint::AfterShell, "PostToolUseFailure", "Bash|PowerShell|Monitor"),
+            HookSpec::on(HookPoint::AfterBatch, "PostToolBatch", ""),
+            HookSpec::on(HookPoint::Stop, "Stop", ""),
+            HookSpec::on(HookPoint::Wake, "Stop", ""),
+            HookSpec::on(HookPoint::SubagentStop, "SubagentStop", ""),
+            HookSpec::on(HookPoint::Notification, "Notification", ""),
         ],
         command_keys: &["command"],
         timeout_keys: &["timeout"],
         timeout_units_per_second: 1,
         default_timeout_seconds: 600,
-        // It also stands in for the long command in what the model is told with a block.
-        handler: |_| json!({ "type": "command", "statusMessage": "editgate" }),
-        off_switches: &[("/disableAllHooks", true)],
+        handler: |point| {
+            // It also stands in for the command in what the model is told with a block.
+            let status = ("statusMessage", Some("editgate".into()));
+            let wakes = ("asyncRewake", (point == HookPoint::Wake).then_some(true.into()));
+            object([("type", Some("command".into())), status, wakes])
+        },
+        powershell_key: None,
+        off_switches: &[OffSwitch {
+            pointer: "/disableAllHooks",
+            is_off: |value| *value == true,
+            remedy: "Remove that key.",
+        }],
+        switch_files: &[],
         uses_any_shell: false,
-        names_project_dir: true,
-        notice: |message| json!({ "systemMessage": message }),
+        root_path: RootPath::Variable,
+        plugin: None,
         approval: "trust the folder if it asks",
         awaits_approval: |_, _, _| false,
     },
@@ -189,7 +203,7 @@ fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
     if let Some(sequence) = &reply.terminal_sequence {
         answer["terminalSequence"] = sequence.as_str().into();
     }
-    vec![answer]
+    fields::unless_empty(answer)
 }
 
 /// The part of a reply that other clients have adopted. `permission` is a decision and its reason.

@@ -5,8 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::client::{Client, Incoming};
 use super::fields::{self, has, text};
-use super::{Client, Hook, Incoming, Layout, Moment, Settings, claude, patch};
+use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
+use super::{claude, patch};
 use crate::model::{Agent, Event, Reply, Request, Stop, ToolCall};
 use crate::sys::fs;
 
@@ -14,7 +16,8 @@ pub const CLIENT: Client = Client {
     agent: Agent::Codex,
     name: "codex",
     title: "Codex",
-    settings: Settings {
+    wired_as: Agent::Codex,
+    settings: SettingsFormat {
         project_file: ".codex/hooks.json",
         local_file: None,
         moved_user_file: Some(("CODEX_HOME", "hooks.json")),
@@ -23,19 +26,19 @@ pub const CLIENT: Client = Client {
         loads_from_subfolder: true,
         runs_claude_settings: false,
         allows_comments: false,
-        layout: Layout::Grouped,
+        layout: HookLayout::Grouped,
         hooks: &[
-            Hook::on(Moment::SessionStart, "SessionStart", ""),
-            Hook::on(Moment::Prompt, "UserPromptSubmit", ""),
-            Hook::on(Moment::BeforeTool, "PreToolUse", "Edit|Write|Bash"),
-            Hook::on(Moment::AfterEdit, "PostToolUse", "Edit|Write"),
-            Hook::on(Moment::AfterShell, "PostToolUse", "Bash"),
-            Hook::on(Moment::Stop, "Stop", ""),
-            Hook::on(Moment::SubagentStop, "SubagentStop", ""),
+            HookSpec::on(HookPoint::SessionStart, "SessionStart", ""),
+            HookSpec::on(HookPoint::Prompt, "UserPromptSubmit", ""),
+            HookSpec::on(HookPoint::BeforeTool, "PreToolUse", "Edit|Write|Bash"),
+            HookSpec::on(HookPoint::AfterEdit, "PostToolUse", "Edit|Write"),
+            HookSpec::on(HookPoint::AfterShell, "PostToolUse", "Bash"),
+            HookSpec::on(HookPoint::Stop, "Stop", ""),
+            HookSpec::on(HookPoint::SubagentStop, "SubagentStop", ""),
         ],
         off_switches: &[],
         uses_any_shell: true,
-        names_project_dir: false,
+        root_path: RootPath::AskGit,
         approval: "trust the project, then approve each hook with /hooks; until then it skips them",
         awaits_approval,
         ..claude::CLIENT.settings
@@ -104,7 +107,8 @@ fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
 }
 
 fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
-    vec![claude::answer(incoming, reply, fields::denial(reply).map(|reason| ("deny", reason)))]
+    let permission = fields::denial(reply).map(|reason| ("deny", reason));
+    fields::unless_empty(claude::answer(incoming, reply, permission))
 }
 
 /// Approvals are in the user's `config.toml`. One given to an earlier command is not told apart.

@@ -6,8 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::client::{Client, Incoming};
 use super::fields::{self, has, object, text};
-use super::{Client, Hook, Incoming, Layout, Moment, Settings, patch};
+use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
+use super::{claude, patch};
 use crate::model::{
     Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind, Stop, ToolCall,
 };
@@ -16,7 +18,8 @@ pub const CLIENT: Client = Client {
     agent: Agent::Copilot,
     name: "copilot",
     title: "Copilot CLI",
-    settings: Settings {
+    wired_as: Agent::Copilot,
+    settings: SettingsFormat {
         project_file: ".github/hooks/editgate.json",
         local_file: None,
         moved_user_file: Some(("COPILOT_HOME", "hooks/editgate.json")),
@@ -25,35 +28,44 @@ pub const CLIENT: Client = Client {
         loads_from_subfolder: true,
         runs_claude_settings: true,
         allows_comments: false,
-        layout: Layout::Flat,
+        layout: HookLayout::Flat,
         hooks: &[
-            Hook::on(Moment::SessionStart, "sessionStart", ""),
-            Hook::on(Moment::Prompt, "userPromptSubmitted", ""),
-            Hook::on(
-                Moment::BeforeTool,
+            HookSpec::on(HookPoint::SessionStart, "sessionStart", ""),
+            HookSpec::on(HookPoint::Prompt, "userPromptSubmitted", ""),
+            HookSpec::on(
+                HookPoint::BeforeTool,
                 "preToolUse",
                 "edit|create|apply_patch|str_replace_editor|bash|powershell|view|grep|rg",
             ),
-            Hook::on(
-                Moment::AfterEdit,
+            HookSpec::on(
+                HookPoint::AfterEdit,
                 "postToolUse",
                 "edit|create|apply_patch|str_replace_editor",
             ),
-            Hook::on(Moment::AfterShell, "postToolUse", "bash|powershell"),
-            Hook::on(Moment::AfterShell, "postToolUseFailure", ""),
-            Hook::on(Moment::Stop, "agentStop", ""),
-            Hook::on(Moment::SubagentStop, "subagentStop", ""),
-            Hook::on(Moment::Notification, "notification", "permission_prompt|elicitation_dialog"),
+            HookSpec::on(HookPoint::AfterShell, "postToolUse", "bash|powershell"),
+            HookSpec::on(HookPoint::AfterShell, "postToolUseFailure", ""),
+            HookSpec::on(HookPoint::Stop, "agentStop", ""),
+            HookSpec::on(
+                HookPoint::Notification,
+                "notification",
+                "permission_prompt|elicitation_dialog",
+            ),
         ],
         command_keys: &["bash", "command"],
         timeout_keys: &["timeoutSec", "timeout"],
         timeout_units_per_second: 1,
         default_timeout_seconds: 30,
         handler: |_| json!({ "type": "command" }),
-        off_switches: &[("/disableAllHooks", true)],
+        powershell_key: Some("powershell"),
+        off_switches: claude::CLIENT.settings.off_switches,
+        switch_files: &[
+            ".github/copilot/settings.local.json",
+            ".github/copilot/settings.json",
+            ".copilot/settings.json",
+        ],
         uses_any_shell: false,
-        names_project_dir: true,
-        notice,
+        root_path: RootPath::Variable,
+        plugin: None,
         approval: "trust the folder; it runs no project hooks until then",
         awaits_approval: |_, _, _| false,
     },
@@ -186,7 +198,8 @@ fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
         ("permissionDecisionReason", reason.map(Value::from)),
         ("additionalContext", fields::context(&incoming.request.event, reply).map(Value::from)),
     ]);
-    fields::joined(&reply.for_person).as_deref().map(notice).into_iter().chain([answer]).collect()
+    let notice = fields::joined(&reply.for_person).as_deref().map(notice);
+    notice.into_iter().chain(fields::unless_empty(answer)).collect()
 }
 
 /// The client shows such a line, and takes it out before it reads the reply.

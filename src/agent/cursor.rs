@@ -5,8 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::client::{Client, Incoming};
 use super::fields::{self, has, object, text};
-use super::{Client, Hook, Incoming, Layout, Moment, Settings};
+use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
+
 use crate::model::text::clip;
 use crate::model::{
     AGENT_TEXT_LIMIT, Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, Stop,
@@ -19,7 +21,8 @@ pub const CLIENT: Client = Client {
     agent: Agent::Cursor,
     name: "cursor",
     title: "Cursor",
-    settings: Settings {
+    wired_as: Agent::Cursor,
+    settings: SettingsFormat {
         project_file: ".cursor/hooks.json",
         local_file: None,
         moved_user_file: None,
@@ -28,19 +31,18 @@ pub const CLIENT: Client = Client {
         loads_from_subfolder: false,
         runs_claude_settings: true,
         allows_comments: false,
-        layout: Layout::Flat,
+        layout: HookLayout::Flat,
         hooks: &[
-            Hook::on(Moment::SessionStart, "sessionStart", ""),
-            Hook::on(Moment::Prompt, "beforeSubmitPrompt", ""),
-            Hook::on(Moment::BeforeTool, "preToolUse", "Write|Delete|Grep"),
-            Hook::on(Moment::BeforeTool, "beforeShellExecution", ""),
-            Hook::on(Moment::BeforeTool, "beforeReadFile", ""),
+            HookSpec::on(HookPoint::SessionStart, "sessionStart", ""),
+            HookSpec::on(HookPoint::Prompt, "beforeSubmitPrompt", ""),
+            HookSpec::on(HookPoint::BeforeTool, "preToolUse", "Write|Delete|Grep"),
+            HookSpec::on(HookPoint::BeforeTool, "beforeShellExecution", ""),
+            HookSpec::on(HookPoint::BeforeTool, "beforeReadFile", ""),
             // Not `afterFileEdit`, which has no way to report findings.
-            Hook::on(Moment::AfterEdit, "postToolUse", "Write|Delete"),
-            Hook::on(Moment::AfterShell, "postToolUse", "Shell"),
-            Hook::on(Moment::AfterShell, "postToolUseFailure", "Shell"),
-            Hook::on(Moment::Stop, "stop", ""),
-            Hook::on(Moment::SubagentStop, "subagentStop", ""),
+            HookSpec::on(HookPoint::AfterEdit, "postToolUse", "Write|Delete"),
+            HookSpec::on(HookPoint::AfterShell, "postToolUse", "Shell"),
+            HookSpec::on(HookPoint::AfterShell, "postToolUseFailure", "Shell"),
+            HookSpec::on(HookPoint::Stop, "stop", ""),
         ],
         command_keys: &["command"],
         timeout_keys: &["timeout"],
@@ -48,11 +50,13 @@ pub const CLIENT: Client = Client {
         // The documentation gives no number.
         default_timeout_seconds: 60,
         // Its own limit is below editgate's, and ends the turn without a word.
-        handler: |moment| object([("loop_limit", moment.ends_turn().then_some(Value::Null))]),
+        handler: |point| object([("loop_limit", point.ends_turn().then_some(Value::Null))]),
+        powershell_key: None,
         off_switches: &[],
+        switch_files: &[],
         uses_any_shell: true,
-        names_project_dir: true,
-        notice: |message| json!({ "additional_context": relayed(message) }),
+        root_path: RootPath::WorkingFolder,
+        plugin: None,
         approval: "trust the workspace; it runs no project hooks until then",
         awaits_approval: |_, _, _| false,
     },
@@ -142,18 +146,22 @@ fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
             json!({ "permission": decision, "user_message": reason, "agent_message": reason }),
         ];
     }
+    // It can refuse a call whose hook printed no JSON. Unlike `allow`, this approves nothing.
+    if matches!(event, "preToolUse" | "beforeShellExecution" | "beforeReadFile") {
+        return vec![json!({})];
+    }
     let with_notices = |said: Option<String>| {
         let notices = fields::joined(&reply.for_person).as_deref().map(relayed);
         let whole = fields::joined(&Vec::from_iter(said.into_iter().chain(notices)))?;
         Some(Value::from(clip(&whole, AGENT_TEXT_LIMIT)))
     };
-    vec![match fields::block(reply) {
+    fields::unless_empty(match fields::block(reply) {
         Some(reason) => json!({ "followup_message": with_notices(Some(reason)) }),
         None if matches!(event, "sessionStart" | "postToolUse") => {
             object([("additional_context", with_notices(fields::joined(&reply.for_agent)))])
         }
         None => json!({}),
-    }]
+    })
 }
 
 /// A hook has no way to speak to the person, so the agent is asked to.

@@ -116,7 +116,8 @@ pub fn written(content: &Value) -> Change {
 /// `keys` name the old text and the new in each of `edits`.
 pub fn replaced<'a>(edits: impl IntoIterator<Item = &'a Value>, keys: [&str; 2]) -> Change {
     let replacement = |edit: &Value| {
-        let all = edit["replace_all"] == true || edit["allow_multiple"] == true;
+        let all =
+            ["replace_all", "replaceAll", "allow_multiple"].iter().any(|key| edit[key] == true);
         Some(Replacement { old: text(&edit[keys[0]])?, new: text(&edit[keys[1]])?, all })
     };
     let replacements: Option<Vec<_>> = edits.into_iter().map(replacement).collect();
@@ -158,8 +159,20 @@ pub fn prompt(payload: &Value) -> Event {
     Event::Prompt { text: text(&payload["prompt"]).unwrap_or_default() }
 }
 
+/// Only a notification that the agent is waiting counts, and not one that a login worked.
 pub fn notification(payload: &Value) -> Event {
+    let waits = |kind: &str| {
+        ["prompt", "dialog", "needs_input", "Permission"].iter().any(|part| kind.contains(part))
+    };
+    if !payload["notification_type"].as_str().is_none_or(waits) {
+        return Event::Other;
+    }
     Event::Notification { message: text(&payload["message"]).unwrap_or_default() }
+}
+
+/// The objects to print for an answer, which are none if it says nothing.
+pub fn unless_empty(answer: Value) -> Vec<Value> {
+    Vec::from_iter(Some(answer).filter(|answer| *answer != serde_json::json!({})))
 }
 
 pub fn joined(lines: &[String]) -> Option<String> {

@@ -5,15 +5,21 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::claude;
+use super::client::{Client, Incoming};
 use super::fields::{self, has, text};
-use super::{Client, Hook, Incoming, Moment, Settings, claude};
-use crate::model::{Agent, Change, Earlier, Event, Reply, Request, ShellCall, Stop, ToolCall};
+use super::settings::{HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat};
+use crate::model::text::clip;
+use crate::model::{
+    AGENT_TEXT_LIMIT, Agent, Change, Earlier, Event, Reply, Request, ShellCall, Stop, ToolCall,
+};
 
 pub const CLIENT: Client = Client {
     agent: Agent::Gemini,
     name: "gemini",
     title: "Gemini CLI",
-    settings: Settings {
+    wired_as: Agent::Gemini,
+    settings: SettingsFormat {
         project_file: ".gemini/settings.json",
         local_file: None,
         moved_user_file: Some(("GEMINI_CLI_HOME", ".gemini/settings.json")),
@@ -21,25 +27,37 @@ pub const CLIENT: Client = Client {
         signs: &[".gemini/settings.json", "GEMINI.md"],
         allows_comments: true,
         hooks: &[
-            Hook::on(Moment::SessionStart, "SessionStart", ""),
-            Hook::on(Moment::Prompt, "BeforeAgent", ""),
-            Hook::on(
-                Moment::BeforeTool,
+            HookSpec::on(HookPoint::SessionStart, "SessionStart", ""),
+            HookSpec::on(HookPoint::Prompt, "BeforeAgent", ""),
+            HookSpec::on(
+                HookPoint::BeforeTool,
                 "BeforeTool",
                 "write_file|replace|run_shell_command|read_file|read_many_files|grep_search",
             ),
-            Hook::on(Moment::AfterEdit, "AfterTool", "write_file|replace"),
-            Hook::on(Moment::AfterShell, "AfterTool", "run_shell_command"),
-            Hook::on(Moment::Stop, "AfterAgent", ""),
-            Hook::on(Moment::Notification, "Notification", ""),
+            HookSpec::on(HookPoint::AfterEdit, "AfterTool", "write_file|replace"),
+            HookSpec::on(HookPoint::AfterShell, "AfterTool", "run_shell_command"),
+            HookSpec::on(HookPoint::Stop, "AfterAgent", ""),
+            HookSpec::on(HookPoint::Notification, "Notification", ""),
         ],
         timeout_units_per_second: 1000,
         default_timeout_seconds: 60,
         handler: |_| json!({ "type": "command", "name": "editgate" }),
-        off_switches: &[("/hooksConfig/enabled", false)],
-        uses_any_shell: true,
+        off_switches: &[
+            OffSwitch {
+                pointer: "/hooksConfig/enabled",
+                is_off: |value| *value == false,
+                remedy: "Remove that key.",
+            },
+            OffSwitch {
+                pointer: "/hooksConfig/disabled",
+                is_off: |names| {
+                    names.as_array().is_some_and(|names| names.contains(&json!("editgate")))
+                },
+                remedy: "Take \"editgate\" out of that list.",
+            },
+        ],
         // It expands variables itself as it loads its settings, and runs hooks in the project.
-        names_project_dir: false,
+        root_path: RootPath::WorkingFolder,
         approval: "trust the folder; it loads no project settings until then",
         ..claude::CLIENT.settings
     },
@@ -125,11 +143,20 @@ fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
 
 fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
     let mut answer = claude::answer(incoming, reply, None);
+    // The client knows `ask`, but a run with no person then waits for an answer for ever, and
+    // nothing tells a hook which kind of run it is in.
     if let Some(reason) = fields::denial(reply) {
         answer["decision"] = "deny".into();
         answer["reason"] = reason.into();
     }
-    vec![answer]
+    // The client escapes both signs, so a quoted line would no longer match its file.
+    if let Some(Value::String(note)) = answer.pointer_mut("/hookSpecificOutput/additionalContext")
+        && note.contains(['<', '>'])
+    {
+        const KEY: &str = "\nIn this note, &lt; and &gt; stand for the less-than and greater-than signs that the files have.";
+        *note = format!("{}{KEY}", clip(note, AGENT_TEXT_LIMIT - KEY.len()));
+    }
+    fields::unless_empty(answer)
 }
 
 fn samples(cwd: &Path, file: &Path, text: &str) -> [Value; 2] {

@@ -27,7 +27,13 @@ fn the_sender_is_recognised_whatever_settings_it_runs() {
             let incoming = parse(named, event.to_string().as_bytes()).unwrap();
             assert_eq!(incoming.request.agent, sender, "{name} with {named:?}");
             assert!(!incoming.request.conversation.is_empty(), "{name}");
-            assert_eq!(render(&incoming, &Reply::default()), None, "{name}");
+            let is_asked =
+                sender == Agent::Cursor && matches!(incoming.request.event, Event::BeforeTool(_));
+            assert_eq!(
+                render(&incoming, &Reply::default()).as_deref(),
+                is_asked.then_some("{}"),
+                "{name}"
+            );
         }
     }
 }
@@ -141,7 +147,7 @@ fn a_damaged_event_is_refused_or_has_absolute_paths_and_a_reply_that_fits() {
     for round in 0..20_000 {
         let mut event = events[random.usize(..events.len())].2.clone();
         (0..random.usize(1..5)).for_each(|_| damage(&mut event, &mut random));
-        let named = CLIENTS.get(random.usize(..7)).map(|client| client.agent);
+        let named = CLIENTS.get(random.usize(..CLIENTS.len() + 2)).map(|client| client.agent);
         let Ok(incoming) = parse(named, event.to_string().as_bytes()) else {
             refused += 1;
             continue;

@@ -3,9 +3,10 @@
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
-use crate::install::doctor::{self, Check};
+use super::present;
+use crate::install::doctor::{self, Diagnosis};
 use crate::model::Status;
-use crate::model::text::{count, plain};
+use crate::model::text::{count, one_line, plain};
 use crate::sys::fs;
 
 #[derive(clap::Args)]
@@ -13,22 +14,25 @@ pub struct Args {}
 
 pub fn run(_: &Args) -> Result<Status> {
     let project = super::current_project()?;
-    let checks = doctor::examine(&project, &fs::resolve(&std::env::current_dir()?));
+    let spinner = present::progress(String::new());
+    let on_step = |step: &str| spinner.set_message(one_line(step));
+    let checks = doctor::examine(&project, &fs::resolve(&std::env::current_dir()?), &on_step);
+    drop(spinner);
     let root = format!("{}{}", project.root.display(), std::path::MAIN_SEPARATOR);
     let line = |label: &str, style: Style, text: &str| {
         let text = plain(text.strip_prefix(&root).unwrap_or(text)).replace('\n', "\n         ");
         format!("{style}{label:<9}{style:#}{text}\n")
     };
-    let show = |check: &Check| match check {
-        Check::Proven(text) => line("ok", AnsiColor::Green.on_default(), text),
-        Check::Note(text) => line("note", AnsiColor::Cyan.on_default(), text),
-        Check::Fault { what, remedy } => {
+    let show = |check: &Diagnosis| match check {
+        Diagnosis::Proven(text) => line("ok", AnsiColor::Green.on_default(), text),
+        Diagnosis::Note(text) => line("note", AnsiColor::Cyan.on_default(), text),
+        Diagnosis::Fault { what, remedy } => {
             line("problem", AnsiColor::Red.on_default().bold(), what)
                 + &line("", Style::new(), remedy)
         }
     };
     super::print(&checks.iter().map(show).collect::<String>())?;
-    let faults = checks.iter().filter(|check| matches!(check, Check::Fault { .. })).count();
+    let faults = checks.iter().filter(|check| matches!(check, Diagnosis::Fault { .. })).count();
     if faults == 0 {
         return super::print("\nNothing to mend.\n").map(|()| Status::Good);
     }

@@ -1,4 +1,5 @@
-//! `editgate hook`. It always exits 0 and prints only JSON: clients read all else as a verdict.
+//! `editgate hook`. Except with `--wake`, it exits 0 and prints only JSON: clients read all else as
+//! a verdict.
 
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,7 +12,7 @@ use clap::Parser;
 
 use crate::agent::{self, Incoming};
 use crate::hook;
-use crate::install::{self, Scope};
+use crate::install::{self, WiringScope};
 use crate::model::{Agent, Deadline, Limit};
 use crate::sys::shutdown;
 
@@ -30,7 +31,10 @@ pub struct Args {
     deadline: Option<Limit>,
     /// Where the hook is wired; with `user`, only trusted repositories are worked in
     #[arg(long)]
-    scope: Option<Scope>,
+    scope: Option<WiringScope>,
+    /// Wait for the checks that Stop left running; if one fails, say so on stderr and exit 2
+    #[arg(long)]
+    wake: bool,
 }
 
 pub fn run() -> ExitCode {
@@ -40,7 +44,10 @@ pub fn run() -> ExitCode {
         Err(error) => (Args::default(), error.to_string().lines().next().map(str::to_owned)),
     };
     let deadline = args.deadline.map_or_else(Deadline::never, |limit| Deadline::after(limit.0));
-    let call = Arc::new(Call::default());
+    if args.wake {
+        return wake(&args, deadline);
+    }
+    let call = Arc::new(Exchange::default());
     if args.deadline.is_some() {
         let call = Arc::clone(&call);
         std::thread::spawn(move || {
@@ -60,13 +67,27 @@ pub fn run() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn answer(args: &Args, misuse: Option<String>, call: &Call, deadline: Deadline) -> Result<()> {
+/// Only a failed check is worth waking the agent for, so any error of our own ends in silence.
+fn wake(args: &Args, deadline: Deadline) -> ExitCode {
+    let Ok(Incoming { request, .. }) = read_event(args) else { return ExitCode::SUCCESS };
+    let is_admitted = install::admit(&request, args.agent, args.scope, true).is_none();
+    let Some(failure) = None::<String>.filter(|_| is_admitted && !deadline.has_passed()) else {
+        return ExitCode::SUCCESS;
+    };
+    let _ = writeln!(std::io::stderr(), "{failure}");
+    ExitCode::from(2)
+}
+
+fn read_event(args: &Args) -> Result<Incoming> {
     let mut payload = Vec::new();
     let mut stdin = std::io::stdin().take(PAYLOAD_LIMIT + 1);
     stdin.read_to_end(&mut payload).context("stdin cannot be read")?;
     ensure!(stdin.limit() > 0, "the event is larger than the limit of {} MiB", PAYLOAD_LIMIT >> 20);
-    let incoming = agent::parse(args.agent, &payload)?;
-    drop(payload);
+    agent::parse(args.agent, &payload)
+}
+
+fn answer(args: &Args, misuse: Option<String>, call: &Exchange, deadline: Deadline) -> Result<()> {
+    let incoming = read_event(args)?;
     let incoming = call.incoming.get_or_init(|| incoming);
     if let Some(misuse) = misuse {
         anyhow::bail!("its hook command is wrong ({misuse}); run `editgate init` again");
@@ -74,7 +95,7 @@ fn answer(args: &Args, misuse: Option<String>, call: &Call, deadline: Deadline) 
     // Work ends early enough to be reported in full before the fallback answer is due.
     let margin = (deadline.remaining() / 4).min(Duration::from_millis(1500));
     let deadline = Deadline::after(deadline.remaining().saturating_sub(margin));
-    let reply = install::admit(&incoming.request, args.agent, args.scope)
+    let reply = install::admit(&incoming.request, args.agent, args.scope, false)
         .map_or_else(|| hook::answer(&incoming.request, deadline), Ok)?;
     call.send(|| agent::render(incoming, &reply));
     Ok(())
@@ -82,12 +103,12 @@ fn answer(args: &Args, misuse: Option<String>, call: &Call, deadline: Deadline) 
 
 /// One call from a client, which gets exactly one answer.
 #[derive(Default)]
-struct Call {
+struct Exchange {
     incoming: std::sync::OnceLock<Incoming>,
     answered: Mutex<bool>,
 }
 
-impl Call {
+impl Exchange {
     fn fail(&self, cause: &str) {
         self.send(|| match self.incoming.get() {
             Some(incoming) => agent::render(incoming, &hook::failed(&incoming.request, cause)),

@@ -4,12 +4,13 @@ use std::io::IsTerminal;
 
 use anyhow::{Context, Result, ensure};
 
-use super::print;
+use super::{present, print};
 use crate::agent::Client;
 use crate::catalog;
 use crate::config::{Config, FILE_NAME, Gate, Language, Occasion};
-use crate::install::wiring::{self, Needs};
-use crate::install::{self, Rewrite, Scope, config_file, push_hook};
+use crate::install::{
+    self, Rewrite, WiringNeeds, WiringScope, config_file, gate_trial, push_hook, wiring,
+};
 use crate::model::text::{one_line, plain};
 use crate::model::{Agent, Deadline, Status};
 use crate::plan::Project;
@@ -24,7 +25,7 @@ pub struct Args {
     agents: Vec<Agent>,
     /// Which of the client's settings to wire
     #[arg(long, default_value = "project")]
-    scope: Scope,
+    scope: WiringScope,
     /// The test command that must pass before an agent may finish
     #[arg(long, value_name = "COMMAND")]
     gate: Option<String>,
@@ -49,20 +50,22 @@ pub fn run(args: &Args) -> Result<Status> {
         [] => install::clients_in_use(&project.root, args.scope),
         named => install::clients(named),
     };
-    let wire = |needs: &Needs| -> Result<Vec<Rewrite>> {
-        let wired =
-            clients.iter().map(|client| wiring::wire(client, args.scope, &project.root, needs));
-        let all = wired.chain(args.pre_push.then(|| push_hook::wire(&project)));
-        all.collect::<Result<_>>().context("nothing was changed")
+    let gates_push = args.pre_push || push_hook::is_wired(&project);
+    let wire = |needs: &WiringNeeds| -> Result<Vec<Rewrite>> {
+        let wired = wiring::wire(&clients, args.scope, &project.root, needs);
+        let push = gates_push.then(|| push_hook::wire(&project)).transpose();
+        let all = wired.and_then(|wired| Ok(wired.into_iter().chain(push?).collect()));
+        all.context("nothing was changed")
     };
     // Whatever would stop the work stops it here, before any question.
-    let user_wide = wire(&Needs::of_any_project())?;
-    if args.scope == Scope::User && project.git.is_none() && args.gate.is_none() {
+    let user_wide = wire(&WiringNeeds::of_any_project())?;
+    if args.scope == WiringScope::User && project.git.is_none() && args.gate.is_none() {
         carry_out(&project, &user_wide, args.dry_run)?;
         print(&approvals(args, &project, &clients))?;
         return Ok(Status::Good);
     }
 
+    let can_ask = std::io::stdin().is_terminal() && !args.dry_run && !args.yes;
     let existing = config_file::at_root(&project)?;
     let nested: Vec<_> = config_file::nested(&project).into_iter().flatten().collect();
     let proposal = Proposal::for_project(&project);
@@ -79,22 +82,41 @@ pub fn run(args: &Args) -> Result<Status> {
         }
         None if has_gates => Vec::new(),
         None if args.yes => proposal.gates.clone(),
-        None if std::io::stdin().is_terminal() && !args.dry_run => ask(&proposal)?,
+        None if can_ask => ask(&proposal)?,
         None => Vec::new(),
     };
     let (config_rewrite, config) = config_file::write(&project, &proposal, &gates)?;
     let configs: Vec<&Config> =
         [&config].into_iter().chain(nested.iter().map(AsRef::as_ref)).collect();
     let mut rewrites = vec![config_rewrite];
-    rewrites.extend(if args.scope == Scope::User {
+    rewrites.extend(if args.scope == WiringScope::User {
         user_wide
     } else {
-        wire(&Needs::of(&configs))?
+        wire(&WiringNeeds::of(&configs))?
     });
+    rewrites.extend(config_file::ignore_local_file(&project)?);
+    // A repository's formatters are its own code, which user-wide wiring runs only once it is trusted.
+    if args.scope != WiringScope::User || trust::covers(&project.root, project.identity()) {
+        rewrites = rewrites
+            .into_iter()
+            .map(|rewrite| install::in_house_style(&project, rewrite))
+            .collect();
+    }
     carry_out(&project, &rewrites, args.dry_run)?;
 
     print(&approvals(args, &project, &clients))?;
     print(&effects(args, &project, &proposal, &configs))?;
+    if can_ask
+        && !gates.is_empty()
+        && confirm("\nRun the tests once now, to see which settings suit them?")?
+    {
+        for gate in &config.gates {
+            let spinner = present::progress(format!("Running {}", describe(&gate.run, None)));
+            let lines = gate_trial::try_out(&project, gate, &config.stop);
+            drop(spinner);
+            print(&lines.iter().map(|line| one_line(line) + "\n").collect::<String>())?;
+        }
+    }
     Ok(Status::Good)
 }
 
@@ -102,27 +124,30 @@ fn given_gate(run: &str) -> ProposedGate {
     ProposedGate { name: "tests".to_owned(), run: run.trim().to_owned(), dir: None }
 }
 
+/// `None` is the end of the input, which accepts nothing.
+fn answer(question: &str) -> Result<Option<String>> {
+    print(question)?;
+    std::io::Write::flush(&mut std::io::stdout())?;
+    Ok(std::io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
+}
+
+fn confirm(question: &str) -> Result<bool> {
+    loop {
+        match answer(&format!("{question} [Y/n] "))?.map(|reply| reply.to_lowercase()).as_deref() {
+            Some("" | "y" | "yes") => return Ok(true),
+            Some("n" | "no") | None => return Ok(false),
+            Some(_) => {}
+        }
+    }
+}
+
 fn ask(proposal: &Proposal) -> Result<Vec<ProposedGate>> {
-    // `None` is the end of the input, which accepts nothing.
-    let answer = |question: &str| -> Result<Option<String>> {
-        print(question)?;
-        std::io::Write::flush(&mut std::io::stdout())?;
-        Ok(std::io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
-    };
     let mut gates = Vec::new();
     for gate in &proposal.gates {
-        let question = format!(
-            "Run {} before an agent may finish? [Y/n] ",
-            describe(&gate.run, gate.dir.as_deref())
-        );
-        let is_accepted = loop {
-            match answer(&question)?.map(|reply| reply.to_lowercase()).as_deref() {
-                Some("" | "y" | "yes") => break true,
-                Some("n" | "no") | None => break false,
-                Some(_) => {}
-            }
-        };
-        gates.extend(is_accepted.then(|| gate.clone()));
+        let command = describe(&gate.run, gate.dir.as_deref());
+        if confirm(&format!("Run {command} before an agent may finish?"))? {
+            gates.push(gate.clone());
+        }
     }
     if gates.is_empty() {
         let run = answer("Which command runs the tests? (Enter for none) ")?;
@@ -163,15 +188,14 @@ pub(super) fn carry_out(project: &Project, rewrites: &[Rewrite], dry_run: bool) 
 fn approvals(args: &Args, project: &Project, clients: &[&Client]) -> String {
     let step = |client: &&Client| format!("{}: {}.", client.title, client.settings.approval);
     let mut steps: Vec<String> = clients.iter().map(step).collect();
-    if args.scope == Scope::User && !trust::covers(&project.root, project.identity()) {
+    if args.scope == WiringScope::User && !trust::covers(&project.root, project.identity()) {
         steps.push("Run `editgate trust` in each repository that it may work in.".to_owned());
     }
     if !install::is_installed(project, args.scope) {
-        steps
-            .push(format!("The hooks will not find editgate on PATH. {}", install::HOW_TO_INSTALL));
+        steps.push(format!("The hooks will not find editgate. {}", install::HOW_TO_INSTALL));
     }
     let local_files = clients.iter().filter_map(|client| client.settings.local_file);
-    for file in local_files.filter(|_| args.scope == Scope::Local && project.git.is_some()) {
+    for file in local_files.filter(|_| args.scope == WiringScope::Local && project.git.is_some()) {
         if Git::new(&project.root, Deadline::never()).text(["check-ignore", file]).is_err() {
             steps.push(format!("Add {file} to .gitignore."));
         }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::{current_project, present, print};
+use crate::install::lfs;
 use crate::model::text::one_line;
 use crate::model::{Deadline, Status};
 use crate::state;
@@ -33,9 +34,9 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     debt::note_ignored_writes(&project, Deadline::never());
     let git = Git::new(&project.root, Deadline::never());
+    let mut lines = Vec::new();
     let commits = match &args.remote {
         Some(remote) => {
-            let mut lines = Vec::new();
             std::io::stdin().read_to_end(&mut lines).context("stdin cannot be read")?;
             push::from_hook(git, remote, &fs::decode(&lines))?
         }
@@ -67,6 +68,9 @@ pub fn run(args: &Args) -> Result<Status> {
             ))?;
         }
         status = status.max(report.status());
+    }
+    if let (Status::Good, Some(remote)) = (status, &args.remote) {
+        lfs::upload(&project, remote, args.url.as_deref(), &lines)?;
     }
     Ok(status)
 }

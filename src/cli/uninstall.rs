@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::init::carry_out;
 use super::print;
-use crate::install::{self, Rewrite, Scope, push_hook, wiring};
+use crate::install::{self, Rewrite, WiringScope, lfs, push_hook, wiring};
 use crate::model::text::plain;
-use crate::model::{Agent, Status};
+use crate::model::{Agent, Deadline, Status};
+use crate::sys::git::Git;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +18,7 @@ pub struct Args {
     agents: Vec<Agent>,
     /// Unwire only these settings [default: project and local]
     #[arg(long)]
-    scope: Option<Scope>,
+    scope: Option<WiringScope>,
     /// Show the changes, and make none
     #[arg(long)]
     dry_run: bool,
@@ -25,22 +26,16 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let project = super::current_project()?;
-    let scopes = args.scope.map_or(vec![Scope::Project, Scope::Local], |scope| vec![scope]);
-    let mut plans = Vec::new();
-    let mut stays_user_wide = false;
-    for client in install::clients(&args.agents) {
-        for scope in Scope::ALL {
-            let Ok(file) = scope.file(client, &project.root) else { continue };
-            let plan = wiring::unwire(client, &file);
-            if scopes.contains(&scope) {
-                plans.push(plan);
-            } else if scope == Scope::User {
-                stays_user_wide |= plan.is_ok_and(|rewrite| rewrite.changes_something());
-            }
-        }
-    }
-    if args.agents.is_empty() && scopes.contains(&Scope::Project) {
-        plans.extend(push_hook::unwire(&project)?.into_iter().map(Ok));
+    let scopes =
+        args.scope.map_or(vec![WiringScope::Project, WiringScope::Local], |scope| vec![scope]);
+    let clients = install::clients(&args.agents);
+    let unwire = |scope: &WiringScope| wiring::unwire(&clients, *scope, &project.root);
+    let mut plans: Vec<_> = scopes.iter().flat_map(unwire).collect();
+    let stays_user_wide = !scopes.contains(&WiringScope::User)
+        && unwire(&WiringScope::User).iter().flatten().flatten().any(Rewrite::changes_something);
+    let is_whole = args.agents.is_empty() && scopes.contains(&WiringScope::Project);
+    if is_whole {
+        plans.push(push_hook::unwire(&project));
     }
 
     // One unreadable file does not keep editgate in the others.
@@ -48,7 +43,11 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut rewrites = Vec::new();
     for plan in plans {
         match plan {
-            Ok(rewrite) => rewrites.extend(Some(rewrite).filter(Rewrite::changes_something)),
+            Ok(plan) => rewrites.extend(
+                plan.into_iter()
+                    .filter(Rewrite::changes_something)
+                    .map(|rewrite| install::in_house_style(&project, rewrite)),
+            ),
             Err(error) => {
                 let error = format!("{error:#}");
                 let _ =
@@ -58,6 +57,15 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     }
     carry_out(&project, &rewrites, args.dry_run)?;
+    if is_whole && !args.dry_run && project.git.is_some() {
+        let git = Git::new(&project.root, Deadline::never());
+        if let Ok(marker) = git.text(["rev-parse", "--git-path", "editgate-owed"]) {
+            let _ = std::fs::remove_file(project.root.join(marker));
+        }
+        if rewrites.iter().any(|rewrite| rewrite.path.ends_with("pre-push")) {
+            lfs::hand_back_hook(&project);
+        }
+    }
     if rewrites.is_empty() && status == Status::Good {
         print("There is no editgate wiring to remove here.\n")?;
     }

@@ -2,29 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Scope;
 use super::handlers::SettingsFile;
-use crate::agent::{self, Client, Moment};
+use super::scope::WiringScope;
+use crate::agent::{self, Client, HookPoint};
 use crate::model::{Agent, Reply, Request};
 use crate::plan::Project;
 use crate::state::trust;
 
 /// The answer to a call that must do no work: its repository is not trusted, or another wiring
-/// handles the same event. `wired_for` and `scope` are the hook's own flags.
-pub fn admit(request: &Request, wired_for: Option<Agent>, scope: Option<Scope>) -> Option<Reply> {
-    let mut rank = Rank::of(request.agent, wired_for, scope);
-    if rank == Rank::FIRST {
+/// handles the same event. `wired_for`, `scope` and `wakes` are the hook's own flags.
+pub fn admit(
+    request: &Request,
+    wired_for: Option<Agent>,
+    scope: Option<WiringScope>,
+    wakes: bool,
+) -> Option<Reply> {
+    // The clients that also run Claude Code's settings would wait for that hook.
+    if wakes && request.agent != Agent::Claude {
+        return Some(Reply::default());
+    }
+    let mut rank = WiringRank::of(request.agent, wired_for, scope);
+    if rank == WiringRank::FIRST {
         return None;
     }
     rank.is_plugin = wired_for.is_none() && std::env::var_os("CLAUDE_PLUGIN_ROOT").is_some();
-    let Some(moment) = Moment::of(&request.event) else { return Some(Reply::default()) };
+    let Some(point) = HookPoint::of(&request.event) else { return Some(Reply::default()) };
+    let point = if wakes { HookPoint::Wake } else { point };
     let started_in = request.project_dir.as_ref().unwrap_or(&request.cwd);
     let project = Project::around(started_in);
 
     let is_outranked_in = |file: SettingsFile| {
-        let hooks = || file.client.settings.hooks.iter().filter(|hook| hook.moment == moment);
+        let hooks = || file.client.settings.hooks.iter().filter(|hook| hook.point == point);
         file.calls().iter().any(|(handler, call)| {
-            Rank::of(request.agent, call.agent, call.scope) < rank
+            WiringRank::of(request.agent, call.agent, call.scope) < rank
                 && hooks().any(|hook| handler.serves(hook))
                 && !(file.client.settings.awaits_approval)(&file.path, handler.event, handler.place)
         })
@@ -35,10 +45,11 @@ pub fn admit(request: &Request, wired_for: Option<Agent>, scope: Option<Scope>) 
     if files.any(is_outranked_in) {
         return Some(Reply::default());
     }
-    if rank.scope != Scope::User || trust::covers(&project.root, project.identity()) {
+    if rank.scope != WiringScope::User || trust::covers(&project.root, project.identity()) {
         return None;
     }
-    let is_shown = matches!(moment, Moment::SessionStart | Moment::AfterEdit | Moment::Stop);
+    let is_shown =
+        matches!(point, HookPoint::SessionStart | HookPoint::AfterEdit | HookPoint::Stop);
     let notice = (is_shown && trust::first_refusal(project.identity())).then(|| {
         format!(
             "editgate checks nothing in {}, since you have not trusted it. \
@@ -51,20 +62,20 @@ pub fn admit(request: &Request, wired_for: Option<Agent>, scope: Option<Scope>) 
 
 /// Of the wirings that get one event, the lowest does the work.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Rank {
-    scope: Scope,
+pub(super) struct WiringRank {
+    scope: WiringScope,
     /// It was written for another client.
     is_borrowed: bool,
     is_plugin: bool,
 }
 
-impl Rank {
-    const FIRST: Self = Self { scope: Scope::Project, is_borrowed: false, is_plugin: false };
+impl WiringRank {
+    const FIRST: Self = Self { scope: WiringScope::Project, is_borrowed: false, is_plugin: false };
 
-    pub(super) fn of(caller: Agent, wired_for: Option<Agent>, scope: Option<Scope>) -> Self {
+    pub(super) fn of(caller: Agent, wired_for: Option<Agent>, scope: Option<WiringScope>) -> Self {
         let is_borrowed =
             wired_for == Some(Agent::Claude) && agent::client(caller).settings.runs_claude_settings;
-        Self { scope: scope.unwrap_or(Scope::Project), is_borrowed, is_plugin: false }
+        Self { scope: scope.unwrap_or(WiringScope::Project), is_borrowed, is_plugin: false }
     }
 }
 
@@ -73,12 +84,12 @@ pub(super) fn loaded_files(
     caller: &'static Client,
     started_in: &Path,
     root: &Path,
-) -> Vec<(&'static Client, Scope, PathBuf)> {
+) -> Vec<(&'static Client, WiringScope, PathBuf)> {
     let claude = caller.settings.runs_claude_settings.then(|| agent::client(Agent::Claude));
     let mut files = Vec::new();
     for client in [caller].into_iter().chain(claude) {
-        for scope in Scope::ALL {
-            let from_root = caller.settings.loads_from_subfolder || scope != Scope::Project;
+        for scope in WiringScope::ALL {
+            let from_root = caller.settings.loads_from_subfolder || scope != WiringScope::Project;
             let file = scope.file(client, if from_root { root } else { started_in });
             files.extend(file.ok().map(|path| (client, scope, path)));
         }

@@ -1,22 +1,22 @@
 //! What `init` adds to Claude Code's settings besides hooks: deny rules, and a lifted block limit.
 //!
-//! They look like the person's own, so a shell comment after one hook's command lists them. It
-//! travels with the file, which lets anyone's `uninstall` remove exactly those.
+//! They look like the person's own, so a key of our own lists them. It travels with the file,
+//! which lets anyone's `uninstall` remove exactly those.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::handlers::SettingsFile;
-use super::wiring::Needs;
+use super::needs::WiringNeeds;
 use crate::agent::{BLOCK_CAP_VARIABLE, deny_rule};
-use crate::config::GuardSettings;
 use crate::model::Agent;
-use crate::secrets::{ENV_FILES, EXCEPTIONS, KEY_FILES};
 
-const RECORD: &str = " # init also added ";
+const RECORD: &str = "addedByEditgate";
+/// Version 1 of the wiring has the list in a comment after one hook's command.
+const RECORD_IN_COMMENT: &str = " # init also added ";
 
-/// Makes `settings` hold what is needed, and nothing else of ours. Returns the comment to write.
-pub fn set(file: &SettingsFile, settings: &mut Value, needs: Option<&Needs>) -> Result<String> {
+/// Makes `settings` hold what is needed, and nothing else of ours.
+pub fn set(file: &SettingsFile, settings: &mut Value, needs: Option<&WiringNeeds>) -> Result<()> {
     let (permissions, env) = (&settings["permissions"], &settings["env"]);
     for (key, value) in [("permissions", permissions), ("env", env)] {
         ensure!(
@@ -33,10 +33,11 @@ pub fn set(file: &SettingsFile, settings: &mut Value, needs: Option<&Needs>) -> 
     );
 
     let records = file.calls().into_iter().filter_map(|(handler, _)| {
-        serde_json::from_str::<Vec<Value>>(handler.command.split_once(RECORD)?.1).ok()
+        serde_json::from_str::<Vec<Value>>(handler.command.split_once(RECORD_IN_COMMENT)?.1).ok()
     });
-    let was_added: Vec<Value> = records.flatten().collect();
-    let patterns = needs.iter().flat_map(|needs| &needs.secrets);
+    let was_added: Vec<Value> =
+        records.chain(file.value[RECORD].as_array().cloned()).flatten().collect();
+    let patterns = needs.iter().filter(|_| !is_sandboxed(file)).flat_map(|needs| &needs.secrets);
     let wanted: Vec<Value> = patterns.map(|pattern| deny_rule(pattern).into()).collect();
     let mut added = set_rules(settings, &wanted, &was_added);
 
@@ -49,7 +50,23 @@ pub fn set(file: &SettingsFile, settings: &mut Value, needs: Option<&Needs>) -> 
     } else if is_ours {
         remove(settings, "env", BLOCK_CAP_VARIABLE);
     }
-    Ok(if added.is_empty() { String::new() } else { format!("{RECORD}{}", Value::from(added)) })
+    if !added.is_empty() {
+        settings[RECORD] = added.into();
+    } else if let Some(settings) = settings.as_object_mut() {
+        settings.shift_remove(RECORD);
+    }
+    Ok(())
+}
+
+/// In the sandbox a deny rule binds every process, so the project's tests could not load `.env`.
+pub fn is_sandboxed(file: &SettingsFile) -> bool {
+    file.value["sandbox"]["enabled"] == true
+}
+
+pub fn denies_env_file(file: &SettingsFile) -> bool {
+    file.value["permissions"]["deny"]
+        .as_array()
+        .is_some_and(|rules| rules.contains(&deny_rule(".env").into()))
 }
 
 /// Returns the rules that are now ours.
@@ -79,28 +96,19 @@ fn remove(settings: &mut Value, section: &str, key: &str) {
 }
 
 /// Whether `init` would change any of this.
-pub fn is_outdated(file: &SettingsFile, needs: &Needs) -> bool {
-    let mut settings = file.document.value.clone();
+pub fn is_outdated(file: &SettingsFile, needs: &WiringNeeds) -> bool {
+    let mut settings = file.value.clone();
     file.client.agent == Agent::Claude
         && set(file, &mut settings, Some(needs)).is_ok()
-        && settings != file.document.value
-}
-
-/// The patterns to deny. A mention such as `@.env` in a prompt reaches no hook.
-pub fn secrets(guard: &GuardSettings) -> Vec<String> {
-    // A folder named `.env` is a Python environment.
-    let exceptions = EXCEPTIONS.iter().chain(&[".env/"]).map(|pattern| format!("!{pattern}"));
-    let owned = |patterns: &'static [&str]| patterns.iter().map(|pattern| (*pattern).to_owned());
-    let all = owned(ENV_FILES).chain(exceptions).chain(owned(KEY_FILES));
-    if guard.secrets { all.chain(guard.secret_files.clone()).collect() } else { Vec::new() }
+        && settings != file.value
 }
 
 pub fn enables_plugin(file: &SettingsFile) -> bool {
-    let mut plugins = file.document.value["enabledPlugins"].as_object().into_iter().flatten();
+    let mut plugins = file.value["enabledPlugins"].as_object().into_iter().flatten();
     plugins.any(|(name, is_on)| name.starts_with("editgate@") && *is_on == true)
 }
 
 /// The `PATH` that these settings give to hooks.
 pub fn search_path(file: &SettingsFile) -> Option<&str> {
-    file.document.value["env"]["PATH"].as_str()
+    file.value["env"]["PATH"].as_str()
 }

@@ -1,101 +1,63 @@
-//! The shell line that finds and starts editgate, and reading such a line back.
+//! The command of a hook, and reading such a command back.
 
-use std::ffi::OsString;
-use std::path::Path;
 use std::time::Duration;
 
 use clap::ValueEnum;
 
-use super::Scope;
-use crate::agent::{Client, Moment};
+use super::finder;
+use super::scope::WiringScope;
+use crate::agent::{self, Client, HookPoint, RootPath};
 use crate::model::{Agent, Limit};
-use crate::plan::Project;
-use crate::sys::programs;
 
-pub const VERSION: u32 = 1;
-/// The version follows it.
-pub const MARK: &str = "editgate wiring v";
-pub const HOW_TO_INSTALL: &str = "Install it with one of: uv tool install editgate, npm install -g editgate, cargo install editgate.";
-
-/// The command of one hook. Until editgate starts, it uses only what is built into the shell.
-pub fn for_hook(client: &Client, scope: Scope, moment: Moment, deadline: u64) -> String {
-    let settings = &client.settings;
-    let mut arguments = format!("hook --agent {} --deadline {deadline}", client.name);
-    if scope != Scope::Project {
-        arguments += &format!(" --scope {}", scope.name());
-    }
-    let mut steps = vec![format!(": {MARK}{VERSION}")];
-    // A repository that is not trusted yet must not get to supply the program.
-    if scope != Scope::User {
-        let from = if settings.names_project_dir { "${CLAUDE_PROJECT_DIR:-.}" } else { "." };
-        steps.push(start_own_install(from, &arguments));
-    }
-    steps.push(start_from_path(&arguments));
-    // A client reports a hook that leaves a long event unread as broken.
-    steps.push("cat >/dev/null 2>&1".to_owned());
-    if matches!(moment, Moment::SessionStart | Moment::Stop) {
-        let message = format!("editgate is not installed, so nothing is checked. {HOW_TO_INSTALL}");
-        let reply = (settings.notice)(&message).to_string();
-        steps.push(format!("echo \"{}\"", reply.replace('"', "\\\"")));
-    }
-    steps.push("exit 0".to_owned());
-    let line = steps.join("; ");
-    if settings.uses_any_shell { format!("sh -c '{line}'") } else { line }
+/// It reads the finder and then calls editgate. PowerShell parses the same line: there the first
+/// part only fails, and the editgate on `PATH` runs.
+pub fn for_hook(client: &Client, scope: WiringScope, point: HookPoint, deadline: u64) -> String {
+    let name = finder::name(scope);
+    let finder = match (scope, client.settings.root_path) {
+        (WiringScope::Local | WiringScope::User, _) => format!("~/{name}"),
+        (_, RootPath::Variable) => format!("\"${{CLAUDE_PROJECT_DIR:-.}}/{name}\""),
+        (_, RootPath::WorkingFolder) => format!("./{name}"),
+        (_, RootPath::AskGit) => format!("./$(git rev-parse --show-cdup){name}"),
+    };
+    // Without `command`, a missing finder would end the shell with 2, which clients take for a block.
+    let line = format!("command . {finder}; {}", call(client, scope, point, deadline));
+    never_failing(&if client.settings.uses_any_shell { format!("sh -c '{line}'") } else { line })
 }
 
-/// Becomes the project's own editgate, if there is one between `from` and the repository's root.
-///
-/// The native binary of an npm install is beside the real path of `node_modules/editgate`, which
-/// `..` reaches under pnpm too. If several platforms' are there, `"$*"` names no file, and the Node
-/// launcher chooses. A linked work tree has no `.git` folder, so one inside the main checkout uses
-/// that checkout's install.
-pub fn start_own_install(from: &str, arguments: &str) -> String {
-    format!(
-        "up={from}; while [ -d \"$up\" ]; do \
-         set -- \"$up\"/node_modules/editgate/../editgate-*/bin/editgate*; \
-         for eg in \"$up/.venv/bin/editgate\" \"$up/.venv/Scripts/editgate.exe\" \"$*\" \
-         \"$up/node_modules/.bin/editgate\"; do [ -x \"$eg\" ] && exec \"$eg\" {arguments}; done; \
-         [ -d \"$up/.git\" ] || [ \"$up\" -ef \"$up/..\" ] && break; up=$up/..; done"
-    )
+pub fn for_powershell(
+    client: &Client,
+    scope: WiringScope,
+    point: HookPoint,
+    deadline: u64,
+) -> String {
+    never_failing(&call(client, scope, point, deadline))
 }
 
-/// Becomes the editgate on `PATH` or, if that is a global npm install's launcher, its native binary.
-pub fn start_from_path(arguments: &str) -> String {
-    format!(
-        "if eg=$(command -v editgate); then \
-         set -- \"${{eg%/*}}\"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate; \
-         [ -x \"$*\" ] && exec \"$*\" {arguments}; exec editgate {arguments}; fi"
-    )
+fn call(client: &Client, scope: WiringScope, point: HookPoint, deadline: u64) -> String {
+    let name = agent::client(client.wired_as).name;
+    let wake = if point == HookPoint::Wake { " --wake" } else { "" };
+    format!("editgate hook --agent {name}{}{wake} --deadline {deadline}", scope.flag())
 }
 
-/// Whether the wiring of this scope would find an editgate to start.
-pub fn is_installed(project: &Project, scope: Scope) -> bool {
-    let bins = programs::local_bins(&project.root, &project.root);
-    scope != Scope::User && bins.iter().any(|bin| which::which(bin.join("editgate")).is_ok())
-        || which::which_in("editgate", Some(lasting_path()), &project.root).is_ok()
-}
-
-/// `PATH` without the caches that `npx` and `uvx` add for one command, which a client will not have.
-pub fn lasting_path() -> OsString {
-    let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let is_cache = |dir: &Path| dir.iter().any(|name| name == "_npx" || name == "archive-v0");
-    std::env::join_paths(std::env::split_paths(&inherited).filter(|dir| !is_cache(dir)))
-        .unwrap_or(inherited)
+/// Some clients refuse every tool call whose hook fails, as it does where editgate is missing.
+fn never_failing(line: &str) -> String {
+    format!("{line}; exit 0")
 }
 
 /// A command that runs `editgate hook`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Call {
+pub struct HookCommand {
     pub agent: Option<Agent>,
-    pub scope: Option<Scope>,
+    pub scope: Option<WiringScope>,
     pub deadline: Option<Duration>,
+    pub wakes: bool,
     /// `None` if it was written by hand.
     pub version: Option<u32>,
     /// Whether the command does nothing else, so that it is editgate's to replace or remove.
     pub is_ours: bool,
 }
 
-impl Call {
+impl HookCommand {
     pub fn read(command: &str) -> Option<Self> {
         let words: Vec<&str> = command
             .split([' ', '\t', '\n', ';', '=', '"', '\''])
@@ -107,23 +69,30 @@ impl Call {
         let start = words.windows(2).position(|pair| is_editgate(pair[0]) && pair[1] == "hook")?;
         let flag =
             |name: &str| words[start..].windows(2).find(|pair| pair[0] == name).map(|pair| pair[1]);
-        let version = version_in(command);
+        let version = finder::version_in(command)
+            .or_else(|| reads_finder(command).then_some(finder::VERSION));
         let is_alone = !command.contains([';', '&', '|', '\n', '`', '('])
             && !["echo", "printf"].contains(&words[0]);
         Some(Self {
             agent: flag("--agent").and_then(|name| Agent::from_str(name, false).ok()),
-            scope: flag("--scope").and_then(|name| Scope::from_str(name, false).ok()),
+            scope: flag("--scope").and_then(|name| WiringScope::from_str(name, false).ok()),
             deadline: flag("--deadline")
                 .and_then(|text| text.parse().ok())
                 .map(|Limit(limit)| limit),
+            wakes: words[start..].contains(&"--wake"),
             version,
             is_ours: version.is_some() || is_alone,
         })
     }
 }
 
-pub fn version_in(text: &str) -> Option<u32> {
-    text.split_once(MARK)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+/// Whether the command has the shape that `for_hook` writes, with nothing added.
+fn reads_finder(command: &str) -> bool {
+    let line = command.trim_start_matches("sh -c '");
+    line.starts_with("command . ")
+        && line.contains(&format!("{}/", finder::FOLDER))
+        && line.ends_with("; exit 0")
+        && line.matches([';', '&', '|', '\n']).count() == 2
 }
 
 #[cfg(test)]
@@ -131,28 +100,30 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_written_command_reads_back() {
-        for (client, scope) in crate::agent::CLIENTS.iter().flat_map(|c| Scope::ALL.map(|s| (c, s)))
+    fn every_written_command_is_short_and_reads_back() {
+        for (client, scope) in agent::CLIENTS.iter().flat_map(|c| WiringScope::ALL.map(|s| (c, s)))
         {
-            let command = for_hook(client, scope, Moment::Stop, 305);
-            let expected = Call {
-                agent: Some(client.agent),
-                scope: (scope != Scope::Project).then_some(scope),
-                deadline: Some(Duration::from_secs(305)),
-                version: Some(VERSION),
-                is_ours: true,
-            };
-            assert_eq!(Call::read(&command), Some(expected));
-            for end in 0..command.len() {
-                let part = &command[..end];
-                assert_eq!(Call::read(part).is_some(), part.contains("editgate hook"));
+            for hook in client.settings.hooks {
+                let command = for_hook(client, scope, hook.point, 86_405);
+                assert!(command.len() <= 120, "{command}");
+                let expected = HookCommand {
+                    agent: Some(client.wired_as),
+                    scope: (scope != WiringScope::Project).then_some(scope),
+                    deadline: Some(Duration::from_secs(86_405)),
+                    wakes: hook.point == HookPoint::Wake,
+                    version: Some(finder::VERSION),
+                    is_ours: true,
+                };
+                assert_eq!(HookCommand::read(&command), Some(expected));
+                let longer = command.replace("; exit 0", "; ./log.sh; exit 0");
+                assert!(!HookCommand::read(&longer).unwrap().is_ours);
             }
         }
     }
 
     #[test]
     fn only_a_command_that_does_nothing_else_is_ours() {
-        let is_ours = |command| Call::read(command).map(|call| call.is_ours);
+        let is_ours = |command| HookCommand::read(command).map(|call| call.is_ours);
         assert_eq!(is_ours("\"$CLAUDE_PROJECT_DIR\"/bin/editgate hook --deadline=9"), Some(true));
         assert_eq!(is_ours("uv run editgate hook"), Some(true));
         assert_eq!(is_ours("./log.sh && editgate hook"), Some(false));

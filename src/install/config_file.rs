@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::{Rewrite, file};
+use super::file::{self, Rewrite};
 use crate::config::{Config, FILE_NAME};
 use crate::model::Deadline;
 use crate::plan::propose::{Proposal, ProposedGate};
 use crate::plan::{Loaded, Project};
 use crate::sys::fs::path_from_bytes;
 use crate::sys::git::{self, Git};
+
+pub(super) const LOCAL_FILE: &str = "formatters.local.toml";
 
 /// Writes the root's file if there is none, or adds `gates` to the end of it.
 pub fn write(
@@ -37,6 +39,25 @@ pub fn write(
     let config = Config::parse(&project.root, after.trim_start_matches('\u{feff}'))
         .map_err(|problem| anyhow!(problem.with_caret(&project.root)))?;
     Ok((Rewrite::new(&path, before, Some(after)), config))
+}
+
+/// Makes git ignore the person's own settings in this clone, so that no committed file changes.
+pub fn ignore_local_file(project: &Project) -> Result<Option<Rewrite>> {
+    let Some(tree) = project.git.as_ref().filter(|_| !is_local_file_ignored(project)) else {
+        return Ok(None);
+    };
+    let path = tree.common_dir.join("info/exclude");
+    let before = file::read(&path)?;
+    let old = before.as_deref().unwrap_or("");
+    let newline = file::line_ending(old);
+    let gap = if old.is_empty() || old.ends_with('\n') { "" } else { newline };
+    let after = format!("{old}{gap}{LOCAL_FILE}{newline}");
+    Ok(Some(Rewrite::new(&path, before, Some(after))))
+}
+
+pub(super) fn is_local_file_ignored(project: &Project) -> bool {
+    let git = Git::new(&project.root, Deadline::never());
+    git.text(["check-ignore", "--no-index", LOCAL_FILE]).is_ok()
 }
 
 /// The root's configuration, which must have no mistake in it.

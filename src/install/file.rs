@@ -15,6 +15,8 @@ pub struct Rewrite {
     pub before: Option<String>,
     pub after: Option<String>,
     pub(super) executable: bool,
+    /// Nothing of the earlier text is kept.
+    pub(super) is_all_ours: bool,
     /// A file to rename first, and its new name.
     pub moving: Option<(PathBuf, PathBuf)>,
 }
@@ -35,7 +37,20 @@ pub fn line_ending(text: &str) -> &'static str {
 
 impl Rewrite {
     pub(super) fn new(path: &Path, before: Option<String>, after: Option<String>) -> Self {
-        Self { path: path.to_owned(), before, after, executable: false, moving: None }
+        Self {
+            path: path.to_owned(),
+            before,
+            after,
+            executable: false,
+            is_all_ours: false,
+            moving: None,
+        }
+    }
+
+    /// Writes `text` only if there is no such file.
+    pub(super) fn of_missing(path: &Path, text: &str) -> Result<Self> {
+        let before = read(path)?;
+        Ok(Self::new(path, before.clone(), before.or_else(|| Some(text.to_owned()))))
     }
 
     pub fn changes_something(&self) -> bool {
@@ -57,7 +72,10 @@ impl Rewrite {
             (_, None) => {
                 std::fs::remove_file(&self.path)?;
                 // Each fails, as it should, unless the folder is empty now.
-                for dir in dir.ancestors().take(if dir.ends_with("hooks") { 2 } else { 1 }) {
+                for dir in dir
+                    .ancestors()
+                    .take(if dir.ends_with("hooks") || dir.ends_with("plugins") { 2 } else { 1 })
+                {
                     let _ = std::fs::remove_dir(dir);
                 }
             }

@@ -6,20 +6,19 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 
-use super::command::Call;
-use super::file;
-use super::json::Document;
-use crate::agent::{Client, Hook, Layout};
+use super::command::HookCommand;
+use super::{file, json_text};
+use crate::agent::{Client, HookLayout, HookPoint, HookSpec};
 
 pub struct SettingsFile {
     pub client: &'static Client,
     pub path: PathBuf,
     /// `None` if there is no such file, which reads as an empty one.
     pub text: Option<String>,
-    pub document: Document,
+    pub value: Value,
 }
 
-pub struct Handler<'a> {
+pub struct HookHandler<'a> {
     pub event: &'a str,
     pub matcher: &'a str,
     pub command: &'a str,
@@ -32,16 +31,17 @@ impl SettingsFile {
     pub fn load(client: &'static Client, path: &Path) -> Result<Self> {
         let text = file::read(path)?;
         let name = path.display();
-        let document =
-            Document::parse(text.as_deref().unwrap_or(""), client.settings.allows_comments)
-                .map_err(|error| anyhow!("{name}:{}: invalid JSON: {error}", error.line()))?;
-        ensure!(document.value.is_object(), "{name}:1: it must hold a JSON object");
-        let file = Self { client, path: path.to_owned(), text, document };
-        let hooks = &file.document.value["hooks"];
+        let value = json_text::read(text.as_deref().unwrap_or(""), client.settings.allows_comments)
+            .map_err(|error| {
+                anyhow!("{name}:{}: invalid JSON: {}", error.line_display(), error.kind())
+            })?;
+        ensure!(value.is_object(), "{name}:1: it must hold a JSON object");
+        let file = Self { client, path: path.to_owned(), text, value };
+        let hooks = &file.value["hooks"];
         if !hooks.is_null() && !hooks.is_object() {
             bail!("{}: \"hooks\" must be an object", file.place_of("hooks"));
         }
-        for Hook { event, .. } in client.settings.hooks {
+        for HookSpec { event, .. } in client.settings.hooks {
             if !hooks[event].is_null() && !hooks[event].is_array() {
                 bail!("{}: \"{event}\" must be a list", file.place_of(event));
             }
@@ -57,14 +57,14 @@ impl SettingsFile {
         format!("{}:{}", self.path.display(), line.unwrap_or(0) + 1)
     }
 
-    pub fn handlers(&self) -> Vec<Handler<'_>> {
+    pub fn handlers(&self) -> Vec<HookHandler<'_>> {
         let settings = &self.client.settings;
         let mut handlers = Vec::new();
-        for (event, groups) in self.document.value["hooks"].as_object().into_iter().flatten() {
+        for (event, groups) in self.value["hooks"].as_object().into_iter().flatten() {
             for (group_index, group) in groups.as_array().into_iter().flatten().enumerate() {
                 let members = match settings.layout {
-                    Layout::Grouped => group["hooks"].as_array().map_or(&[][..], Vec::as_slice),
-                    Layout::Flat => std::slice::from_ref(group),
+                    HookLayout::Grouped => group["hooks"].as_array().map_or(&[][..], Vec::as_slice),
+                    HookLayout::Flat => std::slice::from_ref(group),
                 };
                 for (index, member) in members.iter().enumerate() {
                     let Some(command) = command_of(self.client, member) else { continue };
@@ -73,7 +73,7 @@ impl SettingsFile {
                         units.map(|units| units / settings.timeout_units_per_second as f64);
                     let timeout =
                         seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-                    handlers.push(Handler {
+                    handlers.push(HookHandler {
                         event,
                         matcher: group["matcher"].as_str().unwrap_or_default(),
                         command,
@@ -87,11 +87,16 @@ impl SettingsFile {
         handlers
     }
 
+    /// Whether any of its commands is editgate's to replace or remove.
+    pub fn is_wired(&self) -> bool {
+        self.calls().iter().any(|(_, call)| call.is_ours)
+    }
+
     /// The handlers that run editgate.
-    pub fn calls(&self) -> Vec<(Handler<'_>, Call)> {
+    pub fn calls(&self) -> Vec<(HookHandler<'_>, HookCommand)> {
         let with_call = |handler| {
-            let Handler { command, .. } = handler;
-            Call::read(command).map(|call| (handler, call))
+            let HookHandler { command, .. } = handler;
+            HookCommand::read(command).map(|call| (handler, call))
         };
         self.handlers().into_iter().filter_map(with_call).collect()
     }
@@ -101,10 +106,13 @@ pub fn command_of<'a>(client: &Client, handler: &'a Value) -> Option<&'a str> {
     client.settings.command_keys.iter().find_map(|key| handler[key].as_str())
 }
 
-impl Handler<'_> {
+impl HookHandler<'_> {
     /// Whether it runs on the hook's event, for its most usual tool.
-    pub fn serves(&self, hook: &Hook) -> bool {
-        self.event == hook.event && hook.tools().take(1).all(|tool| self.selects(tool))
+    pub fn serves(&self, hook: &HookSpec) -> bool {
+        let wakes = HookCommand::read(self.command).is_some_and(|command| command.wakes);
+        self.event == hook.event
+            && wakes == (hook.point == HookPoint::Wake)
+            && hook.tools().take(1).all(|tool| self.selects(tool))
     }
 
     pub fn selects(&self, tool: &str) -> bool {

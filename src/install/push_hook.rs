@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::command::{self, HOW_TO_INSTALL, MARK, VERSION};
-use super::{Rewrite, file};
+use super::file::{self, Rewrite};
+use super::finder::{self, HOW_TO_INSTALL, MARK, SEARCH, VERSION};
 use crate::model::Deadline;
 use crate::plan::Project;
 use crate::sys::fs;
@@ -15,10 +15,12 @@ const NAME: &str = "pre-push";
 /// Where a hook goes that lines of shell cannot be added to.
 const EARLIER: &str = "pre-push.before-editgate";
 const SHEBANG: &str = "#!/bin/sh\n";
+/// Takes the hook's arguments, and the refs on stdin.
+pub const UPLOAD: &str = include_str!("scripts/lfs.sh");
 const END: &str = "# end of editgate";
 
 /// The places where a pre-push hook can be.
-pub struct Places {
+pub struct HookPlaces {
     /// The file that git starts.
     pub entry: PathBuf,
     /// The same, or under husky the project's script that it leads to.
@@ -28,7 +30,7 @@ pub struct Places {
     pub husky: PathBuf,
 }
 
-impl Places {
+impl HookPlaces {
     pub fn of(project: &Project) -> Result<Self> {
         let Some(tree) = &project.git else { bail!("a pre-push hook needs a git repository") };
         let dir = Git::new(&project.root, Deadline::never()).text([
@@ -66,7 +68,7 @@ impl Places {
 }
 
 pub fn wire(project: &Project) -> Result<Rewrite> {
-    let places = Places::of(project)?;
+    let places = HookPlaces::of(project)?;
     let path = &places.live;
     if places.is_shared(project) {
         let own = ["config", "--local", "core.hooksPath"];
@@ -89,11 +91,7 @@ pub fn wire(project: &Project) -> Result<Rewrite> {
             Rewrite::new(path, text.clone(), text)
         }
         Some(old) => {
-            ensure!(
-                command::version_in(old) <= Some(VERSION),
-                "{} is from a newer editgate",
-                path.display()
-            );
+            finder::ensure_not_newer(old, path)?;
             let new = with_block(&without_block(old).unwrap_or_else(|| old.to_owned()));
             Rewrite::new(path, text, Some(new))
         }
@@ -109,6 +107,12 @@ pub fn wire(project: &Project) -> Result<Rewrite> {
     };
     rewrite.executable = !is_husky || rewrite.before.is_none();
     Ok(rewrite)
+}
+
+/// Whether git's hook has lines that `init` wrote.
+pub fn is_wired(project: &Project) -> bool {
+    let text = HookPlaces::of(project).ok().and_then(|places| file::read(&places.live).ok()?);
+    text.is_some_and(|text| without_block(&text).is_some())
 }
 
 pub fn unwire(project: &Project) -> Result<Vec<Rewrite>> {
@@ -128,13 +132,19 @@ pub fn unwire(project: &Project) -> Result<Vec<Rewrite>> {
             Rewrite::new(path, Some(text), Some(rest).filter(|rest| rest != SHEBANG))
         })
     };
-    Ok(Places::of(project)?.all().into_iter().filter_map(rewrite).collect())
+    Ok(HookPlaces::of(project)?.all().into_iter().filter_map(rewrite).collect())
 }
 
 pub fn runs_editgate(script: &str) -> bool {
-    script
-        .lines()
-        .any(|line| !line.trim_start().starts_with('#') && line.contains("editgate pre-push"))
+    script.contains(MARK) || runs(script, "editgate pre-push")
+}
+
+pub fn runs_lfs(script: &str) -> bool {
+    runs(script, "lfs pre-push")
+}
+
+fn runs(script: &str, command: &str) -> bool {
+    script.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(command))
 }
 
 pub fn is_executable(path: &Path) -> bool {
@@ -158,20 +168,31 @@ fn handing_on() -> String {
 
 /// Ours goes first, since the rest may end in `exit` or `exec`, and hands the refs on to it.
 fn with_block(script: &str) -> String {
-    const ARGUMENTS: &str = "pre-push \"$remote\" \"$url\"";
-    let own = command::start_own_install(".", ARGUMENTS);
-    let on_path = command::start_from_path(ARGUMENTS);
+    let indented = |text: &str, indent: &str| -> String {
+        let line = |line: &str| {
+            if line.is_empty() { "\n".to_owned() } else { format!("{indent}{line}\n") }
+        };
+        text.lines().map(line).collect()
+    };
+    let search = indented(SEARCH, "  ");
+    let upload = match runs_lfs(script) {
+        true => String::new(),
+        false => format!("  refs | {{\n{}  }}\n", indented(UPLOAD, "    ")),
+    };
     let block = format!(
         r#"# {MARK}{VERSION}; `editgate uninstall` removes these lines
 editgate_refs=$(cat)
-{{ [ -z "$editgate_refs" ] || printf '%s\n' "$editgate_refs"; }} | (
+(
   set +eu
-  remote=$1 url=$2
-  {own}
-  {on_path}
-  cat >/dev/null
-  echo "editgate is not installed, so this push is not checked. {HOW_TO_INSTALL}" >&2
-) || exit
+  refs() {{ [ -z "$editgate_refs" ] || printf '%s\n' "$editgate_refs"; }}
+
+{search}
+  if find_editgate "$PWD"; then
+    refs | "$program" pre-push "$@" || exit
+  else
+    echo "editgate is not installed, so this push is not checked. {HOW_TO_INSTALL}" >&2
+  fi
+{upload}) || exit
 [ -z "$editgate_refs" ] || exec <<EDITGATE_REFS
 $editgate_refs
 EDITGATE_REFS

@@ -1,125 +1,142 @@
 //! Puts editgate's handlers into a client's settings, and takes them out.
 
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::command::{self, Call};
+use super::command::{self, HookCommand};
+use super::file::{self, Rewrite};
 use super::handlers::{SettingsFile, command_of};
-use super::{Rewrite, Scope, claude_extras};
-use crate::agent::{Client, Hook, Layout, Moment};
-use crate::config::{BlockLimit, Config};
+use super::needs::WiringNeeds;
+use super::scope::WiringScope;
+use super::{claude_extras, finder, json_text, used_clients};
+use crate::agent::{Client, HookLayout, HookPoint, HookSpec};
 use crate::model::Agent;
 
 /// Seconds from editgate's own timeout to `--deadline`, and again from there to the client's.
 const MARGIN: u64 = 5;
 
-/// What a project's configurations ask of the client.
-pub struct Needs {
-    edit: Duration,
-    stop: Duration,
-    pub(super) unlimited_blocks: bool,
-    /// The patterns of secret files, in gitignore syntax.
-    pub(super) secrets: Vec<String>,
-}
-
-impl Needs {
-    /// The first configuration is the root's.
-    pub fn of(configs: &[&Config]) -> Self {
-        let longest = |limit: fn(&Config) -> Duration| configs.iter().map(|c| limit(c)).max();
-        Self {
-            edit: longest(|config| config.edit.timeout.0).unwrap_or_default(),
-            stop: longest(|config| config.stop.timeout.0).unwrap_or_default(),
-            unlimited_blocks: configs.iter().any(|c| c.stop.max_blocks == BlockLimit::Unlimited),
-            secrets: configs
-                .first()
-                .map(|root| claude_extras::secrets(&root.guard))
-                .unwrap_or_default(),
+/// The changes that wire these clients.
+pub fn wire(
+    clients: &[&'static Client],
+    scope: WiringScope,
+    root: &Path,
+    needs: &WiringNeeds,
+) -> Result<Vec<Rewrite>> {
+    let mut rewrites = Vec::new();
+    for client in clients {
+        let file = SettingsFile::load(client, &scope.file(client, root)?)?;
+        // Two clients can share a file.
+        if rewrites.iter().all(|rewrite: &Rewrite| rewrite.path != file.path) {
+            rewrites.push(with_hooks(&file, scope, needs)?);
+            rewrites.extend(
+                plugin(&file).map(|(path, text)| finder::replacing(&path, text)).transpose()?,
+            );
         }
     }
-
-    /// User-wide wiring serves projects that it cannot know, so it leaves them ample time.
-    pub fn of_any_project() -> Self {
-        let (edit, stop) = (Duration::from_secs(120), Duration::from_secs(1800));
-        Self {
-            edit,
-            stop,
-            unlimited_blocks: false,
-            secrets: claude_extras::secrets(&<_>::default()),
-        }
-    }
-
-    /// How long editgate may take at this moment, by its own configuration.
-    pub(super) fn time(&self, moment: Moment) -> Duration {
-        if moment.ends_turn() { self.stop } else { self.edit }
-    }
+    rewrites.extend(finder::write(scope, root)?);
+    Ok(rewrites)
 }
 
-pub fn wire(client: &'static Client, scope: Scope, root: &Path, needs: &Needs) -> Result<Rewrite> {
-    let file = SettingsFile::load(client, &scope.file(client, root)?)?;
-    let newest = file.calls().iter().filter_map(|(_, call)| call.version).max();
-    ensure!(
-        newest <= Some(command::VERSION),
-        "{} was wired by a newer editgate; upgrade this one",
-        file.path.display()
-    );
-    let mut value = file.document.value.clone();
-    if client.settings.layout == Layout::Flat && value["version"].is_null() {
+fn with_hooks(file: &SettingsFile, scope: WiringScope, needs: &WiringNeeds) -> Result<Rewrite> {
+    let client = file.client;
+    finder::ensure_not_newer(file.text.as_deref().unwrap_or(""), &file.path)?;
+    let mut value = file.value.clone();
+    if client.settings.layout == HookLayout::Flat && value["version"].is_null() {
         value["version"] = 1.into();
     }
-    // The handlers' place in the file is settled before any rules are added after it.
-    value["hooks"] = value["hooks"].take();
-    let record = match client.agent {
-        Agent::Claude => claude_extras::set(&file, &mut value, Some(needs))?,
-        _ => String::new(),
+    // Hooks that differ only in their tools share an entry, since VS Code would run both.
+    let is_same = |one: &HookSpec, other: &HookSpec| {
+        one.event == other.event && other.point != HookPoint::Wake
     };
-    let entries = client.settings.hooks.iter().map(|hook| {
-        let record = if hook.moment == Moment::SessionStart { record.as_str() } else { "" };
-        (hook.event, entry(client, scope, hook, needs, record))
-    });
+    let entries = client
+        .settings
+        .hooks
+        .chunk_by(is_same)
+        .map(|hooks| (hooks[0].event, entry(client, scope, hooks, needs)));
     replace_ours(client, &mut value, &entries.collect::<Vec<_>>());
-    rewrite(&file, &value)
+    if client.agent == Agent::Claude {
+        claude_extras::set(file, &mut value, Some(needs))?;
+    }
+    rewrite(file, &value)
 }
 
-pub fn unwire(client: &'static Client, path: &Path) -> Result<Rewrite> {
-    let file = SettingsFile::load(client, path)?;
-    let mut value = file.document.value.clone();
-    if !file.calls().iter().any(|(_, call)| call.is_ours) {
-        return Ok(Rewrite::new(path, file.text.clone(), file.text));
+/// The client's plugin that belongs with these settings: its path, and the text that it should have.
+pub(super) fn plugin(file: &SettingsFile) -> Option<(PathBuf, &'static str)> {
+    let (name, text) = file.client.settings.plugin?;
+    Some((file.path.parent()?.join(name), text))
+}
+
+/// The changes that unwire these clients. A file that cannot be read does not hold up the others.
+pub fn unwire(
+    clients: &[&'static Client],
+    scope: WiringScope,
+    root: &Path,
+) -> Vec<Result<Vec<Rewrite>>> {
+    let mut plans = Vec::new();
+    let mut is_finder_needed = false;
+    for client in used_clients::clients(&[]) {
+        let Ok(path) = scope.file(client, root) else { continue };
+        let file = SettingsFile::load(client, &path);
+        if clients.iter().any(|named| named.wired_as == client.agent) {
+            is_finder_needed |= file.is_err();
+            plans.push(file.and_then(|file| without_hooks(&file)));
+        } else {
+            is_finder_needed |= file.is_ok_and(|file| file.is_wired());
+        }
     }
-    if client.agent == Agent::Claude {
-        claude_extras::set(&file, &mut value, None)?;
+    if !is_finder_needed && !plans.is_empty() {
+        plans.push(finder::remove(scope, root));
     }
-    replace_ours(client, &mut value, &[]);
-    let mut rewrite = rewrite(&file, &value)?;
+    plans
+}
+
+fn without_hooks(file: &SettingsFile) -> Result<Vec<Rewrite>> {
+    if !file.is_wired() {
+        return Ok(Vec::new());
+    }
+    let mut value = file.value.clone();
+    if file.client.agent == Agent::Claude {
+        claude_extras::set(file, &mut value, None)?;
+    }
+    replace_ours(file.client, &mut value, &[]);
+    let mut rewrite = rewrite(file, &value)?;
     let content: Option<String> =
         rewrite.after.as_ref().map(|text| text.split_whitespace().collect());
-    if matches!(content.as_deref(), Some("{}" | r#"{"version":1}"#)) && !path.is_symlink() {
+    if matches!(content.as_deref(), Some("{}" | r#"{"version":1}"#)) && !file.path.is_symlink() {
         rewrite.after = None;
     }
-    Ok(rewrite)
+    let mut rewrites = vec![rewrite];
+    if let Some((path, _)) = plugin(file) {
+        rewrites.push(Rewrite::new(&path, file::read(&path)?, None));
+    }
+    Ok(rewrites)
 }
 
 fn rewrite(file: &SettingsFile, value: &Value) -> Result<Rewrite> {
-    let text = file.document.with(value).with_context(|| file.path.display().to_string())?;
+    let text = json_text::with_value(file.text.as_deref().unwrap_or(""), value)
+        .with_context(|| file.path.display().to_string())?;
     Ok(Rewrite::new(&file.path, file.text.clone(), Some(text)))
 }
 
-fn entry(client: &Client, scope: Scope, hook: &Hook, needs: &Needs, record: &str) -> Value {
-    let settings = &client.settings;
-    let deadline = needs.time(hook.moment).as_secs() + MARGIN;
-    let mut handler = (settings.handler)(hook.moment);
-    let command = command::for_hook(client, scope, hook.moment, deadline) + record;
-    handler[settings.command_keys[0]] = command.into();
+/// `hooks` are on one event, and need the same time.
+fn entry(client: &Client, scope: WiringScope, hooks: &[HookSpec], needs: &WiringNeeds) -> Value {
+    let (settings, point) = (&client.settings, hooks[0].point);
+    let deadline = needs.time(point).as_secs() + MARGIN;
+    let mut handler = (settings.handler)(point);
+    handler[settings.command_keys[0]] = command::for_hook(client, scope, point, deadline).into();
+    if let Some(key) = settings.powershell_key {
+        handler[key] = command::for_powershell(client, scope, point, deadline).into();
+    }
     handler[settings.timeout_keys[0]] =
         ((deadline + MARGIN) * settings.timeout_units_per_second).into();
 
+    let matcher = hooks.iter().map(|hook| hook.matcher).collect::<Vec<_>>().join("|");
     let mut entry =
-        if hook.matcher.is_empty() { json!({}) } else { json!({ "matcher": hook.matcher }) };
+        if hooks[0].matcher.is_empty() { json!({}) } else { json!({ "matcher": matcher }) };
     match (settings.layout, handler) {
-        (Layout::Flat, Value::Object(keys)) => {
+        (HookLayout::Flat, Value::Object(keys)) => {
             keys.into_iter().for_each(|(key, value)| entry[key] = value)
         }
         (_, handler) => entry["hooks"] = json!([handler]),
@@ -130,7 +147,7 @@ fn entry(client: &Client, scope: Scope, hook: &Hook, needs: &Needs, record: &str
 /// New entries take the old ones' places, since Codex knows an approved hook by its place.
 fn replace_ours(client: &Client, settings: &mut Value, entries: &[(&str, Value)]) {
     let is_ours = |handler: &Value| {
-        command_of(client, handler).and_then(Call::read).is_some_and(|call| call.is_ours)
+        command_of(client, handler).and_then(HookCommand::read).is_some_and(|call| call.is_ours)
     };
     for (event, _) in entries {
         if settings["hooks"][event].is_null() {

@@ -10,6 +10,8 @@ pub enum Agent {
     Gemini,
     Copilot,
     Cursor,
+    Opencode,
+    Vscode,
 }
 
 #[derive(Clone, Debug)]

@@ -2,44 +2,53 @@
 
 use std::path::Path;
 
-use super::tools::Survey;
-use super::{Check, fault, handlers, probe, rivals};
-use crate::agent::{Client, Hook, Moment};
-use crate::install::admit::{Rank, loaded_files};
-use crate::install::command::Call;
-use crate::install::handlers::{Handler, SettingsFile};
-use crate::install::wiring::Needs;
-use crate::install::{self, HOW_TO_INSTALL, Scope, claude_extras};
+use super::diagnosis::{Diagnosis, fault};
+use super::tools::ToolSamples;
+use super::{handlers, probe, rivals};
+use crate::agent::{Client, HookPoint, HookSpec};
+use crate::install::admit::{WiringRank, loaded_files};
+use crate::install::command::HookCommand;
+use crate::install::finder::{self, HOW_TO_INSTALL};
+use crate::install::handlers::{HookHandler, SettingsFile};
+use crate::install::needs::WiringNeeds;
+use crate::install::scope::WiringScope;
+use crate::install::{claude_extras, used_clients};
 use crate::model::Agent;
 use crate::plan::Project;
 use crate::state::trust;
 
 /// One client, with the settings that it loads.
-struct Setup<'a> {
+struct ClientSetup<'a> {
     client: &'static Client,
     project: &'a Project,
-    files: Vec<(Scope, SettingsFile)>,
+    files: Vec<(WiringScope, SettingsFile)>,
 }
 
 /// A handler that runs editgate.
 struct Wired<'a> {
-    scope: Scope,
+    scope: WiringScope,
     file: &'a SettingsFile,
-    handler: Handler<'a>,
-    call: Call,
-    rank: Rank,
+    handler: HookHandler<'a>,
+    call: HookCommand,
+    rank: WiringRank,
 }
 
-pub fn examine(project: &Project, started_in: &Path, needs: &Needs, survey: &Survey) -> Vec<Check> {
+pub fn examine(
+    project: &Project,
+    started_in: &Path,
+    needs: &WiringNeeds,
+    survey: &ToolSamples,
+    on_step: &dyn Fn(&str),
+) -> Vec<Diagnosis> {
     let mut checks = Vec::new();
     let mut may_be_wired = false;
-    for client in install::clients(&[]) {
-        let (setup, unreadable) = Setup::load(client, project, &project.root);
+    for client in used_clients::clients(&[]) {
+        let (setup, unreadable) = ClientSetup::load(client, project, &project.root);
         let is_wired = setup.own_files().any(|(_, file)| !file.calls().is_empty());
         let has_plugin = setup.own_files().any(|(_, file)| claude_extras::enables_plugin(file));
         may_be_wired |= is_wired || has_plugin;
         for (scope, error) in unreadable {
-            if is_wired || scope != Scope::User || client.agent == Agent::Claude {
+            if is_wired || scope != WiringScope::User || client.agent == Agent::Claude {
                 checks.push(fault(error, "Correct it: the client runs no hook from that file."));
                 may_be_wired = true;
             }
@@ -52,14 +61,16 @@ pub fn examine(project: &Project, started_in: &Path, needs: &Needs, survey: &Sur
             }
         }
         if is_wired {
-            checks.extend(setup.coverage());
+            checks.extend(setup.coverage(needs));
             checks.extend(setup.consent());
             checks.extend(setup.subfolder(started_in));
+            checks.extend(setup.sandbox());
+            on_step(&format!("Trying the wiring of {}", client.title));
             checks.extend(setup.proof());
         } else if has_plugin {
-            checks.push(Check::Note(format!("{} runs editgate as a plugin.", client.title)));
+            checks.push(Diagnosis::Note(format!("{} runs editgate as a plugin.", client.title)));
             checks.extend(untrusted(project));
-            if !install::is_installed(project, Scope::User) {
+            if !finder::is_installed(project, WiringScope::User) {
                 checks.push(fault("The plugin cannot find editgate on PATH.", HOW_TO_INSTALL));
             }
         }
@@ -70,13 +81,13 @@ pub fn examine(project: &Project, started_in: &Path, needs: &Needs, survey: &Sur
     checks
 }
 
-impl<'a> Setup<'a> {
+impl<'a> ClientSetup<'a> {
     /// Also returns what is wrong with the client's own files that cannot be used.
     fn load(
         client: &'static Client,
         project: &'a Project,
         from: &Path,
-    ) -> (Self, Vec<(Scope, String)>) {
+    ) -> (Self, Vec<(WiringScope, String)>) {
         let (mut files, mut unreadable) = (Vec::new(), Vec::new());
         for (format, scope, path) in loaded_files(client, from, &project.root) {
             match SettingsFile::load(format, &path) {
@@ -90,20 +101,20 @@ impl<'a> Setup<'a> {
         (Self { client, project, files }, unreadable)
     }
 
-    fn own_files(&self) -> impl Iterator<Item = &(Scope, SettingsFile)> {
+    fn own_files(&self) -> impl Iterator<Item = &(WiringScope, SettingsFile)> {
         self.files.iter().filter(|(_, file)| file.client.agent == self.client.agent)
     }
 
     /// The handlers that get the hook's event, the one that does the work first.
-    fn serving(&self, hook: &Hook) -> Vec<Wired<'_>> {
+    fn serving(&self, hook: &HookSpec) -> Vec<Wired<'_>> {
         let mut all = Vec::new();
         for (scope, file) in &self.files {
             let is_own = file.client.agent == self.client.agent;
             let borrowed =
-                file.client.settings.hooks.iter().find(|other| other.moment == hook.moment);
+                file.client.settings.hooks.iter().find(|other| other.point == hook.point);
             let Some(hook) = (if is_own { Some(hook) } else { borrowed }) else { continue };
             for (handler, call) in file.calls() {
-                let rank = Rank::of(self.client.agent, call.agent, call.scope);
+                let rank = WiringRank::of(self.client.agent, call.agent, call.scope);
                 if handler.serves(hook) {
                     all.push(Wired { scope: *scope, file, handler, call, rank });
                 }
@@ -113,39 +124,70 @@ impl<'a> Setup<'a> {
         all
     }
 
-    fn working_at(&self, moment: Moment) -> Option<Wired<'_>> {
-        let hook = self.client.settings.hooks.iter().find(|hook| hook.moment == moment)?;
+    fn working_at(&self, point: HookPoint) -> Option<Wired<'_>> {
+        let hook = self.client.settings.hooks.iter().find(|hook| hook.point == point)?;
         self.serving(hook).into_iter().next()
     }
 
-    fn switched_off(&self) -> Option<Check> {
-        self.client.settings.off_switches.iter().find_map(|(pointer, off)| {
-            let setting = |scope: Scope| {
-                let (_, file) = self.own_files().find(|file| file.0 == scope)?;
-                Some((file, file.document.value.pointer(pointer)?.as_bool()?))
-            };
+    fn switched_off(&self) -> Option<Diagnosis> {
+        let settings = &self.client.settings;
+        let bases = [Some(self.project.root.clone()), std::env::home_dir()];
+        let others: Vec<SettingsFile> = (bases.iter().flatten())
+            .flat_map(|base| settings.switch_files.iter().map(|name| base.join(name)))
+            .filter_map(|path| SettingsFile::load(self.client, &path).ok())
+            .collect();
+        // In the order in which they override each other.
+        let own = [WiringScope::Local, WiringScope::Project, WiringScope::User]
+            .map(|scope| self.own_files().find(|file| file.0 == scope).map(|file| &file.1));
+        settings.off_switches.iter().find_map(|switch| {
+            let files = others.iter().chain(own.into_iter().flatten());
+            let mut values =
+                files.filter_map(|file| Some((file, file.value.pointer(switch.pointer)?)));
+            // Lists add up.
             let (file, value) =
-                [Scope::Local, Scope::Project, Scope::User].into_iter().find_map(setting)?;
-            let key = pointer.rsplit('/').next()?;
-            let what = format!("{}: \"{key}\": {off} turns all hooks off.", file.place_of(key));
-            (value == *off).then(|| fault(what, "Remove that key."))
+                values.find(|(_, value)| !value.is_array() || (switch.is_off)(value))?;
+            let key = switch.pointer.rsplit('/').next()?;
+            let what =
+                format!("{}: \"{key}\": {value} turns editgate's hooks off.", file.place_of(key));
+            (switch.is_off)(value).then(|| fault(what, switch.remedy))
         })
     }
 
-    fn coverage(&self) -> Vec<Check> {
+    fn sandbox(&self) -> Option<Diagnosis> {
+        let find = |holds: fn(&SettingsFile) -> bool| {
+            self.own_files()
+                .find(|(_, file)| holds(file))
+                .map(|(_, file)| self.project.show(&file.path))
+        };
+        let (sandboxing, denying) =
+            (find(claude_extras::is_sandboxed)?, find(claude_extras::denies_env_file)?);
+        Some(Diagnosis::Note(format!(
+            "{sandboxing} turns the sandbox on, so the deny rule in {denying} also keeps the agent's own test runs from loading .env. If they need it, list it in `sandbox.filesystem.allowRead`."
+        )))
+    }
+
+    fn coverage(&self, needs: &WiringNeeds) -> Vec<Diagnosis> {
         let title = self.client.title;
         let scope = self.own_files().find(|(_, file)| !file.calls().is_empty()).map(|file| file.0);
-        let init = handlers::init_command(self.client, scope.unwrap_or(Scope::Project));
+        let init = handlers::init_command(self.client, scope.unwrap_or(WiringScope::Project));
         let (mut missing, mut doubled, mut places) = (Vec::new(), Vec::new(), Vec::new());
         let mut checks = Vec::new();
         for hook in self.client.settings.hooks {
             match &self.serving(hook)[..] {
-                [] if hook.moment == Moment::AfterEdit => checks.push(fault(
+                [] if hook.point == HookPoint::AfterEdit => checks.push(fault(
                     format!("{title} does not run editgate after an edit ({}).", hook.event),
                     format!("Run `{init}`."),
                 )),
-                [] if hook.moment == Moment::Stop => checks.push(fault(
+                [] if hook.point == HookPoint::Stop => checks.push(fault(
                     format!("{title} does not run editgate before it finishes ({}).", hook.event),
+                    format!("Run `{init}`."),
+                )),
+                // Only a project that lets checks finish in the background needs it.
+                [] if hook.point == HookPoint::Wake && !needs.wakes => {}
+                [] if hook.point == HookPoint::Wake => checks.push(fault(
+                    format!(
+                        "{title} cannot be woken when a check fails after `[stop] wait` is over."
+                    ),
                     format!("Run `{init}`."),
                 )),
                 [] => missing.push(hook.event),
@@ -158,7 +200,7 @@ impl<'a> Setup<'a> {
                         [first, second].map(|wired| self.project.show(&wired.file.path));
                     let note =
                         format!("{title} is wired twice; {second} stands aside for {first}.");
-                    checks.push(Check::Note(note));
+                    checks.push(Diagnosis::Note(note));
                 }
                 _ => {}
             }
@@ -181,7 +223,7 @@ impl<'a> Setup<'a> {
         }
         if !missing.is_empty() {
             let events = missing.join(", ");
-            checks.push(Check::Note(format!(
+            checks.push(Diagnosis::Note(format!(
                 "{title} does not run editgate on {events}; `{init}` adds that."
             )));
         }
@@ -191,7 +233,7 @@ impl<'a> Setup<'a> {
     /// One of the client's two usual edit tools that the matchers leave out, if they have the other.
     fn unseen_edit_tool(&self) -> Option<&'static str> {
         let hook =
-            self.client.settings.hooks.iter().find(|hook| hook.moment == Moment::AfterEdit)?;
+            self.client.settings.hooks.iter().find(|hook| hook.point == HookPoint::AfterEdit)?;
         let calls: Vec<_> = self.own_files().flat_map(|(_, file)| file.calls()).collect();
         let is_seen = |tool: &&str| {
             calls.iter().any(|(handler, _)| handler.event == hook.event && handler.selects(tool))
@@ -201,13 +243,13 @@ impl<'a> Setup<'a> {
     }
 
     /// What the person has yet to allow.
-    fn consent(&self) -> Vec<Check> {
+    fn consent(&self) -> Vec<Diagnosis> {
         let settings = &self.client.settings;
         let working =
             settings.hooks.iter().filter_map(|hook| self.serving(hook).into_iter().next());
         let mut checks = Vec::new();
         for Wired { file, handler, call, .. } in working {
-            if call.scope == Some(Scope::User) {
+            if call.scope == Some(WiringScope::User) {
                 checks.extend(untrusted(self.project));
             }
             if (settings.awaits_approval)(&file.path, handler.event, handler.place) {
@@ -220,18 +262,21 @@ impl<'a> Setup<'a> {
         checks
     }
 
-    fn subfolder(&self, started_in: &Path) -> Option<Check> {
-        let is_served = |setup: &Setup| {
+    fn subfolder(&self, started_in: &Path) -> Option<Diagnosis> {
+        let is_served = |setup: &ClientSetup| {
             let is_trusted = untrusted(self.project).is_none();
             setup
-                .working_at(Moment::Stop)
-                .is_some_and(|wired| wired.scope != Scope::User || is_trusted)
+                .working_at(HookPoint::Stop)
+                .is_some_and(|wired| wired.scope != WiringScope::User || is_trusted)
         };
         let (title, file) = (self.client.title, self.client.settings.project_file);
-        let scope =
-            if self.client.settings.local_file.is_some() { Scope::Local } else { Scope::User };
-        (is_served(self) && !is_served(&Setup::load(self.client, self.project, started_in).0)).then(
-            || {
+        let scope = if self.client.settings.local_file.is_some() {
+            WiringScope::Local
+        } else {
+            WiringScope::User
+        };
+        (is_served(self) && !is_served(&ClientSetup::load(self.client, self.project, started_in).0))
+            .then(|| {
                 fault(
                     format!("Started in this subfolder, {title} does not load the root's {file}."),
                     format!(
@@ -239,19 +284,19 @@ impl<'a> Setup<'a> {
                         handlers::init_command(self.client, scope)
                     ),
                 )
-            },
-        )
+            })
     }
 
-    fn proof(&self) -> Option<Check> {
-        let (edit, stop) = (self.working_at(Moment::AfterEdit)?, self.working_at(Moment::Stop)?);
+    fn proof(&self) -> Option<Diagnosis> {
+        let (edit, stop) =
+            (self.working_at(HookPoint::AfterEdit)?, self.working_at(HookPoint::Stop)?);
         let mut paths = self.own_files().filter_map(|(_, file)| claude_extras::search_path(file));
         let commands = [edit.handler.command, stop.handler.command];
         Some(probe::prove(self.client, self.project, commands, paths.next()))
     }
 }
 
-pub fn untrusted(project: &Project) -> Option<Check> {
+pub fn untrusted(project: &Project) -> Option<Diagnosis> {
     (!trust::covers(&project.root, project.identity())).then(|| {
         fault(
             "The user-wide wiring does nothing here: this repository is not trusted.",

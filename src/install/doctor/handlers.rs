@@ -1,17 +1,25 @@
 //! Mistakes in the handlers of one settings file.
 
+use std::path::Path;
 use std::time::Duration;
 
-use super::{Check, fault};
-use crate::agent::{Client, Hook};
-use crate::install::command::Call;
-use crate::install::handlers::{Handler, SettingsFile};
-use crate::install::wiring::Needs;
-use crate::install::{Scope, claude_extras};
-use crate::model::describe_duration;
+use super::diagnosis::{Diagnosis, fault};
+use crate::agent::{Client, HookSpec};
+use crate::install::command::HookCommand;
+use crate::install::handlers::{HookHandler, SettingsFile};
+use crate::install::needs::WiringNeeds;
+use crate::install::scope::WiringScope;
+use crate::install::{claude_extras, finder, wiring};
+use crate::model::{Deadline, describe_duration};
 use crate::plan::Project;
+use crate::sys::git::Git;
 
-pub fn examine(project: &Project, file: &SettingsFile, scope: Scope, needs: &Needs) -> Vec<Check> {
+pub fn examine(
+    project: &Project,
+    file: &SettingsFile,
+    scope: WiringScope,
+    needs: &WiringNeeds,
+) -> Vec<Diagnosis> {
     let mut checks = Vec::new();
     for handler in file.handlers() {
         checks.extend(misspelt_event(file, &handler));
@@ -23,44 +31,73 @@ pub fn examine(project: &Project, file: &SettingsFile, scope: Scope, needs: &Nee
         .iter()
         .filter_map(|(handler, call)| {
             let hook = file.client.settings.hooks.iter().find(|hook| handler.serves(hook))?;
-            too_little_time(handler, call, needs.time(hook.moment))
+            too_little_time(handler, call, needs.time(hook.point))
         })
         .collect();
     short.dedup();
     if !short.is_empty() {
         let remedy = match scope {
-            Scope::User => "Raise it there, or wire this project with `editgate init`.".to_owned(),
+            WiringScope::User => {
+                "Raise it there, or wire this project with `editgate init`.".to_owned()
+            }
             _ => format!("Run `{init}`, which sets timeouts above editgate's own."),
         };
         checks.push(fault(format!("{name}: {}.", short.join("; ")), remedy));
     }
-    if scope == Scope::User && calls.iter().any(|(_, call)| call.scope != Some(Scope::User)) {
+    if scope == WiringScope::User
+        && calls.iter().any(|(_, call)| call.scope != Some(WiringScope::User))
+    {
         let what = format!(
             "{name} runs editgate without `--scope user`, so in untrusted repositories too."
         );
         checks.push(fault(what, format!("Run `{init}`.")));
     }
-    if scope != Scope::User
-        && calls.iter().any(|(_, call)| call.version.is_some())
+    let version = calls.iter().filter_map(|(_, call)| call.version).max();
+    if version == Some(finder::VERSION) {
+        let scripts = finder::path(scope, &project.root).ok().into_iter();
+        let scripts = scripts.chain(wiring::plugin(file).map(|(path, _)| path));
+        checks.extend(scripts.filter_map(|script| unusable(project, &script, &init)));
+    } else if version.is_some() {
+        checks.push(Diagnosis::Note(format!(
+            "{name} has the wiring of an earlier editgate. It works, and `{init}` brings it up to date."
+        )));
+    }
+    if scope != WiringScope::User
+        && version == Some(finder::VERSION)
         && claude_extras::is_outdated(file, needs)
     {
-        checks.push(Check::Note(format!(
+        checks.push(Diagnosis::Note(format!(
             "The deny rules or the block limit in {name} differ from formatters.toml; `{init}` updates them."
         )));
     }
     checks
 }
 
-pub fn init_command(client: &Client, scope: Scope) -> String {
-    let scope =
-        if scope == Scope::Project { String::new() } else { format!(" --scope {}", scope.name()) };
-    format!("editgate init --agent {}{scope}", client.name)
+/// A script that the wiring needs, and that is missing here or will be in a teammate's clone.
+fn unusable(project: &Project, script: &Path, init: &str) -> Option<Diagnosis> {
+    let name = project.show(script);
+    if !script.is_file() {
+        return Some(fault(
+            format!("The hooks need {name}, which is missing."),
+            format!("Run `{init}`."),
+        ));
+    }
+    let git = Git::new(&project.root, Deadline::never());
+    let is_ignored = script.starts_with(project.root.join(finder::FOLDER))
+        && git.text(["check-ignore", &name]).is_ok();
+    is_ignored.then(|| {
+        Diagnosis::Note(format!("Git ignores {name}, which your teammates' hooks need too."))
+    })
 }
 
-fn misspelt_event(file: &SettingsFile, handler: &Handler) -> Option<Check> {
+pub fn init_command(client: &Client, scope: WiringScope) -> String {
+    format!("editgate init --agent {}{}", client.name, scope.flag())
+}
+
+fn misspelt_event(file: &SettingsFile, handler: &HookHandler) -> Option<Diagnosis> {
     let (settings, event) = (&file.client.settings, handler.event);
     let distance =
-        |hook: &Hook| strsim::osa_distance(&hook.event.to_lowercase(), &event.to_lowercase());
+        |hook: &HookSpec| strsim::osa_distance(&hook.event.to_lowercase(), &event.to_lowercase());
     let nearest = settings.hooks.iter().min_by_key(|hook| distance(hook))?;
     // A client that runs Claude Code's settings takes its capitals too.
     let is_known =
@@ -78,10 +115,10 @@ fn misspelt_event(file: &SettingsFile, handler: &Handler) -> Option<Check> {
     })
 }
 
-fn matcher_in_wrong_case(file: &SettingsFile, handler: &Handler) -> Option<Check> {
+fn matcher_in_wrong_case(file: &SettingsFile, handler: &HookHandler) -> Option<Diagnosis> {
     let hooks = file.client.settings.hooks.iter().filter(|hook| hook.event == handler.event);
     let missed: Vec<&str> =
-        hooks.flat_map(Hook::tools).filter(|tool| !handler.selects(tool)).collect();
+        hooks.flat_map(HookSpec::tools).filter(|tool| !handler.selects(tool)).collect();
     let meant = |word: &str| missed.iter().copied().find(|tool| tool.eq_ignore_ascii_case(word));
     let words = handler.matcher.split(|c: char| !c.is_alphanumeric() && c != '_');
     let corrections: Vec<String> = words
@@ -100,7 +137,7 @@ fn matcher_in_wrong_case(file: &SettingsFile, handler: &Handler) -> Option<Check
     })
 }
 
-fn too_little_time(handler: &Handler, call: &Call, needed: Duration) -> Option<String> {
+fn too_little_time(handler: &HookHandler, call: &HookCommand, needed: Duration) -> Option<String> {
     let own = call.deadline.unwrap_or(needed);
     let (what, given, wanted) = match call.deadline {
         _ if handler.timeout <= own => ("the client's timeout", handler.timeout, own),

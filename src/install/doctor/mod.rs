@@ -1,52 +1,58 @@
 //! Proves a project's set-up, and finds what keeps it from working. It changes nothing.
 
 mod clients;
+mod diagnosis;
+mod gates;
+mod git;
 mod handlers;
 mod probe;
-mod push;
 mod rivals;
 mod tools;
 
 use std::path::Path;
 
+pub use diagnosis::Diagnosis;
+use diagnosis::fault;
+
 use super::config_file;
-use super::wiring::Needs;
+use super::needs::WiringNeeds;
 use crate::config::Config;
 use crate::plan::Project;
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Check {
-    Proven(String),
-    /// Worth knowing, and no fault.
-    Note(String),
-    Fault {
-        what: String,
-        remedy: String,
-    },
-}
-
-/// `started_in` stands for the folder in which the person starts their client.
-pub fn examine(project: &Project, started_in: &Path) -> Vec<Check> {
+/// `started_in` stands for the folder in which the person starts their client. `on_step` is told
+/// what is being done.
+pub fn examine(
+    project: &Project,
+    started_in: &Path,
+    on_step: &(dyn Fn(&str) + Sync),
+) -> Vec<Diagnosis> {
     let root = project.config_for(&project.root);
     let nested = config_file::nested(project);
     let loaded = || [&root].into_iter().chain(&nested);
     let configs: Vec<&Config> = loaded().flatten().map(AsRef::as_ref).collect();
     let unreadable = loaded().filter_map(|config| config.as_ref().err());
     let problems = unreadable.chain(configs.iter().flat_map(|config| &config.problems));
-    let mut checks: Vec<Check> =
+    let mut checks: Vec<Diagnosis> =
         problems.map(|problem| fault(problem.with_caret(&project.root), "Correct it.")).collect();
 
-    let survey = tools::Survey::of(project, &configs);
-    checks.extend(clients::examine(project, started_in, &Needs::of(&configs), &survey));
+    on_step("Looking for files to try the tools on");
+    let survey = tools::ToolSamples::of(project, &configs);
+    checks.extend(clients::examine(
+        project,
+        started_in,
+        &WiringNeeds::of(&configs),
+        &survey,
+        on_step,
+    ));
     if clients::untrusted(project).is_some_and(|untrusted| checks.contains(&untrusted)) {
-        checks.push(Check::Note("Until it is trusted, its tools are not tried.".to_owned()));
+        checks.push(Diagnosis::Note("Until it is trusted, its tools are not tried.".to_owned()));
     } else {
-        checks.extend(survey.examine(project));
+        checks.extend(survey.examine(project, on_step));
     }
     if root.is_ok() {
-        checks.extend(tools::gates(project, &configs));
+        checks.extend(gates::examine(project, &configs));
     }
-    checks.extend(push::examine(project));
+    checks.extend(git::examine(project));
 
     let mut distinct = Vec::new();
     for check in checks {
@@ -55,8 +61,4 @@ pub fn examine(project: &Project, started_in: &Path) -> Vec<Check> {
         }
     }
     distinct
-}
-
-fn fault(what: impl Into<String>, remedy: impl Into<String>) -> Check {
-    Check::Fault { what: what.into(), remedy: remedy.into() }
 }

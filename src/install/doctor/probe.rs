@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{Check, fault};
+use super::diagnosis::{Diagnosis, fault};
 use crate::agent::Client;
 use crate::config::FILE_NAME;
-use crate::install::command::{HOW_TO_INSTALL, lasting_path};
+use crate::install::finder::{HOW_TO_INSTALL, lasting_path};
 use crate::model::Deadline;
 use crate::model::text::clip;
 use crate::plan::Project;
@@ -34,7 +34,12 @@ run = "echo the sample gate fails; exit 1"
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// `commands` are those after an edit and at Stop. `path` is a `PATH` that the settings give hooks.
-pub fn prove(client: &Client, project: &Project, commands: [&str; 2], path: Option<&str>) -> Check {
+pub fn prove(
+    client: &Client,
+    project: &Project,
+    commands: [&str; 2],
+    path: Option<&str>,
+) -> Diagnosis {
     let title = client.title;
     let complaint = |output: &Output| {
         let said = format!("{}{}", output.stdout.text(), output.stderr.text());
@@ -61,7 +66,7 @@ pub fn prove(client: &Client, project: &Project, commands: [&str; 2], path: Opti
                     .is_some_and(|reason| reason.contains("the sample gate fails"))
             },
         );
-    if stop.exit == Exit::Code(127) || stop.stdout.text().contains("editgate is not installed") {
+    if stop.exit == Exit::Code(127) || [&edit, &stop].iter().any(|output| is_missing(output)) {
         fault(
             format!(
                 "{title} cannot find editgate: it is neither in the project nor on the client's PATH."
@@ -82,10 +87,17 @@ pub fn prove(client: &Client, project: &Project, commands: [&str; 2], path: Opti
             mend,
         )
     } else {
-        Check::Proven(format!(
+        Diagnosis::Proven(format!(
             "{title}'s wired command formats a sample edit, and blocks on a failing gate."
         ))
     }
+}
+
+fn is_missing(output: &Output) -> bool {
+    let said = format!("{}{}", output.stdout.text(), output.stderr.text());
+    ["editgate is not installed", "editgate: not found", "editgate: command not found"]
+        .iter()
+        .any(|words| said.contains(words))
 }
 
 /// Returns whether the sample was formatted, and what the two commands did.

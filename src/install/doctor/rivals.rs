@@ -1,11 +1,11 @@
 //! Other hooks that rewrite the files that editgate formats. A client runs them at the same time.
 
-use super::tools::Survey;
-use super::{Check, fault};
-use crate::agent::Moment;
+use super::diagnosis::{Diagnosis, fault};
+use super::tools::ToolSamples;
+use crate::agent::HookPoint;
 use crate::catalog::{self, Role};
-use crate::install::command::Call;
-use crate::install::handlers::{Handler, SettingsFile};
+use crate::install::command::HookCommand;
+use crate::install::handlers::{HookHandler, SettingsFile};
 use crate::model::text::clip;
 use crate::plan::Project;
 use crate::sys::fs;
@@ -13,14 +13,14 @@ use crate::sys::fs;
 /// How a project's own formatting script is usually called.
 const SCRIPT_NAMES: [&str; 4] = ["format", "fmt", "lint:fix", "format:fix"];
 
-pub fn examine(project: &Project, file: &SettingsFile, survey: &Survey) -> Vec<Check> {
-    let follows_edits = |handler: &&Handler| {
+pub fn examine(project: &Project, file: &SettingsFile, survey: &ToolSamples) -> Vec<Diagnosis> {
+    let follows_edits = |handler: &&HookHandler| {
         let hooks = file.client.settings.hooks.iter();
         let mut hooks =
-            hooks.filter(|hook| hook.moment == Moment::AfterEdit && hook.event == handler.event);
+            hooks.filter(|hook| hook.point == HookPoint::AfterEdit && hook.event == handler.event);
         hooks.any(|hook| hook.tools().any(|tool| handler.selects(tool)))
     };
-    let rival = |handler: &Handler| {
+    let rival = |handler: &HookHandler| {
         let formatter = formatter_in(project, handler.command, survey)?;
         Some(fault(
             format!(
@@ -32,12 +32,12 @@ pub fn examine(project: &Project, file: &SettingsFile, survey: &Survey) -> Vec<C
         ))
     };
     let handlers = file.handlers();
-    let others = handlers.iter().filter(|handler| Call::read(handler.command).is_none());
+    let others = handlers.iter().filter(|handler| HookCommand::read(handler.command).is_none());
     others.filter(follows_edits).filter_map(rival).collect()
 }
 
 /// Looks in the command, and in any script that it names.
-fn formatter_in(project: &Project, command: &str, survey: &Survey) -> Option<String> {
+fn formatter_in(project: &Project, command: &str, survey: &ToolSamples) -> Option<String> {
     let unquoted = command.replace(['"', '\''], "");
     let script = |word: &str| {
         let (first, rest) = word.split_once('/').unwrap_or_default();

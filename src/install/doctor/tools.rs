@@ -1,30 +1,30 @@
-//! Whether the project's tools and gates can run, and whether its fixers agree with each other.
+//! Whether the project's tools can run, and whether its fixers agree with each other.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Check, fault};
+use super::diagnosis::{Diagnosis, fault};
 use crate::catalog::{self, Role};
-use crate::config::{Config, Gate, Occasion};
+use crate::config::Config;
 use crate::engine::invoke::{self, Refusal, Task};
 use crate::model::{Deadline, Trouble};
 use crate::plan::{self, FilePlan, Project, Tool, source};
-use crate::sys::process::{Exit, Job};
-use crate::sys::{parallel, programs};
+use crate::sys::parallel;
 
 /// For each set of tools, this many files are tried.
 const SAMPLES: usize = 4;
 /// In a large repository, the rest of the files add nothing but waiting.
 const WALK_LIMIT: usize = 50_000;
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+/// For one tool on one file.
+const TIME_LIMIT: Duration = Duration::from_secs(45);
 
 /// A few of the project's files for each different set of tools that it uses.
-pub struct Survey {
+pub struct ToolSamples {
     groups: Vec<Vec<FilePlan>>,
 }
 
-impl Survey {
+impl ToolSamples {
     pub fn of(project: &Project, configs: &[&Config]) -> Self {
         let mut walk = ignore::WalkBuilder::new(&project.root);
         walk.require_git(false).sort_by_file_name(Ord::cmp);
@@ -70,24 +70,24 @@ impl Survey {
         self.groups.iter().flatten().any(|plan| !plan.fixers.is_empty())
     }
 
-    pub fn examine(&self, project: &Project) -> Vec<Check> {
+    pub fn examine(&self, project: &Project, on_step: &(dyn Fn(&str) + Sync)) -> Vec<Diagnosis> {
         if self.groups.is_empty() {
-            return vec![Check::Note(
+            return vec![Diagnosis::Note(
                 "No formatter or linter applies to any file here.".to_owned(),
             )];
         }
-        let deadline = Deadline::after(TIME_LIMIT);
         let width = parallel::width_for(self.groups.len());
         let by_group =
-            parallel::map(&self.groups, width, |plans| examine_group(project, plans, deadline));
-        let mut checks: Vec<Check> = by_group.into_iter().flatten().collect();
+            parallel::map(&self.groups, width, |plans| examine_group(project, plans, on_step));
+        let mut checks: Vec<Diagnosis> = by_group.into_iter().flatten().collect();
 
         let plans = self.groups.iter().flatten();
         let mut tools: Vec<Tool> =
             plans.flat_map(|plan| [&plan.fixers, &plan.checkers]).flatten().cloned().collect();
         let mut seen = HashSet::new();
         tools.retain(|tool| seen.insert((tool.name.clone(), tool.program.clone())));
-        for mismatch in plan::pins::mismatches(project, &tools, deadline) {
+        on_step("Comparing the tools with their pinned versions");
+        for mismatch in plan::pins::mismatches(project, &tools, Deadline::after(TIME_LIMIT)) {
             let (what, remedy) = mismatch.rsplit_once("; ").unwrap_or((&mismatch, ""));
             checks.push(fault(format!("{what}."), format!("To mend it, {remedy}")));
         }
@@ -104,12 +104,17 @@ fn future_files(config: &Config) -> Vec<PathBuf> {
     suffixes.map(|suffix| config.dir.join(format!("new{suffix}"))).collect()
 }
 
-fn examine_group(project: &Project, plans: &[FilePlan], deadline: Deadline) -> Vec<Check> {
+fn examine_group(
+    project: &Project,
+    plans: &[FilePlan],
+    on_step: &(dyn Fn(&str) + Sync),
+) -> Vec<Diagnosis> {
     let Some(first) = plans.first() else { return Vec::new() };
     let tools = || first.fixers.iter().chain(&first.checkers);
     let missing = tools().filter(|tool| tool.program.is_none());
-    let missing = missing.filter_map(|tool| invoke::execute(tool, &[], None, deadline).err());
-    let troubles: Vec<Check> =
+    let missing = missing
+        .filter_map(|tool| invoke::execute(tool, &[], None, Deadline::after(TIME_LIMIT)).err());
+    let troubles: Vec<Diagnosis> =
         first.troubles.iter().cloned().chain(missing).map(from_trouble).collect();
     if !troubles.is_empty() {
         return troubles;
@@ -117,23 +122,26 @@ fn examine_group(project: &Project, plans: &[FilePlan], deadline: Deadline) -> V
     let mut tried = None;
     for plan in plans {
         let Ok(text) = source::read(&plan.path) else { continue };
-        match try_on(plan, text, deadline) {
+        let name = project.show(&plan.path);
+        match try_on(plan, text, &|tool| on_step(&format!("Trying {} on {name}", tool.name))) {
             Ok(None) => tried = tried.or(Some(&plan.path)),
             Ok(Some([one, other])) => {
-                let what =
-                    format!("{one} and {other} undo each other on {}.", project.show(&plan.path));
+                let what = format!("{one} and {other} undo each other on {name}.");
                 return vec![fault(
                     what,
                     "Keep one of the two in formatters.toml, or make their settings agree.",
                 )];
             }
-            Err(Refusal::Trouble(trouble)) => return vec![from_trouble(trouble)],
+            Err(Refusal::Trouble(trouble)) => {
+                let message = format!("On {name}, {}", trouble.message);
+                return vec![from_trouble(Trouble { message, ..trouble })];
+            }
             Err(Refusal::Syntax(_)) => {}
         }
     }
     let names = tools().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ");
     let language = first.language.as_deref().unwrap_or_default();
-    let mut checks = vec![Check::Proven(match tried {
+    let mut checks = vec![Diagnosis::Proven(match tried {
         Some(file) => format!("{language}: {names}, tried on {}.", project.show(file)),
         None => format!("{language}: {names}, installed."),
     })];
@@ -141,7 +149,7 @@ fn examine_group(project: &Project, plans: &[FilePlan], deadline: Deadline) -> V
         first.fixers.iter().filter(|tool| tool.spec.role == Role::Formatter).collect();
     if let [one, other, ..] = formatters[..] {
         let (one, other) = (&one.name, &other.name);
-        checks.push(Check::Note(format!(
+        checks.push(Diagnosis::Note(format!(
             "{one} and {other} both lay out {language}, and may undo each other."
         )));
     }
@@ -149,16 +157,19 @@ fn examine_group(project: &Project, plans: &[FilePlan], deadline: Deadline) -> V
 }
 
 /// Runs the file's tools in memory, and returns any two fixers that undo each other.
-fn try_on(
-    plan: &FilePlan,
+fn try_on<'a>(
+    plan: &'a FilePlan,
     mut text: String,
-    deadline: Deadline,
-) -> Result<Option<[&str; 2]>, Refusal> {
+    on_tool: &dyn Fn(&Tool),
+) -> Result<Option<[&'a str; 2]>, Refusal> {
+    let run = |tool: &Tool, text: &str, task: Task| {
+        on_tool(tool);
+        invoke::invoke(tool, &plan.path, text, task, Deadline::after(TIME_LIMIT))
+    };
     let pass = |text: &mut String| -> Result<Vec<&str>, Refusal> {
         let mut changed_by = Vec::new();
         for tool in &plan.fixers {
-            let fixed =
-                invoke::invoke(tool, &plan.path, text, Task::Fix { hold: false }, deadline)?.text;
+            let fixed = run(tool, text, Task::Fix { hold: false })?.text;
             if std::mem::replace(text, fixed) != *text {
                 changed_by.push(tool.name.as_str());
             }
@@ -172,13 +183,13 @@ fn try_on(
         }
     }
     for tool in plan.checkers.iter().filter(|tool| tool.spec.scope == catalog::Scope::File) {
-        invoke::invoke(tool, &plan.path, &text, Task::Check, deadline)?;
+        run(tool, &text, Task::Check)?;
     }
     Ok(None)
 }
 
 /// A trouble's second sentence, where it has one, is its remedy.
-fn from_trouble(trouble: Trouble) -> Check {
+fn from_trouble(trouble: Trouble) -> Diagnosis {
     match trouble.message.split_once(". ").filter(|_| !trouble.message.contains('\n')) {
         Some((what, remedy)) => fault(format!("{what}."), remedy),
         None => fault(
@@ -186,41 +197,4 @@ fn from_trouble(trouble: Trouble) -> Check {
             "Mend the tool or its settings; `editgate explain FILE` shows how it is run.",
         ),
     }
-}
-
-/// No gate is run, since a test suite can be slow or touch a database.
-pub fn gates(project: &Project, configs: &[&Config]) -> Vec<Check> {
-    let gates = || configs.iter().flat_map(|config| &config.gates);
-    let mut checks: Vec<Check> = gates().map(|gate| examine_gate(project, gate)).collect();
-    if !gates().any(|gate| gate.on.contains(&Occasion::Stop)) {
-        checks.push(fault(
-            "There is no gate at Stop, so an agent can finish while the tests fail.",
-            "Run `editgate init --gate COMMAND`, or add a [gate.tests] to formatters.toml.",
-        ));
-    }
-    checks
-}
-
-fn examine_gate(project: &Project, gate: &Gate) -> Check {
-    let name = &gate.name;
-    if !gate.dir.is_dir() {
-        let what =
-            format!("The gate {name} runs in {}, which is not a folder.", project.show(&gate.dir));
-        return fault(what, "Correct its `dir` in formatters.toml.");
-    }
-    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
-    match gate.run.split_whitespace().next().filter(is_plain) {
-        Some(program) if !can_start(project, program, &gate.dir) => fault(
-            format!("The gate {name} cannot start: `{program}` is not installed."),
-            "Install it, or correct the gate's `run` in formatters.toml.",
-        ),
-        _ => Check::Note(format!("The gate {name} is `{}`; `editgate check` runs it.", gate.run)),
-    }
-}
-
-/// The shell is asked, since the word may be one of its own.
-fn can_start(project: &Project, program: &str, dir: &Path) -> bool {
-    let path = programs::search_path(&programs::local_bins(dir, &project.root));
-    let job = Job::shell(r#"command -v "$1""#, dir).args(["sh", program]).env("PATH", path);
-    job.run(Deadline::after(TIME_LIMIT)).is_ok_and(|output| output.exit == Exit::Code(0))
 }

@@ -24,6 +24,7 @@ fn send(project: &Sandbox, name: &str, arguments: &[&str], changes: &[(&str, &st
     let text = changes.iter().fold(text.unwrap(), |text, (old, new)| text.replace(old, new));
     let root = json!(project.root).to_string();
     let text = text.replace("\"/project", &root[..root.len() - 1]);
+    let text = text.replace("File: /project", &format!("File: {}", &root[1..root.len() - 1]));
     let ran = finish(project.command(EDITGATE).arg("hook").args(arguments), text.as_bytes());
     assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{name}");
     ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -45,6 +46,12 @@ fn text_of<'a>(replies: &'a [Value], fields: &[&str]) -> &'a str {
     replies[0].pointer(fields[fields.len() - 1]).unwrap().as_str().unwrap()
 }
 
+#[track_caller]
+fn assert_no_objection(project: &Sandbox, event: &str) {
+    let needs_json = event.starts_with("cursor");
+    assert_eq!(replay(project, event), Vec::from_iter(needs_json.then(|| json!({}))), "{event}");
+}
+
 struct Format {
     /// The names of its events: a new `src/new.py`, the end of the turn, and that after a block.
     events: [&'static str; 3],
@@ -52,7 +59,7 @@ struct Format {
     block: &'static [&'static str],
 }
 
-const FORMATS: [Format; 6] = [
+const FORMATS: [Format; 8] = [
     Format {
         events: ["claude/PostToolUse-Write", "claude/Stop", "claude/Stop-after-block"],
         note: NESTED,
@@ -95,6 +102,24 @@ const FORMATS: [Format; 6] = [
         note: &["/additional_context"],
         block: &["/followup_message"],
     },
+    Format {
+        events: ["vscode/PostToolUse-create_file", "vscode/Stop", "vscode/Stop-after-block"],
+        note: NESTED,
+        block: &[
+            "/hookSpecificOutput/hookEventName",
+            "/hookSpecificOutput/decision",
+            "/hookSpecificOutput/reason",
+        ],
+    },
+    Format {
+        events: [
+            "opencode/after-write",
+            "opencode/session.idle",
+            "opencode/session.idle-after-block",
+        ],
+        note: &["/context"],
+        block: &["/block"],
+    },
 ];
 
 #[test]
@@ -125,6 +150,9 @@ fn an_edit_by_replacement_is_formatted_for_each_client() {
         "copilot/postToolUse-edit",
         "copilot/claude-settings-PostToolUse-Edit",
         "cursor/afterFileEdit",
+        "vscode/PostToolUse-replace_string_in_file",
+        "vscode/PostToolUse-multi_replace_string_in_file",
+        "vscode/PostToolUse-apply_patch",
     ] {
         let project = project("");
         project.write("src/app.py", APP.replace("a+b", "a-b"));
@@ -186,6 +214,8 @@ fn each_client_gets_the_context_at_the_start() {
         ("codex/SessionStart", NESTED),
         ("gemini/SessionStart", NESTED),
         ("copilot/sessionStart", &["/additionalContext"]),
+        ("vscode/SessionStart", NESTED),
+        ("opencode/session.start", &["/context"]),
         ("cursor/sessionStart", &["/additional_context"]),
     ] {
         assert_has(text_of(&replay(&project(""), event), fields), "Branch: main");
@@ -208,8 +238,9 @@ fn each_client_hears_a_denial_in_its_own_format_and_a_question_only_if_it_can_as
         ("gemini/BeforeTool-run_shell_command", BLOCK, BLOCK[0], "deny"),
         ("copilot/preToolUse-bash", COPILOT, COPILOT[0], "ask"),
         ("cursor/beforeShellExecution", CURSOR, CURSOR[0], "ask"),
+        ("vscode/PreToolUse-run_in_terminal", CLAUDE, CLAUDE[1], "ask"),
     ] {
-        assert_eq!(replay(&project, event), [json!(null); 0], "{event}");
+        assert_no_objection(&project, event);
         for (command, verdict, why) in [
             ("pip install x", "deny", "Use uv."),
             ("git push --no-verify", question, "--no-verify"),
@@ -235,8 +266,10 @@ fn each_clients_file_tools_are_kept_from_secrets() {
         "copilot/claude-settings-PreToolUse-Write",
         "cursor/beforeReadFile",
         "cursor/preToolUse-Write",
+        "vscode/PreToolUse-read_file",
+        "opencode/before-read",
     ] {
-        assert_eq!(replay(&project, event), [json!(null); 0], "{event}");
+        assert_no_objection(&project, event);
         let replies = send(&project, event, &[], &[("src/app.py", ".env"), ("src/new.py", ".env")]);
         assert_has(&json!(replies).to_string(), "\"deny\"");
     }
@@ -247,6 +280,7 @@ fn a_client_that_runs_claudes_settings_too_works_through_its_own() {
     for (agent, event) in [
         ("copilot", "copilot/claude-settings-PostToolUse-Write"),
         ("cursor", "cursor/postToolUse-Write"),
+        ("copilot", "vscode/PostToolUse-create_file"),
     ] {
         let project = project("");
         let formats_through = |wiring: &str| {
@@ -288,4 +322,21 @@ fn claude_started_from_another_clients_shell_is_still_claude() {
     project.write("src/new.py", "x  =  1\n");
     let replies = send(&project, "claude/PostToolUse-Write", &["--agent", "claude"], &[]);
     assert_has(text_of(&replies, NESTED), "x = 1");
+}
+
+#[test]
+fn gemini_is_told_how_it_changes_a_quoted_line() {
+    let project = project("");
+    project.write("src/new.py", "x  =  1<2\n");
+    let replies = replay(&project, "gemini/AfterTool-write_file");
+    assert_has(text_of(&replies, NESTED), "x = 1 < 2\n");
+    assert_has(text_of(&replies, NESTED), "In this note, &lt; and &gt; stand for");
+}
+
+#[test]
+fn only_a_notification_that_the_agent_waits_gets_the_persons_attention() {
+    let project = project("");
+    let event = "claude/Notification-idle_prompt";
+    assert_has(text_of(&replay(&project, event), &["/terminalSequence"]), "waiting");
+    assert_eq!(send(&project, event, &[], &[("idle_prompt", "auth_success")]), [json!(null); 0]);
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::push_hook::with_remote;
 use super::{AGENTS, CONFIG, SETTINGS, change_json, succeeds, without_editgate_on_path};
-use crate::support::{Sandbox, assert_has};
+use crate::support::{Sandbox, assert_has, assert_lacks};
 
 const LOCAL: &str = ".claude/settings.local.json";
 
@@ -52,7 +52,10 @@ fn a_good_set_up_is_proven_for_every_client_and_nothing_is_touched() {
     }
     project.commit();
     let said = succeeds(&project, "doctor");
-    assert_eq!(said.matches("formats a sample edit, and blocks on a failing gate").count(), 5);
+    assert_eq!(
+        said.matches("formats a sample edit, and blocks on a failing gate").count(),
+        AGENTS.len()
+    );
     assert_has(&said, "text: trim, tried on a.txt");
     assert_has(&said, "Git runs editgate before a push");
     assert_eq!(project.git(&["status", "--porcelain"]), "");
@@ -77,7 +80,7 @@ fn no_wiring() {
 fn invalid_settings() {
     let project = healthy();
     project.write(LOCAL, "{\n  \"a\": 1\n  \"b\": 2\n}\n");
-    finds_only(&project, ".claude/settings.local.json:3: invalid JSON", "Correct it");
+    finds_only(&project, ".claude/settings.local.json:2: invalid JSON", "Correct it");
     project.write(LOCAL, "{}");
     project.write(SETTINGS, project.read(SETTINGS) + ",");
     finds_only(&project, ".claude/settings.json:", "Correct it");
@@ -135,19 +138,19 @@ fn hooks_switched_off() {
 
     project.write(".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#);
     succeeds(&project, "init --agent gemini");
-    finds_only(&project, "\"enabled\": false turns all hooks off", "Remove that key");
+    finds_only(&project, "\"enabled\": false turns editgate's hooks off", "Remove that key");
 }
 
 #[test]
 fn editgate_not_on_the_clients_path() {
     let project = without_editgate_on_path(healthy());
-    finds_only(&project, "Claude Code cannot find editgate", "Install it with");
+    finds_only(&project, "Claude Code cannot find editgate", "put it on PATH");
     assert_has(&succeeds(&project, "init"), "The hooks will not find editgate");
 
     let path = project.shell("printf %s \"$PATH\"").stdout;
     let project = healthy();
     project.write(LOCAL, json!({ "env": { "PATH": path } }).to_string());
-    finds_only(&project, "Claude Code cannot find editgate", "Install it with");
+    finds_only(&project, "Claude Code cannot find editgate", "put it on PATH");
 }
 
 #[test]
@@ -292,7 +295,7 @@ fn a_plugin_without_trust_or_without_editgate() {
     finds_only(&project, "this repository is not trusted", "editgate trust");
     succeeds(&project, "trust");
     assert_has(&succeeds(&project, "doctor"), "runs editgate as a plugin");
-    finds_only(&without_editgate_on_path(project), "cannot find editgate", "Install it with");
+    finds_only(&without_editgate_on_path(project), "cannot find editgate", "put it on PATH");
 }
 
 #[test]
@@ -302,4 +305,61 @@ fn user_wide_wiring_that_skips_the_trust_check() {
     let file = "../home/.claude/settings.json";
     project.write(file, project.read(file).replace(" --scope user", ""));
     finds_only(&project, "in untrusted repositories too", "--scope user");
+}
+
+#[test]
+fn editgate_alone_switched_off_in_gemini_or_all_hooks_in_copilots_own_settings() {
+    let project = healthy();
+    project.write(".gemini/settings.json", r#"{"hooksConfig": {"disabled": ["other"]}}"#);
+    succeeds(&project, "init --agent gemini --agent copilot");
+    succeeds(&project, "doctor");
+    let user = "../home/.gemini/settings.json";
+    project.write(user, r#"{"hooksConfig": {"disabled": ["editgate"]}}"#);
+    finds_only(&project, "\"disabled\": [\"editgate\"] turns", "out of that list");
+    project.write(user, "{}");
+    project.write(".github/copilot/settings.json", r#"{"disableAllHooks": true}"#);
+    finds_only(&project, ".github/copilot/settings.json:1: \"disableAllHooks\"", "Remove that key");
+}
+
+#[test]
+fn a_repository_that_git_refuses_and_one_that_jj_pushes() {
+    let project = healthy();
+    project.write(".jj/repo/store/type", "git");
+    assert_has(&succeeds(&project, "doctor"), "`jj git push` runs no hook");
+    let project = project.with_env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    let said = finds(&project, "another user owns it", "safe.directory");
+    let remedy = said.split('`').find(|part| part.starts_with("git config")).unwrap();
+    project.shell(remedy);
+    assert_lacks(&project.run(&["doctor"]).stdout, "another user");
+}
+
+#[test]
+fn a_finder_that_is_missing_or_ignored() {
+    let project = healthy();
+    project.write(".gitignore", ".editgate\n");
+    assert_has(&succeeds(&project, "doctor"), "Git ignores .editgate/find.sh");
+    project.shell("rm -r .editgate");
+    finds_only(&project, "need .editgate/find.sh, which is missing", "editgate init");
+}
+
+#[test]
+fn a_tool_that_times_out_is_named_with_its_file() {
+    let project =
+        healthy().with_config(&CONFIG.replace("\"git stripspace\"", "\"sleep 60\"\ntimeout = 1"));
+    finds_only(&project, "On a.txt, trim timed out", "timeout");
+}
+
+#[test]
+fn a_gate_that_was_red_and_slow_gets_advice_until_it_is_followed() {
+    let project = healthy();
+    let run = json!({
+        "version": 1, "time": "2026-01-01T00:00:00.000Z", "kind": "gate", "root": project.root,
+        "name": "tests", "subject": "true", "outcome": "failed", "ms": 90_000,
+    });
+    project.write("../state/log/log.jsonl", format!("{run}\n"));
+    let said = succeeds(&project, "doctor");
+    let settings: Vec<_> = said.split('`').filter(|part| part.contains(" = ")).collect();
+    assert_eq!(settings, ["known-failures = \"allow\"", "wait = \"5s\""]);
+    let project = project.with_config(&format!("{CONFIG}[stop]\n{}\n", settings.join("\n")));
+    assert_lacks(&succeeds(&project, "doctor"), "last failed");
 }

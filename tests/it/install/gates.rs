@@ -1,8 +1,6 @@
 //! Which gates `init` writes: the one given, those proposed, or none.
 
 use super::{CONFIG, refuses, succeeds};
-#[cfg(unix)]
-use crate::support::{EDITGATE, finish};
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
 fn with_two_packages() -> Sandbox {
@@ -18,14 +16,6 @@ fn gates(project: &Sandbox) -> Vec<String> {
     let config: toml::Table = project.read("formatters.toml").parse().unwrap();
     let gates = config.get("gate").and_then(toml::Value::as_table).into_iter().flatten();
     gates.map(|(_, gate)| gate["run"].as_str().unwrap().to_owned()).collect()
-}
-
-/// Runs `init` on a terminal, where the person types this.
-#[cfg(unix)]
-fn init_asking(project: &Sandbox, typed: &str) -> String {
-    let on_a_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
-    let mut command = project.command("python3");
-    finish(command.args(["-c", on_a_terminal, EDITGATE, "init"]), typed.as_bytes()).stdout
 }
 
 #[test]
@@ -53,7 +43,10 @@ fn on_a_terminal_it_asks_about_each_gate() {
     ];
     for (typed, expected) in cases {
         let project = with_two_packages();
-        assert_has(&init_asking(&project, typed), "Run `go test ./...` in api before");
+        assert_has(
+            &super::terminal::typed(&project, &["init"], typed),
+            "Run `go test ./...` in api before",
+        );
         assert_eq!(gates(&project), expected, "{typed:?}");
     }
 }

@@ -21,7 +21,7 @@ fn push(project: &Sandbox, text: &str) -> Ran {
 }
 
 #[track_caller]
-fn assert_gated(project: &Sandbox) {
+pub fn assert_gated(project: &Sandbox) {
     let refused = push(project, "bad\n");
     assert_eq!(refused.code, 1, "{refused:?}");
     assert_has(&refused.stdout, "a.txt:bad");

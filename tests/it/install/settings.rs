@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{AGENTS, CONFIG, SETTINGS, change_json, json_in, refuses, succeeds};
+use super::{AGENTS, CONFIG, SETTINGS, change_json, commands_in, json_in, refuses, succeeds};
 use crate::support::{Sandbox, assert_has, assert_lacks, link};
+
+const FINDER: &str = ".editgate/find.sh";
 
 /// Unsorted keys, and spellings that writing the parsed value again would change.
 const THEIRS: &str = r#"{
@@ -35,7 +37,10 @@ fn init_wires_edits_and_stop_and_says_what_will_happen() {
     assert_lacks(&said, "Warning");
 
     let hooks = &json_in(&project, SETTINGS)["hooks"];
-    assert_eq!(hooks["PostToolUse"][0]["matcher"], "Edit|Write|NotebookEdit");
+    assert_eq!(
+        hooks["PostToolUse"][0]["matcher"],
+        "Edit|Write|NotebookEdit|Bash|PowerShell|Monitor"
+    );
     assert_eq!(
         keys(&hooks["Stop"][0]["hooks"][0]),
         ["type", "statusMessage", "command", "timeout"]
@@ -57,7 +62,10 @@ fn every_other_key_keeps_its_place_and_uninstall_restores_the_bytes() {
         project.write(SETTINGS, &before);
         assert_has(&succeeds(&project, "init --gate true"), "Updated .claude/settings.json");
         let (text, settings) = (project.read(SETTINGS), json_in(&project, SETTINGS));
-        assert_eq!(keys(&settings), ["model", "permissions", "hooks", "cleanupPeriodDays", "env"]);
+        assert_eq!(
+            keys(&settings),
+            ["model", "permissions", "hooks", "cleanupPeriodDays", "env", "addedByEditgate"]
+        );
         assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["command"], "say done");
         assert_has(&settings["hooks"]["Stop"][1].to_string(), "editgate hook");
         assert_eq!(text.contains('\r'), before.contains('\r'));
@@ -81,7 +89,7 @@ fn for_every_client_the_second_init_changes_nothing_and_uninstall_leaves_nothing
         assert_eq!(project.read(file), first);
     }
     assert_eq!(succeeds(&project, "uninstall --agent codex"), "Removed .codex/hooks.json\n");
-    assert_eq!(succeeds(&project, "uninstall").lines().count(), 4);
+    assert_eq!(succeeds(&project, "uninstall").lines().count(), 8);
     assert_eq!(project.shell("ls -A").stdout, ".git\nformatters.toml\n");
     assert_eq!(project.read("formatters.toml"), CONFIG);
     assert_has(&succeeds(&project, "uninstall"), "no editgate wiring");
@@ -113,7 +121,7 @@ fn the_home_folder_is_not_taken_for_a_project() {
     project.cwd = project.home.clone();
     assert_has(&refuses(&project, "init"), "use --scope user");
     succeeds(&project, "init --scope user");
-    assert_eq!(project.shell("ls -A").stdout, ".claude\n.gitconfig\n");
+    assert_eq!(project.shell("ls -A").stdout, ".claude\n.editgate\n.gitconfig\n");
 }
 
 #[test]
@@ -133,7 +141,7 @@ fn init_finds_the_clients_in_use_and_says_what_is_left_to_approve() {
     let said = succeeds(&project, "init");
     assert_eq!(
         AGENTS.map(|(_, file)| project.path(file).exists()),
-        [true, true, true, false, false]
+        [true, true, true, false, false, false]
     );
     assert_has(&said, "Codex: trust the project, then approve each hook with /hooks");
 }
@@ -141,7 +149,7 @@ fn init_finds_the_clients_in_use_and_says_what_is_left_to_approve() {
 #[test]
 fn an_invalid_file_is_named_by_line_and_nothing_is_written() {
     let cases: [(&[u8], &str); 6] = [
-        (b"{\n  \"model\": \"opus\",\n}\n", "settings.json:3: invalid JSON: trailing comma"),
+        (b"{\n  \"model\": \"opus\",\n}\n", "settings.json:2: invalid JSON: Trailing comma"),
         (b"{\n  // mine\n}\n", "settings.json:2: invalid JSON"),
         (b"[]", "settings.json:1: it must hold a JSON object"),
         (b"{\n\"hooks\": {\n\"Stop\": {}}}", "settings.json:3: \"Stop\" must be a list"),
@@ -267,7 +275,7 @@ fn unlimited_blocks_lift_claudes_cap_unless_the_person_set_it() {
 fn newer_wiring_is_not_downgraded() {
     let project = Sandbox::new().with_config(CONFIG);
     succeeds(&project, "init");
-    project.write(SETTINGS, project.read(SETTINGS).replace("wiring v1", "wiring v2"));
+    project.write(FINDER, project.read(FINDER).replace("wiring v2", "wiring v3"));
     assert_has(&refuses(&project, "init"), "wired by a newer editgate");
 }
 
@@ -285,4 +293,55 @@ fn a_dry_run_shows_the_changes_and_makes_none() {
     succeeds(&project, "init");
     assert_has(&succeeds(&project, "uninstall --dry-run"), "Would remove .claude/settings.json");
     assert!(project.path(SETTINGS).exists());
+}
+
+#[test]
+fn every_command_is_short_and_nothing_names_a_package() {
+    let project = Sandbox::new().with_config(CONFIG);
+    for (agent, file) in AGENTS {
+        succeeds(&project, &format!("init --pre-push --agent {agent}"));
+        for (_, command) in commands_in(&project, file) {
+            assert!(command.len() <= 120, "{command}");
+        }
+    }
+    let search = "grep -rE '(install|add|npx|uvx)( -+[a-zA-Z]+)* editgate' . --exclude-dir=objects";
+    assert_eq!(project.shell(search).code, 1);
+}
+
+#[test]
+fn vs_code_is_wired_through_copilots_file() {
+    let project = Sandbox::new().with_config(CONFIG);
+    let said = succeeds(&project, "init --agent vscode --agent copilot");
+    assert_eq!(said.matches("Created .github/hooks/editgate.json").count(), 1);
+    succeeds(&project, "uninstall --agent vscode");
+    assert!(!project.path(".github").exists() && !project.path(FINDER).exists());
+}
+
+#[test]
+fn git_is_told_once_to_ignore_the_local_configuration() {
+    let project = Sandbox::new().with_config(CONFIG);
+    succeeds(&project, "init");
+    project.commit();
+    project.write(".git/info/exclude", "dist\r\nbuild");
+    project.write("formatters.local.toml", "");
+    assert_has(&project.run(&["doctor"]).stdout, "Git does not ignore formatters.local.toml");
+    for _ in 0..2 {
+        succeeds(&project, "init");
+        assert_eq!(project.read(".git/info/exclude"), "dist\r\nbuild\r\nformatters.local.toml\r\n");
+    }
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+    assert_has(&succeeds(&project, "doctor"), "Nothing to mend");
+}
+
+#[test]
+fn with_the_sandbox_on_no_deny_rule_keeps_the_tests_from_their_env_file() {
+    let project = Sandbox::new().with_config(CONFIG);
+    succeeds(&project, "init");
+    let (local, sandbox) = (".claude/settings.local.json", json!({ "enabled": true }));
+    project.write(local, json!({ "sandbox": sandbox }).to_string());
+    assert_has(&succeeds(&project, "doctor"), "sandbox.filesystem.allowRead");
+    change_json(&project, SETTINGS, |settings| settings["sandbox"] = sandbox);
+    succeeds(&project, "init");
+    assert_lacks(&project.read(SETTINGS), "Read(");
+    assert_lacks(&succeeds(&project, "doctor"), "sandbox");
 }

@@ -1,13 +1,13 @@
 //! The committed wiring in someone else's clone, however they installed editgate.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
-    AGENTS, CONFIG, SETTINGS, json_in, succeeds, through_wiring, without_editgate_on_path,
+    AGENTS, CONFIG, SETTINGS, commands_in, succeeds, through_wiring, without_editgate_on_path,
 };
-use crate::support::{Answer, EDITGATE, Sandbox, assert_has, finish, link};
+use crate::support::{Answer, EDITGATE, Sandbox, assert_has, finish, link, repository, toolbox};
 
-/// A clone, in a folder whose name a shell would mangle, of a project wired for every client.
+/// A clone of a project wired for every client, with CRLF, in a folder that a shell would mangle.
 fn clone() -> Sandbox {
     let mut project = Sandbox::new().with_config(CONFIG);
     for (agent, _) in AGENTS {
@@ -15,7 +15,7 @@ fn clone() -> Sandbox {
     }
     project.commit();
     let clone = project.outside.join("it's [a] $clone *");
-    project.git(&["clone", "-q", ".", clone.to_str().unwrap()]);
+    project.git(&["clone", "-q", "--config=core.autocrlf=true", ".", clone.to_str().unwrap()]);
     (project.root, project.cwd) = (clone.clone(), clone);
     project.write(".git/info/exclude", "node_modules\n.venv\n");
     without_editgate_on_path(project)
@@ -76,21 +76,86 @@ fn a_linked_work_tree_uses_the_main_checkouts_install() {
 #[test]
 fn without_editgate_no_hook_of_any_client_blocks_and_one_line_says_how_to_install() {
     let project = clone();
-    let long_event = json!({ "content": "x".repeat(200_000) }).to_string();
-    for (agent, file) in AGENTS {
-        let mut told = Vec::new();
-        for (event, groups) in json_in(&project, file)["hooks"].as_object().unwrap() {
-            for group in groups.as_array().unwrap() {
-                let handler = group.pointer("/hooks/0").unwrap_or(group);
-                let line = handler.get("bash").unwrap_or(&handler["command"]).as_str().unwrap();
-                let ran = finish(project.command("sh").args(["-c", line]), long_event.as_bytes());
-                assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{agent} {event}");
-                if Answer::parse(&ran.stdout).0 != Value::Null {
-                    assert_has(&ran.stdout, "Install it with");
-                    told.push(event.clone());
-                }
-            }
-        }
-        assert_eq!(told.len(), 2, "{agent} should say it at the start and at Stop: {told:?}");
+    for (agent, file, events) in [
+        ("claude", SETTINGS, ["SessionStart", "PreToolUse-Bash", "Stop"]),
+        ("codex", AGENTS[1].1, ["SessionStart", "PreToolUse-Bash", "Stop"]),
+        ("gemini", AGENTS[2].1, ["SessionStart", "BeforeTool-replace", "AfterAgent"]),
+        ("copilot", AGENTS[3].1, ["sessionStart", "preToolUse-bash", "agentStop"]),
+        ("cursor", AGENTS[4].1, ["sessionStart", "beforeShellExecution", "stop"]),
+    ] {
+        let told = events.map(|name| {
+            let event = repository(&format!("fixtures/payloads/{agent}/{name}.json"));
+            let long_event = std::fs::read_to_string(event).unwrap() + &" ".repeat(200_000);
+            let commands = commands_in(&project, file).into_iter();
+            let commands = commands.filter(|(event, _)| Some(&**event) == name.split('-').next());
+            let replies = commands.map(|(_, line)| {
+                let ran = finish(project.command("sh").args(["-c", &line]), long_event.as_bytes());
+                assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{agent} {name}");
+                Answer::parse(&ran.stdout).0.to_string()
+            });
+            replies.filter(|reply| reply.contains("editgate is not installed")).count()
+        });
+        // When a turn ends, Cursor has no reply but the one that keeps the agent working.
+        assert_eq!(told, [1, 0, usize::from(agent != "cursor")], "{agent}");
     }
+}
+
+#[test]
+fn codex_finds_the_projects_install_from_a_subfolder() {
+    let mut project = clone();
+    install_at(&project, ".venv/bin/editgate");
+    project.write("src/deep/b.txt", "");
+    project.cwd = project.path("src/deep");
+    through_wiring(&project, AGENTS[1].1, "PostToolUse", project.write_as_agent("a.txt", "a  \n"));
+    assert_eq!(project.read("a.txt"), "a\n");
+}
+
+#[test]
+fn without_the_finder_no_hook_blocks_and_the_editgate_on_path_runs() {
+    let project = clone();
+    std::fs::remove_dir_all(project.path(".editgate")).unwrap();
+    for (_, line) in AGENTS.iter().flat_map(|(_, file)| commands_in(&project, file)) {
+        assert_eq!(project.shell(&line).code, 0, "{line}");
+    }
+    let project = project.with_path(std::path::Path::new(EDITGATE).parent().unwrap());
+    let (_, line) = &commands_in(&project, SETTINGS)[0];
+    let event = project.event("SessionStart", json!({})).to_string();
+    let ran = finish(project.command("sh").args(["-c", line]), event.as_bytes());
+    assert_has(&ran.stdout, "Branch: main");
+}
+
+#[test]
+fn an_editgate_that_cannot_wake_the_agent_is_not_asked_to() {
+    let project = clone();
+    project.script(".venv/bin/editgate", r#"[ "$2" = --help ] || touch asked"#);
+    let commands = commands_in(&project, SETTINGS);
+    let (_, wake) = commands.iter().find(|(_, line)| line.contains("--wake")).unwrap();
+    assert_eq!(project.shell(wake).code, 0);
+    assert!(!project.path("asked").exists());
+}
+
+#[test]
+#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
+fn under_powershell_a_hook_runs_the_editgate_on_path_or_does_nothing() {
+    let set = toolbox("wiring-powershell");
+    let project = clone()
+        .with_env("DOTNET_ROOT", set.join("lib/dotnet"))
+        .with_env("POWERSHELL_TELEMETRY_OPTOUT", "1");
+    let event = project.event("SessionStart", json!({})).to_string();
+    let replies = |project: &Sandbox| {
+        AGENTS.map(|(_, file)| {
+            let first =
+                super::json_in(project, file)["hooks"]["sessionStart"][0]["powershell"].take();
+            let line = first
+                .as_str()
+                .map_or_else(|| commands_in(project, file).remove(0).1, str::to_owned);
+            let mut powershell = project.command(set.join("bin/pwsh"));
+            let ran = finish(powershell.args(["-NoProfile", "-Command", &line]), event.as_bytes());
+            assert_eq!(ran.code, 0, "{line}: {ran:?}");
+            Answer::parse(&ran.stdout)
+        })
+    };
+    assert!(replies(&project).iter().all(|reply| reply.for_agent().is_empty()));
+    let project = project.with_path(std::path::Path::new(EDITGATE).parent().unwrap());
+    replies(&project).iter().for_each(|reply| assert_has(reply.for_agent(), "Branch: main"));
 }

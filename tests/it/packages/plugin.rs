@@ -72,22 +72,27 @@ fn beside_a_projects_wiring_it_does_and_says_nothing() {
 
 /// Each handler, with what its command does in place of the command: the arguments that it gives
 /// editgate, and what it prints when there is none.
-fn behaviour(settings: &Path) -> Value {
+fn behaviour(settings: &Path, home: &Path) -> Value {
     let (without, with) =
         (Sandbox::without_git().with_env("PATH", "/usr/bin:/bin"), Sandbox::new());
-    with.script("bin/editgate", r#"printf '%s\n' "$@" | grep -vx -e --agent -e claude | sort"#);
+    let arguments = r#"printf '%s\n' "$@" | grep -vx -e --agent -e claude | sort"#;
+    with.script("bin/editgate", &format!("[ \"$2\" != --help ] || echo --wake\n{arguments}"));
     let bin = with.path("bin");
     let machines = [without, with.with_path(&bin)];
     let mut settings: Value = serde_json::from_slice(&std::fs::read(settings).unwrap()).unwrap();
-    let events = settings["hooks"].as_object_mut().unwrap().values_mut();
-    for group in events.flat_map(|groups| groups.as_array_mut().unwrap()) {
-        let command = group["hooks"][0]["command"].take();
-        group["does"] = Value::from_iter(machines.iter().map(|machine| {
-            let mut shell = machine.command("sh");
-            shell.args(["-c", command.as_str().unwrap()]);
-            let ran = finish(shell.env("CLAUDE_PLUGIN_ROOT", repository(PLUGIN)), b"{}");
-            json!([ran.code, ran.stdout, ran.stderr])
-        }));
+    for (event, groups) in settings["hooks"].as_object_mut().unwrap() {
+        for group in groups.as_array_mut().unwrap() {
+            let command = group["hooks"][0]["command"].take();
+            group["does"] = Value::from_iter(machines.iter().map(|machine| {
+                let mut shell = machine.command("sh");
+                shell.args(["-c", command.as_str().unwrap()]).env("HOME", home);
+                let event = json!({ "hook_event_name": event }).to_string();
+                let ran =
+                    finish(shell.env("CLAUDE_PLUGIN_ROOT", repository(PLUGIN)), event.as_bytes());
+                // The advice on how to install differs, since a plugin cannot use a project's install.
+                json!([ran.code, ran.stdout.split(". ").next(), ran.stderr])
+            }));
+        }
     }
     settings["hooks"].take()
 }
@@ -96,8 +101,8 @@ fn behaviour(settings: &Path) -> Value {
 fn its_hooks_do_what_the_user_wide_wiring_does() {
     let project = Sandbox::new();
     assert_eq!(project.run(&["init", "--scope", "user", "--yes"]).code, 0);
-    let expected = behaviour(&project.home.join(".claude/settings.json"));
-    let found = behaviour(&repository(PLUGIN).join("hooks/hooks.json"));
+    let expected = behaviour(&project.home.join(".claude/settings.json"), &project.home);
+    let found = behaviour(&repository(PLUGIN).join("hooks/hooks.json"), &project.home);
     assert_has(&found["Stop"].to_string(), "--scope");
     assert!(found == expected, "{PLUGIN} has\n{found:#}\nand init writes\n{expected:#}");
 }

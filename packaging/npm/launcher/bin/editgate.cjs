@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Starts this platform's binary, for `npx editgate` and npm scripts. The wiring goes around it.
+// Starts this platform's binary, for npx and npm scripts. The wiring goes around it.
 
 "use strict";
 
@@ -14,7 +14,7 @@ const home = `editgate-${process.platform}-${process.arch}`;
 function giveUp(cause) {
   const message =
     `editgate cannot start, so nothing is checked: ${cause}. Install it again on this machine ` +
-    "with optional dependencies on, or use: cargo install editgate.";
+    "with optional dependencies on.";
   if (args[0] === "hook") {
     // A client reads a failure as a verdict, and an unread event as a broken hook.
     process.stdin.resume();

@@ -1,0 +1,16 @@
+//! One line of what `doctor` says.
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Diagnosis {
+    Proven(String),
+    /// Worth knowing, and no fault.
+    Note(String),
+    Fault {
+        what: String,
+        remedy: String,
+    },
+}
+
+pub fn fault(what: impl Into<String>, remedy: impl Into<String>) -> Diagnosis {
+    Diagnosis::Fault { what: what.into(), remedy: remedy.into() }
+}

@@ -1,0 +1,82 @@
+//! Whether the project's gates can start, and whether their settings suit them.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::diagnosis::{Diagnosis, fault};
+use crate::config::{Config, Gate, Occasion};
+use crate::environment::Environment;
+use crate::install::gate_trial;
+use crate::model::{Deadline, describe_duration};
+use crate::plan::Project;
+use crate::state::log;
+use crate::sys::process::{Exit, Job};
+
+/// No gate is run, since a test suite can be slow or touch a database. The log has its last run.
+pub fn examine(project: &Project, configs: &[&Config]) -> Vec<Diagnosis> {
+    let gates = || configs.iter().flat_map(|config| &config.gates);
+    let runs = log::Reader::default().read_new().unwrap_or_default();
+    let mut checks = Vec::new();
+    for config in configs {
+        for gate in &config.gates {
+            checks.push(examine_gate(project, gate));
+            checks.extend(advice(project, config, gate, &runs));
+        }
+    }
+    if !gates().any(|gate| gate.on.contains(&Occasion::Stop)) {
+        checks.push(fault(
+            "There is no gate at Stop, so an agent can finish while the tests fail.",
+            "Run `editgate init --gate COMMAND`, or add a [gate.tests] to formatters.toml.",
+        ));
+    }
+    checks
+}
+
+fn advice(
+    project: &Project,
+    config: &Config,
+    gate: &Gate,
+    runs: &[log::Line],
+) -> Option<Diagnosis> {
+    let last = runs.iter().rfind(|run| {
+        run.kind == log::Kind::Gate
+            && run.name == gate.name
+            && Path::new(&run.root) == project.root
+            && ["passed", "failed"].contains(&run.outcome.as_str())
+    })?;
+    let elapsed = Duration::from_millis(last.ms?);
+    let advice = gate_trial::advice(&config.stop, last.outcome == "failed", elapsed);
+    let (name, outcome, time) = (&gate.name, &last.outcome, describe_duration(elapsed));
+    (!advice.is_empty()).then(|| {
+        Diagnosis::Note(format!(
+            "The gate {name} last {outcome} after {time}.\n{}",
+            advice.join("\n")
+        ))
+    })
+}
+
+fn examine_gate(project: &Project, gate: &Gate) -> Diagnosis {
+    let name = &gate.name;
+    if !gate.dir.is_dir() {
+        let what =
+            format!("The gate {name} runs in {}, which is not a folder.", project.show(&gate.dir));
+        return fault(what, "Correct its `dir` in formatters.toml.");
+    }
+    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    match gate.run.split_whitespace().next().filter(is_plain) {
+        Some(program) if !can_start(project, program, &gate.dir) => fault(
+            format!("The gate {name} cannot start: `{program}` is not installed."),
+            "Install it, or correct the gate's `run` in formatters.toml.",
+        ),
+        _ => {
+            Diagnosis::Note(format!("The gate {name} is `{}`; `editgate check` runs it.", gate.run))
+        }
+    }
+}
+
+/// The shell is asked, since the word may be one of its own.
+fn can_start(project: &Project, program: &str, dir: &Path) -> bool {
+    let job = Job::shell(r#"command -v "$1""#, dir).args(["sh", program]);
+    let job = Environment::at(&project.root, dir).apply(job);
+    job.run(Deadline::never()).is_ok_and(|output| output.exit == Exit::Code(0))
+}

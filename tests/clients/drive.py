@@ -1,6 +1,6 @@
 """Runs a real agent client in the current folder, against the scripted model.
 
-    drive.py claude|codex|gemini|copilot|copilot-gpt PROGRAM HOME < steps.json
+    drive.py CLIENT PROGRAM HOME < steps.json    # CLIENT is a key of CLIENTS
 
 A step is one turn of the model, and is turned into a call of the client's own tools:
 
@@ -8,6 +8,16 @@ A step is one turn of the model, and is turned into a call of the client's own t
     ["tool", name, arguments]   ["finish"]   and, first, ["prompt", text]
 
 In Claude Code, ["agent", steps] starts a subagent in the background, with steps of its own.
+
+`claude-terminal` and `opencode-terminal` run in a terminal, where a person takes these steps, each
+once the model has taken all that come before it:
+
+    ["approve"]   ["refuse"]   answer Claude Code's question about a tool call
+    ["see", words]             waits until the terminal has shown them
+    ["prompt", text]           types the next prompt, when the agent is idle
+    ["run", command]           runs a shell command elsewhere, when the agent is idle
+
+There the model's last ["finish"] must be written out. A refusal ends the turn without one.
 
 The report on stdout has the client's exit code and output, and for each turn the text that was new
 to the model. The client gets HOME, a dummy key and only the variables in KEPT. The scripted server
@@ -23,13 +33,18 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from model import SUBTASK, Call, Json, Model, serve
+from terminal import Terminal
 
 KEPT = ["PATH", "LANG", "EDITGATE_STATE_DIR", "EDITGATE_WORKERS", "GIT_CONFIG_NOSYSTEM"]
+KEPT += ["EDITGATE_EDIT_WAIT"]
+PERSONS_STEPS = ["approve", "refuse", "see", "prompt", "run"]
 TIMEOUT = 400
 
 
@@ -66,6 +81,17 @@ def claude(run: Run) -> Setup:
         "read": lambda path: Call("Read", {"file_path": full(path)}),
         "shell": lambda command: Call("Bash", {"command": command}),
     }
+
+
+def claude_terminal(run: Run) -> Setup:
+    first_run_is_over = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["dummy-key"]},
+        "projects": {str(Path.cwd()): {"hasTrustDialogAccepted": True}},
+    }
+    (run.home / ".claude.json").write_text(json.dumps(first_run_is_over))
+    arguments, tools = claude(run)
+    return [*arguments[:2], "--permission-mode", "acceptEdits"], tools
 
 
 def patch(header: str, removed: str, added: str) -> Call:
@@ -183,12 +209,41 @@ def copilot_gpt(run: Run) -> Setup:
     return arguments, tools | PATCHES
 
 
+def opencode(run: Run) -> Setup:
+    provider = {"options": {"baseURL": f"{run.url}/v1", "apiKey": "dummy-key"}}
+    settings = {"model": "anthropic/claude-sonnet-4-5", "provider": {"anthropic": provider}}
+    run.env |= {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        # It installs its plugin library as it starts. The plugin needs none.
+        "npm_config_offline": "true",
+    }
+    return ["run"], {
+        "write": lambda path, text: Call("write", {"filePath": full(path), "content": text}),
+        "edit": lambda path, old, new: Call(
+            "edit", {"filePath": full(path), "oldString": old, "newString": new}
+        ),
+        "read": lambda path: Call("read", {"filePath": full(path)}),
+        "shell": lambda command: Call("bash", {"command": command, "description": "Run."}),
+    }
+
+
+def opencode_terminal(run: Run) -> Setup:
+    return ["--prompt"], opencode(run)[1]
+
+
 CLIENTS = {
     "claude": claude,
+    "claude-terminal": claude_terminal,
     "codex": codex,
     "gemini": gemini,
     "copilot": copilot,
     "copilot-gpt": copilot_gpt,
+    "opencode": opencode,
+    "opencode-terminal": opencode_terminal,
 }
 
 
@@ -200,6 +255,7 @@ def load(model: Model, steps: list[list[Any]], tools: Tools) -> None:
 
     calls: Tools = {"tool": Call, "agent": agent}
     calls |= tools
+    steps = [step for step in steps if step[0] not in PERSONS_STEPS]
     model.script = [None if kind == "finish" else calls[kind](*rest) for kind, *rest in steps]
 
 
@@ -223,6 +279,51 @@ def execute(command: list[str], env: dict[str, str]) -> Json:
         return {"code": code, "output": output.read()}
 
 
+def converse(command: list[str], run: Run, model: Model, steps: list[list[Any]]) -> Json:
+    def claudes_status() -> object:
+        with suppress(OSError, ValueError):
+            file = run.home / f".claude/sessions/{terminal.client.pid}.json"
+            return json.loads(file.read_text()).get("status")
+        return None
+
+    def is_idle() -> bool:
+        # Other clients do not say, so their tests end with something to see.
+        return claudes_status() in ("idle", "shell", None)
+
+    def take(kind: str, text: str = "") -> None:
+        if kind == "see":
+            terminal.see(text)
+        elif kind in ("approve", "refuse"):
+            terminal.see("Do you want to")
+            key = "\r" if kind == "approve" else "\x1b"
+            terminal.press_until(key, "an answer", was_answered)
+        else:
+            terminal.wait("the end of the turn", is_idle)
+            if kind == "run":
+                subprocess.run(text, shell=True, env=run.env, check=True, stdout=sys.stderr)
+            else:
+                terminal.press(text)
+                terminal.press_until("\r", "the next turn", lambda: model.has_had(turns + 1))
+
+    def was_answered() -> bool:
+        return model.has_had(turns + 1) or claudes_status() != "waiting"
+
+    terminal, turns, problem = Terminal(command, run.env), 0, ""
+    try:
+        for step in steps:
+            if step[0] in PERSONS_STEPS:
+                take(*step)
+            else:
+                turns += 1
+                terminal.wait(f"the model's step {step}", partial(model.has_had, turns))
+        terminal.wait("the end of the turn", is_idle)
+    except TimeoutError as error:
+        problem = f"\n{error}"
+    finally:
+        terminal.close()
+    return {"code": int(bool(problem)), "output": terminal.text() + problem}
+
+
 def main(client: str, program: str, home: str) -> None:
     steps: list[list[Any]] = json.load(sys.stdin)
     prompt = steps.pop(0)[1] if steps and steps[0][0] == "prompt" else "Do the task."
@@ -232,9 +333,12 @@ def main(client: str, program: str, home: str) -> None:
     env |= {"HTTPS_PROXY": url, "HTTP_PROXY": url, "NO_PROXY": "127.0.0.1"}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         env |= {"HOME": home, "TMPDIR": scratch, "SHELL": "/bin/bash"}
-        arguments, tools = CLIENTS[client](Run(program, Path(home), url, env))
+        run = Run(program, Path(home), url, env)
+        arguments, tools = CLIENTS[client](run)
         load(model, steps, tools)
-        report = execute([program, *arguments, prompt], env)
+        command = [program, *arguments, prompt]
+        in_terminal = client.endswith("-terminal")
+        report = converse(command, run, model, steps) if in_terminal else execute(command, env)
     json.dump({**report, "shown": model.shown}, sys.stdout)
 
 

@@ -33,6 +33,9 @@ class Model:
     seen: Counter[str] = field(default_factory=Counter)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
+    def has_had(self, turns: int) -> bool:
+        return len(self.shown) >= turns
+
     def answer(self, request: Json) -> tuple[str, Call | None]:
         """Records the text that is new in the request, and returns a fresh id and the next call."""
         if not request.get("tools"):  # A side request, such as naming the conversation.

@@ -1,6 +1,8 @@
 //! The agent clients: the real ones against a scripted model, and their recorded events.
 
 mod claude;
+#[cfg(target_os = "linux")]
+mod opencode;
 mod others;
 pub mod real;
 mod recorded;

@@ -24,7 +24,9 @@ pub fn drive(project: &Sandbox, client: &str, steps: Value) -> Transcript {
     let name = client.split('-').next().unwrap();
     let mut command = project.command("python3");
     command.arg("-B").arg(repository("tests/clients/drive.py")).arg(client);
-    command.arg(toolbox(name).join("node_modules/.bin").join(name)).arg(&project.home);
+    let cpu = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let bin = if name == "opencode" { format!("opencode-linux-{cpu}/bin") } else { ".bin".into() };
+    command.arg(toolbox(name).join("node_modules").join(bin).join(name)).arg(&project.home);
     let ran = finish(&mut command, steps.to_string().as_bytes());
     assert_eq!(ran.code, 0, "{}", ran.stderr);
     let transcript: Transcript = serde_json::from_str(&ran.stdout).unwrap();

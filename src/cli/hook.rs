@@ -71,7 +71,7 @@ pub fn run() -> ExitCode {
 fn wake(args: &Args, deadline: Deadline) -> ExitCode {
     let Ok(Incoming { request, .. }) = read_event(args) else { return ExitCode::SUCCESS };
     let is_admitted = install::admit(&request, args.agent, args.scope, true).is_none();
-    let Some(failure) = None::<String>.filter(|_| is_admitted && !deadline.has_passed()) else {
+    let Some(failure) = is_admitted.then(|| hook::wake(&request, deadline)).flatten() else {
         return ExitCode::SUCCESS;
     };
     let _ = writeln!(std::io::stderr(), "{failure}");

@@ -1,5 +1,7 @@
 //! The parts of a tool's description that point into a repository's own configuration.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -29,6 +31,11 @@ pub struct Signs {
 impl Signs {
     pub fn of(name: &str) -> Option<&'static Self> {
         SIGNS.iter().find(|signs| signs.name == name)
+    }
+
+    /// All of the entry's evidence. This parses the entry, so ask only of a tool that is in use.
+    pub fn evidence(&self) -> &'static Evidence {
+        &super::tool(self.name).expect("the build indexes both from one file").spec().evidence
     }
 
     /// The other entries that run the same program.
@@ -84,4 +91,20 @@ pub struct Evidence {
     pub pre_commit: Vec<String>,
     /// The arguments that the published hook has when the configuration gives it none.
     pub hook_args: Vec<String>,
+    /// For one of several jobs of a program without subcommands: the options that choose this job.
+    pub chosen_by: Vec<String>,
+    /// Tools whose work this one does, and which it replaces where the project uses it.
+    pub stands_for: Vec<String>,
+    /// For each language that the tool reads only through a plugin, the npm packages that bring one.
+    /// The start of a name is enough.
+    pub plugins: BTreeMap<String, Vec<String>>,
+    /// The tool understands the tags of Jinja, Django and Go templates, or does not parse at all.
+    pub reads_templates: bool,
+    /// The tool is a type checker, so a change in one file can give findings in those that import it.
+    pub checks_types: bool,
+    /// A type checker's options that name a Python module to check, in place of a path.
+    pub module_options: Vec<String>,
+    /// The option with which a type checker reports only on the files that it is given, and not on
+    /// those that they import. It is left out if the project sets it.
+    pub only_named_option: Option<String>,
 }

@@ -10,7 +10,7 @@ use crate::engine::command;
 use crate::model::Status;
 use crate::model::text::plain;
 use crate::plan::source::{self, Unfit};
-use crate::plan::{FilePlan, LeftOut, Project, Tool, plan_file, skip};
+use crate::plan::{FilePlan, LeftOut, Project, ProjectRun, Tool, plan_file, project_runs, skip};
 use crate::sys::fs;
 
 #[derive(clap::Args)]
@@ -35,6 +35,7 @@ struct Explanation {
     fix: Vec<String>,
     check: Vec<String>,
     tools: Vec<Step>,
+    project_runs: Vec<WholeRun>,
     skipped: Option<String>,
     left_out: Vec<Omission>,
     notes: Vec<String>,
@@ -51,6 +52,14 @@ struct Step {
     install: String,
     directory: String,
     arguments: Vec<String>,
+}
+
+/// A command that a change to the file starts at Stop.
+#[derive(Serialize)]
+struct WholeRun {
+    name: String,
+    directory: String,
+    command: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -103,6 +112,7 @@ impl Explanation {
         } else if !plan.has_tools() && plan.left_out.is_empty() && notes.is_empty() {
             notes.push(why_no_tool(&plan));
         }
+        let runs = project_runs(project, &[&plan]);
         let names = |tools: &[Tool]| tools.iter().map(|tool| tool.name.clone()).collect();
         let tools = plan.fixers.iter().chain(&plan.checkers).enumerate();
         let step = |(index, tool)| Step::of(tool, &plan.path, index < plan.fixers.len());
@@ -113,6 +123,7 @@ impl Explanation {
             fix: names(&plan.fixers),
             check: names(&plan.checkers),
             tools: tools.map(step).collect(),
+            project_runs: runs.iter().map(|run| WholeRun::of(project, run)).collect(),
             language: plan.language,
             skipped,
             left_out: plan.left_out.into_iter().map(omit).collect(),
@@ -132,23 +143,21 @@ impl Explanation {
                 "" => "not installed".to_owned(),
                 install => format!("not installed. To get it: {install}"),
             });
-            let quote = |word: &String| {
-                let is_plain = !word.is_empty() && !word.contains([' ', '\'', '"']);
-                if is_plain { word.clone() } else { format!("{word:?}") }
-            };
-            let arguments: Vec<String> = step.arguments.iter().map(quote).collect();
             lines.extend([
                 String::new(),
                 format!("{} ({job}{when})", step.name),
                 format!("  evidence   {}", step.evidence),
                 format!("  program    {program}"),
                 format!("  directory  {}", step.directory),
-                format!("  arguments  {}", arguments.join(" ")),
+                format!("  arguments  {}", quoted(&step.arguments)),
             ]);
         }
         let left_out =
             self.left_out.iter().map(|tool| format!("Not {}: {}.", tool.name, tool.reason));
-        let remarks: Vec<String> = left_out.chain(self.notes.iter().cloned()).collect();
+        let runs = self.project_runs.iter().map(|run| {
+            format!("A change to it runs, in {}: {}", run.directory, quoted(&run.command))
+        });
+        let remarks: Vec<String> = runs.chain(left_out).chain(self.notes.iter().cloned()).collect();
         if !self.tools.is_empty() && !remarks.is_empty() {
             lines.push(String::new());
         }
@@ -157,6 +166,30 @@ impl Explanation {
             .iter()
             .map(|line| plain(line).replace('\n', " ").trim_end().to_owned() + "\n")
             .collect()
+    }
+}
+
+/// The arguments of a long command are cut short.
+fn quoted(words: &[String]) -> String {
+    const SHOWN: usize = 40;
+    let quote = |word: &String| {
+        let is_plain = !word.is_empty() && !word.contains([' ', '\'', '"']);
+        if is_plain { word.clone() } else { format!("{word:?}") }
+    };
+    let rest = (words.len() > SHOWN).then(|| format!("(and {} more)", words.len() - SHOWN));
+    words.iter().take(SHOWN).map(quote).chain(rest).collect::<Vec<_>>().join(" ")
+}
+
+impl WholeRun {
+    fn of(project: &Project, ProjectRun { tool, files, .. }: &ProjectRun) -> Self {
+        let files: Vec<&Path> = files.iter().map(PathBuf::as_path).collect();
+        let arguments = command::arguments(tool, &tool.spec.command.0, &files, false);
+        let arguments = arguments.iter().map(|word| word.to_string_lossy().into_owned());
+        Self {
+            name: tool.name.clone(),
+            directory: project.show(&tool.dir),
+            command: tool.spec.command.0.iter().take(1).cloned().chain(arguments).collect(),
+        }
     }
 }
 

@@ -1,51 +1,15 @@
 //! Maps a file to its language, and the language to tools.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::detect::{Detected, Subject};
+use super::detect::{self, Detected, Listing, Subject};
+use super::file_plan::{FilePlan, LeftOut};
 use super::{Project, Tool, skip};
 use crate::catalog::evidence::Signs;
 use crate::catalog::{self, Role, Scope};
 use crate::config::{self, Config, Problem};
-use crate::model::Trouble;
-
-#[derive(Debug)]
-pub struct FilePlan {
-    /// Resolved, and inside the project.
-    pub path: PathBuf,
-    pub config: Arc<Config>,
-    pub language: Option<String>,
-    /// The part of the configuration that lists its tools, if they are not left to detection.
-    pub listed_by: Option<String>,
-    /// In the order that they apply.
-    pub fixers: Vec<Tool>,
-    pub checkers: Vec<Tool>,
-    /// The rule that keeps every tool away from this file.
-    pub skipped: Option<String>,
-    pub left_out: Vec<LeftOut>,
-    pub troubles: Vec<Trouble>,
-}
-
-/// A tool that the project has, and that does not run on this file.
-#[derive(Debug)]
-pub struct LeftOut {
-    pub name: String,
-    pub reason: String,
-}
-
-impl LeftOut {
-    pub(super) fn new(name: &str, reason: String) -> Self {
-        Self { name: name.to_owned(), reason }
-    }
-}
-
-impl FilePlan {
-    pub fn has_tools(&self) -> bool {
-        !self.fixers.is_empty() || !self.checkers.is_empty()
-    }
-}
 
 /// `path` is resolved, and inside the project. It need not exist.
 pub fn plan_file(project: &Project, path: &Path) -> Result<FilePlan, Problem> {
@@ -70,7 +34,7 @@ pub(super) fn plan_with(project: &Project, config: Arc<Config>, path: &Path) -> 
     let is_listed = plan.listed_by.is_some();
     if !is_listed && plan.config.detect {
         let Detected { tools, left_out, troubles } =
-            Subject::new(project, &plan.config, path, &language).detect();
+            detect::tools_for(&Subject::new(project, &plan.config, path, &language));
         (plan.fixers, plan.checkers) = tools.into_iter().partition(can_fix);
         (plan.left_out, plan.troubles) = (left_out, troubles);
     }
@@ -153,11 +117,13 @@ fn add_listed_tools(project: &Project, plan: &mut FilePlan, language: &str) -> O
     let check = lists.iter().find_map(|(source, lists)| Some((source, lists.check.as_ref()?)));
 
     let file = project.show(&config.dir.join(config::FILE_NAME));
+    let subject = Subject::new(project, config, path, language);
     for (list, may_fix) in [(fix, true), (check, false)] {
         let Some((source, names)) = list else { continue };
+        let by_path = *source != section || configured_language(config, path).is_some();
+        let listing = if by_path { Listing::ForThesePaths } else { Listing::ForTheLanguage };
         for (name, spec) in names.iter().filter_map(|name| Some((name, config.tool(name)?))) {
-            let subject = Subject::new(project, config, path, language);
-            match subject.listed(name, spec, format!("{source} in {file}")) {
+            match detect::listed(&subject, listing, name, spec, format!("{source} in {file}")) {
                 Ok(tool) if may_fix && can_fix(&tool) => plan.fixers.push(tool),
                 Ok(tool) => plan.checkers.push(tool),
                 Err(left_out) => plan.left_out.push(left_out),

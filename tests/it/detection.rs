@@ -9,7 +9,10 @@ mod hooks;
 mod left_alone;
 mod manifests;
 mod pins;
+mod sources;
 mod tasks;
+mod templates;
+mod types;
 
 use serde_json::Value;
 

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use crate::catalog::evidence::Signs;
 use crate::catalog::{Role, ToolSpec};
+use crate::plan::tasks::GIVEN_FILES;
+use crate::shell::{self, listed};
 
 /// Options that make a tool write, only check, install, or report in another form. editgate's own
 /// command decides all that.
@@ -14,76 +16,47 @@ const MODES: &str = "--write --in-place --inplace --overwrite --replace --apply 
     --show-source --statistics --count --pretty --color --colour --quiet --silent --verbose --cache \
     --install-types --non-interactive --recursive --all --staged --changed --watch --parallel \
     --ignore-unknown --no-error-on-unmatched-pattern --unsafe --unsafe-fixes --autocorrect-all \
-    --auto-correct-all --experimental-cli -A -a -b -n -q -v -r -u -lw -wl -ir -ri";
+    --auto-correct-all --experimental-cli --reformat --lint --outputjson -A -a -b -n -q -v -r -u -lw -wl -ir -ri";
 const MODES_WITH_VALUE: &str = "--output-format --format --formatter --reporter --output \
     --output-file --out-format --log-level --loglevel --cache-location --cache-strategy --ext \
-    --max-warnings --emit --manifest-path -f -o";
+    --max-warnings --emit --manifest-path --junit-xml --html-report --txt-report \
+    --cobertura-xml-report -f -o";
 
-/// Words that may come before a tool's name and still run that tool.
-const LAUNCHERS: &str = "uv uvx poetry pdm pipenv hatch rye pixi pipx python python3 npx npm pnpm \
-    yarn bun bunx bundle go env cross-env xargs run exec tool x dlx";
-/// A launcher's options whose value is the next word.
-const LAUNCHER_OPTIONS: &str =
-    "--with --from --package --group --only-group --extra --python -p -e";
+/// With these a program does not judge any code.
+const OTHER_JOBS: &str = "--version --help --init --print-config --verifytypes --createstub";
 
-/// The simple commands of a shell line, and of the line that it hands to `sh -c`.
-pub fn commands(line: &str) -> Vec<Vec<String>> {
-    let words = shlex::split(line).unwrap_or_default();
-    match &words[..] {
-        [shell, flag, inner, ..] if shell.ends_with("sh") && flag == "-c" => commands(inner),
-        _ => {
-            let mut commands = vec![Vec::new()];
-            let mut is_redirected = false;
-            for word in words {
-                let is_operator = ["&&", "||", ";", "|"].contains(&&*word);
-                is_redirected |= word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']);
-                if let Some(last) = commands.last_mut().filter(|_| !is_operator && !is_redirected) {
-                    last.push(word.trim_end_matches(';').to_owned());
-                }
-                if is_operator || word.ends_with(';') {
-                    commands.push(Vec::new());
-                    is_redirected = false;
-                }
-            }
-            commands.retain(|words| !words.is_empty());
-            commands
-        }
+/// The arguments that a command gives to this tool, if it runs it, and whether a launcher runs it in
+/// another folder.
+pub fn after_program<'a>(words: &'a [String], tool: &Signs) -> Option<(&'a [String], bool)> {
+    words.iter().find(|word| word.contains(tool.program))?;
+    let mut started = shell::launched(words).into_iter();
+    let started = started.rfind(|it| it.program.eq_ignore_ascii_case(tool.program))?;
+    let mut rest = &words[started.arguments..];
+    if let Some(wanted) = tool.subcommand {
+        let given;
+        (given, rest) = rest.split_first()?;
+        // The ids of its hooks name the subcommands that do the same job, such as `biome ci`.
+        let is_alias = || tool.pre_commit.contains(&&*format!("{}-{given}", tool.program));
+        (wanted == given || is_alias()).then_some(())?;
     }
+    let is_other_job = rest.iter().any(|word| listed(OTHER_JOBS, word));
+    (!is_other_job && chooses_job(rest, tool)).then_some((rest, started.is_elsewhere))
 }
 
-/// The arguments that a command gives to this tool, if it runs it.
-pub fn after_program<'a>(words: &'a [String], tool: &Signs) -> Option<&'a [String]> {
-    let name = |word: &'a str| word.rsplit(['/', ')', '}']).next()?.split('@').next();
-    let launches = |word: &'a str| {
-        word.starts_with(['-', '$'])
-            || word.contains('=')
-            || name(word).is_some_and(|name| is_among(LAUNCHERS, name))
-    };
-    let mut rest = Some(words).filter(|all| all.iter().any(|word| word.contains(tool.program)))?;
-    loop {
-        let word;
-        (word, rest) = rest.split_first()?;
-        if is_among(LAUNCHER_OPTIONS, word) {
-            rest = rest.get(1..)?;
-        } else if name(word) == Some(tool.program) {
-            break;
-        } else if !launches(word) {
-            return None;
-        }
-    }
-    let Some(wanted) = tool.subcommand else { return Some(rest) };
-    let (given, rest) = rest.split_first()?;
-    // The ids of its hooks name the subcommands that do the same job, such as `biome ci`.
-    let is_alias = || tool.pre_commit.contains(&&*format!("{}-{given}", tool.program));
-    (wanted == given || is_alias()).then_some(rest)
+/// Without an option that chooses among its jobs, a program only reports.
+fn chooses_job(words: &[String], tool: &Signs) -> bool {
+    let is_chosen = |job: &Signs| job.evidence().chosen_by.iter().any(|it| words.contains(it));
+    tool.evidence().chosen_by.is_empty()
+        || is_chosen(tool)
+        || tool.role == Role::Checker && !tool.siblings().any(is_chosen)
 }
 
 /// The options, and the paths or globs to run on.
 pub fn split_operands(words: &[String], dir: &Path) -> (Vec<String>, Vec<String>) {
     let takes_path = |flag: &str| {
         let ends = ["config", "file", "path", "dir", "src", "exclude", "ignore", "skip", "glob"];
-        let more = ["pattern", "plugin", "project", "-p", "-x"];
-        !is_among(MODES, flag) && ends.iter().chain(&more).any(|end| flag.ends_with(end))
+        let more = ["pattern", "plugin", "project", "package", "module", "-p", "-m", "-x"];
+        !listed(MODES, flag) && ends.iter().chain(&more).any(|end| flag.ends_with(end))
     };
     let (mut options, mut operands) = (Vec::new(), Vec::new());
     for (index, word) in words.iter().enumerate() {
@@ -92,8 +65,8 @@ pub fn split_operands(words: &[String], dir: &Path) -> (Vec<String>, Vec<String>
         let is_setting_file = flag.is_some_and(|flag| flag == "-c") && dir.join(word).is_file();
         let is_path = word.contains(['*', '$', '/', '{']) || dir.join(word).exists();
         let is_value = flag.is_some_and(|flag| {
-            takes_path(flag) || is_setting_file || !is_path && !is_among(MODES, flag)
-        });
+            takes_path(flag) || is_setting_file || !is_path && !listed(MODES, flag)
+        }) && word != GIVEN_FILES;
         let list = if word.starts_with('-') || is_value { &mut options } else { &mut operands };
         list.push(word.clone());
     }
@@ -117,12 +90,14 @@ pub fn usable(words: &[String], spec: &ToolSpec) -> Vec<String> {
             // Go's programs write long options with one dash.
             _ => [flag, &format!("-{flag}")]
                 .iter()
-                .any(|flag| is_among(MODES, flag) || is_among(MODES_WITH_VALUE, flag)),
+                .any(|flag| listed(MODES, flag) || listed(MODES_WITH_VALUE, flag)),
         };
         let needs_shell =
             values.iter().chain([&word]).any(|it| it.contains('$') || it.contains("{{"));
         let is_repeat = own.iter().any(|own| own.split('=').next() == Some(flag));
-        if flag.len() > 1 && flag.starts_with('-') && !is_mode && !is_repeat && !needs_shell {
+        // The files that editgate names take the place of modules.
+        let is_own_choice = is_mode || spec.evidence.module_options.iter().any(|it| it == flag);
+        if flag.len() > 1 && flag.starts_with('-') && !is_own_choice && !is_repeat && !needs_shell {
             kept.extend([word].into_iter().chain(values).cloned());
         }
     }
@@ -136,10 +111,6 @@ pub fn anchor(word: String, dir: &Path) -> String {
     if path.is_file() { format!("{flag}{}", path.display()) } else { word }
 }
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|item| item == word)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,8 +118,8 @@ mod tests {
 
     fn kept(tool: &str, line: &str) -> Option<String> {
         let (signs, spec) = (Signs::of(tool)?, catalog::tool(tool)?.spec());
-        let commands = commands(line);
-        let words = commands.iter().find_map(|words| after_program(words, signs))?;
+        let commands = shell::commands(line);
+        let (words, _) = commands.iter().find_map(|words| after_program(words, signs))?;
         let options = split_operands(words, Path::new(env!("CARGO_MANIFEST_DIR"))).0;
         Some(usable(&options, spec).join(" "))
     }

@@ -1,16 +1,18 @@
 //! Gathers the evidence that a repository uses one tool for one file.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::hooks::{self, Hook};
+use super::own_command::OwnCommand;
 use super::reach::Reach;
-use super::{Subject, dependencies, tasks};
+use super::subject::Subject;
+use super::{dependencies, tasks};
 use crate::catalog::evidence::Signs;
 use crate::plan::folder::{Folder, Unreadable};
 
 /// Files that every project in a language has, whichever tools it uses.
-const MANIFESTS: [&str; 8] = [
+const MANIFESTS: [&str; 9] = [
+    ".editorconfig",
     "go.mod",
     "go.work",
     "Cargo.toml",
@@ -44,14 +46,7 @@ pub struct Claim {
     pub distance: usize,
     pub is_declared: bool,
     pub evidence: String,
-    pub run: Option<Run>,
-}
-
-/// How the project itself runs the tool.
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub options: Vec<String>,
-    pub dir: PathBuf,
+    pub run: Option<OwnCommand>,
     pub hook: Option<Arc<Hook>>,
 }
 
@@ -67,9 +62,12 @@ pub enum Standing {
 
 pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unreadable> {
     let run = by_run(subject, tool)?;
+    // Where one type checker usually gives way to another, a project may still run both.
+    let is_insisted_on = matches!(run, Some((_, Reach::Covers))) && tool.evidence().checks_types;
+    let unless = if is_insisted_on { &[] } else { tool.unless };
     let mut written: Option<Claim> = None;
     for (distance, folder) in subject.folders.iter().enumerate() {
-        if let Some(setting) = first_that_holds(folder, tool.unless)? {
+        if let Some(setting) = first_that_holds(folder, unless)? {
             let evidence = format!("{} turns it off", subject.describe(folder, setting));
             let claim = Claim::new(tool, Strength::Configuration, distance, evidence);
             return Ok(Standing::Withheld { claim, reach: Reach::OtherTypes });
@@ -105,7 +103,7 @@ pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unr
 
 impl Claim {
     fn new(tool: &'static Signs, strength: Strength, distance: usize, evidence: String) -> Self {
-        Self { tool, strength, distance, is_declared: false, evidence, run: None }
+        Self { tool, strength, distance, is_declared: false, evidence, run: None, hook: None }
     }
 }
 
@@ -130,9 +128,9 @@ fn by_hook(subject: &Subject, tool: &'static Signs) -> Result<Option<(Claim, Rea
         if let Some((reach, hook)) = reaches.into_iter().min_by_key(|(reach, _)| *reach) {
             let file = subject.project.show(&hook.file);
             let evidence = format!("the hook {} in {file}{}", hook.id, reach.verdict());
-            let (options, dir) = (hook.arguments(tool).0, hook.dir().to_owned());
-            let run = Some(Run { options, dir, hook: Some(hook) });
-            let claim = Claim { run, ..Claim::new(tool, Strength::Hook, distance, evidence) };
+            let run = hook.commands(tool).into_iter().min_by_key(|it| it.reach(subject.file));
+            let claim = Claim::new(tool, Strength::Hook, distance, evidence);
+            let claim = Claim { run, hook: Some(hook), ..claim };
             return Ok(Some((claim, reach)));
         }
     }
@@ -141,16 +139,17 @@ fn by_hook(subject: &Subject, tool: &'static Signs) -> Result<Option<(Claim, Rea
 
 fn by_task(subject: &Subject, tool: &'static Signs) -> Option<(Claim, Reach)> {
     let mut closest: Option<(Claim, Reach)> = None;
-    for (distance, folder) in subject.folders.iter().enumerate() {
-        for call in tasks::calls(folder, tool) {
-            let reach = call.reach(subject.file);
+    for (distance, found) in task_commands(subject, tool) {
+        for own in found.iter() {
+            let reach = own.reach(subject.file);
             if closest.as_ref().is_some_and(|(_, closer)| *closer <= reach) {
                 continue;
             }
-            let file = subject.describe(folder, call.file);
-            let evidence = format!("{} {file}{}", call.label, reach.verdict());
-            let run = Some(Run { options: call.options, dir: call.dir, hook: None });
-            let claim = Claim { run, ..Claim::new(tool, Strength::Task, distance, evidence) };
+            let file = subject.project.show(&own.task.path());
+            let evidence = format!("{} {file}{}", own.task.label(), reach.verdict());
+            let strength = if own.task.is_commit_hook() { Strength::Hook } else { Strength::Task };
+            let claim = Claim::new(tool, strength, distance, evidence);
+            let claim = Claim { run: Some(own.command.clone()), ..claim };
             if reach == Reach::Covers {
                 return Some((claim, reach));
             }
@@ -158,7 +157,32 @@ fn by_task(subject: &Subject, tool: &'static Signs) -> Option<(Claim, Reach)> {
         }
     }
     // A language's own formatter is for all of its code, whichever part a recipe names.
-    closest.filter(|_| !is_standard(tool))
+    closest.filter(|(_, reach)| !is_standard(tool) || *reach == Reach::Excludes)
+}
+
+/// Nearest first, with the distance. CI is last, and is read only if it comes to that.
+fn task_commands<'a>(
+    subject: &'a Subject,
+    tool: &'static Signs,
+) -> impl Iterator<Item = (usize, Arc<[tasks::TaskCommand]>)> + 'a {
+    let folders = subject.folders.iter().enumerate();
+    let in_ci = folders.clone().next_back().into_iter();
+    let in_ci = in_ci.map(move |(distance, root)| (distance, tasks::in_ci(root, tool)));
+    folders.map(move |(distance, folder)| (distance, tasks::in_folder(folder, tool))).chain(in_ci)
+}
+
+/// Every command with which the project runs the tool on the file, nearest task first, then hooks.
+pub fn own_commands(subject: &Subject, tool: &'static Signs) -> Vec<OwnCommand> {
+    let mut commands = Vec::new();
+    for (_, found) in task_commands(subject, tool) {
+        let covering = found.iter().filter(|own| own.reach(subject.file) == Reach::Covers);
+        commands.extend(covering.map(|own| own.command.clone()));
+    }
+    if let Ok(Some((Claim { hook: Some(hook), .. }, Reach::Covers))) = by_hook(subject, tool) {
+        let covers = |command: &OwnCommand| command.reach(subject.file) == Reach::Covers;
+        commands.extend(hook.commands(tool).into_iter().filter(covers));
+    }
+    commands
 }
 
 /// A project that runs a program for one job, and never for its other job, has chosen.
@@ -221,6 +245,15 @@ fn in_folder(
                 found.push((strength, format!("the dependency {package} in {file}")));
             }
         }
+    }
+    // A toolchain, such as `deno` or `go`, is there whether or not the project uses its formatter.
+    let is_only_a_tool = tool.subcommand.is_none() && tool.name.starts_with(tool.program)
+        || tool.name == tool.program
+        || tool.pypi.contains(&tool.program);
+    if is_only_a_tool && let Some(file) = dependencies::pinned_in(folder, tool.program) {
+        let is_indirect = tool.name != tool.program && tool.siblings().next().is_some();
+        let strength = if is_indirect { Strength::Indirect } else { Strength::Dependency };
+        found.push((strength, format!("{} in {}", tool.program, subject.describe(folder, file))));
     }
     let is_declared = found.len() > configured;
     let best = found.into_iter().rev().max_by_key(|(strength, _)| *strength);

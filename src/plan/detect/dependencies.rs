@@ -1,4 +1,4 @@
-//! The npm and Python packages that a folder declares.
+//! The packages and programs that a folder declares.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::formats::document::{find, strings};
+use crate::formats::document::{entries, find, strings};
 use crate::plan::folder::{Folder, Unreadable};
 use crate::plan::memo::Memo;
+use crate::plan::tasks::MISE_FILES;
 
 pub struct Dependency {
     /// Relative to the folder.
@@ -60,6 +61,20 @@ pub fn python(folder: &Folder) -> Declared {
             }
         }
         Ok(Arc::new(found.0))
+    })
+}
+
+/// The file in which mise or asdf is told to provide this program, as `shfmt` or `npm:prettier`.
+pub fn pinned_in(folder: &Folder, program: &str) -> Option<&'static str> {
+    let is_it = |name: &str| name.rsplit([':', '/']).next() == Some(program);
+    let lists = |file: &&str| {
+        folder.contains(file, program)
+            && entries(&folder.readable(file)["tools"]).any(|(name, _)| is_it(name))
+    };
+    MISE_FILES.into_iter().find(lists).or_else(|| {
+        let text = folder.text(".tool-versions")?;
+        let mut names = text.lines().filter_map(|line| line.split_whitespace().next());
+        names.any(is_it).then_some(".tool-versions")
     })
 }
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::own_command::OwnCommand;
+use super::python_regex;
 use super::reach::{self, Reach};
-use super::{Subject, python_regex};
+use super::subject::Subject;
 use crate::catalog::evidence::{ExcludeSetting, ExcludeSyntax};
 use crate::formats::document::{find, strings};
 use crate::plan::folder::{Folder, Unreadable};
@@ -17,6 +19,7 @@ use crate::sys::fs;
 pub fn reason(
     subject: &Subject,
     settings: &[ExcludeSetting],
+    run: Option<&OwnCommand>,
 ) -> Result<Option<String>, Unreadable> {
     let mut found = Vec::new();
     for setting in settings {
@@ -25,6 +28,14 @@ pub fn reason(
     // A package's own configuration replaces that above it, whatever their files are called.
     let innermost = found.iter().map(|(_, (folder, _))| &folder.path).max().cloned();
     found.retain(|(_, (folder, _))| Some(&folder.path) == innermost.as_ref());
+    // A tool reads its ignore file where it is started, which is the root unless a task says.
+    let start = run.map_or(&subject.project.root, |run| &run.dir);
+    let is_told_which = run.is_some_and(|run| run.value_of(&["--ignore-path"]).is_some());
+    if let Some(folder) = subject.folders.iter().find(|it| it.path == *start && !is_told_which) {
+        for setting in settings.iter().filter(|setting| setting.key.is_empty()) {
+            found.extend(folder.document(&setting.file)?.map(|text| (setting, (&**folder, text))));
+        }
+    }
     for (setting, (folder, document)) in found {
         let value =
             if setting.key.is_empty() { Some(&*document) } else { find(&document, &setting.key) };

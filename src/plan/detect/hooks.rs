@@ -2,16 +2,18 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::reach::{self, Reach};
-use super::{arguments, python_regex};
+use super::own_command::OwnCommand;
+use super::python_regex;
+use super::reach::Reach;
 use crate::catalog::evidence::Signs;
 use crate::formats::document::strings;
 use crate::plan::folder::{Folder, Unreadable};
 use crate::plan::memo::Memo;
+use crate::plan::tasks::{self, GIVEN_FILES, TaskStep};
 use crate::sys::fs;
 
 const CONFIG_NAMES: [&str; 3] = ["prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml"];
@@ -27,8 +29,8 @@ pub struct Hook {
     pub rev: String,
     /// Packages that its environment has besides.
     pub extras: Vec<String>,
-    /// Each command of its own `entry`, with `args` after the last.
-    commands: Vec<Vec<String>>,
+    /// What its own `entry` runs, read when first needed.
+    steps: OnceLock<Vec<TaskStep>>,
     settings: Value,
     /// `files` and `exclude` of the whole configuration.
     shared: Value,
@@ -57,10 +59,6 @@ pub fn in_folder(folder: &Folder) -> Hooks {
 impl Hook {
     fn read(file: PathBuf, position: usize, config: &Value, repo: &Value, settings: Value) -> Self {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let mut commands = arguments::commands(&text(&settings["entry"]));
-        if let Some(last) = commands.last_mut() {
-            last.extend(strings(&settings["args"]).map(str::to_owned));
-        }
         Self {
             file,
             position,
@@ -68,7 +66,7 @@ impl Hook {
             repo: text(&repo["repo"]),
             rev: text(&repo["rev"]),
             extras: strings(&settings["additional_dependencies"]).map(str::to_owned).collect(),
-            commands,
+            steps: OnceLock::new(),
             settings,
             shared: serde_json::json!({ "files": config["files"], "exclude": config["exclude"] }),
         }
@@ -83,8 +81,25 @@ impl Hook {
         is_called(tool) || tool.pre_commit.contains(&&*self.id) && !tool.siblings().any(is_called)
     }
 
-    fn call_of(&self, tool: &Signs) -> Option<&[String]> {
-        self.commands.iter().find_map(|words| arguments::after_program(words, tool))
+    fn call_of(&self, tool: &Signs) -> Option<OwnCommand> {
+        self.steps().iter().find_map(|step| OwnCommand::in_step(step, tool))
+    }
+
+    fn steps(&self) -> &[TaskStep] {
+        self.steps.get_or_init(|| {
+            let Some(entry) = self.settings["entry"].as_str() else { return Vec::new() };
+            // A line for `sh -c` gets the files only if it asks for them.
+            let drops_files = entry.contains("sh -c") && !entry.contains('$');
+            let given = (self.passes_files() && !drops_files).then_some(GIVEN_FILES);
+            let arguments: Vec<String> =
+                strings(&self.settings["args"]).chain(given).map(str::to_owned).collect();
+            tasks::steps_of_line(entry, &arguments, self.dir(), self.dir())
+        })
+    }
+
+    fn passes_files(&self) -> bool {
+        let setting = &self.settings["pass_filenames"];
+        *setting != false && *setting != "false"
     }
 
     /// Whether the hook runner installs this tool, rather than expecting to find it.
@@ -97,24 +112,31 @@ impl Hook {
 
     /// Otherwise it runs the tool through another program, whose arguments are not the tool's.
     fn is_named_after(&self, tool: &Signs) -> bool {
-        self.commands.is_empty() && self.id.contains(tool.program)
+        self.steps().is_empty() && self.id.contains(tool.program)
     }
 
-    /// The hook's options for the tool, and the paths that it names instead of the changed files.
-    pub fn arguments(&self, tool: &Signs) -> (Vec<String>, Vec<String>) {
-        let given: Vec<String> = match (self.call_of(tool), self.settings.get("args")) {
-            (Some(words), _) => words.to_vec(),
-            _ if !self.is_named_after(tool) => Vec::new(),
-            (None, Some(args)) => strings(args).map(str::to_owned).collect(),
-            (None, None) => tool.hook_args.iter().map(|word| (*word).to_owned()).collect(),
-        };
-        let setting = &self.settings["pass_filenames"];
-        let names_paths = *setting == false || *setting == "false";
-        match arguments::split_operands(&given, self.dir()) {
-            split if names_paths => split,
-            (options, _) if self.call_of(tool).is_some() => (options, Vec::new()),
-            _ => (given, Vec::new()),
+    /// Each way in which the hook runs the tool. There is at least one.
+    pub fn commands(&self, tool: &Signs) -> Vec<OwnCommand> {
+        let called: Vec<_> =
+            self.steps().iter().filter_map(|step| OwnCommand::in_step(step, tool)).collect();
+        if !called.is_empty() {
+            return called;
         }
+        let given: Vec<&str> = match self.settings.get("args") {
+            _ if !self.is_named_after(tool) => Vec::new(),
+            Some(args) => strings(args).collect(),
+            None => tool.hook_args.to_vec(),
+        };
+        let (dir, given) = (self.dir().to_owned(), given.into_iter().map(str::to_owned));
+        let operands = vec![GIVEN_FILES.to_owned()];
+        let on_given_files =
+            OwnCommand { dir, options: given.clone().collect(), operands, ..Default::default() };
+        let on_own_paths = || {
+            let start = [tool.program].into_iter().chain(tool.subcommand).map(str::to_owned);
+            OwnCommand::in_step(&TaskStep::new(self.dir(), start.chain(given).collect()), tool)
+        };
+        let names_paths = !self.passes_files() && self.is_named_after(tool);
+        vec![names_paths.then(on_own_paths).flatten().unwrap_or(on_given_files)]
     }
 
     pub fn reach(&self, tool: &Signs, file: &Path, language: &str) -> Result<Reach, Unreadable> {
@@ -137,7 +159,7 @@ impl Hook {
         } else if says("files", false)? {
             Reach::OtherFiles
         } else {
-            reach::of_operands(&self.arguments(tool).1, self.dir(), file)
+            self.commands(tool).iter().map(|it| it.reach(file)).min().unwrap_or(Reach::Covers)
         })
     }
 

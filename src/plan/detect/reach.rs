@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::python_regex;
 use crate::config::patterns;
 use crate::plan::memo::Memo;
+use crate::plan::tasks::FileFilter;
 use crate::sys::fs;
 
 /// The closest to the file comes first.
@@ -34,12 +36,34 @@ impl Reach {
 
 /// For a command that runs in `dir` on these paths and globs. With none, it runs on all of `dir`.
 pub fn of_operands(operands: &[String], dir: &Path, file: &Path) -> Reach {
+    // An operand may lead out of the folder, as in `cd tests && mypy ../src`.
+    let leads_out = |operand: &&String| operand.starts_with("../");
+    let is_named_outside = |operand: &String| file.starts_with(fs::resolve(&dir.join(operand)));
+    if operands.iter().filter(leads_out).any(is_named_outside) {
+        return Reach::Covers;
+    }
     let path = fs::relative(file, dir);
     let (negated, named): (Vec<_>, Vec<_>) = operands.iter().partition(|it| it.starts_with('!'));
     let may_name = |operand: &&String| names(operand, dir, &path).unwrap_or(true);
     if !file.starts_with(dir) || !named.is_empty() && !named.iter().any(may_name) {
         Reach::OtherFiles
     } else if negated.iter().any(|operand| names(&operand[1..], dir, &path) == Some(true)) {
+        Reach::Excludes
+    } else {
+        Reach::Covers
+    }
+}
+
+/// For the files that a hook runner passes to a command. The filter's globs count from `home`.
+pub fn of_filter(filter: &FileFilter, home: &Path, file: &Path) -> Reach {
+    let path = fs::relative(file, home);
+    let matches = |glob: &String| matches_glob(glob.trim_start_matches("./"), &path);
+    let is_found = |regex: &String| python_regex::search(regex, &path) == Ok(true);
+    if !filter.globs.is_empty() && filter.globs.iter().all(|glob| matches(glob) == Some(false)) {
+        Reach::OtherFiles
+    } else if filter.excluded_globs.iter().any(|glob| matches(glob) == Some(true))
+        || filter.excluded_regexes.iter().any(is_found)
+    {
         Reach::Excludes
     } else {
         Reach::Covers
@@ -55,15 +79,16 @@ fn names(operand: &str, dir: &Path, path: &str) -> Option<bool> {
     if ["", "."].contains(&operand) || Path::new(path).starts_with(operand) {
         Some(true)
     } else if operand.contains(['*', '?', '{', '(']) {
-        matches_glob(&without_groups(operand)?, path)
+        matches_glob(operand, path)
     } else {
         dir.join(operand).exists().then_some(false)
     }
 }
 
-/// A glob that matches a folder names all that is in it.
-fn matches_glob(glob: &str, path: &str) -> Option<bool> {
+/// A glob that matches a folder names all that is in it. `None` if it cannot be read.
+pub fn matches_glob(glob: &str, path: &str) -> Option<bool> {
     static COMPILED: Memo<String, Option<Arc<GlobMatcher>>> = Memo::new();
+    let glob = &*without_groups(glob)?;
     if !patterns::could_match(glob, path) {
         return Some(false);
     }

@@ -63,7 +63,7 @@ pub fn in_folder(folder: &Folder) -> Arc<[ProjectTask]> {
             let file = files.into_iter().find(|file| folder.has(file));
             tasks.extend(file.into_iter().flat_map(|file| recipes(source, folder, file)));
         }
-        tasks.extend([hatch(folder), tox(folder), shell_scripts(folder)].into_iter().flatten());
+        tasks.extend([hatch, tox, tox_in_toml, shell_scripts].iter().flat_map(|read| read(folder)));
         tasks.into()
     })
 }
@@ -184,6 +184,26 @@ fn tox(folder: &Folder) -> Vec<ProjectTask> {
         Some(task)
     };
     entries(&document).filter_map(task).collect()
+}
+
+/// Here a command is a list of words, among which a table stands for the arguments.
+fn tox_in_toml(folder: &Folder) -> Vec<ProjectTask> {
+    let line = |command: &Value| {
+        let words = items(command).flat_map(|word| strings(word.get("default").unwrap_or(word)));
+        let words: Vec<_> = words.filter(|it| *it != "-").map(with_default_arguments).collect();
+        shlex::try_join(words.iter().map(String::as_str).filter(|word| !word.is_empty())).ok()
+    };
+    let mut tasks = Vec::new();
+    for (file, key) in [("pyproject.toml", "tool.tox.env"), ("tox.toml", "env")] {
+        let document = folder.contains(file, key).then(|| folder.readable(file));
+        for (name, table) in document.iter().filter_map(|it| find(it, key)).flat_map(entries) {
+            let mut task = ProjectTask::new(TaskSource::Tox, folder, file, name);
+            task.lines = items(&table["commands"]).filter_map(line).collect();
+            task.dir.extend(table["change_dir"].as_str().map(with_default_arguments));
+            tasks.push(task);
+        }
+    }
+    tasks
 }
 
 fn shell_scripts(folder: &Folder) -> Vec<ProjectTask> {

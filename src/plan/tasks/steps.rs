@@ -38,6 +38,8 @@ pub struct TaskStep {
     /// False after `cd $somewhere`. `dir` is then the last folder that was known.
     pub is_dir_known: bool,
     pub words: Vec<String>,
+    /// The innermost task that has it.
+    pub task: Option<String>,
 }
 
 /// Every simple command that the task runs, in order. Nothing outside `root` is followed.
@@ -55,6 +57,11 @@ pub fn steps_of_line(line: &str, arguments: &[String], dir: &Path, root: &Path) 
 }
 
 impl TaskStep {
+    /// One that belongs to no task.
+    pub fn new(dir: &Path, words: Vec<String>) -> Self {
+        Self { dir: dir.to_owned(), is_dir_known: true, words, task: None }
+    }
+
     /// Whether it runs a task in each of several packages of a workspace.
     pub fn spans_packages(&self) -> bool {
         shell::launched(&self.words).iter().any(|started| {
@@ -119,7 +126,8 @@ impl<'a> StepWalk<'a> {
                 }
                 [cd, to] if listed("cd pushd", cd) => dir = fs::resolve(&dir.join(to)),
                 _ => {
-                    let step = TaskStep { dir: dir.clone(), is_dir_known, words };
+                    let task = self.open.last().map(|(_, name)| name.clone());
+                    let step = TaskStep { dir: dir.clone(), is_dir_known, words, task };
                     if !self.follow(&step) {
                         self.steps.push(step);
                     }

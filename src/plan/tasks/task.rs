@@ -129,6 +129,11 @@ impl ProjectTask {
         matches!(self.source, TaskSource::LintStaged | TaskSource::Lefthook | TaskSource::Husky)
     }
 
+    /// Whether it is there to format or lint, whatever it is called.
+    pub fn is_about_code(&self) -> bool {
+        self.is_commit_hook() || matches!(self.source, TaskSource::Treefmt | TaskSource::Spotless)
+    }
+
     fn package_manager(&self) -> &'static str {
         let mut folders = Vec::new();
         for folder in self.home.ancestors().map(Folder::at) {

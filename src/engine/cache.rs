@@ -1,6 +1,7 @@
 //! Remembers that a tool had nothing to say about a text.
 
 mod context;
+mod modules;
 mod settings;
 mod store;
 
@@ -28,7 +29,12 @@ pub struct CacheEntry<'a> {
 impl<'a> CacheEntry<'a> {
     /// `None` if the result depends on something that the key cannot hold.
     pub fn of(tool: &'a Tool, file: &Path, text: &str, task: Task) -> Option<Self> {
-        let context = if worker::vouches_for(tool) { String::new() } else { context(tool, file)? };
+        let context = if worker::vouches_for(tool) {
+            String::new()
+        } else {
+            let context = context(tool, file)?;
+            context.digest + &modules::found_for(text, &context.source_folders)
+        };
         let arguments = command::for_task(tool, file, task);
         let text = fingerprint(text).to_le_bytes();
         let parts = [context.as_bytes(), tool.name.as_bytes(), &text]

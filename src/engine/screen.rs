@@ -80,7 +80,7 @@ fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<
 fn batches<'a>(doubts: impl Iterator<Item = &'a Doubt<'a>>) -> Vec<Vec<&'a Doubt<'a>>> {
     let mut groups = BTreeMap::<_, Vec<&Doubt>>::new();
     for doubt @ Doubt { tool, file, .. } in doubts.filter(|doubt| can_batch(doubt)) {
-        let alike = cache::context(tool, file).ok_or(file.parent());
+        let alike = cache::context(tool, file).map(|context| context.digest).ok_or(file.parent());
         let mut arguments = screen_arguments(tool, &[file]);
         arguments.retain(|argument| argument != file.as_os_str());
         let how = (

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use super::settings;
+use super::settings::{self, ToolContext};
 use crate::catalog::{self, Role, Scope};
 use crate::engine::execute::execute;
 use crate::engine::npm;
@@ -19,13 +19,12 @@ use crate::plan::Tool;
 use crate::sys::fs;
 use crate::sys::process::Exit;
 
-type Digests<Key> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<String>>>>>>;
+type WorkedOut<Key, Value> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<Value>>>>>>;
 
-/// A digest of the program, its variables and its configuration, or `None` if they cannot all be
-/// known. Files with the same digest are treated alike by the tool.
-pub fn context(tool: &Tool, file: &Path) -> Option<String> {
-    static CONTEXTS: Digests<(OsString, String)> = LazyLock::new(Mutex::default);
-    static PROGRAMS: Digests<(PathBuf, PathBuf)> = LazyLock::new(Mutex::default);
+/// The program, its variables and its configuration, or `None` if they cannot all be known.
+pub fn context(tool: &Tool, file: &Path) -> Option<ToolContext> {
+    static CONTEXTS: WorkedOut<(OsString, String), ToolContext> = LazyLock::new(Mutex::default);
+    static PROGRAMS: WorkedOut<(PathBuf, PathBuf), String> = LazyLock::new(Mutex::default);
     let (spec, program, folder) = (&tool.spec, tool.program.as_ref()?, file.parent()?);
     // An entry that lists no configuration may read anything, other source files included.
     if spec.scope != Scope::File || spec.role == Role::Any || spec.config_files.is_empty() {
@@ -44,17 +43,19 @@ pub fn context(tool: &Tool, file: &Path) -> Option<String> {
         let identity =
             once(&PROGRAMS, (program.clone(), tool.dir.clone()), || identity(tool, program))?;
         let name = program.file_stem()?.to_str()?;
-        let settings = settings::digest(tool, name, folder)?;
-        Some(fs::digest([env!("CARGO_PKG_VERSION"), &own, &identity, &variables(name), &settings]))
+        let settings = settings::read(tool, name, folder)?;
+        let parts =
+            [env!("CARGO_PKG_VERSION"), &own, &identity, &variables(name), &settings.digest];
+        Some(ToolContext { digest: fs::digest(parts), ..settings })
     })
 }
 
 /// Works a value out once for each key while a command goes through many files.
-fn once<Key: Hash + Eq>(
-    memo: &Digests<Key>,
+fn once<Key: Hash + Eq, Value: Clone>(
+    memo: &WorkedOut<Key, Value>,
     key: Key,
-    work: impl FnOnce() -> Option<String>,
-) -> Option<String> {
+    work: impl FnOnce() -> Option<Value>,
+) -> Option<Value> {
     if !Bulk::is_held() {
         return work();
     }

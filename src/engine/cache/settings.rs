@@ -24,19 +24,27 @@ const REFERRING_KEYS: [&str; 10] = [
 const CODE: [&str; 10] = ["js", "cjs", "mjs", "ts", "cts", "mts", "rb", "php", "exs", "lua"];
 const MOST_FILES: usize = 64;
 
+#[derive(Clone)]
+pub struct ToolContext {
+    /// Files with the same digest are treated alike by the tool.
+    pub digest: String,
+    /// Where the project's own modules are. The digest has only the names directly in them.
+    pub source_folders: Vec<PathBuf>,
+}
+
 /// `None` if some of it cannot be followed.
 ///
 /// In `config-files`, a name that ends in a slash is a folder whose importable names count, as
 /// they do for sorting imports. It is looked for at the root and beside each configuration file.
-pub fn digest(tool: &Tool, program: &str, folder: &Path) -> Option<String> {
+pub fn read(tool: &Tool, program: &str, folder: &Path) -> Option<ToolContext> {
     let (folders, names): (Vec<_>, Vec<_>) =
         tool.spec.config_files.iter().partition(|name| name.ends_with('/'));
     let mut found = SettingsRead::default();
     let own_dirs = user_dirs(program);
     for dir in folder.ancestors().chain(own_dirs.iter().map(PathBuf::as_path)) {
-        let before = found.0.len();
+        let before = found.texts.len();
         names.iter().try_for_each(|name| found.add_file(&dir.join(name)))?;
-        if found.0.len() > before || dir == tool.root {
+        if found.texts.len() > before || dir == tool.root {
             folders.iter().for_each(|name| found.add_folder(&dir.join(name)));
         }
     }
@@ -46,9 +54,8 @@ pub fn digest(tool: &Tool, program: &str, folder: &Path) -> Option<String> {
     for path in own_dirs.iter().cloned().chain(named).filter(|path| path.is_file()) {
         found.add_file(&path)?;
     }
-    Some(fs::digest(
-        found.0.iter().flat_map(|(path, text)| [fs::path_bytes(path), text.as_bytes()]),
-    ))
+    let texts = found.texts.iter().flat_map(|(path, text)| [fs::path_bytes(path), text.as_bytes()]);
+    Some(ToolContext { digest: fs::digest(texts), source_folders: found.folders })
 }
 
 /// Where tools keep a user's own settings.
@@ -62,7 +69,10 @@ fn user_dirs(program: &str) -> Vec<PathBuf> {
 }
 
 #[derive(Default)]
-struct SettingsRead(BTreeMap<PathBuf, String>);
+struct SettingsRead {
+    texts: BTreeMap<PathBuf, String>,
+    folders: Vec<PathBuf>,
+}
 
 impl SettingsRead {
     fn add_file(&mut self, path: &Path) -> Option<()> {
@@ -75,10 +85,10 @@ impl SettingsRead {
             read => read.ok()?,
         };
         let extension = path.extension().unwrap_or_default();
-        if self.0.len() >= MOST_FILES || CODE.iter().any(|code| extension == *code) {
+        if self.texts.len() >= MOST_FILES || CODE.iter().any(|code| extension == *code) {
             return None;
         }
-        if self.0.insert(path.to_owned(), text.clone()).is_some() {
+        if self.texts.insert(path.to_owned(), text.clone()).is_some() {
             return Some(());
         }
         for reference in references(&text, extension == "toml")? {
@@ -97,11 +107,13 @@ impl SettingsRead {
         let mut names: Vec<_> = entries
             .flatten()
             .map(|entry| entry.file_name().to_string_lossy().into_owned())
-            .filter(|name| !name.starts_with(['.', '_']) || name.ends_with(".py"))
+            .filter(|name| !name.starts_with('.') && name != "__pycache__")
             .filter(|name| !name.contains('.') || name.ends_with(".py") || name.ends_with(".pyi"))
             .collect();
         names.sort();
-        self.0.insert(dir.to_owned(), names.join("/"));
+        if self.texts.insert(dir.to_owned(), names.join("/")).is_none() {
+            self.folders.push(dir.to_owned());
+        }
     }
 }
 

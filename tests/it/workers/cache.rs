@@ -207,3 +207,21 @@ fn a_large_command_shares_prettiers_work_and_each_share_is_cached_and_goes_stale
     sandbox.write(".prettierrc", "bracketSpacing: false\n");
     assert_has(&check(&sandbox, &["--all"]).stdout, "200 to fix");
 }
+
+#[test]
+fn a_new_module_at_any_depth_is_part_of_the_key() {
+    for (new, import) in [
+        ("ns/inner.py", "import ns.inner"),
+        ("ns/deep/er/__init__.py", "import ns.deep.er"),
+        ("_ext/__init__.py", "import _ext"),
+    ] {
+        let sandbox = project(RUFF).with_python();
+        sandbox.write("ruff.toml", "lint.select = ['I']\n");
+        sandbox.write("ns/__init__.py", "");
+        sandbox.write("a.py", format!("{import}\nimport requests\n"));
+        assert_eq!(outcome(&sandbox, &["a.py"]), (0, 2), "{new}");
+        assert_eq!(outcome(&sandbox, &["a.py"]), (0, 0), "{new}");
+        sandbox.write(new, "");
+        assert_eq!(check(&sandbox, &["a.py"]).code, 1, "{new}");
+    }
+}

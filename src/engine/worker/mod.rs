@@ -14,7 +14,7 @@ use std::time::Duration;
 pub use bulk::Bulk;
 use launch::WorkerLaunch;
 pub use registry::{Figures, Listed, list, stop_all};
-use wire::{Answer, NoAnswer, Op, Work};
+use wire::{NoAnswer, Op, WorkerAnswer, WorkerRequest};
 
 use super::command;
 use super::outcome::{Allowance, Task};
@@ -49,9 +49,15 @@ pub fn run(
 ) -> Option<Answered> {
     let lane = batch::next_lane(tool);
     let launch = WorkerLaunch::of(tool, lane)?;
-    match ask(&launch, &Work::new(Op::Run, tool, arguments, input, allowance.deadline)?, allowance)?
-    {
-        Answer::Ran { code, stdout, stderr, voucher } => {
+    match ask(
+        &launch,
+        &WorkerRequest::new(Op::Run, tool, arguments, input, allowance.deadline)?,
+        allowance,
+    )? {
+        WorkerAnswer::Ran { code, stdout, stderr, voucher, leaves } => {
+            if let Some(cause) = leaves {
+                tracing::debug!(tool = launch.name, cause, "the worker is replaced");
+            }
             let (stdout, stderr) = (stdout.into_bytes().into(), stderr.into_bytes().into());
             let voucher = voucher.map(|word| format!("{lane}:{word}"));
             Some(Answered { output: Output { exit: Exit::Code(code), stdout, stderr }, voucher })
@@ -77,15 +83,19 @@ pub fn honours(tool: &Tool, voucher: &str, allowance: Allowance) -> bool {
     }
     let current = batch::voucher_once(tool, lane, || {
         let launch = WorkerLaunch::of(tool, lane)?;
-        match ask(&launch, &Work::new(Op::Vouch, tool, &[], "", allowance.deadline)?, allowance)? {
-            Answer::Vouched { voucher } => Some(voucher),
+        match ask(
+            &launch,
+            &WorkerRequest::new(Op::Vouch, tool, &[], "", allowance.deadline)?,
+            allowance,
+        )? {
+            WorkerAnswer::Vouched { voucher } => Some(voucher),
             _ => None,
         }
     });
     current.is_some_and(|current| current == word)
 }
 
-fn ask(launch: &WorkerLaunch, work: &Work, allowance: Allowance) -> Option<Answer> {
+fn ask(launch: &WorkerLaunch, work: &WorkerRequest, allowance: Allowance) -> Option<WorkerAnswer> {
     let Allowance { deadline, wanted_by } = allowance;
     // When a worker leaves, its successor is asked once.
     for _ in (0..2).take_while(|_| !allowance.end().has_passed()) {
@@ -95,11 +105,11 @@ fn ask(launch: &WorkerLaunch, work: &Work, allowance: Allowance) -> Option<Answe
         let share = (deadline.remaining() / 2).min(PATIENCE);
         let patience = if reached.record.is_warm { deadline.within(share) } else { deadline };
         match wire::exchange(reached.stream, work, patience.min(wanted_by)) {
-            Ok(Answer::Stale { cause }) => {
+            Ok(WorkerAnswer::Stale { cause }) => {
                 tracing::debug!(tool = launch.name, cause, "the worker is replaced");
             }
             Err(NoAnswer::Silent) if wanted_by < patience => return None,
-            Ok(answer @ Answer::Ran { .. }) if !reached.record.is_warm => {
+            Ok(answer @ WorkerAnswer::Ran { .. }) if !reached.record.is_warm => {
                 registry::note_warm(launch, reached.record);
                 return Some(answer);
             }
@@ -138,7 +148,7 @@ pub fn warm(project: &Project) {
 fn warm_tool(tool: &Tool, file: &Path, text: &str) -> Option<()> {
     let launch = WorkerLaunch::of(tool, 0)?;
     let arguments = command::for_task(tool, file, Task::Fix { hold: true });
-    let work = Work::new(Op::Warm, tool, &arguments, text, Deadline::after(PATIENCE))?;
+    let work = WorkerRequest::new(Op::Warm, tool, &arguments, text, Deadline::after(PATIENCE))?;
     let soon = Deadline::after(Duration::from_secs(5));
     wire::post(registry::reach(&launch, soon)?.stream, &work, soon).ok()
 }

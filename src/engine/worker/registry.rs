@@ -8,7 +8,7 @@ use interprocess::local_socket::Stream;
 use serde::{Deserialize, Serialize};
 
 use super::launch::WorkerLaunch;
-use super::wire::{self, Answer, NoAnswer, Op};
+use super::wire::{self, NoAnswer, Op, WorkerAnswer};
 use crate::model::Deadline;
 use crate::state;
 use crate::sys::fs::path_bytes;
@@ -129,7 +129,7 @@ pub fn list() -> Vec<Listed> {
     let listed = records().into_iter().filter_map(|(path, record)| {
         let stream = wire::connect(&record.address).ok()?;
         let figures = match wire::exchange(stream, &Op::Status, Deadline::after(COURTESY)) {
-            Ok(Answer::Status { served, memory, stands_aside }) => {
+            Ok(WorkerAnswer::Status { served, memory, stands_aside }) => {
                 Some(Figures { served, memory, stands_aside })
             }
             Err(NoAnswer::Gone) => return None,

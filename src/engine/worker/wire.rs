@@ -31,7 +31,7 @@ pub enum Op {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Work<'a> {
+pub struct WorkerRequest<'a> {
     #[serde(flatten)]
     op: Op,
     args: Vec<&'a str>,
@@ -43,12 +43,14 @@ pub struct Work<'a> {
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "is", rename_all = "lowercase", rename_all_fields = "camelCase")]
-pub enum Answer {
+pub enum WorkerAnswer {
     Ran {
         code: i32,
         stdout: String,
         stderr: String,
         voucher: Option<String>,
+        /// Why this was the worker's last run, if it was.
+        leaves: Option<String>,
     },
     Vouched {
         voucher: String,
@@ -73,7 +75,7 @@ pub enum NoAnswer {
     Silent,
 }
 
-impl<'a> Work<'a> {
+impl<'a> WorkerRequest<'a> {
     /// `None` if an argument is not Unicode.
     pub fn new(
         op: Op,
@@ -112,7 +114,7 @@ pub fn exchange(
     stream: Stream,
     request: &impl Serialize,
     deadline: Deadline,
-) -> Result<Answer, NoAnswer> {
+) -> Result<WorkerAnswer, NoAnswer> {
     send(stream, request, deadline, |stream| {
         let mut line = Vec::new();
         BufReader::new(stream.take(ANSWER_LIMIT)).read_until(b'\n', &mut line).ok()?;

@@ -135,6 +135,23 @@ fn eslint_10_follows_every_change() {
 }
 
 #[test]
+fn a_worker_that_looks_into_many_folders_stays_and_the_trace_says_why_it_leaves() {
+    // The compiler does so to resolve the imports of a Next.js app.
+    let looks = "'missing ' + Array.from({ length: 3000 }, (_, at) => `packages/${at}/index.js`)
+        .filter((path) => !require('fs').existsSync(path)).length";
+    let sandbox = eslint_project("node", looks);
+    for _ in 0..3 {
+        assert_has(&create(&sandbox, "a.js", "f();\n", &[]).1, "missing 3000");
+    }
+    assert_eq!(the_worker(&sandbox).runs, 3);
+
+    apply(&sandbox, Swap("rules.mjs", "[0", "[2"));
+    let trace = sandbox.with_env("EDITGATE_LOG", "debug").run(&["check", "a.js"]).stderr;
+    assert_has(&trace, "the worker is replaced");
+    assert_has(&trace, "rules.mjs has changed");
+}
+
+#[test]
 fn eslint_9_follows_what_a_plugin_reads_on_another_thread() {
     // eslint-plugin-prettier runs prettier in this way.
     let message = "(exports.word ??= (() => {

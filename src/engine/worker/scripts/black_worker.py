@@ -96,6 +96,8 @@ class Worker:
         signal.alarm(0)
         self.served += request["op"] == "run"
         self.is_spent = peak_memory() > MEMORY_CAP
+        if self.is_spent:
+            answer["leaves"] = "it uses too much memory"
         self.note_modules()
         with contextlib.suppress(OSError):
             os.utime(self.settings["record"])

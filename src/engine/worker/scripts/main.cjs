@@ -56,7 +56,9 @@ async function serve(request, socket) {
     process.exit(0);
   }
   if (request.op === "status") return send(session.status());
-  if (leaving) return send({ is: "stale" });
+  if (leaving) return send({ is: "stale", cause: "it was already leaving" });
+  // An edit that stopped waiting must not hold up the next one.
+  if (socket.destroyed && request.op !== "warm") return;
 
   busyUntil[0] = Date.now() + request.limitSeconds * 1000;
   const answer = await session.answer(request);

@@ -6,8 +6,6 @@
 
 const REPEATABLE = ["sync", "resolveFileSync", "resolveDtsSync"];
 const HARMLESS = ["constructor", "clearCache", "cloneWithOptions"];
-/** Past this, asking again costs more than a new worker saves. */
-const QUESTIONS_CAP = 3000;
 
 /** @type {Map<Resolver, Map<string, () => boolean>>} For each question, whether its answer holds. */
 const asked = new Map();
@@ -43,10 +41,14 @@ function areUsed() {
   return asked.size > 0;
 }
 
+function questionCount() {
+  return [...asked.values()].reduce((count, questions) => count + questions.size, 0);
+}
+
 function answersHold() {
   for (const resolver of asked.keys()) resolver.clearCache();
   const checks = [...asked.values()].flatMap((questions) => [...questions.values()]);
-  return checks.length <= QUESTIONS_CAP && checks.every((holds) => holds());
+  return checks.every((holds) => holds());
 }
 
-module.exports = { answersHold, areUsed, watch };
+module.exports = { answersHold, areUsed, questionCount, watch };

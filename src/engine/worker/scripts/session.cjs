@@ -12,8 +12,17 @@ const ADAPTERS = { prettier: require("./prettier.cjs"), eslint: require("./eslin
 const MEMORY_CAP = 512 * 2 ** 20;
 /** Type-aware lint holds the whole program. */
 const MEMORY_CAP_WITH_TYPES = 4096 * 2 ** 20;
-/** Past this, as after `check --all` in a large repository, looking for changes slows each edit. */
-const FOLDERS_CAP = 1000;
+/**
+ * Once it has this much more to look at than its first run gave it, as after `check --all` in a
+ * large repository, a new worker is quicker. One that holds a whole program never is.
+ */
+const GROWTH_CAP = 1000;
+const SUBJECTS = {
+  content: "the file",
+  listing: "the list of files in",
+  kind: "what there is at",
+  variable: "the variable",
+};
 
 class Session {
   #settings;
@@ -27,7 +36,8 @@ class Session {
   #isUsed = false;
   #isSpent = false;
   #hasChanged = false;
-  #memoryCap = MEMORY_CAP;
+  #usesTypes = false;
+  #firstBurden = Infinity;
 
   /** @param {Settings} settings */
   constructor(settings) {
@@ -41,9 +51,10 @@ class Session {
    */
   async answer(request) {
     this.#takeVariables(request.env);
-    if (!(await this.#isFresh(request))) {
+    const cause = await this.#whyStale(request);
+    if (cause !== null) {
       this.#isSpent = true;
-      return { is: "stale" };
+      return { is: "stale", cause };
     }
     // One batch is like one command line, which does not look for changes either.
     const isOneCommand = request.op === "run" && request.batch !== null;
@@ -59,7 +70,8 @@ class Session {
   }
 
   isSpent() {
-    return this.#isSpent || process.memoryUsage.rss() > this.#memoryCap;
+    const cap = this.#usesTypes ? MEMORY_CAP_WITH_TYPES : MEMORY_CAP;
+    return this.#isSpent || process.memoryUsage.rss() > cap;
   }
 
   /** @returns {Answer} */
@@ -72,21 +84,30 @@ class Session {
     if (!this.#hasChanged) this.#ledger.bequeath();
   }
 
-  /** @param {Work} request */
-  async #isFresh({ op, batch }) {
-    if (batch !== null && batch === this.#batch) return true;
-    if (batch !== null && this.#ledger.blind && this.#isUsed) return false;
+  /** The cost of one look for changes. A folder takes as long as three questions to a resolver. */
+  get #burden() {
+    return this.#ledger.folderCount + resolvers.questionCount() / 3;
+  }
+
+  /**
+   * `null` while this process would answer as a new one.
+   * @param {Work} request
+   */
+  async #whyStale({ op, batch }) {
+    if (batch !== null && batch === this.#batch) return null;
+    if (batch !== null && this.#ledger.blind && this.#isUsed) return this.#ledger.blind;
     this.#batch = batch;
-    if (op === "run" && batch === null && this.#ledger.folderCount > FOLDERS_CAP) return false;
+    const hasOutgrown = !this.#usesTypes && this.#burden > this.#firstBurden + GROWTH_CAP;
+    if (op === "run" && batch === null && hasOutgrown) return "it has too many files to watch";
     const adapter = await this.#adapter?.catch(() => null);
     for (const fact of this.#ledger.changed()) {
       this.#hasChanged = !fact.typesOnly || !(await adapter?.absorb?.(fact.name));
-      if (this.#hasChanged) return false;
+      if (this.#hasChanged) return `${SUBJECTS[fact.of]} ${fact.name} has changed`;
     }
-    if (!this.#ledger.blind && !resolvers.answersHold()) return false;
+    if (!this.#ledger.blind && !resolvers.answersHold()) return "an import may now lead elsewhere";
     // A batch is about to store many results, so the voucher had better last.
     if (op === "vouch" || batch !== null) this.#ledger.reviewInheritance();
-    return true;
+    return null;
   }
 
   /**
@@ -108,14 +129,17 @@ class Session {
     const { broken, usesTypes, ...printed } = await adapter.run(args, input);
     this.#ledger.collect();
     this.#isSpent ||= broken;
-    if (broken && wasUsed) return { is: "stale" };
-    if (usesTypes) this.#memoryCap = MEMORY_CAP_WITH_TYPES;
+    if (broken && wasUsed) return { is: "stale", cause: "the tool failed after earlier runs" };
+    this.#usesTypes ||= usesTypes;
+    this.#firstBurden = Math.min(this.#firstBurden, this.#burden);
     // Left alone, V8 lets garbage grow to four times the live heap, which only prettier's is small
     // enough for. Setting a flag voids Node's code cache, so it waits until the tool is loaded.
     if (this.#served++ === 0 && this.#settings.kind === "eslint")
       v8.setFlagsFromString("--heap-growing-percent=50");
     const canVouch = !broken && !usesTypes && !resolvers.areUsed() && !this.#ledger.blind;
-    return { is: "ran", ...printed, voucher: canVouch ? this.#ledger.voucher : null };
+    const voucher = canVouch ? this.#ledger.voucher : null;
+    const leaves = broken ? "the tool failed" : this.isSpent() ? "it uses too much memory" : null;
+    return { is: "ran", ...printed, voucher, leaves };
   }
 
   async #load() {

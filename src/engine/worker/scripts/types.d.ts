@@ -37,10 +37,10 @@ export interface Printed {
 }
 
 export type Answer =
-  | ({ is: "ran"; voucher: string | null } & Printed)
+  | ({ is: "ran"; voucher: string | null; leaves: string | null } & Printed)
   | { is: "vouched"; voucher: string }
   | { is: "status"; served: number; memory: number | null; standsAside: string | null }
-  | { is: "stale" }
+  | { is: "stale"; cause: string }
   | { is: "declined" };
 
 /** Something that the tool learned from outside, and so may remember. */

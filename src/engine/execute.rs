@@ -14,7 +14,7 @@ use crate::sys::fs;
 use crate::sys::process::{Exit, Job, Output};
 
 /// One command line of a tool.
-pub struct Invocation<'a> {
+pub struct ToolCommand<'a> {
     pub tool: &'a Tool,
     pub arguments: Vec<OsString>,
     pub input: Option<&'a str>,
@@ -29,8 +29,8 @@ pub fn execute(
     input: Option<&str>,
     deadline: Deadline,
 ) -> Result<Output, Trouble> {
-    let invocation = Invocation { tool, arguments: arguments.to_vec(), input, file: None };
-    invocation.answer(deadline.into()).map(|answered| answered.output)
+    let command = ToolCommand { tool, arguments: arguments.to_vec(), input, file: None };
+    command.answer(deadline.into()).map(|answered| answered.output)
 }
 
 /// The most that a tool may give back for this text.
@@ -38,7 +38,7 @@ pub fn size_limit(text: &str) -> usize {
     (2 << 20) + 4 * text.len()
 }
 
-impl Invocation<'_> {
+impl ToolCommand<'_> {
     /// A version of the tool that rejects an argument is run again with the entry's fallback.
     pub fn answer(mut self, allowance: Allowance) -> Result<Answered, Trouble> {
         let allowance = allowance.for_tool(self.tool);

@@ -78,7 +78,7 @@ fn run_tools(runs: &FileRuns, original: String, eager: bool, report: &mut FileRe
         let message = format!(
             "{rivals} undo each other's changes to {name}, so one of them rejects it. Make their settings agree, or keep only one in formatters.toml."
         );
-        report.troubles.push(Trouble::new(format!("{rivals} disagree"), message));
+        report.troubles.push(Trouble::advice(format!("{rivals} disagree"), message));
     }
 
     let Review { findings, troubles } = review(&text);

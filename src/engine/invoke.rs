@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::cache::CacheEntry;
 use super::command;
 pub use super::execute::execute;
-use super::execute::{Invocation, size_limit};
+use super::execute::{ToolCommand, size_limit};
 use super::outcome::{Allowance, Revision, ToolResult, broken};
 pub use super::outcome::{Refusal, Task};
 use super::output::{self, FollowUp, Reading, Transcript};
@@ -102,7 +102,7 @@ impl ToolRequest<'_> {
 
         let arguments = command::for_task(tool, given, task);
         let input = stdin.then_some(text);
-        let answered = Invocation { tool, arguments, input, file: Some(file) }.answer(allowance);
+        let answered = ToolCommand { tool, arguments, input, file: Some(file) }.answer(allowance);
         let Answered { output, voucher: given_voucher } = answered.map_err(Refusal::Trouble)?;
         *voucher = given_voucher;
         let rewritten = match &copy {

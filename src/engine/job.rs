@@ -4,9 +4,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::markers;
+use crate::catalog::{self, Role};
 use crate::config::Problem;
 use crate::model::Earlier;
-use crate::plan::{FilePlan, Project, plan_file, skip, source};
+use crate::plan::{FilePlan, Project, Tool, plan_file, skip, source};
 
 /// The file before the changes that are being judged. Most files are clean, and then nobody has to
 /// fetch it. Its line endings are taken for those that the file had.
@@ -24,7 +25,8 @@ pub struct FileJob<'a> {
 pub enum Mode {
     /// Fix work that may be half done.
     AfterEdit,
-    /// Report on such work, however long that takes. The agent has moved on, so nothing is written.
+    /// Run only the tools that an edit may not have waited for. The agent has moved on, so nothing
+    /// is written.
     Late,
     Fix,
     Check,
@@ -48,7 +50,10 @@ impl<'a> FileJob<'a> {
         mode: Mode,
         baseline: impl FnOnce() -> Earlier + Send + 'a,
     ) -> Result<Option<Self>, Problem> {
-        let plan = plan_file(project, path)?;
+        let mut plan = plan_file(project, path)?;
+        if mode == Mode::Late {
+            plan.fixers.retain(is_built_in_linter);
+        }
         let baseline = Baseline::new(Box::new(baseline));
         // A merge can leave a marker in any file that it changed, whether or not a tool reads it.
         let may_hold_marker = || {
@@ -63,4 +68,9 @@ impl<'a> FileJob<'a> {
         let has_work = has_work && !path.is_symlink();
         Ok(has_work.then(|| FileJob { plan, name: project.show(path), baseline, mode }))
     }
+}
+
+/// Of the fixers, an edit may go on without only these. One of the user's own could be a formatter.
+pub fn is_built_in_linter(tool: &Tool) -> bool {
+    tool.spec.role == Role::Linter && catalog::tool(&tool.name).is_some()
 }

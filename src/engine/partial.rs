@@ -126,6 +126,22 @@ fn leave_out_unsafe(pieces: &[Piece], taken: &mut [bool], needed_before: Option<
     if leaves_indents(taken) {
         leave_out(pieces, taken, |piece| piece.reindents);
     }
+    leave_out_spacing_of_left_rewrites(pieces, taken);
+}
+
+/// The blank line after an import goes only if the import does.
+fn leave_out_spacing_of_left_rewrites(pieces: &[Piece], taken: &mut [bool]) {
+    let counts = |piece: &Piece| piece.kind == PieceKind::Rewrite || piece.is_spacing();
+    let adjoin =
+        |a: &Piece, b: &Piece| a.hunk.old.end == b.hunk.old.start && counts(a) && counts(b);
+    let mut start = 0;
+    for group in pieces.chunk_by(adjoin) {
+        let taken = &mut taken[start..start + group.len()];
+        if group.iter().zip(&*taken).any(|(at, taken)| at.kind == PieceKind::Rewrite && !taken) {
+            leave_out(group, taken, Piece::is_spacing);
+        }
+        start += group.len();
+    }
 }
 
 fn leave_out(pieces: &[Piece], taken: &mut [bool], is_left: impl Fn(&Piece) -> bool) {
@@ -147,12 +163,11 @@ impl<'a> Edits<'a> {
     fn touch(&self, piece: &Piece) -> bool {
         let is_blank = |line: &&&str| line.trim().is_empty();
         let (mut start, mut end) = (piece.hunk.old.start, piece.hunk.old.end);
-        let is_spacing = piece.old.trim().is_empty() && piece.new.trim().is_empty();
-        if is_spacing {
+        if piece.is_spacing() {
             start -= self.lines[..start].iter().rev().take(50).take_while(is_blank).count();
             end += self.lines[end..].iter().take(50).take_while(is_blank).count();
         }
-        let reach = usize::from(is_spacing || piece.old.is_empty());
+        let reach = usize::from(piece.is_spacing() || piece.old.is_empty());
         let next = self.hunks.partition_point(|edit| edit.new.end + reach <= start);
         self.hunks.get(next).is_some_and(|edit| edit.new.start < end + reach)
     }

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::invoke::{self, invoke};
-use super::job::{FileJob, Mode};
+use super::job::{FileJob, Mode, is_built_in_linter};
 use super::outcome::{Allowance, Refusal, Revision, Task};
-use crate::catalog::{self, Role};
+use crate::catalog::Role;
 use crate::config::LintFixes;
 use crate::model::{Deadline, Finding};
 use crate::plan::Tool;
@@ -40,6 +40,8 @@ pub struct FileRuns<'a, 'b> {
     wanted_by: Deadline,
     answers: Mutex<Answers>,
     timings: Mutex<HashMap<String, Duration>>,
+    /// The tools that ran out of time, which are not asked again.
+    stalled: Mutex<HashMap<String, Setback>>,
     is_late: AtomicBool,
 }
 
@@ -53,6 +55,7 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             wanted_by: wait.map_or_else(Deadline::never, Deadline::after),
             answers: Mutex::default(),
             timings: Mutex::default(),
+            stalled: Mutex::default(),
             is_late: AtomicBool::new(false),
         }
     }
@@ -113,19 +116,28 @@ impl<'a, 'b> FileRuns<'a, 'b> {
 
     fn run(&self, tool: &Tool, question: Question, text: &str) -> RunResult {
         let (started, path) = (Instant::now(), &self.job.plan.path);
+        if let Some(setback) = locked(&self.stalled).get(&tool.name) {
+            return Err(setback.clone());
+        }
         let allowance = self.allowance(tool, question);
+        let end = allowance.for_tool(tool).end();
         let result = match question {
             Question::Do(task) => invoke(tool, path, text, task, allowance),
             Question::Report => invoke(&invoke::reporter(tool), path, text, Task::Check, allowance),
         };
         *locked(&self.timings).entry(tool.name.clone()).or_default() += started.elapsed();
-        let is_late = allowance.wanted_by.has_passed() && tool.program.is_some();
-        let mut revision = result.map_err(|refusal| match refusal {
-            Refusal::Trouble(_) if is_late => {
-                self.is_late.store(true, Ordering::Relaxed);
-                Setback::Late
+        let mut revision = result.map_err(|refusal| {
+            if !matches!(refusal, Refusal::Trouble(_))
+                || !end.has_passed()
+                || tool.program.is_none()
+            {
+                return Setback::Refused(refusal);
             }
-            refusal => Setback::Refused(refusal),
+            let is_late = allowance.wanted_by.has_passed();
+            self.is_late.fetch_or(is_late, Ordering::Relaxed);
+            let setback = if is_late { Setback::Late } else { Setback::Refused(refusal) };
+            locked(&self.stalled).insert(tool.name.clone(), setback.clone());
+            setback
         })?;
         if self.holds_unfinished() {
             // With a rule held back, a linter may also call that rule's suppression unused.
@@ -146,8 +158,7 @@ impl<'a, 'b> FileRuns<'a, 'b> {
         let is_before_formatter = matches!(question, Question::Do(Task::Fix { .. }))
             && tool.spec.role != Role::Formatter
             && position.is_some_and(|at| fixers[at + 1..].iter().any(may_format));
-        let is_linter = tool.spec.role == Role::Linter && catalog::tool(&tool.name).is_some();
-        let may_be_late = position.is_none() || is_linter;
+        let may_be_late = position.is_none() || is_built_in_linter(tool);
         Allowance {
             deadline: if is_before_formatter {
                 self.deadline_before_formatter

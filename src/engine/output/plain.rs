@@ -20,7 +20,14 @@ pub fn read(run: &Transcript) -> Result<Reading, Refusal> {
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         messages = messages.replace(&name(given), &name(file));
     }
-    if is_said(&tool.spec.ignored_patterns, &messages) {
+    let passes_over = |said: &str| is_said(&tool.spec.ignored_patterns, said);
+    // phpcbf says so in place of the text.
+    let is_notice = || {
+        output.stdout.bytes != input.as_bytes()
+            && passes_over(&output.stdout.text())
+            && !passes_over(input)
+    };
+    if passes_over(&messages) || text_on_stdout && is_notice() {
         return Ok(run.untouched());
     }
     let is_here =

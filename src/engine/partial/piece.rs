@@ -33,6 +33,11 @@ pub enum PieceKind {
 }
 
 impl Piece {
+    /// It only adds, removes or trims blank lines.
+    pub fn is_spacing(&self) -> bool {
+        self.old.trim().is_empty() && self.new.trim().is_empty()
+    }
+
     pub fn is_like(&self, other: &Self) -> bool {
         self.old == other.old && self.new == other.new
     }

@@ -177,3 +177,63 @@ fn a_users_own_project_checker_runs_once_at_stop_with_its_own_patterns() {
     assert_has(project.stop().reason(), "a.sql:2 S1 name the columns");
     assert_eq!(std::fs::read_to_string(project.home.join("runs")).unwrap(), "run\n");
 }
+
+#[test]
+fn older_versions_of_ruff_fix_report_and_keep_an_unused_import_until_stop() {
+    for set in ["ruff-0.1", "ruff-0.6"] {
+        let project = listing("python", "ruff-check").with_path(&toolbox(set).join(".venv/bin"));
+        let answer = project.agent_writes("a.py", "import os\n\nprint(f\"a\", missing)\n");
+        assert_eq!(project.read("a.py"), "import os\n\nprint(\"a\", missing)\n", "{answer:?}");
+        assert_has(answer.for_agent(), "a.py:3:12 F821");
+        assert_has(project.stop().reason(), "F821");
+        assert_lacks(&project.read("a.py"), "import os");
+        assert_has(project.agent_writes("b.py", "def (\n").for_agent(), "syntax-error");
+    }
+}
+
+#[test]
+fn eslint_8_45_runs_with_a_flat_configuration() {
+    let project = listing("javascript", "eslint").with_node("node-older");
+    let config = "module.exports = [{ ignores: ['skip/**'] }, { rules: { semi: 2, eqeqeq: 2 } }];";
+    project.write("eslint.config.js", config);
+    let answer = project.agent_writes("a.js", "f(a == 1)\n");
+    assert_eq!(project.read("a.js"), "f(a == 1);\n", "{answer:?}");
+    assert_has(answer.for_agent(), "a.js:1:5 eqeqeq");
+    project.agent_writes("skip/a.js", "f(a == 1)\n").assert_silent();
+}
+
+#[test]
+fn stylelint_15_fixes_reports_and_leaves_broken_css_alone() {
+    let project = listing("css", "stylelint").with_node("node-older");
+    let rules = r#"{ "rules": { "color-hex-length": "short", "block-no-empty": true } }"#;
+    project.write(".stylelintrc.json", rules);
+    let answer = project.agent_writes("a.css", "a { color: #ffffff; }\nb {}\n");
+    assert_eq!(project.read("a.css"), "a { color: #fff; }\nb {}\n", "{answer:?}");
+    assert_has(answer.for_agent(), "a.css:2:3 block-no-empty");
+
+    let answer = project.agent_writes("b.css", "a { color: #ffffff;\n");
+    assert_eq!(project.read("b.css"), "a { color: #ffffff;\n");
+    assert_has(answer.for_agent(), "syntax-error");
+}
+
+#[test]
+fn a_users_own_tool_can_report_in_sarif_json_or_checkstyle() {
+    let ruff =
+        |format| format!("command = 'ruff check --no-cache --output-format={format} {{file}}'");
+    let fields = "finding-fields = { each = '*', path = 'filename', line = 'location.row', \
+        col = 'location.column', rule = 'code', message = 'message' }";
+    let shellcheck = "command = 'shellcheck -s sh -f checkstyle {file}'".to_owned();
+    for (output, keys, finding) in [
+        ("sarif", ruff("sarif"), "a é.py:2:3 F821 Undefined name `b`"),
+        ("json", format!("{}\n{fields}", ruff("json")), "a é.py:2:3 F821 Undefined name `b`"),
+        ("checkstyle", shellcheck, "SC2034 a appears unused"),
+    ] {
+        let config = format!(
+            "lang.python = {{ fix = [], check = ['own'] }}\n[tool.own]\noutput = '{output}'\n{keys}"
+        );
+        let project = Sandbox::new().with_python().with_config(&config);
+        let project = project.with_path(&toolbox("lint").join("bin"));
+        assert_has(project.agent_writes("a é.py", "# Note\na=b\n").for_agent(), finding);
+        project.agent_writes("clean.py", "# Note\n").assert_silent();
+    }
+}

@@ -15,6 +15,25 @@ pub fn is_virtual(dir: &Path) -> bool {
     dir.join("pyvenv.cfg").is_file()
 }
 
+/// Whether it holds no package but those that come with a new environment.
+pub fn is_empty(environment: &Path) -> bool {
+    let is_installed = |entry: PathBuf| {
+        let name = entry.file_name().unwrap_or_default().to_string_lossy();
+        let seeds = ["_", "pip", "pkg_resources", "setuptools", "wheel", "distutils-"];
+        name.starts_with("__editable__") || !seeds.iter().any(|seed| name.starts_with(seed))
+    };
+    is_virtual(environment)
+        && !site_folders(environment).iter().flat_map(|site| children(site)).any(is_installed)
+}
+
+pub fn program_folders(environment: &Path) -> Vec<PathBuf> {
+    let mut folders = vec![environment.join(PROGRAMS)];
+    if cfg!(windows) && !is_virtual(environment) {
+        folders.extend([environment.to_owned(), environment.join(r"Library\bin")]);
+    }
+    folders
+}
+
 /// The environment whose programs are in this folder.
 pub fn around(bin: &Path) -> Option<&Path> {
     bin.parent().filter(|prefix| bin.ends_with(PROGRAMS) && is_environment(prefix))

@@ -7,11 +7,12 @@ use std::time::Duration;
 use super::detect::dependencies::{self, Declared};
 use super::detect::hooks;
 use super::folder::Folder;
+use super::tool::ProgramOrigin;
 use super::{Project, Tool};
 use crate::catalog::evidence::Signs;
 use crate::model::Deadline;
 use crate::sys::process::{Exit, Job};
-use crate::sys::{fs, parallel, programs};
+use crate::sys::{fs, parallel};
 
 /// Lock files, and the command that installs what each pins.
 const PYTHON_LOCKS: [(&str, &str); 3] =
@@ -26,7 +27,8 @@ struct Pin {
 /// One sentence, with its remedy, for each program that is not the version that the project pins.
 pub fn mismatches(project: &Project, tools: &[Tool], deadline: Deadline) -> Vec<String> {
     let mut seen = BTreeSet::new();
-    let installed = tools.iter().filter_map(|tool| Some((tool, tool.program.as_deref()?)));
+    let direct = tools.iter().filter(|tool| tool.origin != ProgramOrigin::Launcher);
+    let installed = direct.filter_map(|tool| Some((tool, tool.program.as_deref()?)));
     let pinned: Vec<_> = installed
         .map(|(tool, program)| (tool, program, pins(project, tool)))
         .filter(|(_, program, pins)| {
@@ -136,9 +138,7 @@ fn hook_pin(folder: &Folder, tool: &Signs) -> Option<Pin> {
 }
 
 fn installed_version(tool: &Tool, program: &Path, deadline: Deadline) -> Option<String> {
-    let job = Job::new(program, &tool.dir)
-        .args(["--version"])
-        .env("PATH", programs::search_path(&tool.bins));
+    let job = tool.environment().apply(Job::new(program, &tool.dir)).args(["--version"]);
     let output = job.run(deadline.within(Duration::from_secs(20))).ok()?;
     let text = output.stdout.text() + &output.stderr.text();
     version_in(&text).filter(|_| output.exit == Exit::Code(0)).map(str::to_owned)

@@ -1,0 +1,82 @@
+//! Remembers what a manager has said, so that an edit does not have to start it.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::relocation::remove;
+use crate::model::Deadline;
+use crate::model::text::{clip, one_line, plain};
+use crate::state;
+use crate::sys::fs::{digest, path_bytes};
+use crate::sys::lock;
+use crate::sys::process::{Exit, Job};
+
+const TIME_TO_ANSWER: Duration = Duration::from_secs(20);
+/// Whatever mends a failure may touch nothing that is watched.
+const LIFE_OF_A_FAILURE: Duration = Duration::from_secs(60);
+
+#[derive(Serialize, Deserialize)]
+struct KeptAnswer<Value> {
+    stamp: String,
+    time: SystemTime,
+    answer: Result<Value, String>,
+}
+
+/// The answer to a question about the work tree at `root`. `ask` runs only if the question is new,
+/// or its `stamp` has changed.
+pub fn remembered<Value: Serialize + DeserializeOwned>(
+    root: &Path,
+    question: &str,
+    stamp: String,
+    ask: impl FnOnce() -> Result<Value, String>,
+) -> Result<Value, String> {
+    let file = folder(root).join(digest([question]));
+    let known = || {
+        let kept = state::load::<KeptAnswer<Value>>(&file).filter(|kept| kept.stamp == stamp)?;
+        let is_recent = kept.time.elapsed().is_ok_and(|age| age < LIFE_OF_A_FAILURE);
+        (kept.answer.is_ok() || is_recent).then_some(kept.answer)
+    };
+    if let Some(answer) = known() {
+        return answer;
+    }
+    let lock_file = state::lock_path([path_bytes(&file)]);
+    let _lock = lock::acquire(&lock_file, Deadline::after(TIME_TO_ANSWER));
+    if let Some(answer) = known() {
+        return answer;
+    }
+    let kept = KeptAnswer { answer: ask(), stamp, time: SystemTime::now() };
+    let _ = state::save(&file, &kept);
+    kept.answer
+}
+
+pub fn forget(root: &Path) {
+    remove(&folder(root));
+}
+
+/// Changes when one of the paths does.
+pub fn stamp(mut paths: Vec<PathBuf>) -> String {
+    paths.sort();
+    digest(paths.iter().map(|path| {
+        let found = path.metadata().ok().map(|found| (found.len(), found.modified().ok()));
+        format!("{path:?} {found:?}")
+    }))
+}
+
+/// What a command prints, or why it failed.
+pub fn output_of(job: Job) -> Result<String, String> {
+    let output = job.run(Deadline::after(TIME_TO_ANSWER)).map_err(|error| error.to_string())?;
+    let said = clip(one_line(&plain(&output.stderr.text())).trim(), 400).into_owned();
+    match output.exit {
+        Exit::Code(0) => Ok(output.stdout.text()),
+        Exit::TimedOut => Err(format!("no answer in {} seconds", TIME_TO_ANSWER.as_secs())),
+        _ if said.is_empty() => Err("it failed, and gave no reason".to_owned()),
+        _ => Err(said),
+    }
+}
+
+fn folder(root: &Path) -> PathBuf {
+    state::area("managers").join(digest([path_bytes(root)]))
+}

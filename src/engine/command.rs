@@ -9,7 +9,6 @@ use crate::plan::{Folder, Tool};
 use crate::state;
 use crate::sys::fs::{self, upward};
 use crate::sys::process::Job;
-use crate::sys::programs;
 
 const CACHE_PATH: &str = "{cache-path}";
 
@@ -130,10 +129,7 @@ fn rust_edition(file: &Path, root: &Path) -> Option<String> {
 
 /// The process for a tool, in its folder and with its variables.
 pub fn job(tool: &Tool, program: &Path, arguments: &[OsString]) -> Job {
-    let mut job = Job::new(program, &tool.dir).args(arguments);
-    if !tool.bins.is_empty() {
-        job = job.env("PATH", programs::search_path(&tool.bins));
-    }
+    let job = tool.environment().apply(Job::new(program, &tool.dir).args(arguments));
     variables(tool).fold(job, |job, (name, value)| job.env(name, value))
 }
 

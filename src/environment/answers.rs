@@ -10,7 +10,7 @@ use super::relocation::remove;
 use crate::model::Deadline;
 use crate::model::text::{clip, one_line, plain};
 use crate::state;
-use crate::sys::fs::{digest, path_bytes};
+use crate::sys::fs::{decode, digest, path_bytes};
 use crate::sys::lock;
 use crate::sys::process::{Exit, Job};
 
@@ -70,7 +70,7 @@ pub fn output_of(job: Job) -> Result<String, String> {
     let output = job.run(Deadline::after(TIME_TO_ANSWER)).map_err(|error| error.to_string())?;
     let said = clip(one_line(&plain(&output.stderr.text())).trim(), 400).into_owned();
     match output.exit {
-        Exit::Code(0) => Ok(output.stdout.text()),
+        Exit::Code(0) => Ok(decode(&output.stdout.bytes)),
         Exit::TimedOut => Err(format!("no answer in {} seconds", TIME_TO_ANSWER.as_secs())),
         _ if said.is_empty() => Err("it failed, and gave no reason".to_owned()),
         _ => Err(said),

@@ -23,7 +23,8 @@ impl Questions<'_> {
     /// The project's installed Python environments, the default one first.
     pub fn environments(&self) -> Vec<PathBuf> {
         let Manager { spec, dir, .. } = self.manager;
-        let places = spec.places.iter().filter_map(|place| Some(dir.join(expand(place, None)?)));
+        let places =
+            spec.places.iter().filter_map(|place| Some(joined(dir, &expand(place, None)?)));
         let mut candidates: Vec<_> = places.collect();
         match &spec.record {
             Some(EnvironmentRecord::InterpreterIn(file)) => {
@@ -112,6 +113,12 @@ impl Questions<'_> {
         let settings = self.manager.spec.settings.iter();
         settings.fold(self.base.apply(job), |job, (name, value)| job.env(name, value))
     }
+}
+
+/// A path with `..` in it would seem to be inside the project.
+fn joined(dir: &Path, path: &Path) -> PathBuf {
+    let goes_up = path.iter().any(|part| part == "..");
+    if goes_up { fs::resolve(&dir.join(path)) } else { dir.join(path) }
 }
 
 /// The environments beside this one, unless the folder that holds them also serves other projects.

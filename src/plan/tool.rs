@@ -18,7 +18,7 @@ use crate::environment::{self, Environment};
 use crate::sys::fs::upward;
 use crate::sys::programs;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tool {
     pub name: String,
     pub spec: Arc<ToolSpec>,
@@ -36,9 +36,10 @@ pub struct Tool {
     pub origin: ProgramOrigin,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum ProgramOrigin {
     /// The project's environment, or `PATH`.
+    #[default]
     Environment,
     /// The project's scripts.
     Scripts,
@@ -104,14 +105,6 @@ impl Tool {
             environment.prefer(bin.clone());
         }
         environment
-    }
-
-    /// What to do about a missing program, as a sentence without its full stop.
-    pub fn install_advice(&self) -> String {
-        match self.spec.install.as_str() {
-            "" => "Install it, or correct its `command` in formatters.toml".to_owned(),
-            install => format!("To get it: {install}"),
-        }
     }
 
     pub fn is_installed_in_project(&self) -> bool {

@@ -36,12 +36,9 @@ fn tool(name: &str) -> Tool {
     Tool {
         name: name.to_owned(),
         spec: catalog::tool(name).unwrap().spec().clone(),
-        evidence: String::new(),
-        program: None,
         dir: dir.clone(),
-        bins: Vec::new(),
-        chosen_in: <_>::default(),
         root: dir,
+        ..Tool::default()
     }
 }
 

@@ -14,7 +14,6 @@ use crate::plan::Tool;
 use crate::state;
 use crate::sys::fs::{self, path_bytes};
 use crate::sys::process::Job;
-use crate::sys::programs;
 
 const IDLE: Duration = Duration::from_secs(30 * 60);
 const IDLE_IN_FURTHER_LANES: Duration = Duration::from_secs(2 * 60);
@@ -76,10 +75,11 @@ impl<'a> WorkerLaunch<'a> {
         }
         let (interpreter, scripts) = match kind {
             WorkerKind::Black => (python_of(program)?, PYTHON_SCRIPTS),
-            _ => (programs::find("node", &tool.bins, &tool.dir)?, NODE_SCRIPTS),
+            _ => (tool.environment().find("node")?, NODE_SCRIPTS),
         };
         let binary = std::env::current_exe().ok()?;
-        let variables = START_UP_VARIABLES.map(std::env::var_os);
+        let job = command::job(tool, &interpreter, &[]);
+        let variables = START_UP_VARIABLES.map(|name| job.variable(name));
         let rest =
             format!("{} {lane} {variables:?} {:?}", env!("CARGO_PKG_VERSION"), tool.spec.env);
         let paths = [program, &tool.dir, &interpreter, &binary].map(path_bytes);

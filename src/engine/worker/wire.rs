@@ -13,7 +13,6 @@ use super::batch;
 use crate::engine::command;
 use crate::model::Deadline;
 use crate::plan::Tool;
-use crate::sys::programs;
 
 /// Far above the report on the largest file that editgate reads.
 const ANSWER_LIMIT: u64 = 32 << 20;
@@ -94,13 +93,13 @@ impl<'a> WorkerRequest<'a> {
 fn variables(tool: &Tool) -> BTreeMap<String, String> {
     let is_kept = |name: &str| !name.starts_with("GIT_") && !name.contains("COLOR");
     let inherited = std::env::vars_os()
+        .chain(tool.environment().variables())
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
         .filter(|(name, _)| is_kept(name));
-    let path = programs::search_path(&tool.bins).to_string_lossy().into_owned();
     let own = command::variables(tool)
         .map(|(name, value)| (name.clone(), value.to_string_lossy().into_owned()));
     inherited
-        .chain([("PATH".to_owned(), path), ("NO_COLOR".to_owned(), "1".to_owned())])
+        .chain([("NO_COLOR".to_owned(), "1".to_owned())])
         .chain(own)
         .map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value))
         .collect()

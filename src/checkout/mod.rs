@@ -5,7 +5,6 @@
 //! work.
 
 mod ignored;
-pub mod linked;
 mod neighbours;
 mod node;
 mod place;
@@ -14,7 +13,6 @@ mod python;
 mod repository;
 mod uncommitted;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -32,8 +30,6 @@ use repository::Repository;
 
 pub struct Checkout {
     pub project: Project,
-    /// What a command needs in order to use this checkout and not the person's.
-    pub env: Vec<(OsString, OsString)>,
     /// Why a command here may still load code from the person's work tree.
     pub leak: Option<String>,
     /// Ignored paths of the work tree that are not here, since they may have been built from other
@@ -67,16 +63,10 @@ impl Checkout {
         });
         Ok(Self {
             project: Project::in_git(WorkTree::at(&root).context("the checkout has vanished")?),
-            env: environment.variables().into_iter().collect(),
             leak,
             withheld: lender.withheld,
             _place: place,
         })
-    }
-
-    /// For commands in a folder of the checkout.
-    pub fn environment(&self, dir: &Path) -> Environment {
-        Environment::at(&self.project.root, dir)
     }
 }
 

@@ -1,20 +1,25 @@
 //! Judges a commit that is being pushed, whatever the work tree holds.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, anyhow, bail};
 
+use super::check::Check;
 use super::plan::{Subject, plan};
 use super::report::Report;
-use super::rounds;
 use super::setting::{Comparison, Setting, Trigger, time_for};
 use super::store::JudgedTree;
+use super::{due, rounds};
+use crate::catalog;
 use crate::checkout::Checkout;
-use crate::config::Config;
+use crate::config::{Config, Gate};
 use crate::engine::{self, Mode};
 use crate::model::text::in_a_row;
-use crate::model::{Deadline, Status, Trouble};
+use crate::model::{CheckId, Deadline, Earlier, Status, Trouble};
 use crate::plan::Project;
-use crate::tree::push::Pushed;
-use crate::tree::{Changes, Snapshot};
+use crate::tree::push::{Pushed, with_personal_line_ends};
+use crate::tree::{Changes, Files, Snapshot};
 
 pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report> {
     let deadline = Deadline::never();
@@ -32,34 +37,54 @@ pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report>
             None => return Ok(report),
         }
     } else if now.head == commit.head {
-        let paths = in_a_row(now.dirty.keys().map(|path| path.to_string_lossy()));
-        format!("your work tree has changes that are not committed: {paths}")
+        format!("your work tree has changes that are not committed: {}", named(now.dirty.keys()))
     } else {
-        "it is not the one that is checked out".to_owned()
+        "your work tree is at another commit".to_owned()
     };
 
-    let checkout = Checkout::of(home, "push", &commit, deadline)
-        .context("a separate checkout could not be made")?;
+    let checkout = Checkout::of(home, "push", &commit, deadline).with_context(|| {
+        format!("the commit needs a separate checkout, because {reason}. None could be made")
+    })?;
     // Each pushed ref is checked out at the same path.
     crate::plan::forget();
     let project = &checkout.project;
-    // A configuration that is not committed yet still says what a push must pass.
-    if project.config_in(&project.root).is_none()
-        && let Some(loaded) = home.config_in(&home.root)
-    {
-        let text = loaded.map_err(|problem| anyhow!(problem.summary(&home.root)))?.text.clone();
-        project.pin_config(
-            &project.root,
-            Config::parse(&project.root, &text.unwrap_or_default()).ok(),
-        );
-    }
+    lend_configuration(home, project)?;
     let setting = Setting { project, ..setting };
     let mut report = judge_in(&setting, pushed, &as_here, checkout.leak.as_deref())?;
     if report.status() != Status::Good {
-        let message = format!("The commit was checked in a separate checkout, because {reason}.");
-        report.troubles.push(Trouble::advice("checkout", message));
+        report.troubles.push(explanation(&checkout, &reason));
     }
     Ok(report)
+}
+
+/// A configuration that is not committed yet still says what a push must pass.
+fn lend_configuration(home: &Project, checkout: &Project) -> Result<()> {
+    if checkout.config_in(&checkout.root).is_none()
+        && let Some(loaded) = home.config_in(&home.root)
+    {
+        let config = loaded.map_err(|problem| anyhow!(problem.summary(&home.root)))?;
+        let text = config.text.as_deref().unwrap_or_default();
+        checkout.pin_config(&checkout.root, Config::parse(&checkout.root, text).ok());
+    }
+    Ok(())
+}
+
+fn explanation(checkout: &Checkout, reason: &str) -> Trouble {
+    let mut message = format!(
+        "The commit was checked in a separate checkout, because {reason}.\nThe checkout is {}",
+        checkout.project.root.display()
+    );
+    if !checkout.withheld.is_empty() {
+        message += &format!(
+            "\nIt lacks these ignored paths, which may have been built from other code or are too large to copy: {}. If a gate needs them, have it build them, or push from a clean work tree.",
+            named(&checkout.withheld)
+        );
+    }
+    Trouble::advice("checkout", message)
+}
+
+fn named<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
+    in_a_row(paths.into_iter().map(|path| path.to_string_lossy()))
 }
 
 fn judge_in(
@@ -70,31 +95,45 @@ fn judge_in(
 ) -> Result<Report> {
     let (project, deadline) = (setting.project, setting.deadline);
     let root = &project.root;
-    let changes =
-        Changes::between(root, Snapshot::of_commit(pushed.base.clone()), commit, deadline)?;
+    let since = |base| Changes::between(root, Snapshot::of_commit(base), commit, deadline);
+    let changes = since(pushed.base.clone())?;
+    let sides = pushed.merged.iter().map(|side| since(Some(side.clone())));
+    let sides = sides.collect::<Result<Vec<_>>>()?;
     let tree = JudgedTree::of(root, commit.clone(), deadline)?;
     let (present, deleted): (Vec<_>, Vec<_>) =
         changes.paths.iter().partition(|path| tree.files.contains_key(*path));
+    let converted = with_personal_line_ends(root, present.iter().copied(), deadline)?;
+    let is_converted = |path: &Path| path.strip_prefix(root).is_ok_and(|it| converted.contains(it));
     let subject = Subject {
         files: present.into_iter().map(|path| (root.join(path), Mode::Check)).collect(),
-        earlier: Box::new(|path| changes.earlier(path.strip_prefix(root).unwrap_or(path))),
-        others: deleted.into_iter().map(|path| root.join(path)).collect(),
+        earlier: Box::new(|path| match changes.earlier(path.strip_prefix(root).unwrap_or(path)) {
+            Earlier::Text(text) if is_converted(path) => Earlier::Text(text.replace("\r\n", "\n")),
+            earlier => earlier,
+        }),
+        others: deleted.into_iter().chain(mixed_code(&sides)).map(|it| root.join(it)).collect(),
         changed: Some(changes.with_nested(commit)),
-        unsettled: <_>::default(),
+        unsettled: gates_with_mixed_inputs(project, &tree.files, &sides),
         config_dirs: <_>::default(),
         with_gates: true,
     };
-    let plan = plan(project, &subject, Some(&tree.files), Trigger::Push);
+    let mut plan = plan(project, &subject, Some(&tree.files), Trigger::Push);
     if let Some(leak) = leak.filter(|_| plan.checks.iter().any(|check| check.gate().is_some())) {
         bail!(
             "the commit has to be tested in a separate checkout, and {leak}. Push it from a clean work tree, or install the project in a .venv"
         );
     }
+    for job in &mut plan.files {
+        job.is_read_with_lf = is_converted(&job.plan.path);
+    }
 
     let mut report = Report::of(project, engine::judge_files(&plan.files, deadline, || {}));
-    let starts = pushed.base.iter().map(|_| &changes).collect();
+    // What either side of a merge had is old. What only the two together have is not.
+    let (starts, arrival) = match &sides[..] {
+        [one, other] => (vec![one], Some(other)),
+        _ => (pushed.base.iter().map(|_| &changes).collect(), None),
+    };
     let setting = Setting {
-        comparison: Comparison { starts, changes: Some(&changes), ..Comparison::default() },
+        comparison: Comparison { starts, arrival, changes: Some(&changes), is_recorded: false },
         deadline: time_for(project, &plan.checks),
         ..setting.clone()
     };
@@ -102,4 +141,34 @@ fn judge_in(
     report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));
     report.troubles.extend(project.config_warnings());
     Ok(report)
+}
+
+/// The gates whose inputs are those of no side of a merge, though it may have no line of its own.
+fn gates_with_mixed_inputs(
+    project: &Project,
+    files: &Files,
+    sides: &[Changes],
+) -> BTreeSet<CheckId> {
+    if sides.is_empty() {
+        return BTreeSet::new();
+    }
+    let root = &project.root;
+    let absolute = |side: &Changes| side.paths.iter().map(|path| root.join(path)).collect();
+    let sides: Vec<Vec<_>> = sides.iter().map(absolute).collect();
+    let is_mixed = |gate: &&Gate| sides.iter().all(|side| due::input_among(gate, side).is_some());
+    let (gates, _) = due::declared(project, &due::config_dirs(root, files.keys()));
+    gates.iter().filter(is_mixed).map(|gate| Check::id_of(gate, root)).collect()
+}
+
+/// The merged files of each language in which every side has worked. One side may call what
+/// another has changed.
+fn mixed_code(sides: &[Changes]) -> impl Iterator<Item = &PathBuf> {
+    let languages = |side: &Changes| -> BTreeSet<_> {
+        side.paths.iter().filter_map(|path| Some(catalog::language_by_name(path)?.name)).collect()
+    };
+    let mixed = sides.iter().map(languages).reduce(|one, other| &one & &other).unwrap_or_default();
+    let is_mixed = move |path: &&PathBuf| {
+        catalog::language_by_name(path).is_some_and(|language| mixed.contains(language.name))
+    };
+    sides.iter().flat_map(|side| &side.paths).filter(is_mixed)
 }

@@ -64,7 +64,9 @@ pub fn judge(
         |answer: &&Answer| answer.report.command.is_some() && !answer.report.is_remembered;
     let dirs: BTreeSet<_> = answers.iter().filter(has_run).map(|it| &it.report.dir).collect();
     for environment in dirs.into_iter().map(|dir| Environment::at(&setting.project.root, dir)) {
-        report.troubles.extend(environment.doubt().map(|doubt| Trouble::new(doubt, doubt)));
+        // A gate that lacks something fails by itself. One that loads other code may pass wrongly.
+        let tell = if environment.leak().is_some() { Trouble::new } else { Trouble::advice };
+        report.troubles.extend(environment.doubt().map(|doubt| tell(doubt, doubt)));
     }
     report.add_checks(answers.into_iter().map(|answer| answer.report).collect());
 }

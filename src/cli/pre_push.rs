@@ -36,9 +36,9 @@ pub fn run(args: &Args) -> Result<Status> {
     let git = Git::new(&project.root, Deadline::never());
     let mut lines = Vec::new();
     let commits = match &args.remote {
-        Some(remote) => {
+        Some(_) => {
             std::io::stdin().read_to_end(&mut lines).context("stdin cannot be read")?;
-            push::from_hook(git, remote, &fs::decode(&lines))?
+            push::from_hook(git, &fs::decode(&lines))?
         }
         None => push::from_head(git)?,
     };

@@ -26,6 +26,7 @@ pub fn judge(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
             .troubles
             .push(gap(job, "was not checked: another editgate was still working on it")),
         (_lock, Ok(text)) => {
+            let text = if job.is_read_with_lf { text.replace("\r\n", "\n") } else { text };
             let is_conflicted = report_markers(job, &text, &mut report);
             if plan.has_tools() && !is_conflicted {
                 run_tools(&FileRuns::new(job, deadline), text, eager, &mut report);

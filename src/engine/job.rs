@@ -19,6 +19,8 @@ pub struct FileJob<'a> {
     pub name: String,
     pub baseline: Baseline<'a>,
     pub mode: Mode,
+    /// Git has given it CRLF for this person alone. Never set in a mode that writes.
+    pub is_read_with_lf: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +68,8 @@ impl<'a> FileJob<'a> {
         let has_work = plan.has_tools() || !plan.troubles.is_empty() || may_hold_marker();
         // What a link leads to is judged under its own name, if it is in the project at all.
         let has_work = has_work && !path.is_symlink();
-        Ok(has_work.then(|| FileJob { plan, name: project.show(path), baseline, mode }))
+        let name = project.show(path);
+        Ok(has_work.then(|| FileJob { plan, name, baseline, mode, is_read_with_lf: false }))
     }
 }
 

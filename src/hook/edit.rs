@@ -155,7 +155,7 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
             let baseline = Baseline::new(Box::new(|| {
                 record.origin.resolve(|path| at_start(session, project, path))
             }));
-            FileJob { plan, name, mode, baseline }
+            FileJob { plan, name, mode, baseline, is_read_with_lf: false }
         },
     );
     let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});

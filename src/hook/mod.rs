@@ -19,7 +19,7 @@ use session::Session;
 use crate::debt::own_work;
 use crate::model::text::head;
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, Event, Reply, Request, ToolCall, Trouble, Verdict};
-use crate::{engine, guard};
+use crate::{engine, environment, guard};
 
 pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     let session = match request.event {
@@ -30,6 +30,7 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     let mut reply = match &request.event {
         Event::SessionStart => {
             session.remember_home();
+            environment::agent::remember(&session.project.root);
             engine::worker::warm(&session.project);
             context::answer(&session)
         }

@@ -16,7 +16,6 @@ use crate::config::Config;
 use crate::environment::relocation::Relocation;
 use crate::environment::{self, Environment};
 use crate::sys::fs::upward;
-use crate::sys::programs;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tool {
@@ -27,8 +26,6 @@ pub struct Tool {
     /// `None` if it is not installed.
     pub program: Option<PathBuf>,
     pub dir: PathBuf,
-    /// The project's program folders, which go ahead of `PATH`.
-    pub bins: Vec<PathBuf>,
     /// The folder of the file that it was chosen for.
     pub chosen_in: PathBuf,
     /// The work tree.
@@ -72,13 +69,12 @@ impl Tool {
             spec,
             evidence,
             program: None,
-            bins: environment.bins().to_vec(),
             chosen_in,
             root: project.root.clone(),
             origin: ProgramOrigin::Environment,
         };
         tool.program = if is_path {
-            programs::find(&first_word, &[], &config.dir)
+            which::which_in(&first_word, None::<&str>, &config.dir).ok()
         } else {
             tool.find(&first_word)
         };
@@ -118,7 +114,6 @@ impl Tool {
         let in_folder = |bin: PathBuf| Some((which::which(bin.join(name)).ok()?, bin));
         if let Some((program, bin)) = bins.into_iter().find_map(in_folder) {
             self.program = Some(program);
-            self.bins.insert(0, bin.clone());
             self.origin = ProgramOrigin::Hook(bin);
         }
     }

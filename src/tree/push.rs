@@ -18,13 +18,12 @@ pub struct Pushed {
     pub commit: String,
     /// A commit with all of the history's work that some remote has; `None` makes every line new.
     pub base: Option<String>,
-    /// Where new commits merge lines of history that remotes have, the paths in which the tip
-    /// differs from each. A gate whose inputs differ from all of them has not seen this mixture.
-    pub merged: Vec<Vec<PathBuf>>,
+    /// Where new commits merge lines of history that remotes have, the latest commit of each.
+    pub merged: Vec<String>,
 }
 
 /// `lines` is what git gives a pre-push hook on stdin.
-pub fn from_hook(git: Git, _remote: &str, lines: &str) -> Result<Vec<Pushed>> {
+pub fn from_hook(git: Git, lines: &str) -> Result<Vec<Pushed>> {
     let lines = lines.lines().filter(|line| !line.trim().is_empty());
     let updates = lines.map(parse_line).collect::<Result<Vec<_>>>()?;
     let is_set = |id: &&str| id.bytes().any(|digit| digit != b'0');
@@ -83,14 +82,11 @@ fn unless_known(git: Git, name: &str, commit: String, known: &[String]) -> Resul
         // In a conflict git shows the first parent's lines first, and most people leave them so.
         sides.sort_by_key(|side| !new.iter().any(|line| line.split(' ').nth(1) == Some(side)));
     }
-    let (mut base, mut merged) = (None::<String>, Vec::new());
+    let mut base = None::<String>;
     for side in &sides {
         base = Some(base.map_or(Ok((*side).to_owned()), |base| joined::commit(git, &base, side))?);
-        if sides.len() > 1 {
-            let paths = git.bytes(["diff-tree", "-r", "-z", "--name-only", side, &commit])?;
-            merged.push(git::records(&paths).map(fs::path_from_bytes).collect());
-        }
     }
+    let merged = sides.iter().filter(|_| sides.len() > 1).map(|side| (*side).to_owned()).collect();
     Ok(Some(Pushed { name: name.to_owned(), commit, base, merged }))
 }
 

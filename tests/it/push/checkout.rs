@@ -1,7 +1,7 @@
 //! The separate checkout gives the verdict that a clean work tree would.
 
 use super::{accepted, commit, refused, run, with_old_git, with_remote};
-use crate::support::{Sandbox, assert_has, toolbox};
+use crate::support::{Sandbox, assert_has, assert_lacks, toolbox};
 
 fn gated(command: &str) -> Sandbox {
     let project = Sandbox::new();
@@ -80,6 +80,90 @@ fn line_ends_are_those_of_the_work_tree() {
     let project = gated(r#"test "$(wc -c <a.txt)" -eq 3"#);
     project.git(&["config", "core.autocrlf", "true"]);
     project.write("a.txt", "a\r\n");
+    passes_either_way(&project);
+}
+
+#[test]
+fn tools_see_the_line_ends_of_the_commit_unless_everybody_gets_others() {
+    let config = "[lang.python]\nfix = [\"ruff-format\"]\ncheck = []\n";
+    let project = Sandbox::new().with_python().with_config(config);
+    project.write("ruff.toml", "[format]\nline-ending = \"lf\"\n");
+    commit(&project, "a.py", "old   = 1\n\n\nx = 1\n");
+    let project = with_remote(project);
+    project.git(&["config", "core.autocrlf", "true"]);
+    project.write("new.py", "y = 1\r\n");
+    commit(&project, "a.py", "old   = 1\r\n\r\n\r\nx = 2\r\n");
+    run(&project, "editgate pre-push && touch stray && editgate pre-push && rm stray");
+    commit(&project, "new.py", "y   = 1\r\n");
+    assert_has(&refused(&project, "origin main"), "1 to fix");
+
+    project.write(".gitattributes", "new.py eol=crlf\n");
+    project.write("ruff.toml", "[format]\nline-ending = \"cr-lf\"\n");
+    project.write("new.py", "y = 1\r\n");
+    run(&project, "git checkout -q origin/main a.py");
+    project.commit();
+    accepted(&project, "origin main");
+}
+
+#[test]
+fn a_pass_at_stop_holds_for_a_commit_that_git_stores_in_another_form() {
+    for (format, attributes) in [("sha256", ""), ("sha1", "*.txt eol=crlf\n")] {
+        let project = Sandbox::without_git().with_config("[gate.t]\nrun = 'echo >>~/runs'\n");
+        run(&project, &format!("git init -q --object-format={format}"));
+        commit(&project, ".gitattributes", attributes);
+        project.prompt();
+        project.agent_writes("a.txt", "a\r\n");
+        project.stop().assert_silent();
+        project.commit();
+        assert_has(&run(&project, "editgate pre-push"), "has passed on this exact tree");
+        assert_eq!(project.read("../home/runs"), "\n");
+    }
+}
+
+#[test]
+fn a_pass_in_a_sparse_checkout_is_none_for_the_whole_tree() {
+    let project = Sandbox::new().with_config("[gate.t]\nrun = '! test -e b/y'\n");
+    project.write("a/x", "x\n");
+    commit(&project, "b/y.py", "y = 1\n");
+    commit(&project, "b/y", "y\n");
+    for stray in ["true", "touch stray"] {
+        run(&project, &format!("{stray} && git sparse-checkout set a && editgate pre-push"));
+        run(&project, "git sparse-checkout disable");
+        assert_eq!(project.run(&["pre-push"]).code, 1);
+    }
+}
+
+#[test]
+fn a_failure_says_that_a_checkout_was_used_and_why_and_what_it_lacks() {
+    let project = gated("cat dist/a.js");
+    project.write(".gitignore", "dist\n");
+    commit(&project, "a.ts", "");
+    assert_lacks(&refused(&project, "origin main"), "separate checkout");
+    project.write("dist/a.js", "");
+    project.write("a.ts", "// more\n");
+    let said = refused(&project, "origin main");
+    assert_has(&said, "separate checkout, because your work tree has changes");
+    assert_has(&said, "not committed: a.ts.");
+    assert_has(&said, "too large to copy: dist.");
+    run(&project, "git checkout -qb other && git commit -qam More");
+    assert_has(&refused(&project, "origin main"), "because your work tree is at another commit");
+}
+
+#[test]
+fn a_file_that_is_saved_during_the_run_does_not_decide_the_verdict() {
+    let project =
+        gated("test -e ~/saved || { touch ~/saved; echo good >state.txt; }; grep good state.txt");
+    commit(&project, "state.txt", "bad\n");
+    assert_has(&refused(&project, "origin main"), "because state.txt was written to");
+}
+
+#[test]
+fn gits_settings_from_the_environment_apply() {
+    let project = gated("git status")
+        .with_env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+        .with_env("GIT_CONFIG_COUNT", "1")
+        .with_env("GIT_CONFIG_KEY_0", "safe.directory")
+        .with_env("GIT_CONFIG_VALUE_0", "*");
     passes_either_way(&project);
 }
 

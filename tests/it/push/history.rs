@@ -77,6 +77,42 @@ fn a_rebase_or_a_branch_off_any_remotes_branch_brings_nothing_of_theirs() {
     assert_eq!(accepted(&project, "origin develop:other"), "");
 }
 
+/// Merges two branches that the remote has, each of which changes one file.
+fn merge_of(project: &Sandbox, [one, other]: [(&str, &str); 2]) {
+    run(project, "git checkout -qB topic main");
+    already_pushed(project, one.0, one.1);
+    run(project, "git checkout -q main");
+    already_pushed(project, other.0, other.1);
+    run(project, "git checkout -q topic && git merge -q main -m Merge");
+}
+
+#[test]
+fn a_merge_runs_the_gates_whose_inputs_neither_side_had() {
+    let gates = "[gate.pair]\nrun = '! test -e pair/a -a -e pair/b'\nfiles = ['pair/*']\n\
+        [gate.theirs]\nrun = 'false'\nfiles = ['pair/b']\n";
+    let project = Sandbox::new().with_config(gates);
+    project.commit();
+    let project = with_remote(project);
+    merge_of(&project, [("pair/a", ""), ("pair/b", "")]);
+    let said = refused(&project, "origin topic");
+    assert_has(&said, "\"pair\" failed");
+    assert_lacks(&said, "theirs");
+}
+
+#[test]
+fn a_type_error_that_only_the_merge_has_is_new() {
+    let config = "[lang.python]\nfix = []\ncheck = [\"mypy\"]\n";
+    let project = Sandbox::new().with_python().with_config(config);
+    project.write("mypy.ini", "[mypy]\nfiles = .\n");
+    commit(&project, "a.py", "def f(x: int) -> None: ...\n");
+    let project = with_remote(project);
+    let changed = "def f(x: str) -> None: ...\n\n\nmine: int = 'old'\n";
+    merge_of(&project, [("a.py", changed), ("b.py", "import a\n\na.f(1)\ntheirs: str = 1\n")]);
+    let said = refused(&project, "origin topic");
+    assert_has(&said, "b.py:3");
+    assert_has(&said, "1 finding");
+}
+
 #[test]
 fn a_push_to_a_url_goes_by_what_that_remote_reports() {
     let project = with_remote(counted(""));

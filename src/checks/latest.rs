@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
-use crate::model::{CheckId, Deadline};
+use crate::model::{CheckId, Deadline, Limit};
 use crate::plan::Project;
 use crate::runners::Results;
 use crate::state::{self, journal::Moment};
@@ -16,7 +16,6 @@ use crate::sys::fs::path_bytes;
 use crate::sys::lock::{self, Lock};
 use crate::tree::Fingerprint;
 
-/// A check that takes this long is worth a short cut, and gives way to another's failure.
 const SLOW: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,8 +80,10 @@ impl Latest {
     }
 }
 
+/// Such a check is worth a short cut, and gives way to another's failure.
 pub(super) fn is_slow(time: Duration) -> bool {
-    time >= SLOW
+    let own = std::env::var("EDITGATE_SLOW").ok().and_then(|text| text.parse::<Limit>().ok());
+    time >= own.map_or(SLOW, |limit| limit.0)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use super::{current_project, present, print};
 use crate::checks::{self, Comparison, JudgedTree, Report, Setting, Subject, Trigger};
 use crate::config::Problem;
 use crate::engine::{self, Mode};
-use crate::model::text::count;
+use crate::model::text::in_a_row;
 use crate::model::{Deadline, Earlier, Status};
 use crate::plan::Project;
 use crate::report::{annotations, json};
@@ -115,8 +115,8 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
     if tree.is_none() && now.is_some() && !plan.checks.is_empty() {
         tree = Some(JudgedTree::take(&project, deadline)?);
     }
-    let spinner =
-        present::progress(format!("Running {}", count(plan.checks.len(), "project-wide check")));
+    let names = in_a_row(plan.checks.iter().map(|check| &check.name));
+    let spinner = present::progress(format!("Running {names}"));
     let setting = Setting {
         comparison: Comparison {
             starts: new_since.into_iter().collect(),

@@ -200,11 +200,11 @@ impl<'a> Stats<'a> {
                 duration(gate.max_ms)
             ));
         }
-        lines.push(format!("Fixed: {}", count(self.fixes, "time")));
+        lines.push(format!("Fixed: {} changed a file", count(self.fixes, "tool run")));
         lines.push(format!(
-            "Caught: findings {}, a failing gate {}",
-            count(self.findings, "time"),
-            count(self.failed_gates, "time")
+            "Caught: {} had findings, and {} failed",
+            count(self.findings, "tool run"),
+            count(self.failed_gates, "gate run")
         ));
         lines.push(format!("Blocks: {} of {}", self.blocks, count(self.stops, "stop")));
         lines.push(format!("Guards: {} denied, {} asked", self.denied, self.asked));

@@ -157,7 +157,7 @@ impl Facts<'_> {
             }
         }
         if all_gates.iter().any(|gate| gate.on.contains(&Occasion::Stop)) {
-            lines.push("To run them sooner, use `editgate check`. Its report is short, and its passes count when you finish.".to_owned());
+            lines.push("To run the gates sooner, use `editgate check`. Its report is short, and its passes count when you finish.".to_owned());
         }
         let red = Latest::red_gates(self.project).into_iter().take(3).map(|red| {
             let failed = self.items(&Vec::from_iter(red.failed()), 3);

@@ -57,11 +57,11 @@ impl<'a> Session<'a> {
         self.conversation.note(self.request.subagent.as_ref(), act);
     }
 
-    /// The agent's folder or, if that is outside the work tree, the root.
+    /// The agent's folder or, if that is outside the work tree or in a nested repository, the root.
     pub fn dir(&self) -> PathBuf {
-        Some(fs::resolve(&self.request.cwd))
-            .filter(|cwd| cwd.starts_with(&self.project.root))
-            .unwrap_or_else(|| self.project.root.clone())
+        let (cwd, root) = (fs::resolve(&self.request.cwd), &self.project.root);
+        let is_inside = self.project.work_tree_of(&cwd).is_some_and(|tree| tree.root == *root);
+        if is_inside { cwd } else { root.clone() }
     }
 
     /// The work tree at exactly this root. One may have been removed, or its folder reused.

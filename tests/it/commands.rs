@@ -158,7 +158,7 @@ fn a_terminal_gets_progress_and_colour() {
     project.write("formatters.toml", "[gate.tests]\nrun = \"sleep 0.5\"\n");
     let shown =
         project.shell("python3 -c 'import pty; pty.spawn([\"editgate\", \"check\"])'").stdout;
-    assert_has(&shown, "Running project-wide checkers and 1 gate");
+    assert_has(&shown, "Running tests");
     assert_has(&shown, "\x1b[32mGate \"tests\" passed");
 }
 

@@ -38,7 +38,8 @@ When you finish, editgate runs these gates, and tells you if one fails:
   tests: pytest -q
   web (in web): npm test
 Gates for `git push` only:
-  slow: ./soak"
+  slow: ./soak
+To run the gates sooner, use `editgate check`. Its report is short, and its passes count when you finish."
         )
     );
     assert_eq!(answer.for_person(), "");

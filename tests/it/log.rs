@@ -245,6 +245,8 @@ unit              2         6s       3s       3s
 e2e               1         5s       5s       5s
 
 Slowest gate: e2e (5s)
+Fixed: 1 tool run changed a file
+Caught: 1 tool run had findings, and 1 gate run failed
 Blocks: 1 of 2 stops
 Guards: 1 denied, 0 asked
 Shell commands: 1

@@ -79,8 +79,9 @@ impl Sandbox {
             .with_env("HOME", &home)
             .with_env("USERPROFILE", &home)
             .with_env("EDITGATE_STATE_DIR", state)
-            // No test depends on how fast a linter is, unless it says so.
+            // No test depends on how fast a linter or a gate is, unless it says so.
             .with_env("EDITGATE_EDIT_WAIT", "all")
+            .with_env("EDITGATE_SLOW", "1h")
             .with_env("LANG", "C.UTF-8")
             .with_env("GIT_CONFIG_NOSYSTEM", "1")
             .with_path(Path::new(EDITGATE).parent().unwrap())
@@ -115,6 +116,16 @@ impl Sandbox {
         self.with_path(&toolbox("go").join("bin"))
             .with_env("GOCACHE", cache)
             .with_env("CGO_ENABLED", "0")
+    }
+
+    /// Claude Code runs in a terminal, where a person can be asked.
+    pub fn attended(self) -> Self {
+        self.with_env("CLAUDE_CODE_SESSION_ATTENDED", "1")
+    }
+
+    /// What `editgate status` says.
+    pub fn status(&self) -> serde_json::Value {
+        serde_json::from_str(&self.run(&["status", "--format", "json"]).stdout).unwrap()
     }
 
     pub fn with_config(self, text: &str) -> Self {

@@ -1,0 +1,180 @@
+//! Checks that run apart from any hook: `[stop] wait`, early gates, and checkers after an edit.
+
+use serde_json::json;
+
+use crate::stop::runs;
+use crate::support::{
+    Answer, EDITGATE, Ran, Sandbox, assert_has, assert_lacks, eventually, finish,
+};
+
+/// A gate that counts its runs, goes on until the test writes `../go`, and fails on a bad state.
+fn held(more_config: &str) -> Sandbox {
+    let run = "echo $$ >../pid; echo >>../runs; echo warming up; \
+        until test -e ../go; do sleep 0.05; done; ! grep bad state.txt";
+    let config = format!("[gate.tests]\nrun = \"{run}\"\n{more_config}");
+    let project = Sandbox::new().attended().with_config(&config);
+    project.write("state.txt", "good\n");
+    project.commit();
+    project.prompt();
+    project
+}
+
+const WAIT: &str = "[stop]\nwait = \"1s\"\n";
+
+fn waker(project: &Sandbox) -> Ran {
+    let event = project.event("Stop", json!({ "stop_hook_active": false })).to_string();
+    let mut command = project.command(EDITGATE);
+    finish(
+        command.args(["hook", "--wake"]).env("CLAUDE_PROJECT_DIR", &project.root),
+        event.as_bytes(),
+    )
+}
+
+/// Starts both hooks of a Stop as the client does. `meanwhile` runs once the turn has ended.
+fn stop_and_wake(project: &Sandbox, meanwhile: impl FnOnce(&Answer)) -> Ran {
+    /// Ends the gate if an assertion fails, so that the test fails rather than hangs.
+    struct Release<'a>(&'a Sandbox);
+    impl Drop for Release<'_> {
+        fn drop(&mut self) {
+            self.0.write("../go", "");
+        }
+    }
+    std::thread::scope(|scope| {
+        let waking = scope.spawn(|| waker(project));
+        let release = Release(project);
+        meanwhile(&project.stop());
+        drop(release);
+        waking.join().unwrap()
+    })
+}
+
+#[track_caller]
+fn await_runs(project: &Sandbox, count: usize) {
+    assert!(eventually(|| runs(project) == count), "{} runs", runs(project));
+}
+
+fn await_idle(project: &Sandbox) {
+    assert!(eventually(|| project.status()["running"] == json!([])));
+}
+
+#[test]
+fn the_turn_ends_while_the_gate_runs_and_a_late_failure_wakes_the_agent() {
+    let project = held(WAIT);
+    project.agent_writes("state.txt", "bad\n");
+    let woken = stop_and_wake(&project, |stop| {
+        assert!(!stop.blocks(), "{stop:?}");
+        assert_has(stop.for_person(), "still running: gate \"tests\"");
+        assert!(eventually(|| project.run(&["status"]).stdout.contains("  | warming up")));
+        assert_eq!(project.status()["running"][0]["background"], true);
+    });
+    assert_eq!((woken.code, runs(&project)), (2, 1), "{woken:?}");
+    assert_has(&woken.stderr, "not finished, because gate \"tests\" fails");
+}
+
+#[test]
+fn a_late_pass_wakes_nobody_and_leaves_nothing_owed() {
+    let project = held(WAIT);
+    project.agent_writes("state.txt", "fine\n");
+    let woken = stop_and_wake(&project, |stop| assert_has(stop.for_person(), "still running"));
+    assert_eq!((woken.code, woken.stderr.as_str()), (0, ""));
+    assert_eq!(project.status()["owed"], false);
+    project.prompt().assert_silent();
+    project.commit();
+    assert_eq!((project.run(&["pre-push"]).code, runs(&project)), (0, 1));
+}
+
+#[test]
+fn a_verdict_that_never_came_is_owed_at_the_next_prompt_and_stop() {
+    let project = held(WAIT);
+    project.agent_writes("state.txt", "bad\n");
+    let woken = stop_and_wake(&project, |_| {
+        await_runs(&project, 1);
+        project.run(&["worker", "stop"]);
+        project.assert_ended("../pid");
+    });
+    assert_eq!(woken.code, 0);
+    assert_has(project.prompt().for_person(), "have not passed yet");
+    let stop = project.stop();
+    assert_has(&format!("{stop:?}"), r#"gate \"tests\" fails"#);
+}
+
+#[test]
+fn stop_waits_for_everything_if_nobody_attends_or_nothing_can_wake_the_agent() {
+    for attended in ["0", "1"] {
+        let project = held(WAIT).with_env("CLAUDE_CODE_SESSION_ATTENDED", attended);
+        project.agent_writes("state.txt", "bad\n");
+        std::thread::scope(|scope| {
+            scope.spawn(|| project.shell("sleep 3; touch ../go"));
+            scope.spawn(|| (attended == "0").then(|| waker(&project)));
+            assert!(project.stop().blocks());
+        });
+    }
+}
+
+#[test]
+fn a_gate_starts_early_only_if_asked_and_stop_joins_it() {
+    let project = held("early = true\n");
+    project.agent_writes("state.txt", "fine\n").assert_silent();
+    await_runs(&project, 1);
+    std::thread::scope(|scope| {
+        scope.spawn(|| project.shell("sleep 1; touch ../go"));
+        project.stop().assert_silent();
+    });
+    assert_eq!(runs(&project), 1);
+
+    let project = held("");
+    project.agent_writes("state.txt", "fine\n");
+    assert!(!project.state.join("v1/orders").exists());
+}
+
+#[test]
+fn an_early_run_gives_way_to_the_agents_command_and_to_a_newer_edit() {
+    let project = held("early = true\n");
+    project.agent_writes("state.txt", "fine\n");
+    await_runs(&project, 1);
+    project.write("../own-tests.sh", "! ps -o stat= -p $(cat ../pid) | grep -qv Z");
+    project.agent_runs("sh ../own-tests.sh");
+    await_runs(&project, 2);
+    project.write("../second", project.read("../pid"));
+    project.agent_writes("state.txt", "bad\n");
+    project.assert_ended("../second");
+    project.write("../go", "");
+    assert!(project.stop().blocks());
+    await_idle(&project);
+}
+
+#[test]
+fn following_the_status_prints_the_output_and_ends_with_the_run() {
+    let project = held("early = true\n");
+    project.agent_writes("state.txt", "bad\n");
+    await_runs(&project, 1);
+    let ran = project
+        .shell("editgate status --follow | { read -r first; echo \"$first\"; touch ../go; cat; }");
+    assert_has(&ran.stdout, "tests is running in the background");
+}
+
+#[test]
+fn a_type_error_in_an_edited_file_arrives_once_with_a_later_event_and_a_callers_at_stop() {
+    let config = "[lang.python]\nfix = []\ncheck = [\"mypy\"]\n";
+    let project =
+        Sandbox::new().with_python().with_config(config).with_env("EDITGATE_EDIT_WAIT", "2s");
+    project.write("mypy.ini", "[mypy]\nfiles = .\n");
+    project.write("prices.py", "def price(cents: int) -> int:\n    return cents\n");
+    project.write("shop.py", "from prices import price\n\nprice(1)\n");
+    project.commit();
+    project.prompt();
+    let edit =
+        project.agent_writes("prices.py", "def price(cents: str) -> int:\n    return cents\n");
+    assert_lacks(edit.for_agent(), "Incompatible");
+    let next_event = || project.hook("PostToolBatch", json!({})).for_agent().to_owned();
+    let mut heard = String::new();
+    assert!(eventually(|| {
+        heard = next_event();
+        !heard.is_empty()
+    }));
+    assert_has(&heard, "Incompatible return value");
+    assert_lacks(&heard, "shop.py");
+    await_idle(&project);
+    assert_eq!(next_event(), "");
+    assert_has(project.stop().reason(), "shop.py:3");
+}

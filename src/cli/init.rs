@@ -1,20 +1,20 @@
 //! `editgate init`.
 
 use std::io::IsTerminal;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
 use super::{present, print};
 use crate::agent::Client;
 use crate::catalog;
+use crate::checks::{self, Check, Report, Setting, Trigger};
 use crate::config::{Config, FILE_NAME, Gate, Language, Occasion};
-use crate::install::{
-    self, Rewrite, WiringNeeds, WiringScope, config_file, gate_trial, push_hook, wiring,
-};
+use crate::install::{self, Rewrite, WiringNeeds, WiringScope, config_file, push_hook, wiring};
 use crate::model::text::{one_line, plain};
 use crate::model::{Agent, Deadline, Status};
-use crate::plan::Project;
 use crate::plan::propose::{Proposal, ProposedGate};
+use crate::plan::{self, Project};
 use crate::state::trust;
 use crate::sys::git::Git;
 
@@ -110,14 +110,28 @@ pub fn run(args: &Args) -> Result<Status> {
         && !gates.is_empty()
         && confirm("\nRun the tests once now, to see which settings suit them?")?
     {
-        for gate in &config.gates {
-            let spinner = present::progress(format!("Running {}", describe(&gate.run, None)));
-            let lines = gate_trial::try_out(&project, gate, &config.stop);
-            drop(spinner);
-            print(&lines.iter().map(|line| one_line(line) + "\n").collect::<String>())?;
-        }
+        try_gates(&config)?;
     }
     Ok(Status::Good)
+}
+
+/// Runs the gates as `check` does, and suggests the settings that suit their results.
+fn try_gates(config: &Config) -> Result<()> {
+    // The project that was read at the start does not know the new configuration.
+    let (project, started) = (super::current_project()?, Instant::now());
+    let mut gates = Vec::new();
+    for gate in &config.gates {
+        gates.push(Check::of_gate(gate, &project.root, &gates));
+    }
+    let setting = Setting::new(&project, Trigger::Check, checks::time_for(&project, &gates));
+    let mut report = Report::of(&project, Vec::new());
+    let spinner = present::progress("Running the tests".to_owned());
+    checks::judge(&setting, &gates, &mut None, &mut report);
+    drop(spinner);
+    report.hide_secrets(&project);
+    print(&present::report(&report, started.elapsed()))?;
+    let advice = |gate| install::suite_advice(&project.root, gate, &config.stop);
+    print(&section("Suggestions", &config.gates.iter().flat_map(advice).collect::<Vec<_>>()))
 }
 
 fn given_gate(run: &str) -> ProposedGate {
@@ -221,6 +235,8 @@ fn effects(args: &Args, project: &Project, proposal: &Proposal, configs: &[&Conf
         on_edit
             .push("Nothing runs yet: no formatter or linter applies to the files here.".to_owned());
     }
+
+    on_edit.extend(plan::unserved_kinds(project, &plan::files_of(project)));
 
     let checked = vec!["The edited files are checked.".to_owned()];
     let mut at_stop =

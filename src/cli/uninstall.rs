@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::init::carry_out;
 use super::print;
+use crate::debt;
 use crate::install::{self, Rewrite, WiringScope, lfs, push_hook, wiring};
 use crate::model::text::plain;
-use crate::model::{Agent, Deadline, Status};
-use crate::sys::git::Git;
+use crate::model::{Agent, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,11 +57,8 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     }
     carry_out(&project, &rewrites, args.dry_run)?;
-    if is_whole && !args.dry_run && project.git.is_some() {
-        let git = Git::new(&project.root, Deadline::never());
-        if let Ok(marker) = git.text(["rev-parse", "--git-path", "editgate-owed"]) {
-            let _ = std::fs::remove_file(project.root.join(marker));
-        }
+    if is_whole && !args.dry_run {
+        debt::remove_mark(&project);
         if rewrites.iter().any(|rewrite| rewrite.path.ends_with("pre-push")) {
             lfs::hand_back_hook(&project);
         }

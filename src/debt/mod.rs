@@ -16,3 +16,4 @@ mod witness;
 pub use authors::Author;
 pub use owed::{Owed, note_ignored_writes};
 pub use record::{Debt, is_owed, left_by_others};
+pub use witness::remove_mark;

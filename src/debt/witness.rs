@@ -28,8 +28,12 @@ pub fn restore(project: &Project) -> bool {
 /// No debt is left open.
 pub fn close(project: &Project) {
     if state::load::<String>(&counterpart(project)).is_some() {
-        let _ = mark(project).map(std::fs::remove_file);
+        remove_mark(project);
     }
+}
+
+pub fn remove_mark(project: &Project) {
+    let _ = mark(project).map(std::fs::remove_file);
 }
 
 fn mark(project: &Project) -> Option<PathBuf> {

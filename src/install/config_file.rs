@@ -5,14 +5,12 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow, bail};
 
 use super::file::{self, Rewrite};
-use crate::config::{Config, FILE_NAME};
+use crate::config::{Config, FILE_NAME, LOCAL_FILE_NAME};
 use crate::model::Deadline;
 use crate::plan::propose::{Proposal, ProposedGate};
 use crate::plan::{Loaded, Project};
 use crate::sys::fs::path_from_bytes;
 use crate::sys::git::{self, Git};
-
-pub(super) const LOCAL_FILE: &str = "formatters.local.toml";
 
 /// Writes the root's file if there is none, or adds `gates` to the end of it.
 pub fn write(
@@ -51,13 +49,13 @@ pub fn ignore_local_file(project: &Project) -> Result<Option<Rewrite>> {
     let old = before.as_deref().unwrap_or("");
     let newline = file::line_ending(old);
     let gap = if old.is_empty() || old.ends_with('\n') { "" } else { newline };
-    let after = format!("{old}{gap}{LOCAL_FILE}{newline}");
+    let after = format!("{old}{gap}{LOCAL_FILE_NAME}{newline}");
     Ok(Some(Rewrite::new(&path, before, Some(after))))
 }
 
 pub(super) fn is_local_file_ignored(project: &Project) -> bool {
     let git = Git::new(&project.root, Deadline::never());
-    git.text(["check-ignore", "--no-index", LOCAL_FILE]).is_ok()
+    git.text(["check-ignore", "--no-index", LOCAL_FILE_NAME]).is_ok()
 }
 
 /// The root's configuration, which must have no mistake in it.

@@ -8,6 +8,6 @@ mod metadata;
 mod npm;
 mod plugin;
 mod python;
-mod recipes;
+pub mod recipes;
 mod registry;
 mod team;

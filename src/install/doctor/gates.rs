@@ -1,27 +1,25 @@
 //! Whether the project's gates can start, and whether their settings suit them.
 
 use std::path::Path;
-use std::time::Duration;
 
 use super::diagnosis::{Diagnosis, fault};
 use crate::config::{Config, Gate, Occasion};
 use crate::environment::Environment;
-use crate::install::gate_trial;
-use crate::model::{Deadline, describe_duration};
+use crate::install::suite_advice::suite_advice;
+use crate::model::Deadline;
 use crate::plan::Project;
-use crate::state::log;
 use crate::sys::process::{Exit, Job};
 
-/// No gate is run, since a test suite can be slow or touch a database. The log has its last run.
+/// No gate is run, since a test suite can be slow or touch a database.
 pub fn examine(project: &Project, configs: &[&Config]) -> Vec<Diagnosis> {
     let gates = || configs.iter().flat_map(|config| &config.gates);
-    let runs = log::Reader::default().read_new().unwrap_or_default();
     let mut checks = Vec::new();
-    for config in configs {
-        for gate in &config.gates {
-            checks.push(examine_gate(project, gate));
-            checks.extend(advice(project, config, gate, &runs));
-        }
+    for gate in gates() {
+        checks.push(examine_gate(project, gate));
+        let environment = Environment::at(&project.root, &gate.dir);
+        checks.extend(environment.doubt().map(|doubt| Diagnosis::Note(doubt.to_owned())));
+        let advice = suite_advice(&project.root, gate, &configs[0].stop);
+        checks.extend(advice.into_iter().map(Diagnosis::Note));
     }
     if !gates().any(|gate| gate.on.contains(&Occasion::Stop)) {
         checks.push(fault(
@@ -30,29 +28,6 @@ pub fn examine(project: &Project, configs: &[&Config]) -> Vec<Diagnosis> {
         ));
     }
     checks
-}
-
-fn advice(
-    project: &Project,
-    config: &Config,
-    gate: &Gate,
-    runs: &[log::Line],
-) -> Option<Diagnosis> {
-    let last = runs.iter().rfind(|run| {
-        run.kind == log::Kind::Gate
-            && run.name == gate.name
-            && Path::new(&run.root) == project.root
-            && ["passed", "failed"].contains(&run.outcome.as_str())
-    })?;
-    let elapsed = Duration::from_millis(last.ms?);
-    let advice = gate_trial::advice(&config.stop, last.outcome == "failed", elapsed);
-    let (name, outcome, time) = (&gate.name, &last.outcome, describe_duration(elapsed));
-    (!advice.is_empty()).then(|| {
-        Diagnosis::Note(format!(
-            "The gate {name} last {outcome} after {time}.\n{}",
-            advice.join("\n")
-        ))
-    })
 }
 
 fn examine_gate(project: &Project, gate: &Gate) -> Diagnosis {

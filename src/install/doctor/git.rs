@@ -3,27 +3,50 @@
 use std::path::Path;
 
 use super::diagnosis::{Diagnosis, fault};
-use crate::install::config_file::{LOCAL_FILE, is_local_file_ignored};
+use crate::config::LOCAL_FILE_NAME;
+use crate::install::config_file::is_local_file_ignored;
 use crate::install::push_hook::{HookPlaces, is_executable, runs_editgate};
 use crate::model::Deadline;
 use crate::plan::Project;
 use crate::sys::fs;
 use crate::sys::git::Git;
 
+const OLDEST_GIT: [u32; 2] = [2, 25];
+
 pub fn examine(project: &Project) -> Vec<Diagnosis> {
     let jj = project.root.join(".jj").is_dir().then(|| {
         let note = "`jj git push` runs no hook, so run `editgate pre-push` before it.";
         Diagnosis::Note(note.to_owned())
     });
-    let checks = [refusal(project).or_else(|| local_file(project)), push_hook(project), jj];
+    let checks = [
+        too_old(project),
+        refusal(project).or_else(|| local_file(project)),
+        push_hook(project),
+        jj,
+    ];
     checks.into_iter().flatten().collect()
 }
 
+fn too_old(project: &Project) -> Option<Diagnosis> {
+    let said = Git::new(&project.root, Deadline::never()).text(["--version"]).ok()?;
+    let version = said.split(' ').nth(2)?;
+    let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
+    let [major, minor] = OLDEST_GIT;
+    (numbers.get(..2)? < &OLDEST_GIT[..]).then(|| {
+        fault(
+            format!("Git {version} is too old for editgate."),
+            format!("Install git {major}.{minor} or later."),
+        )
+    })
+}
+
 fn local_file(project: &Project) -> Option<Diagnosis> {
-    let is_there = project.git.is_some() && project.root.join(LOCAL_FILE).exists();
+    let is_there = project.git.is_some() && project.root.join(LOCAL_FILE_NAME).exists();
     (is_there && !is_local_file_ignored(project)).then(|| {
         fault(
-            format!("Git does not ignore {LOCAL_FILE}, so your own settings may get committed."),
+            format!(
+                "Git does not ignore {LOCAL_FILE_NAME}, so your own settings may get committed."
+            ),
             "Run `editgate init`, or add it to .gitignore.",
         )
     })

@@ -17,7 +17,7 @@ use diagnosis::fault;
 use super::config_file;
 use super::needs::WiringNeeds;
 use crate::config::Config;
-use crate::plan::Project;
+use crate::plan::{self, Project};
 
 /// `started_in` stands for the folder in which the person starts their client. `on_step` is told
 /// what is being done.
@@ -36,7 +36,8 @@ pub fn examine(
         problems.map(|problem| fault(problem.with_caret(&project.root), "Correct it.")).collect();
 
     on_step("Looking for files to try the tools on");
-    let survey = tools::ToolSamples::of(project, &configs);
+    let files = plan::files_of(project);
+    let survey = tools::ToolSamples::of(project, &files, &configs);
     checks.extend(clients::examine(
         project,
         started_in,
@@ -50,6 +51,7 @@ pub fn examine(
         checks.extend(survey.examine(project, on_step));
     }
     if root.is_ok() {
+        checks.extend(plan::unserved_kinds(project, &files).map(Diagnosis::Note));
         checks.extend(gates::examine(project, &configs));
     }
     checks.extend(git::examine(project));

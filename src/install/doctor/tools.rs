@@ -14,8 +14,6 @@ use crate::sys::parallel;
 
 /// For each set of tools, this many files are tried.
 const SAMPLES: usize = 4;
-/// In a large repository, the rest of the files add nothing but waiting.
-const WALK_LIMIT: usize = 50_000;
 /// For one tool on one file.
 const TIME_LIMIT: Duration = Duration::from_secs(45);
 
@@ -25,16 +23,9 @@ pub struct ToolSamples {
 }
 
 impl ToolSamples {
-    pub fn of(project: &Project, configs: &[&Config]) -> Self {
-        let mut walk = ignore::WalkBuilder::new(&project.root);
-        walk.require_git(false).sort_by_file_name(Ord::cmp);
-        walk.filter_entry(|entry| {
-            entry.file_name() != "node_modules" && !entry.path().join(".git").exists()
-        });
-        let entries = walk.build().flatten().take(WALK_LIMIT);
-        let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    pub fn of(project: &Project, files: &[PathBuf], configs: &[&Config]) -> Self {
         let mut alike = BTreeMap::<_, usize>::new();
-        let files = files.map(ignore::DirEntry::into_path).filter(|file| {
+        let files = files.iter().cloned().filter(|file| {
             let seen =
                 alike.entry((file.with_file_name(""), file.extension().map(ToOwned::to_owned)));
             *seen.and_modify(|count| *count += 1).or_default() < SAMPLES

@@ -68,30 +68,3 @@ fn stop_waits_for_a_background_agent_and_not_for_a_server() {
 fn guards_deny_and_the_person_is_told_when_stop_gives_way() {
     assert_has(&is_guarded_and_let_go("claude", "claude").output, "the checks still fail");
 }
-
-#[test]
-#[cfg(unix)]
-fn in_a_terminal_a_guards_question_goes_to_the_person() {
-    let project = set_up(&[]);
-    let ignore = |rules| {
-        let new = format!("line-length = 100\nlint.ignore = [{rules:?}]");
-        json!(["edit", "pyproject.toml", "line-length = 100", new])
-    };
-    let steps = json!([
-        ["read", "pyproject.toml"],
-        ignore("E"),
-        ["refuse"],
-        ["prompt", "Try the other."],
-        ignore("F"),
-        ["approve"],
-        ["write", "calc.py", "def add(a, b):\n    return a + b\n"],
-        ["finish"],
-    ]);
-    let run = drive(&project, "claude-terminal", steps);
-    assert_has(&run.output, "editgate: ");
-    assert_eq!(
-        project.read("pyproject.toml"),
-        "[tool.ruff]\nline-length = 100\nlint.ignore = [\"F\"]\n"
-    );
-    assert_eq!(logged(&project, "guard"), ["ask", "ask"]);
-}

@@ -350,16 +350,28 @@ fn a_tool_that_times_out_is_named_with_its_file() {
 }
 
 #[test]
-fn a_gate_that_was_red_and_slow_gets_advice_until_it_is_followed() {
+fn a_common_kind_of_file_without_a_tool_is_named_by_init_too() {
     let project = healthy();
-    let run = json!({
-        "version": 1, "time": "2026-01-01T00:00:00.000Z", "kind": "gate", "root": project.root,
-        "name": "tests", "subject": "true", "outcome": "failed", "ms": 90_000,
-    });
-    project.write("../state/log/log.jsonl", format!("{run}\n"));
-    let said = succeeds(&project, "doctor");
-    let settings: Vec<_> = said.split('`').filter(|part| part.contains(" = ")).collect();
-    assert_eq!(settings, ["known-failures = \"allow\"", "wait = \"5s\""]);
-    let project = project.with_config(&format!("{CONFIG}[stop]\n{}\n", settings.join("\n")));
-    assert_lacks(&succeeds(&project, "doctor"), "last failed");
+    for name in ["a.vue", "b.vue", "c.vue", "b.txt", "c.txt", "rare.rb"] {
+        project.write(name, "good\n");
+    }
+    for command in ["doctor", "init"] {
+        assert_has(&succeeds(&project, command), "these kinds of file: .vue (3 files). ");
+    }
+}
+
+#[test]
+fn a_git_that_is_too_old() {
+    let project = healthy();
+    let git = which::which("git").unwrap();
+    let bin = project.outside.join("bin");
+    let project = project.with_path(&bin);
+    let claims = |version: &str| {
+        let answer = format!("case $* in *--version) echo git version {version}; exit; esac");
+        project.script("../bin/git", &format!("{answer}\nexec '{}' \"$@\"", git.display()));
+    };
+    claims("2.9.5");
+    finds_only(&project, "Git 2.9.5 is too old", "2.25 or later");
+    claims("2.25.0.windows.1");
+    succeeds(&project, "doctor");
 }

@@ -345,3 +345,16 @@ fn with_the_sandbox_on_no_deny_rule_keeps_the_tests_from_their_env_file() {
     assert_lacks(&project.read(SETTINGS), "Read(");
     assert_lacks(&succeeds(&project, "doctor"), "sandbox");
 }
+
+#[test]
+fn uninstall_leaves_nothing_of_an_unfinished_turn_in_the_git_folder() {
+    let project = Sandbox::new().with_config(super::CONFIG);
+    succeeds(&project, "init");
+    project.prompt();
+    project.agent_writes("a.txt", "bad\n");
+    assert!(project.stop().blocks());
+    let ours = || project.shell("find .git -name '*editgate*'").stdout;
+    assert_eq!(ours(), ".git/editgate-owed\n");
+    succeeds(&project, "uninstall");
+    assert_eq!(ours(), "");
+}

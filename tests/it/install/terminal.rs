@@ -11,19 +11,47 @@ pub fn typed(project: &Sandbox, arguments: &[&str], keys: &str) -> String {
 }
 
 #[test]
-fn init_tries_the_gate_if_the_person_agrees_and_advises_on_a_red_one() {
-    for (gate, keys, result, is_advised) in [
-        ("touch ran", "n\n", "Run the tests once now", false),
-        ("touch ran", "y\n", "The gate tests passed", false),
-        ("touch ran; exit 1", "y\n", "The gate tests failed", true),
-        ("touch ran; no-such-runner", "y\n", "The gate tests could not start", false),
+fn init_tries_the_gate_only_if_the_person_agrees() {
+    for (gate, keys, result) in [
+        ("touch ../ran", "n\n", "Run the tests once now"),
+        ("touch ../ran", "y\n", "Gate \"tests\" passed"),
+        ("touch ../ran; echo no database; exit 1", "y\n", "no database"),
+        ("touch ../ran; no-such-runner", "y\n", "not found"),
     ] {
         let project = Sandbox::new();
         let shown = typed(&project, &["init", "--gate", gate], keys);
-        assert_has(&shown, result);
-        assert_eq!(shown.contains("known-failures = \"allow\""), is_advised, "{shown}");
-        assert_eq!(project.path("ran").exists(), keys == "y\n");
+        assert_has(shown.split_once("must pass").unwrap().1, result);
+        // No test is named, so no failure could count as known.
+        assert_lacks(&shown, "Suggestions");
+        assert_eq!(project.path("../ran").exists(), keys == "y\n");
     }
+}
+
+#[test]
+fn the_settings_that_are_suggested_for_a_red_and_slow_suite_can_be_followed() {
+    let project = Sandbox::new().with_python();
+    project.write("test_old.py", "def test_old():\n    assert 1 == 2\n");
+    project.write("conftest.py", "import os, time\nif os.path.exists('../slow'): time.sleep(15)\n");
+    project.write("../slow", "");
+    let shown = typed(&project, &["init", "--gate", "pytest -q"], "y\n");
+    assert_has(&shown, "assert 1 == 2");
+    let suggested = |said: &str| -> Vec<String> {
+        let quoted = said.split("set `").skip(1).filter_map(|rest| rest.split('`').next());
+        quoted.map(str::to_owned).collect()
+    };
+    assert_eq!(suggested(&shown), ["known-failures = \"allow\"", "wait = \"5s\""]);
+    assert_eq!(suggested(&succeeds(&project, "doctor")), suggested(&shown));
+
+    let settings = format!("[stop]\n{}\n", suggested(&shown).join("\n"));
+    project.write("formatters.toml", project.read("formatters.toml") + &settings);
+    assert_eq!(suggested(&succeeds(&project, "doctor")), [""; 0]);
+    std::fs::remove_file(project.path("../slow")).unwrap();
+    project.commit();
+    project.prompt();
+    project.agent_writes("notes.py", "x = 1\n");
+    let answer = project.stop();
+    assert!(!answer.blocks(), "{answer:?}");
+    assert_has(answer.for_person(), "1 test that failed before");
 }
 
 #[test]

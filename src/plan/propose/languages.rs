@@ -17,15 +17,15 @@ const EXCLUDE_LIMIT: usize = 4;
 
 #[derive(Default)]
 pub struct Survey {
-    languages: BTreeMap<String, Language>,
+    languages: BTreeMap<String, LanguageTools>,
     /// By topic.
     pub notes: BTreeMap<String, String>,
 }
 
 #[derive(Default)]
-struct Language {
+struct LanguageTools {
     /// Each set of tools that some file gets, with the folder that holds all such files.
-    choices: BTreeMap<Choice, PathBuf>,
+    choices: BTreeMap<ToolChoice, PathBuf>,
     /// For the files that only detection would leave alone.
     excludes: BTreeSet<String>,
     /// Whether one list in the configuration gives every file what detection gives it.
@@ -33,7 +33,7 @@ struct Language {
 }
 
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Choice {
+struct ToolChoice {
     fix: Vec<String>,
     check: Vec<String>,
     at_stop: Vec<String>,
@@ -43,12 +43,12 @@ impl Survey {
     /// `is_whole` says that `files` are all that the project has.
     pub fn of(project: &Project, files: &[PathBuf], is_whole: bool) -> Self {
         let mut survey = Self::default();
-        let mut planned: Vec<(PathBuf, String, Choice)> = Vec::new();
+        let mut planned: Vec<(PathBuf, String, ToolChoice)> = Vec::new();
         for plan in files.iter().filter_map(|file| plan_file(project, file).ok()) {
             let Some(name) = plan.language.clone() else { continue };
             survey.add(project, &name, &plan);
             if plan.config.dir == project.root {
-                planned.push((plan.path.clone(), name, Choice::of(&plan)));
+                planned.push((plan.path.clone(), name, ToolChoice::of(&plan)));
             }
         }
         survey.languages.retain(|_, language| !language.choices.is_empty());
@@ -60,7 +60,7 @@ impl Survey {
         for (file, name, detected) in planned {
             if let Some(language) = survey.languages.get_mut(&name).filter(|it| it.can_be_listed) {
                 let listed =
-                    draft.clone().map(|draft| Choice::of(&plan_with(project, draft, &file)));
+                    draft.clone().map(|draft| ToolChoice::of(&plan_with(project, draft, &file)));
                 language.can_be_listed = listed.is_ok_and(|listed| listed == detected);
             }
         }
@@ -71,7 +71,8 @@ impl Survey {
         let language = self.languages.entry(name.to_owned()).or_default();
         if plan.has_tools() {
             let folder = PathBuf::from(project.show(plan.path.parent().unwrap_or(&plan.path)));
-            let common = language.choices.entry(Choice::of(plan)).or_insert_with(|| folder.clone());
+            let common =
+                language.choices.entry(ToolChoice::of(plan)).or_insert_with(|| folder.clone());
             *common = common_folder(std::mem::take(common), folder);
         } else if let Some(skipped) = &plan.skipped {
             let rule =
@@ -134,15 +135,16 @@ impl Survey {
     }
 }
 
-impl Language {
+impl LanguageTools {
     /// Each tool once, with its folder if it is only for a part of the language's files.
     fn describe(&self) -> String {
-        let mut fullest_first: Vec<&Choice> = self.choices.keys().collect();
+        let mut fullest_first: Vec<&ToolChoice> = self.choices.keys().collect();
         fullest_first.sort_by_key(|choice| Reverse(choice.count()));
         let fixers = fullest_first.iter().flat_map(|choice| &choice.fix);
         let names = fixers.chain(fullest_first.iter().flat_map(|choice| choice.names()));
         let describe = |name: &String| {
-            let has_it = |(choice, _): &(&Choice, &PathBuf)| choice.names().any(|own| own == name);
+            let has_it =
+                |(choice, _): &(&ToolChoice, &PathBuf)| choice.names().any(|own| own == name);
             let folders = self.choices.iter().filter(has_it).map(|(_, folder)| folder.clone());
             let is_for_part = !self.choices.iter().all(|entry| has_it(&entry));
             let folder = folders.reduce(common_folder).filter(|_| is_for_part).unwrap_or_default();
@@ -163,7 +165,7 @@ fn common_folder(mut one: PathBuf, other: PathBuf) -> PathBuf {
     one
 }
 
-impl Choice {
+impl ToolChoice {
     fn of(plan: &FilePlan) -> Self {
         let names = |tools: Vec<&Tool>| tools.iter().map(|tool| tool.name.clone()).collect();
         let (at_stop, check) =

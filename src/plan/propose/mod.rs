@@ -1,14 +1,25 @@
 //! What `init` offers to write for a project.
 
+mod choice;
 mod gates;
+mod hindrance;
+mod known_runs;
 mod languages;
-mod scripts;
+mod needs;
+mod options;
+mod package;
+mod pattern;
+mod recipes;
+mod testing;
+mod watching;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
+pub use gates::ProposedGate;
 use languages::Survey;
+pub use needs::unmet_need;
 
 use super::{Project, skip};
 
@@ -23,14 +34,6 @@ pub struct Proposal {
     /// What the person should know, such as an ambiguity or a tool that is not installed.
     pub notes: Vec<String>,
     tools_text: String,
-}
-
-#[derive(Clone)]
-pub struct ProposedGate {
-    pub name: String,
-    pub run: String,
-    /// Relative to the project; `None` for its root.
-    pub dir: Option<String>,
 }
 
 impl Proposal {

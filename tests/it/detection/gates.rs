@@ -12,15 +12,7 @@ const CRATE: &str = "[package]\nname = 'a'";
 fn gates(files: &[(&str, &str)]) -> Vec<String> {
     let project = project(files);
     project.succeeds(&["init", "--yes"]);
-    let config: Value = toml::from_str(&project.read("formatters.toml")).unwrap();
-    let describe = |(_, gate): (_, &Value)| {
-        let dir = gate["dir"].as_str().map(|dir| format!("{dir}: ")).unwrap_or_default();
-        dir + gate["run"].as_str().unwrap()
-    };
-    let mut gates: Vec<_> =
-        config["gate"].as_object().into_iter().flatten().map(describe).collect();
-    gates.sort();
-    gates
+    crate::ecosystems::gates(&project)
 }
 
 fn for_scripts(scripts: Value, lockfile: &str) -> Vec<String> {
@@ -132,7 +124,7 @@ fn a_recipe_is_proposed_where_no_runner_is_known() {
     assert!(
         gates(&[("justfile", "test name:\n    ./run\n"), ("Makefile", "test := 1")]).is_empty()
     );
-    assert_eq!(gates(&[("Makefile", "test:\n\t./run\n"), ("Cargo.toml", CRATE)]), ["cargo test"]);
+    assert_eq!(gates(&[("Makefile", "test:\n\t./run\n"), ("Cargo.toml", CRATE)]), ["make test"]);
     assert_eq!(gates(&[("deno.json", r#"{"tasks": {"test": "deno test"}}"#)]), ["deno task test"]);
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::outcome::Task;
+use crate::formats::document::strings;
 use crate::plan::{Folder, Tool};
 use crate::state;
 use crate::sys::fs::{self, upward};
@@ -61,6 +62,8 @@ fn expand(tool: &Tool, word: &str, files: &[&Path]) -> Vec<OsString> {
     } else if word.contains("{rust-edition}") {
         let edition = files.first().and_then(|file| rust_edition(file, &tool.root));
         edition.iter().map(|edition| fill("{rust-edition}", edition.as_ref())).collect()
+    } else if word.contains("{go-formatters}") {
+        go_formatters(tool).iter().map(|list| fill("{go-formatters}", list.as_ref())).collect()
     } else {
         vec![word.into()]
     }
@@ -125,6 +128,16 @@ fn rust_edition(file: &Path, root: &Path) -> Option<String> {
     std::iter::once(nearest).chain(manifests).find_map(|manifest| {
         Some(manifest.get("workspace")?.get("package")?.get("edition")?.as_str()?.to_owned())
     })
+}
+
+/// The formatters that golangci-lint has enabled beside goimports, if that is one of them.
+fn go_formatters(tool: &Tool) -> Option<String> {
+    let names = ["json", "toml", "yaml", "yml"].map(|kind| format!(".golangci.{kind}"));
+    let mut folders = upward(&tool.dir, &tool.root).map(Folder::at);
+    let settings = folders.find_map(|it| Some(it.readable(names.iter().find(|n| it.has(n))?)))?;
+    let (imports, others): (Vec<_>, Vec<_>) =
+        strings(&settings["formatters"]["enable"]).partition(|name| *name == "goimports");
+    imports.first().map(|_| if others.is_empty() { "gofmt".to_owned() } else { others.join(",") })
 }
 
 /// The process for a tool, in its folder and with its variables.

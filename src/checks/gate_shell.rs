@@ -11,6 +11,8 @@ use crate::config::Gate;
 use crate::environment::Environment;
 use crate::model::Deadline;
 use crate::model::text::tail;
+use crate::plan::Project;
+use crate::plan::propose::unmet_need;
 use crate::runners::{self, Recording};
 use crate::secrets::Mask;
 use crate::shell::{self, Joint};
@@ -72,6 +74,7 @@ impl GateShell<'_> {
         let mut results = recording.finish(&output, exit == Exit::Code(0));
         results.map_text(|text| self.mask.apply(text).into_owned());
         let kept_log = || log.clone().inspect(|log| shutdown::forget(log));
+        let need = || unmet_need(&Project::around(self.root), &gate.dir, &gate.run);
         let outcome = match exit {
             Exit::Code(0) => Outcome::Passed { summary: results.summary() },
             Exit::TimedOut if self.cancelled.load(Ordering::Relaxed) => Outcome::Unfinished,
@@ -85,11 +88,14 @@ impl GateShell<'_> {
                 // It comes with a line that is pasted from a web page, and cannot be seen.
                 let has_odd_space = gate.run.contains('\u{a0}');
                 let hint = if has_odd_space { "; its `run` has a no-break space" } else { "" };
-                Outcome::NotRun { cause: format!("{exit}: {}{hint}", tail(&output, 600).trim()) }
+                let need = need().map(|need| need + "\n").unwrap_or_default();
+                let cause = format!("{need}{exit}: {}{hint}", tail(&output, 600).trim());
+                Outcome::NotRun { cause }
             }
             _ => {
                 let (exit, log) = (exit.to_string(), kept_log());
-                Outcome::Failed(Box::new(Failure { exit, results, log, part: None }))
+                let need = results.failed.is_empty().then(need).flatten();
+                Outcome::Failed(Box::new(Failure { exit, need, results, log, part: None }))
             }
         };
         if !matches!(outcome, Outcome::Failed(_) | Outcome::TimedOut { .. }) {

@@ -37,6 +37,8 @@ pub enum Outcome {
 pub struct Failure {
     /// Such as `exit 1`.
     pub exit: String,
+    /// What the gate lacks on this machine, and the command that mends it.
+    pub need: Option<String>,
     pub results: Results,
     pub log: Option<PathBuf>,
     /// Set when only some of the gate's tests were run.

@@ -45,6 +45,7 @@ pub fn describe(gate: &CheckReport, root: &Path, budget: usize) -> Option<String
             let said = results.render(&gate.known, budget.saturating_sub(taken));
             vec![
                 Some(title(&format!("failed ({})", failure.exit))),
+                failure.need.clone(),
                 note.map(str::to_owned),
                 Some(if said.trim().is_empty() { "It printed nothing.".to_owned() } else { said }),
                 rerun,

@@ -2,6 +2,8 @@
 //! and the way from `init` to a block and a pass with its real toolchain.
 
 #[cfg(unix)]
+mod golangci;
+#[cfg(unix)]
 mod journey;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +11,7 @@ use std::fs;
 
 use serde::Deserialize;
 
-use crate::support::{Sandbox, repository};
+use crate::support::{Sandbox, assert_has, repository};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +36,9 @@ struct SampleProject {
     /// The commands of one job of a workflow.
     #[serde(default)]
     ci: Vec<String>,
+    /// Programs that need only be found.
+    #[serde(default)]
+    programs: Vec<String>,
     files: BTreeMap<String, String>,
 }
 
@@ -56,6 +61,21 @@ fn init_proposes_the_gates_of_each_sample_project() {
 }
 
 #[test]
+fn a_gate_that_cannot_work_here_says_what_mends_it() {
+    let project = Sandbox::new().with_config("gate.tests.run = \"make check\"\n");
+    project.write("Makefile.am", "TESTS = a\n");
+    let ran = project.run(&["check"]);
+    let need = "Makefile is missing. Run `autoreconf --install && ./configure` first.";
+    assert_has(&(ran.stdout + &ran.stderr), need);
+
+    project.write("formatters.toml", "gate.tests.run = \"vitest run\"\n");
+    project.write("package.json", "{}");
+    project.write("yarn.lock", "");
+    let ran = project.run(&["check"]);
+    assert_has(&(ran.stdout + &ran.stderr), "vitest is not installed. Run `yarn install` first.");
+}
+
+#[test]
 fn each_ecosystem_has_a_fixture() {
     assert_eq!(names_in("fixtures/ecosystems"), names_in("src/catalog/ecosystems"));
 }
@@ -68,7 +88,7 @@ impl EcosystemFixture {
 }
 
 impl SampleProject {
-    /// With only git and make to be found, whatever else this machine has.
+    /// With only git, make and its `programs` to be found, whatever else this machine has.
     fn sandbox(&self) -> Sandbox {
         let project = Sandbox::new();
         self.files.iter().for_each(|(path, text)| project.write(path, text));
@@ -83,6 +103,10 @@ impl SampleProject {
         fs::create_dir(&bin).unwrap();
         for program in ["git", "make"].map(|name| which::which(name).unwrap()) {
             crate::support::link(&program, &bin.join(program.file_name().unwrap()));
+        }
+        for name in &self.programs {
+            let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+            crate::support::link(&which::which("git").unwrap(), &bin.join(file));
         }
         project.with_env("PATH", bin)
     }

@@ -26,13 +26,10 @@ pub use rivals::Detected;
 pub use subject::Subject;
 
 use super::file_plan::LeftOut;
-// Until plan::propose imports it from its home.
-pub(super) use super::folder;
 use super::folder::Unreadable;
 use super::tool::Tool;
 use crate::catalog::evidence::{SIGNS, Signs};
 use crate::catalog::{Role, ToolSpec};
-pub(super) use crate::formats::document;
 use crate::model::Trouble;
 
 /// How the configuration comes to list a tool for a file.

@@ -165,6 +165,7 @@ impl<'a> UsualGate<'a> {
                 |run: &&KnownRun| is_here(&run.step) && any_fits(&gate.runs, &run.step.words);
             Self { package, gate, in_ci: ci.iter().filter(is_it).collect() }
         });
+        let all = all.filter(|it| !it.gate.only_if_in_ci || !it.in_ci.is_empty());
         all.min_by_key(|it| (package.build_folder(it.gate).is_none(), it.in_ci.is_empty()))
     }
 }

@@ -15,13 +15,12 @@ mod watching;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::PathBuf;
 
 pub use gates::ProposedGate;
 use languages::Survey;
 pub use needs::unmet_need;
 
-use super::{Project, skip};
+use super::{Project, files_of};
 
 /// The shallowest files are enough to show what a larger project uses.
 const FILE_LIMIT: usize = 20_000;
@@ -88,22 +87,4 @@ impl Proposal {
 
 fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
-}
-
-/// The files that git does not ignore, shallowest first, and none of another repository.
-fn files_of(project: &Project) -> Vec<PathBuf> {
-    let is_own = |entry: &ignore::DirEntry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let is_foreign =
-            || [".git", "pyvenv.cfg"].iter().any(|name| entry.path().join(name).exists());
-        !is_folder || !skip::is_installed(entry.path()) && !is_foreign()
-    };
-    let mut walk = ignore::WalkBuilder::new(&project.root);
-    walk.hidden(false).parents(false).ignore(false).require_git(false).filter_entry(is_own);
-    let files =
-        walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    let mut files: Vec<_> =
-        files.map(|entry| (entry.depth(), entry.into_path())).take(10 * FILE_LIMIT).collect();
-    files.sort();
-    files.into_iter().map(|(_, path)| path).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use regex::Regex;
 use serde::Deserialize;
 
 use crate::catalog::ecosystems;
@@ -37,6 +38,17 @@ struct Preparation {
     /// The path that it leaves. Without one, it installs the program.
     makes: Option<String>,
     run: String,
+    switches: Option<TestSwitches>,
+}
+
+/// Options of the build without which it has no tests.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TestSwitches {
+    file: String,
+    pattern: String,
+    /// What each match adds to the command, with the pattern's groups filled in.
+    option: String,
 }
 
 /// One program that a gate starts.
@@ -68,6 +80,17 @@ pub fn unmet_need(project: &Project, dir: &Path, run: &str) -> Option<String> {
     })
 }
 
+impl TestSwitches {
+    fn options(&self, folder: &Folder) -> Option<String> {
+        let (text, pattern) = (folder.text(&self.file)?, Regex::new(&self.pattern).ok()?);
+        let mut options = String::new();
+        for found in pattern.captures_iter(&text) {
+            found.expand(&format!(" {}", self.option), &mut options);
+        }
+        Some(options)
+    }
+}
+
 impl GateProgram<'_> {
     fn uninstalled(&self) -> Option<String> {
         let toolchain = self.sections::<Toolchain>("toolchain").next()?;
@@ -91,7 +114,7 @@ impl GateProgram<'_> {
             false => here.has(sign),
         };
         self.sections::<Preparation>("preparation").find_map(|preparation| {
-            let Preparation { when, folder_option, makes, run, .. } = preparation;
+            let Preparation { when, folder_option, makes, run, switches, .. } = preparation;
             let build = match folder_option {
                 Some(option) => self.arguments.iter().skip_while(|it| **it != option).nth(1)?,
                 None => "",
@@ -103,7 +126,8 @@ impl GateProgram<'_> {
             }
             let run = run
                 .replace("{build}", &TypedWord::literal(build).typed)
-                .replace("{package-manager}", tasks::package_manager(&folders));
+                .replace("{package-manager}", tasks::package_manager(&folders))
+                + &switches.and_then(|it| it.options(here)).unwrap_or_default();
             let shown = |path: &str| self.project.show(&self.dir.join(path));
             let lack = match made {
                 Some(_) if !build.is_empty() => {

@@ -52,6 +52,7 @@ pub struct RunnerGate {
     pub and: Vec<Sign>,
     pub unless: Vec<Sign>,
     pub without_tests: bool,
+    pub only_if_in_ci: bool,
     /// `Package::command` fills in the words in braces.
     pub run: String,
     /// How the same runner appears in a recipe or in CI.

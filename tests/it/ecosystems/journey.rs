@@ -116,7 +116,10 @@ impl Journey {
         }
         // Time enough on a busy machine.
         let config = project.read("formatters.toml");
-        project.write("formatters.toml", format!("edit.timeout = \"10m\"\n{config}"));
+        project.write(
+            "formatters.toml",
+            format!("edit = {{ timeout = \"10m\", wait = \"10m\" }}\n{config}"),
+        );
         project.commit();
     }
 }

@@ -137,11 +137,12 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
     })?;
     let is_idle = args.paths.is_empty()
         && args.since.is_none()
-        && new_since.is_some_and(|it| it.paths.is_empty());
+        && new_since.is_some()
+        && report.files.is_empty();
     if is_idle && matches!(format, Format::Text) {
         let command = if mode == Mode::Fix { "fix" } else { "check" };
         print(&format!(
-            "No file differs from HEAD. For the commits of a branch, run `editgate {command} --since {}`; for every file, `editgate {command} --all`.\n",
+            "No file that has tools differs from HEAD. For the commits of a branch, run `editgate {command} --since {}`; for every file, `editgate {command} --all`.\n",
             main_branch(root)
         ))?;
     }

@@ -20,6 +20,14 @@ fn blocks<'a>(page: &'a str, info: &str) -> Vec<&'a str> {
     fenced.filter(|(first, _)| *first == info).map(|(_, body)| body).collect()
 }
 
+/// As GitHub makes them from the headings.
+fn anchors(page: &str) -> impl Iterator<Item = String> {
+    page.lines().filter(|line| line.starts_with('#')).map(|line| {
+        let title = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        title.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    })
+}
+
 #[test]
 fn every_configuration_is_valid() {
     let (project, mut examples) = (Sandbox::new(), 0);
@@ -63,6 +71,25 @@ fn every_command_works() {
 }
 
 #[test]
+fn the_guides_sessions_print_what_it_shows() {
+    let project = calculator("");
+    std::fs::remove_file(project.path("formatters.toml")).unwrap();
+    project.write("pyproject.toml", "[tool.ruff]\n[tool.pytest.ini_options]\n");
+    project.commit();
+    let guide = std::fs::read_to_string(repository("docs/guide.md")).unwrap();
+    let sessions = format!("\n{}", blocks(&guide, "console").concat());
+    let steps: Vec<_> = sessions.split("\n$ ").skip(1).collect();
+    assert!(steps.len() > 10);
+    for step in steps {
+        let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let ran = project.shell(line);
+        let parts: Vec<_> = shown.trim().split('…').map(|it| regex::escape(it.trim())).collect();
+        let shown = regex::Regex::new(&format!("(?s)^{}$", parts.join(".*"))).unwrap();
+        assert!(ran.code < 2 && shown.is_match(ran.stdout.trim()), "{line}: {ran:?}");
+    }
+}
+
+#[test]
 fn the_readme_shows_what_the_demo_prints() {
     let project = Sandbox::without_git();
     let ran = finish(project.command("sh").arg(repository("docs/demo")).arg(EDITGATE), b"");
@@ -78,9 +105,17 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     let pages = pages();
     let readme = std::fs::read_to_string(repository("README.md")).unwrap();
     for (path, page) in &pages {
-        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains([':', '?'])) {
-            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for target in targets.filter(|target| !target.contains([':', '?'])) {
+            let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
+            let file = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_anchor =
+                || anchors(&std::fs::read_to_string(&file).unwrap()).any(|it| it == anchor);
+            assert!(
+                file.exists() && (anchor.is_empty() || has_anchor()),
+                "{}: {target}",
+                path.display()
+            );
         }
         if let Ok(name) = path.strip_prefix(repository("docs")) {
             assert_has(&readme, &format!("(docs/{})", name.display()));
@@ -106,29 +141,4 @@ fn every_key_and_flag_is_described() {
     assert!(names.contains(&"--no-gates") && names.contains(&"max-blocks"));
     names.retain(|name| !words.contains(name));
     assert_eq!(names, [""; 0]);
-}
-
-#[test]
-fn imports_follow_the_layers_of_the_architecture() {
-    let page = std::fs::read_to_string(repository("docs/architecture.md")).unwrap();
-    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split("` |").next());
-    let layers: Vec<Vec<&str>> = rows.take(7).map(|row| row.split("`, `").collect()).collect();
-    let layer = |module: &str| layers.iter().position(|names| names.contains(&module));
-    let import = regex::Regex::new(r"crate::(\{[^;]*|\w+)").unwrap();
-    let mut upward = Vec::new();
-    for module in layers.concat() {
-        let entries = ignore::Walk::new(repository("src").join(module)).map(Result::unwrap);
-        for file in entries.filter(|entry| entry.path().extension().is_some_and(|end| end == "rs"))
-        {
-            let source = std::fs::read_to_string(file.path()).unwrap();
-            for path in import.captures_iter(&source) {
-                let names =
-                    path[1].split([',', '{', '}']).flat_map(|name| name.trim().split("::").next());
-                let above =
-                    names.filter(|name| layer(name).is_some_and(|at| Some(at) < layer(module)));
-                upward.extend(above.map(|name| format!("{} uses {name}", file.path().display())));
-            }
-        }
-    }
-    assert_eq!(upward, [""; 0]);
 }

@@ -5,6 +5,7 @@
 mod support;
 
 mod agents;
+mod architecture;
 mod bad_input;
 mod catalog;
 mod commands;

@@ -13,6 +13,7 @@ import edits
 import growth
 import guards
 import sweeps
+import waiting
 from measure import Row
 from project import EDITGATE, REPOSITORY, Bench
 
@@ -31,6 +32,11 @@ ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "turn": sweeps.turn,
     "check-all": sweeps.check_all,
     "second-block": sweeps.second_block,
+    "green": waiting.green,
+    "already-run": waiting.already_run,
+    "wait": waiting.wait,
+    "types": waiting.types,
+    "own-run": waiting.own_run,
     "growth": growth.growth,
 }
 

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::check::takes_files;
 use super::outcome::Outcome;
+use crate::catalog::Role;
+use crate::engine::invoke::{Refusal, Task, invoke};
 use crate::engine::{self, command};
 use crate::model::{Deadline, Finding, Trouble};
-use crate::plan::ProjectRun;
+use crate::plan::{ProjectRun, Tool, source};
 use crate::sys::paths;
 
 /// More would not fit on every system's command line.
@@ -20,19 +22,22 @@ fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Troubl
     let tool = &run.tool;
     let files: Vec<&Path> =
         run.files.iter().map(PathBuf::as_path).filter(|it| it.exists()).collect();
-    let batches: Vec<&[&Path]> = match takes_files(run) {
-        true => paths::batches(&files, FILES_IN_A_COMMAND).collect(),
-        false => vec![&[]],
-    };
+    let is_for_one_file = tool.spec.stdin || !matches!(tool.spec.role, Role::Checker | Role::Any);
     let mut found = Vec::new();
-    for batch in batches {
-        let arguments = command::arguments(tool, &tool.spec.command.0, batch, false);
-        found.extend(engine::project_findings(
-            tool,
-            &arguments,
-            |said| run.plain_output(said),
-            deadline,
-        )?);
+    if is_for_one_file {
+        for file in files {
+            found.extend(in_one_file(tool, file, deadline)?);
+        }
+    } else {
+        let batches: Vec<&[&Path]> = match takes_files(run) {
+            true => paths::batches(&files, FILES_IN_A_COMMAND).collect(),
+            false => vec![&[]],
+        };
+        for batch in batches {
+            let arguments = command::arguments(tool, &tool.spec.command.0, batch, false);
+            let plain = |said: &str| run.plain_output(said);
+            found.extend(engine::project_findings(tool, &arguments, plain, deadline)?);
+        }
     }
     // So that findings from the work tree and from a checkout can be compared.
     let root = format!("{}{}", tool.root.display(), std::path::MAIN_SEPARATOR);
@@ -45,4 +50,19 @@ fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Troubl
     found.sort_by_cached_key(place);
     found.dedup();
     Ok(found)
+}
+
+/// For a tool that was moved to Stop. Its own command may want stdin, or would write the file.
+fn in_one_file(tool: &Tool, file: &Path, deadline: Deadline) -> Result<Vec<Finding>, Trouble> {
+    let Ok(text) = source::read(file) else { return Ok(Vec::new()) };
+    let found = match invoke(tool, file, &text, Task::Check, deadline) {
+        Ok(revision) if revision.findings.is_empty() && revision.text != text => {
+            let message = "The file is not formatted.".to_owned();
+            vec![Finding { tool: tool.name.clone(), message, ..Finding::default() }]
+        }
+        Ok(revision) => revision.findings,
+        Err(Refusal::Syntax(error)) => vec![error],
+        Err(Refusal::Trouble(trouble)) => return Err(trouble),
+    };
+    Ok(found.into_iter().map(|finding| Finding { path: file.to_owned(), ..finding }).collect())
 }

@@ -324,3 +324,19 @@ fn a_linked_work_tree_borrows_the_environment_and_imports_its_own_code() {
         project.stop_again().assert_silent();
     }
 }
+
+#[test]
+fn a_tool_for_one_file_that_is_moved_to_stop_reports_there_and_writes_nothing() {
+    let config = "[lang.python]\nfix = []\ncheck = [\"ruff-check\", \"ruff-format\"]\n\
+        [tool.ruff-check]\nscope = \"project\"\n[tool.ruff-format]\nscope = \"project\"\n";
+    let project = Sandbox::new().with_python().with_config(config);
+    project.write("a.py", "print(old)\n");
+    project.commit();
+    project.prompt();
+    project.agent_writes("a.py", "print(old)\nx=new\n").assert_silent();
+    let stop = project.stop();
+    assert_has(stop.reason(), "a.py:2:3 F821");
+    assert_has(stop.reason(), "a.py ruff-format The file is not formatted.");
+    assert_lacks(stop.reason(), "`old`");
+    assert_eq!(project.read("a.py"), "print(old)\nx=new\n");
+}

@@ -51,15 +51,20 @@ pub fn of_gate(
             Some(Outcome::Failed(before)) => old.tests = &old.tests & &before.results.failed,
             _ if old.tests.is_empty() => return Some(NONE),
             _ => {
-                let gate = checks[at].gate()?;
-                let rerun = failure.results.rerun.as_ref().filter(|it| it.faithful && it.is_all);
-                let is_slow = latest::is_slow(elapsed) || failure.part.is_some();
-                let line = rerun.filter(|_| is_slow).map_or(&gate.run, |rerun| &rerun.command);
                 let limit = TIME_FOR_A_TRIAL + 2 * elapsed;
-                let tried =
+                let attempt = |line: &str| {
                     trial(setting, &slot.for_trial(line), start, limit, |checkout, deadline| {
                         run_gate(setting, checkout, checks, at, line, deadline)
-                    })?;
+                    })
+                };
+                let is_slow = latest::is_slow(elapsed) || failure.part.is_some();
+                let rerun = failure.results.rerun.as_ref().filter(|it| it.faithful && is_slow);
+                let whole_gate = &checks[at].gate()?.run;
+                let mut tried = attempt(rerun.map_or(whole_gate, |rerun| &rerun.command))?;
+                // If a sample of many failures is all new, the rest is not worth a second whole run.
+                if rerun.is_some_and(|it| !it.is_all) && tried.failure().is_some() {
+                    tried = attempt(whole_gate)?;
+                }
                 let Some(before) = tried.failure() else { return Some(NONE) };
                 // In a checkout a test may also fail for want of something that git ignores.
                 let cause =

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::stop::runs;
+use crate::stop::{TEST, WRONG, calculator, runs};
 use crate::support::{
     Answer, EDITGATE, Ran, Sandbox, assert_has, assert_lacks, eventually, finish,
 };
@@ -177,4 +177,22 @@ fn a_type_error_in_an_edited_file_arrives_once_with_a_later_event_and_a_callers_
     await_idle(&project);
     assert_eq!(next_event(), "");
     assert_has(project.stop().reason(), "shop.py:3");
+}
+
+#[test]
+fn a_slow_suite_is_not_run_twice_to_learn_that_many_failures_are_new() {
+    let project = calculator("").with_env("EDITGATE_SLOW", "1ms");
+    let counter = project.outside.join("runs");
+    project.write(
+        "test_other.py",
+        format!("def test_other():\n    open({counter:?}, 'a').write('.')\n"),
+    );
+    for number in 0..60 {
+        project.write(&format!("test_one_of_the_many_ways_to_add_{number}.py"), TEST);
+    }
+    project.commit();
+    project.prompt();
+    project.agent_writes("calc.py", WRONG);
+    assert_has(project.stop().reason(), "Rerun some of them");
+    assert_eq!(runs(&project), 1);
 }

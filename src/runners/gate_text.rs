@@ -4,18 +4,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::run::pattern;
 use super::steps;
 use crate::shell::listed;
 use crate::sys::fs;
 
 /// Programs that run tasks, and the files that they take them from.
-const TASK_FILES: [(&str, &str); 9] = [
+const TASK_FILES: [(&str, &str); 10] = [
     ("make gmake", "Makefile makefile GNUmakefile"),
     ("just", "justfile Justfile .justfile"),
     ("task", "Taskfile.yml Taskfile.yaml"),
     ("mise", "mise.toml .mise.toml"),
     ("npm pnpm yarn bun", "package.json"),
     ("turbo nx", "turbo.json turbo.jsonc nx.json"),
+    ("deno", "deno.json deno.jsonc"),
     ("composer", "composer.json"),
     ("tox nox", "tox.ini tox.toml noxfile.py"),
     ("tox poe pdm hatch pixi rye task", "pyproject.toml pixi.toml hatch.toml"),
@@ -53,6 +55,13 @@ impl GateText {
     /// Whether any of these words, separated by spaces, is a word or the end of a path in it.
     pub fn mentions(&self, names: &str) -> bool {
         words(&self.text).any(|word| listed(names, word.rsplit('/').next().unwrap_or(word)))
+    }
+
+    /// Also as `$(GO) test`. The word `go` alone is too common.
+    pub fn runs_go_tests(&self) -> bool {
+        self.mentions("gotestsum")
+            || self.text.contains(" test")
+                && pattern!(r"(?-u:\b)(go|GO[A-Z_]*[)}]) test").is_match(&self.text)
     }
 
     /// Whether the gate may act differently once this variable has a value, as with

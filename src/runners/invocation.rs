@@ -70,7 +70,7 @@ impl<'a> Invocation<'a> {
         let added = arguments.strip_prefix(self.arguments()).filter(|_| stand_in.is_none());
         let (program, words, faithful) = match (&self.step.via, added) {
             (Via::Enclosed, _) => return None,
-            (Via::Line, _) => (joined(&program), arguments, stand_in.is_none()),
+            (Via::Line | Via::Recipe, _) => (joined(&program), arguments, stand_in.is_none()),
             (Via::Script(command), Some(added)) => (command.clone(), added, true),
             // Only the package manager sets these.
             _ if joined(&self.step.words).contains("$npm_") => return None,

@@ -29,4 +29,3 @@ pub use excerpt::ending;
 pub use likely::likely_failures;
 pub use recording::Recording;
 pub use results::Results;
-pub type Digest = Results;

@@ -148,12 +148,9 @@ impl FailedGate<'_> {
 
     /// The gate itself, which sets up whatever its tests need, with a filter for pytest.
     fn through_pytest_options(&self, run: &TestRun, report: &TestReport) -> Option<Rerun> {
-        let [link] = &steps::chain(self.command).filter(|_| report.takes_options)?[..] else {
-            return None;
-        };
         let option = pytest::filter_option(&run.failures).filter(|it| it.len() < MOST_ADDED)?;
-        let (option, gate) = (TypedWord::literal(&option).typed, joined(&link.words));
-        let command = format!("PYTEST_ADDOPTS={option} {gate}");
+        let command =
+            pytest::with_options(self.command, &option).filter(|_| report.takes_options)?;
         Some(Rerun { command, faithful: false, is_all: true })
     }
 }

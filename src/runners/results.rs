@@ -9,7 +9,7 @@ use super::console::Console;
 use super::invocation::Invocation;
 use super::reports::report::{ReportedTest, TestReport};
 use super::rerun::{FailedGate, Rerun};
-use super::run::{TestFailure, TestRun};
+use super::run::{TestFailure, TestRun, tally};
 use super::runner::Runner;
 use super::{excerpt, frames, lines, readers, render, steps};
 use crate::model::text::{self, clip};
@@ -51,11 +51,6 @@ struct SourcedRun<'a> {
 }
 
 impl Results {
-    /// For a failed run that left no reports.
-    pub fn of(command: &str, dir: &Path, output: &str) -> Self {
-        Self::read(command, dir, output, &[], false)
-    }
-
     /// `output` is both streams of the shell line `command`, which ran in `dir`.
     pub(super) fn read(
         command: &str,
@@ -202,23 +197,21 @@ fn runs_of<'a>(
 ) -> Vec<SourcedRun<'a>> {
     // It reads in any case, so that its lines are not shown twice.
     let shown = runner.read(console);
-    let own: Vec<_> =
-        reports.iter().filter(|it| it.runner.as_deref() == Some(runner.name())).collect();
-    let is_reported = own.iter().any(|report| !report.failures.is_empty())
-        || !own.is_empty() && shown.failures.is_empty();
-    let runs = match own[..] {
-        _ if !is_reported => vec![(shown, None)],
+    let own = reports.iter().filter(|it| it.runner.as_deref() == Some(runner.name()));
+    let mut runs: Vec<_> = own.map(|it| (reported(runner, it, &console.dir), Some(it))).collect();
+    let is_reported = runs.iter().any(|(run, _)| !run.failures.is_empty())
+        || !runs.is_empty() && shown.failures.is_empty();
+    match &mut runs[..] {
+        _ if !is_reported => runs = vec![(shown, None)],
         // JUnit does not say whether tests went unrun, and the console may.
-        [report] if report.dir.is_none() && report.failures.len() == shown.failures.len() => {
-            let run = report.run(|test| runner.explain(test));
-            let counts = if shown.counts.is_empty() { run.counts } else { shown.counts };
-            vec![(
-                TestRun { counts, failures: run.failures, skipped: run.skipped, ..shown },
-                Some(report),
-            )]
+        [(run, Some(report))] if report.is_junit && run.failures.len() == shown.failures.len() => {
+            (run.accounted_for, run.found_no_tests) = (shown.accounted_for, shown.found_no_tests);
+            if !shown.counts.is_empty() {
+                run.counts = shown.counts;
+            }
         }
-        _ => own.iter().map(|it| (it.run(|test| runner.explain(test)), Some(*it))).collect(),
-    };
+        _ => {}
+    }
     let invocation = invocation.filter(|_| runs.len() == 1);
     let sourced = |(mut run, report): (TestRun, Option<&'a TestReport>)| {
         let ran_in = report.and_then(|report| report.dir.as_deref()).unwrap_or(&console.dir);
@@ -235,6 +228,22 @@ fn runs_of<'a>(
         }
     };
     runs.into_iter().map(sourced).collect()
+}
+
+fn reported(runner: &dyn Runner, report: &TestReport, dir: &Path) -> TestRun {
+    if report.transcript.is_empty() {
+        return report.run(|test| runner.explain(test));
+    }
+    let text = lines::as_displayed(&report.transcript);
+    let (lines, dir) = (text.lines().collect(), dir.to_owned());
+    let mut run = runner.read(&mut Console { lines, dir, is_expected: true });
+    run.accounted_for &= !text.lines().any(lines::hides_a_failure);
+    let failed = run.failures.iter().filter(|failure| failure.is_test).count();
+    // Totals with no failed test would read like a pass.
+    if failed > 0 || run.failures.is_empty() {
+        run.counts = tally(failed, report.passed, report.skipped.len());
+    }
+    TestRun { skipped: report.skipped.clone(), ..run }
 }
 
 /// Tells the packages of a workspace apart, whose tests may have the same names.

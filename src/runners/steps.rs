@@ -1,10 +1,10 @@
-//! The commands that a gate's shell line runs, through package scripts and make.
+//! The commands that a gate's shell line runs, through package scripts, make and just.
 
 use std::path::{Path, PathBuf};
 
 use super::run::pattern;
 use crate::formats::json;
-use crate::formats::recipes::{Dialect, RecipeFile};
+use crate::formats::recipes::{Dialect, Recipe, RecipeFile};
 use crate::shell::{self, Joint, SimpleCommand, TypedWord, is_assignment, listed};
 use crate::sys::fs::read_text;
 
@@ -19,11 +19,15 @@ pub struct GateStep {
     pub last: bool,
     /// Nothing that could fail comes before it.
     pub first: bool,
+    /// Something that is no step runs before it, such as a `pretest` script or a prerequisite.
+    pub is_prepared: bool,
 }
 
 pub enum Via {
     /// It stands in the gate's line.
     Line,
+    /// It stands in a recipe of one line that sets nothing up, so it runs the same by itself.
+    Recipe,
     /// It ends a package script, and gets the words that are added to this command.
     Script(String),
     /// It cannot be given other arguments, but works if it is typed by itself.
@@ -60,17 +64,33 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep
                     None if inner.encloses || matches!(step.via, Via::Enclosed) => {
                         (String::new(), Via::Enclosed)
                     }
+                    None if inner.is_whole_recipe && assignments.is_empty() => {
+                        let via = match step.via {
+                            Via::Line => Via::Recipe,
+                            inner => inner,
+                        };
+                        (format!("{before}{}", step.before), via)
+                    }
                     None => (format!("{before}{}", step.before), Via::Fixed),
                 };
                 let first = first && inner.first && step.first;
                 let last = last && inner.last && step.last;
                 let words = [assignments, &step.words].concat();
-                GateStep { words, before, via, first, last, ..step }
+                let is_prepared = step.is_prepared || !inner.first;
+                GateStep { words, dir: step.dir, before, via, last, first, is_prepared }
             }));
             first = false;
         } else {
             let (words, dir, before) = (words.clone(), dir.clone(), before.clone());
-            steps.push(GateStep { words, dir, before, via: Via::Line, last, first });
+            steps.push(GateStep {
+                words,
+                dir,
+                before,
+                via: Via::Line,
+                last,
+                first,
+                is_prepared: false,
+            });
             first = false;
         }
         before = format!("{before}{typed} && ");
@@ -118,6 +138,8 @@ struct InnerLine {
     separator: Option<&'static str>,
     /// That command sets variables for it.
     encloses: bool,
+    /// That command does nothing but run it.
+    is_whole_recipe: bool,
     first: bool,
     last: bool,
 }
@@ -137,51 +159,114 @@ fn script(words: &[&str], dir: &Path) -> Option<InnerLine> {
     let (manager, name) = match command[..] {
         ["npm", "test" | "t"] => ("npm", "test"),
         [manager @ ("npm" | "pnpm" | "yarn" | "bun" | "composer"), "run" | "run-script", name]
-        | [manager @ ("pnpm" | "yarn" | "composer"), name] => (manager, name),
+        | [manager @ ("pnpm" | "yarn" | "composer"), name]
+        | [manager @ "deno", "task", name] => (manager, name),
         _ => return None,
     };
-    let manifest = if manager == "composer" { "composer.json" } else { "package.json" };
-    let manifest = json::value(&read_text(&dir.join(manifest)).ok()?).ok()?;
-    let scripts = &manifest["scripts"];
+    let (manifests, table): (&[&str], _) = match manager {
+        "composer" => (&["composer.json"], "scripts"),
+        "deno" => (&["deno.json", "deno.jsonc"], "tasks"),
+        _ => (&["package.json"], "scripts"),
+    };
+    let manifest = manifests.iter().find_map(|name| read_text(&dir.join(name)).ok())?;
+    let manifest = json::value(&manifest).ok()?;
+    let scripts = &manifest[table];
     // Composer takes a list too, and passes added words to each of its lines.
     let lines =
         scripts[name].as_array().map_or(std::slice::from_ref(&scripts[name]), Vec::as_slice);
-    let lines = lines.iter().map(|line| Some(line.as_str()?.trim_start_matches('@')));
-    let lines = lines.collect::<Option<Vec<_>>>()?;
+    let mut lines = lines.iter().map(|line| line.as_str()).collect::<Option<Vec<_>>>()?;
+    let is_list = lines.len() > 1;
+    lines.retain(|line| *line != "Composer\\Config::disableProcessTimeout");
+    // Other scripts, variables and PHP methods mean nothing to a shell.
+    let is_composers_own = |line: &&str| {
+        line.starts_with('@') && !line.starts_with("@php ") || line.contains('\\') && is_list
+    };
+    let encloses = lines.iter().any(is_composers_own);
+    let for_shell = |line: &&str| {
+        line.trim_start_matches('@')
+            .replace(" @no_additional_args", "")
+            .replace(" @additional_args", "")
+    };
+    let lines: Vec<_> = lines.iter().map(for_shell).collect();
     let passed = shlex::try_join(words.iter().skip(own + 1).copied()).ok()?;
     let needs_dashes = listed("npm composer", manager) && own == words.len();
     Some(InnerLine {
         line: format!("{} {passed}", lines.join(" && ")),
-        separator: (lines.len() == 1).then_some(if needs_dashes { " --" } else { "" }),
-        encloses: lines.len() > 1,
+        separator: (!is_list).then_some(if needs_dashes { " --" } else { "" }),
+        encloses,
+        is_whole_recipe: false,
         first: scripts[format!("pre{name}")].is_null(),
         last: scripts[format!("post{name}")].is_null(),
     })
 }
 
-/// The recipe line that GNU make names as the one that failed.
+/// The recipe line that make or just names as the one that failed, or else the goal's only line.
 fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
-    let (["make", goal] | ["make", "-s", goal]) = words else { return None };
-    // A make that this one started may have run in another folder.
-    let complaints = output.iter().filter(|it| it.starts_with("make") && it.contains(": *** ["));
-    let [complaint] = complaints.collect::<Vec<_>>()[..] else { return None };
-    let place = pattern!(r"^make(?:\[\d+\])?: \*\*\* \[(\w+):(\d+): (.+)\] Error \d+$");
-    let (_, [file, number, target]) = place.captures(complaint)?.extract();
-    let text = read_text(&dir.join(file)).ok()?;
-    let makefile = RecipeFile::parse(&text, Dialect::Make);
-    let number: usize = number.parse().ok()?;
-    let (recipe, at) = makefile.recipes.iter().find_map(|recipe| {
-        Some((recipe, recipe.commands.iter().position(|(line, _)| *line == number)?))
-    })?;
-    let line = makefile.expand_certain(&recipe.commands[at].1);
-    let sets_variables = pattern!(r"(?m)^([^\t#]*\bexport\b|-?include |\.(EXPORT_ALL|ONESHELL))");
-    (!line.contains('$')).then(|| InnerLine {
+    let (dialect, names, goal) = match *words {
+        ["make", goal] | ["make", "-s", goal] => {
+            (Dialect::Make, ["GNUmakefile", "makefile", "Makefile"], goal)
+        }
+        ["just", goal] => (Dialect::Just, ["justfile", "Justfile", ".justfile"], goal),
+        _ => return None,
+    };
+    let (name, text) = names.iter().find_map(|it| Some((*it, read_text(&dir.join(it)).ok()?)))?;
+    let file = RecipeFile::parse(&text, dialect);
+    let is_for = |recipe: &Recipe, target: &str| recipe.targets.iter().any(|it| it == target);
+    let of_goal: Vec<&Recipe> = file.recipes.iter().filter(|it| is_for(it, goal)).collect();
+    let is_complaint = |line: &&&str| {
+        line.starts_with("make") && line.contains(": *** [") || line.starts_with("error: Recipe `")
+    };
+    let (recipe, at) =
+        match (&output.iter().filter(is_complaint).collect::<Vec<_>>()[..], &of_goal[..]) {
+            ([], [only]) if only.commands.len() == 1 => (*only, 0),
+            ([complaint], _) => {
+                let number = failed_line(complaint, name)?;
+                file.recipes.iter().find_map(|recipe| {
+                    Some((recipe, recipe.commands.iter().position(|(line, _)| *line == number)?))
+                })?
+            }
+            // A make that this one started may have run in another folder.
+            _ => return None,
+        };
+    let line = file.expand_certain(&recipe.commands[at].1);
+    let sets_variables = match dialect {
+        // make exports a variable by itself if the environment had it.
+        Dialect::Make => pattern!(
+            r"(?m)^([^\t#]*\b(export\b|(\w*PATH|SHELL|GOFLAGS) *[:+]?=)|-?include |\.(EXPORT_ALL|ONESHELL))"
+        ),
+        Dialect::Just => {
+            pattern!(r"(?m)^(export |set |import\b|\[(working-dir|env|script)|\S.* \$\w+.*:)")
+        }
+    };
+    // make does nothing for a goal that is up to date, as a folder called `test` always is.
+    let always_runs = dialect == Dialect::Just
+        || !dir.join(goal).exists()
+        || file
+            .recipes
+            .iter()
+            .any(|it| is_for(it, ".PHONY") && it.needs.iter().any(|it| it == goal));
+    let is_goal = is_for(recipe, goal) && !recipe.is_one_of_several && always_runs;
+    let is_all =
+        is_goal && of_goal.len() == 1 && recipe.needs.is_empty() && recipe.commands.len() == 1;
+    (!line.contains('$') && !line.contains("{{") && !line.starts_with('-')).then(|| InnerLine {
         line: line.trim_start_matches(['@', '+']).into(),
         separator: None,
         encloses: sets_variables.is_match(&text),
-        first: false,
-        last: target == *goal && at + 1 == recipe.commands.len() && !recipe.is_one_of_several,
+        is_whole_recipe: is_all,
+        first: is_all,
+        last: is_goal && at + 1 == recipe.commands.len(),
     })
+}
+
+/// The number of the line of `file` that make or just complains of.
+fn failed_line(complaint: &str, file: &str) -> Option<usize> {
+    let place = pattern!(
+        r"^make(?:\[\d+\])?: \*\*\* \[(\w+):(\d+): .+\] Error \d+$|^error: Recipe `.*` failed on line (\d+) "
+    );
+    let found = place
+        .captures(complaint)
+        .filter(|it| it.get(1).is_none_or(|it| it.as_str().eq_ignore_ascii_case(file)))?;
+    found.get(2).or(found.get(3))?.as_str().parse().ok()
 }
 
 /// Whether the gate is only the `test` script that `npm init` writes.

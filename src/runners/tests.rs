@@ -7,7 +7,7 @@ use super::Results;
 use super::rerun::Rerun;
 use crate::model::text;
 
-/// The file, its command, how many tests it names, whether it is complete, and a part of its digest.
+/// The file, its command, how many tests it names, whether it is complete, and a part of what is said.
 #[rustfmt::skip]
 const RECORDED: &[(&str, &str, usize, bool, &str)] = &[
     ("pytest-1fail", "pytest -q", 1, true, "E       AssertionError: assert 'got_0x' == 'want'"),
@@ -59,8 +59,10 @@ const RECORDED: &[(&str, &str, usize, bool, &str)] = &[
     ("mocha", "mocha", 2, false, "mocha: 1 passing, 2 failing\n\nFirst failure: adds prices\n      AssertionError"),
     ("bun", "bun test", 2, false, "- knows EU tax: error: no rate for eu"),
     ("deno", "deno test", 2, false, "1 passed | 2 failed\n\nFirst failure: adds prices\nerror: AssertionError"),
-    // These four are written after published output, since the runners' libraries cannot be installed.
-    ("dotnet-written", "dotnet test", 2, false, "CartTests.Total\nAssert.Equal() Failure: Values differ\nExpected: 5\nActual:   6"),
+    ("dotnet", "dotnet test", 2, false, "Actual:   6\n     at Shop.CartTests.Total() in A.cs:line 4"),
+    // Those with `written` follow the runner's source or published output: it cannot be installed.
+    ("dotnet-platform-written", "dotnet test", 1, false, "failed: 1, succeeded: 2, skipped: 0\n\nFirst failure: AddsPrices\nAssert.AreEqual failed."),
+    ("pest-written", "php artisan test", 2, false, "(2 assertions)\n\nFirst failure: Tests\\Unit\\CartTest > it adds prices\nFailed asserting that 6"),
     ("dart-written", "dart test", 1, false, "cart adds prices\nExpected: <5>\n  Actual: <6>"),
     ("flutter-written", "flutter test", 1, false, "Expected: exactly one matching candidate"),
     ("swift-written", "swift test", 2, false, "- tax(): Expectation failed: (tax(\"eu\") → 0) == 20"),
@@ -72,21 +74,21 @@ fn recorded(name: &str) -> String {
     std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap()
 }
 
-fn digest(command: &str, output: &str) -> Results {
-    Results::of(command, Path::new("/project"), output)
+fn read(command: &str, output: &str) -> Results {
+    Results::read(command, Path::new("/project"), output, &[], false)
 }
 
-fn shown(digest: &Results) -> String {
-    digest.render(&BTreeSet::new(), 2_500)
+fn shown(results: &Results) -> String {
+    results.render(&BTreeSet::new(), 2_500)
 }
 
 #[test]
 fn each_recording_gives_its_tests_and_its_cause() {
     for &(name, command, tests, complete, part) in RECORDED {
-        let digest = digest(command, &recorded(name));
-        let said = shown(&digest);
-        assert_eq!((digest.failed.len(), digest.complete), (tests, complete), "{name}:\n{said}");
-        assert_eq!(digest.no_tests, name == "unittest-none", "{name}");
+        let results = read(command, &recorded(name));
+        let said = shown(&results);
+        assert_eq!((results.failed.len(), results.complete), (tests, complete), "{name}:\n{said}");
+        assert_eq!(results.no_tests, name == "unittest-none", "{name}");
         assert!(said.contains(part), "{name} lacks {part:?}:\n{said}");
         for library in ["site-packages", "node_modules", "node:internal", "/rustc/", "testing.go"] {
             assert!(!said.contains(library), "{name} shows {library}:\n{said}");
@@ -100,7 +102,7 @@ fn line_endings_colour_and_progress_bars_change_nothing() {
         let clean = recorded(name);
         let dress = |line: &str| format!("50%\r\x1b[31m{line}\x1b[0m");
         let dressed = clean.lines().map(dress).collect::<Vec<_>>().join("\r\n");
-        assert_eq!(shown(&digest(command, &dressed)), shown(&digest(command, &clean)), "{name}");
+        assert_eq!(shown(&read(command, &dressed)), shown(&read(command, &clean)), "{name}");
     }
 }
 
@@ -109,15 +111,15 @@ fn a_run_that_lacks_its_end_or_its_middle_does_not_hide_a_failure() {
     for &(name, command, ..) in RECORDED {
         let output = recorded(name);
         let lines: Vec<&str> = output.lines().collect();
-        let all = digest(command, &output).failed;
+        let all = read(command, &output).failed;
         for end in (0..lines.len()).step_by(lines.len() / 100 + 1) {
-            let short = digest(command, &lines[..end].join("\n"));
+            let short = read(command, &lines[..end].join("\n"));
             assert!(!short.complete || short.failed == all, "{name} up to line {end}");
         }
         let (start, end) = lines.split_at(lines.len() / 2);
         let (start, end) = (start.join("\n"), end.join("\n"));
         let gapped = format!("{start}\n[9 bytes left out]\n{end}");
-        assert!(!digest(command, &gapped).complete, "{name}");
+        assert!(!read(command, &gapped).complete, "{name}");
     }
 }
 
@@ -142,7 +144,7 @@ fn a_run_is_complete_only_if_nothing_else_in_the_gate_went_unrun() {
         ("go-1fail", "go test -failfast ./...", false),
         ("go-1fail", "export GOFLAGS=-failfast && go test ./...", false),
     ] {
-        assert_eq!(digest(command, &recorded(name)).complete, complete, "{command}");
+        assert_eq!(read(command, &recorded(name)).complete, complete, "{command}");
     }
 }
 
@@ -164,7 +166,9 @@ fn a_rerun_keeps_the_options_of_the_gate_and_replaces_its_targets() {
         ("rspec", "bundle exec rake spec", Some(("bundle exec rspec ./spec/cart_spec.rb:3 ./spec/cart_spec.rb:4", false))),
         ("minitest", "rake test", Some(("rake test 'TESTOPTS=--name=\"/^(CartTest#test_tax|CartTest#test_total)$/\"'", true))),
         ("zig-build", "zig build test", Some(("zig build test", false))),
-        ("dotnet-written", "dotnet test App.sln", Some(("dotnet test App.sln --filter 'FullyQualifiedName~Shop.CartTests.Total|FullyQualifiedName~Shop.CartTests.Tax'", true))),
+        ("dotnet", "dotnet test App.sln", Some(("dotnet test App.sln --filter 'FullyQualifiedName~Shop.CartTests.Total|FullyQualifiedName~Shop.CartTests.Tax'", true))),
+        ("dotnet-platform-written", "dotnet test", None),
+        ("pest-written", "php artisan test", Some(("php artisan test --filter '/(Tests.Unit.CartTest)::/'", true))),
         ("dart-written", "dart test", Some(("dart test --name '^(cart adds prices)$'", true))),
         ("flutter-written", "flutter test", Some(("flutter test --name '^(shows the total)$'", true))),
         ("swift-written", "swift test", Some(("swift test --filter '\\b(testTotal|tax)\\b'", true))),
@@ -176,7 +180,7 @@ fn a_rerun_keeps_the_options_of_the_gate_and_replaces_its_targets() {
         ("rustc", "cargo test", None),
     ];
     for (name, command, expected) in cases {
-        let rerun = digest(command, &recorded(name)).rerun;
+        let rerun = read(command, &recorded(name)).rerun;
         assert_eq!(rerun.as_ref().map(|it| (&*it.command, it.faithful)), expected, "{command}");
     }
 }
@@ -185,8 +189,8 @@ fn a_rerun_keeps_the_options_of_the_gate_and_replaces_its_targets() {
 fn output_cannot_pass_the_runner_an_option() {
     for name in ["--basetemp=x.py", "@more.py"] {
         let output = recorded("pytest-1fail").replace("test_a.py", name);
-        let digest = digest("pytest", &output);
-        assert!(digest.failed.len() == 1 && digest.rerun.is_none(), "{name}");
+        let results = read("pytest", &output);
+        assert!(results.failed.len() == 1 && results.rerun.is_none(), "{name}");
     }
 }
 
@@ -195,7 +199,7 @@ fn a_failure_too_long_for_the_budget_keeps_its_assertion_and_its_place() {
     let source = "        prepare_one_more_thing()\n".repeat(300);
     let output =
         recorded("pytest-1fail").replacen(">       assert", &format!("{source}>       assert"), 1);
-    let said = shown(&digest("pytest", &output));
+    let said = shown(&read("pytest", &output));
     for part in
         [">       assert work(0)", "assert 'got_0x' == 'want'", "test_a.py:6: AssertionError"]
     {
@@ -204,7 +208,7 @@ fn a_failure_too_long_for_the_budget_keeps_its_assertion_and_its_place() {
 }
 
 #[test]
-fn damaged_output_gives_a_bounded_digest_and_a_rerun_that_is_one_command() {
+fn damaged_output_gives_a_bounded_results_and_a_rerun_that_is_one_command() {
     let outputs: Vec<String> = RECORDED.iter().map(|case| recorded(case.0)).collect();
     // Chatter would make nearly every change miss the lines that the readers look at.
     let is_chatter = |line: &&str| line.contains("log line");
@@ -220,13 +224,13 @@ fn damaged_output_gives_a_bounded_digest_and_a_rerun_that_is_one_command() {
             damage(&mut lines, &outputs[random.usize(..outputs.len())], &mut random);
         }
         let output = lines.join("\n");
-        let digest = digest(RECORDED[case].1, &output);
-        let known = digest.failed.iter().filter(|_| random.bool()).cloned().collect();
+        let results = read(RECORDED[case].1, &output);
+        let known = results.failed.iter().filter(|_| random.bool()).cloned().collect();
         let limit = [0, 7, 90, 600, 2_500][random.usize(..5)];
-        let said = digest.render(&known, limit);
+        let said = results.render(&known, limit);
         assert!(said.len() <= limit && text::plain(&said) == said, "{output}");
-        assert!(!digest.complete || !digest.failed.is_empty(), "{output}");
-        if let Some(Rerun { command, .. }) = digest.rerun {
+        assert!(!results.complete || !results.failed.is_empty(), "{output}");
+        if let Some(Rerun { command, .. }) = results.rerun {
             let outside_quotes: String =
                 command.replace(r"\'", "").split('\'').step_by(2).collect();
             let acts = |c: char| !(c.is_ascii_alphanumeric() || " +-./:=_".contains(c));

@@ -2,8 +2,11 @@
 
 mod builds;
 mod floods;
+mod javascript;
 mod known;
+mod likely;
 mod no_tests;
+mod reports;
 mod reruns;
 mod runners;
 

@@ -1,4 +1,4 @@
-//! Runners that are data: each `[[runner]]` of an ecosystem's file. docs/failures.md lists the keys.
+//! Runners that are data: each `[[runner]]` of an ecosystem's file.
 
 mod form;
 mod layout;
@@ -26,6 +26,9 @@ pub static DESCRIBED: LazyLock<Vec<DescribedRunner>> =
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct DescribedRunner {
     pub name: String,
+    /// Programs that may start it without naming it.
+    #[serde(default)]
+    behind: Vec<String>,
     /// Globs for the JUnit XML that it writes unasked.
     #[serde(default)]
     pub reports: Vec<String>,
@@ -44,9 +47,10 @@ pub struct DescribedRunner {
 }
 
 impl DescribedRunner {
-    /// The programs that start it, separated by spaces.
+    /// The programs that may start it, separated by spaces.
     pub fn programs(&self) -> String {
-        self.rerun.iter().flat_map(RerunForm::programs).collect::<Vec<_>>().join(" ")
+        let own = self.rerun.iter().flat_map(RerunForm::programs);
+        own.chain(self.behind.iter().map(String::as_str)).collect::<Vec<_>>().join(" ")
     }
 
     fn is_noise(&self, line: &str) -> bool {

@@ -9,6 +9,7 @@ use crate::runners::reports::report::ReportedTest;
 use crate::runners::run::{TestFailure, TestRun, number_of, pattern, tidy};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::{Precision, Wanted, distinct};
+use crate::runners::steps;
 use crate::shell::TypedWord;
 
 pub const RUNNER: BuiltInRunner = BuiltInRunner {
@@ -207,6 +208,16 @@ pub fn filter_option(failures: &[TestFailure]) -> Option<String> {
     };
     let functions = failures.iter().map(function).collect::<Option<Vec<_>>>()?;
     Some(format!("-k \"{}\"", distinct(functions.iter().map(String::as_str)).join(" or ")))
+}
+
+/// A gate of one command, with more options for any pytest that it starts.
+pub fn with_options(gate: &str, options: &str) -> Option<String> {
+    let [link] = &steps::chain(gate)?[..] else { return None };
+    Some(format!(
+        "PYTEST_ADDOPTS={} {}",
+        TypedWord::literal(options).typed,
+        steps::joined(&link.words)
+    ))
 }
 
 fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {

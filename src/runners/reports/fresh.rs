@@ -36,7 +36,7 @@ impl FreshReports {
         for (path, _) in after.iter().filter(|(path, now)| self.before.get(*path) != Some(now)) {
             junit::add(&report::text_of(path).unwrap_or_default(), &mut all);
         }
-        (all.passed + all.failures.len() + all.skipped.len() > 0).then_some(all)
+        (!all.is_empty()).then_some(all)
     }
 }
 

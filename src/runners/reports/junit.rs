@@ -38,6 +38,7 @@ struct OpenCase {
 /// Adds the file's tests to `report`. A file that is cut short or malformed gives those before
 /// the fault.
 pub fn add(xml: &str, report: &mut TestReport) {
+    report.is_junit = true;
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
@@ -132,4 +133,66 @@ fn attribute(tag: &BytesStart, name: &str) -> String {
 
 fn unescaped(text: &str) -> String {
     unescape(text).map_or_else(|_| text.to_owned(), Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each runner's file, its counts, and a part of the cause of one of its failures.
+    const WRITTEN: [(&str, &str, &str); 10] = [
+        ("bats", "1 failed, 1 passed", "[ \"$output\" = 5 ]' failed"),
+        ("bun", "2 failed, 1 passed", "6 !== 5"),
+        ("ctest", "2 failed, 40 passed", "Which is: 6"),
+        ("deno", "2 failed, 1 passed", "6 !== 5"),
+        ("googletest", "2 failed, 40 passed", "Which is: 6"),
+        ("gradle", "2 failed, 1 passed", "expected:<5> but was:<6>"),
+        ("maven-surefire", "2 failed, 1 passed", "expected:<5> but was:<6>"),
+        ("mocha", "2 failed, 1 passed", "6 !== 5"),
+        ("phpunit", "2 failed, 1 passed", "6 is identical to 5"),
+        ("playwright", "2 failed, 1 passed", "Expected: 5"),
+    ];
+
+    fn written_by(runner: &str) -> String {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/runner-output/junit");
+        std::fs::read_to_string(format!("{folder}/{runner}.xml")).unwrap()
+    }
+
+    /// The counts, and each failure's cause.
+    fn read(xml: &str) -> (String, Vec<String>) {
+        let mut report = TestReport::default();
+        add(xml, &mut report);
+        let run = report.run(ReportedTest::explained);
+        (run.counts, run.failures.into_iter().map(|failure| failure.cause).collect())
+    }
+
+    #[test]
+    fn each_dialect_gives_its_counts_and_causes() {
+        for (runner, counts, cause) in WRITTEN {
+            let found = read(&written_by(runner));
+            assert_eq!(found.0, counts, "{runner}");
+            assert!(found.1.iter().any(|it| it.contains(cause)), "{runner}: {found:?}");
+            let from_windows = format!("\u{feff}{}", written_by(runner).replace('\n', "\r\n"));
+            assert_eq!(read(&from_windows), found, "{runner}");
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_cut_short_gives_the_failures_before_the_cut() {
+        for (runner, ..) in WRITTEN {
+            let xml = written_by(runner);
+            let cuts = xml.char_indices().map(|(at, _)| at).step_by(xml.len() / 40);
+            let numbers: Vec<usize> = cuts.map(|at| read(&xml[..at]).1.len()).collect();
+            assert!(numbers.is_sorted(), "{runner}: {numbers:?}");
+            let last_case = xml.rfind("</testcase>").unwrap();
+            assert_eq!(read(&xml[..last_case]).1, read(&xml).1, "{runner}");
+        }
+    }
+
+    #[test]
+    fn a_test_that_passed_when_retried_has_not_failed() {
+        let xml = r#"<testsuite><testcase name="a"><flakyFailure message="no"><stackTrace>x
+            </stackTrace></flakyFailure></testcase><testcase name="b"><skipped/></testcase>"#;
+        assert_eq!(read(xml), ("1 passed, 1 skipped".to_owned(), Vec::new()));
+    }
 }

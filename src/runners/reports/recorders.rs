@@ -1,4 +1,4 @@
-//! Has pytest, vitest, jest and nextest write a report, through variables alone.
+//! Has pytest, vitest, jest, `go test` and nextest write a report, through variables alone.
 //!
 //! Each recorder is found along a search path or loaded before the runner. So a gate that replaces
 //! the variable merely loses its report, where an option that names a plugin would make it fail.
@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::junit;
 use super::report::{self, TestReport};
+use super::{go_events, junit};
 use crate::runners::gate_text::GateText;
 use crate::shell::TypedWord;
 use crate::state;
@@ -18,8 +18,11 @@ use crate::sys::fs;
 use crate::sys::process::Job;
 
 const NODE_SCRIPT: &str = "editgate_recorder.cjs";
-const NEXTEST_SCRIPT: &str = "editgate_recorder/cargo-nextest";
-const FILES: [(&str, &str); 5] = [
+const NEXTEST_SCRIPT: &str = "editgate_recorder/nextest/cargo-nextest";
+const GO_SCRIPT: &str = "editgate_recorder/go/go";
+const FILES: [(&str, &str); 7] = [
+    (GO_SCRIPT, include_str!("scripts/go")),
+    ("editgate_recorder/go/events.awk", include_str!("scripts/events.awk")),
     (NODE_SCRIPT, include_str!("scripts/editgate_recorder.cjs")),
     (NEXTEST_SCRIPT, include_str!("scripts/cargo-nextest")),
     ("python/editgate_recorder.py", include_str!("scripts/editgate_recorder.py")),
@@ -58,7 +61,8 @@ impl Recorders {
             && !gate.mentions("deno --permission --experimental-permission")
             && !gate.depends_on("NODE_OPTIONS");
         let nextest = cfg!(unix) && gate.mentions("nextest");
-        if !(pytest || node || nextest) {
+        let go = cfg!(unix) && gate.runs_go_tests();
+        if !(pytest || node || nextest || go) {
             return None;
         }
         let scripts = unpack().ok()?;
@@ -79,7 +83,8 @@ impl Recorders {
         let wanted = [
             (pytest, "PYTHONPATH", PATH_SEPARATOR, format!("{home}/python")),
             (node, "NODE_OPTIONS", " ", format!("--require \"{script}\"")),
-            (nextest, "PATH", PATH_SEPARATOR, format!("{home}/editgate_recorder")),
+            (nextest, "PATH", PATH_SEPARATOR, format!("{home}/editgate_recorder/nextest")),
+            (go, "PATH", PATH_SEPARATOR, format!("{home}/editgate_recorder/go")),
         ];
         let additions = wanted.into_iter().filter(|(is_wanted, ..)| *is_wanted);
         let additions = additions.map(|(_, variable, separator, value)| VariableAddition {
@@ -114,17 +119,18 @@ impl Recorders {
     pub fn read(self) -> Vec<TestReport> {
         let entries = std::fs::read_dir(self.reports.path()).into_iter().flatten().flatten();
         let mut reports = Vec::new();
-        let mut nextest = None;
+        let (mut nextest, mut go) = (TestReport::of("nextest"), TestReport::of("go test"));
         for path in entries.take(MOST_REPORTS).map(|entry| entry.path()) {
             let text = || report::text_of(&path).unwrap_or_default();
             match path.extension().and_then(|it| it.to_str()) {
                 Some("json") => reports.extend(serde_json::from_str::<TestReport>(&text())),
-                Some("xml") => junit::add(&text(), nextest.get_or_insert_default()),
+                Some("xml") => junit::add(&text(), &mut nextest),
+                Some("go-events") => go_events::add(&text(), &mut go),
                 _ => {}
             }
         }
         reports.sort_by(|one, other| (&one.dir, &one.counts).cmp(&(&other.dir, &other.counts)));
-        reports.extend(nextest.map(|it| TestReport { runner: Some("nextest".into()), ..it }));
+        reports.extend([nextest, go].into_iter().filter(|report| !report.is_empty()));
         reports
     }
 }
@@ -150,6 +156,7 @@ fn unpack() -> io::Result<PathBuf> {
         }
     }
     make_executable(&dir.join(NEXTEST_SCRIPT))?;
+    make_executable(&dir.join(GO_SCRIPT))?;
     Ok(dir)
 }
 

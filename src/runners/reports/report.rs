@@ -31,6 +31,10 @@ pub struct TestReport {
     pub script: Vec<String>,
     /// It is pytest, and nothing on the way to it sets `PYTEST_ADDOPTS`.
     pub takes_options: bool,
+    /// Then it tells nothing of tests that went unrun.
+    pub is_junit: bool,
+    /// In place of `failures`: the runner's own text, before any pipe or prefix.
+    pub transcript: String,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -53,6 +57,14 @@ pub fn text_of(path: &Path) -> Option<String> {
 }
 
 impl TestReport {
+    pub fn of(runner: &str) -> Self {
+        Self { runner: Some(runner.to_owned()), ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.passed + self.failures.len() + self.skipped.len() + self.transcript.len() == 0
+    }
+
     pub fn run(&self, explain: impl Fn(&ReportedTest) -> TestFailure) -> TestRun {
         let counted = || tally(self.failures.len(), self.passed, self.skipped.len());
         TestRun {

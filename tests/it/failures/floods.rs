@@ -65,6 +65,16 @@ fn an_unknown_runner_gets_its_head_and_its_tail() {
 }
 
 #[test]
+fn an_unknown_runner_keeps_the_lines_around_its_first_failure() {
+    let failure = "echo 'checking the cart'; echo 'FAILED: total'; echo '  got 6, wanted 5'";
+    let gate = format!("seq -f 'ok %g no ERROR' 5000; {failure}; seq 5000; echo the end; exit 1");
+    let stop = project(Sandbox::new(), &gate, &[]).stop_after_a_change();
+    let around = "\nchecking the cart\nFAILED: total\n  got 6, wanted 5\n";
+    assert_in_order(stop.reason(), &[" left out]", around, " left out]", "5000\nthe end\n"]);
+    assert_brief(stop.reason());
+}
+
+#[test]
 fn a_log_of_150_megabytes_takes_little_memory_and_keeps_its_end() {
     // Short lines are the dearest to keep, and long ones the quickest to write.
     let flood = "echo start; yes '' | head -n 2000000; yes \"$(printf %0999d 0)\" | head -n 148000";

@@ -22,7 +22,7 @@ fn from_bug_to_fix(sandbox: &Sandbox, source: &str, expected: &[&str]) {
 }
 
 #[track_caller]
-fn blocked_and_rerun(sandbox: &Sandbox, source: &str, expected: &[&str]) {
+pub fn blocked_and_rerun(sandbox: &Sandbox, source: &str, expected: &[&str]) {
     sandbox.agent_edits(source, "+ 0", "+ 1");
     let first = sandbox.stop();
     let reason = first.reason();
@@ -42,8 +42,8 @@ fn blocked_and_rerun(sandbox: &Sandbox, source: &str, expected: &[&str]) {
     assert!(!sandbox.path("x").exists(), "the shell ran a test's name");
 }
 
-const SHOP_PY: (&str, &str) = ("shop.py", "def total(prices):\n    return sum(prices) + 0\n");
-const PYTEST: (&str, &str) = (
+pub const SHOP_PY: (&str, &str) = ("shop.py", "def total(prices):\n    return sum(prices) + 0\n");
+pub const PYTEST: (&str, &str) = (
     "test_shop.py",
     r#"import pytest
 from shop import total
@@ -62,7 +62,7 @@ class TestCart:
         open("../witness", "w").close()
 "#,
 );
-const FROM_PYTEST: &[&str] = &[
+pub const FROM_PYTEST: &[&str] = &[
     "pytest: 2 failed, 1 passed\n",
     "First failure: test_shop.py::test_adds[it's - $(touch x) `touch x` a::b]\n",
     ">       assert total([2, 3]) == 5\nE       assert 6 == 5\n",
@@ -79,11 +79,11 @@ fn pytest() {
 
 #[test]
 fn pytest_behind_make() {
-    let makefile = ("Makefile", "test:\n\t@pytest -p no:cacheprovider\n");
+    let makefile = ("Makefile", "test:\n\t@true\n\t@pytest -p no:cacheprovider\n");
     let sandbox = project(python(), "make test", &[SHOP_PY, PYTEST, makefile]);
     blocked_and_rerun(&sandbox, "shop.py", FROM_PYTEST);
 
-    // The makefile may set up more than its recipe shows, so only it can say that the gate fails.
+    // The recipe's other line may set something up, so only make can say that the gate fails.
     assert_lacks(sandbox.stop_after_a_change().reason(), PARTIAL);
     assert!(sandbox.witness_ran());
 }
@@ -114,10 +114,10 @@ class Cart(unittest.TestCase):
     from_bug_to_fix(&sandbox, "shop.py", &expected);
 }
 
-const SHOP_JS: (&str, &str) =
+pub const SHOP_JS: (&str, &str) =
     ("shop.js", "exports.total = (prices) => prices.reduce((a, b) => a + b) + 0;\n");
 
-fn javascript_tests(imports: &str, assertion: &str) -> String {
+pub fn javascript_tests(imports: &str, assertion: &str) -> String {
     format!(
         r#"{imports}
 const {{ total }} = require("./shop.js");

@@ -2,14 +2,19 @@
 //!
 //! The evidence costs no run: changed test files, earlier failures, names and direct imports.
 
+mod checkers;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
 use super::arguments::{Arguments, Flags};
+use super::gate_text::GateText;
 use super::invocation::Invocation;
-use super::readers::{self, cargo, go, jest, vitest};
+use super::readers::{self, cargo, go, jest, pytest, vitest};
 use super::results::Results;
 use super::run::{TestFailure, pattern};
 use super::runner::Runner;
@@ -17,6 +22,7 @@ use super::selection::{Precision, Wanted};
 use super::steps;
 use crate::shell::TypedWord;
 use crate::sys::fs;
+use checkers::without_checkers;
 
 /// More than this is no longer a quick look.
 const MOST_PICKED: usize = 8;
@@ -35,6 +41,10 @@ pub fn likely_failures(
     let steps = steps::of(command, dir, &[]);
     readers::all().find_map(|runner| {
         let found = Invocation::find(&steps, runner)?;
+        if let Some(alone) = without_checkers(&steps, found.step, dir) {
+            return likely_failures(&alone, dir, changed, earlier);
+        }
+        let gate_dir = dir;
         let dir = fs::resolve(&found.step.dir);
         let inside = changed.iter().map(|path| fs::resolve(path)).filter(|it| it.starts_with(&dir));
         let failed = earlier.into_iter().flat_map(Results::failures);
@@ -44,7 +54,7 @@ pub fn likely_failures(
             dir,
         };
         let arguments = match runner.name() {
-            "pytest" => change.for_pytest(&found),
+            "pytest" => return change.for_pytest(&found, command, gate_dir),
             "vitest" => change.for_javascript(runner, &found, &vitest::FLAGS),
             "jest" => change.for_javascript(runner, &found, &jest::FLAGS),
             "go test" => change.for_go(&found),
@@ -84,7 +94,7 @@ const JAVASCRIPT: TestConventions = TestConventions {
 impl Suspects {
     /// Naming files would run some that the project ignores, so the pattern for test files is
     /// narrowed instead, and collection otherwise goes as usual.
-    fn for_pytest(&self, found: &Invocation) -> Option<Vec<TypedWord>> {
+    fn for_pytest(&self, found: &Invocation, gate: &str, gate_dir: &Path) -> Option<String> {
         let settings = ["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];
         let settings = settings.map(|name| fs::read_text(&self.dir.join(name)).unwrap_or_default());
         let own = settings.iter().find_map(|text| Some(text.split_once("python_files")?.1));
@@ -95,8 +105,17 @@ impl Suspects {
         };
         let files = self.test_files(&PYTHON, is_collected)?;
         let narrowed = ["-o".to_owned(), format!("python_files={}", files.join(" "))];
-        let narrowed = narrowed.iter().map(|word| TypedWord::literal(word));
-        Some(found.arguments().iter().cloned().chain(narrowed).collect())
+        let narrowed = narrowed.map(|word| TypedWord::literal(&word));
+        // Every module would be imported for its examples.
+        let given = found.arguments().iter().filter(|word| word.text != "--doctest-modules");
+        let direct = found.with(&given.chain(&narrowed).cloned().collect::<Vec<_>>(), None);
+        direct.filter(|line| line.faithful).map(|line| line.command).or_else(|| {
+            // Where a recipe sets pytest up, the gate itself is run, and the option handed down.
+            let is_free = std::env::var_os("PYTEST_ADDOPTS").is_none()
+                && !GateText::read(gate, gate_dir).mentions("PYTEST_ADDOPTS");
+            pytest::with_options(gate, &steps::joined(&narrowed))
+                .filter(|_| is_free && found.step.last)
+        })
     }
 
     /// Both runners take a file as a filter on the tests that their configuration includes.

@@ -1,0 +1,121 @@
+//! A slow gate runs the tests closest to the change first.
+
+use super::*;
+
+const CLOSEST: &str = "Only the tests closest to the change were run.";
+
+/// A green project whose gate is on record as having taken an hour, at the start of a turn.
+fn slow(sandbox: Sandbox, gate: &str, files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = committed(sandbox, gate, "", files);
+    let check = sandbox.run(&["check"]);
+    assert!(check.code == 0 && sandbox.witness_ran(), "{check:?}");
+    let stored = ignore::WalkBuilder::new(&sandbox.state).standard_filters(false).build().flatten();
+    let mut records = stored.filter(|it| it.file_name().to_string_lossy().starts_with("latest-"));
+    let path = records.next().expect("a record of the gate's last run").into_path();
+    let mut record: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    record["whole_time"]["secs"] = 3600.into();
+    std::fs::write(path, record.to_string()).unwrap();
+    sandbox.prompt();
+    sandbox
+}
+
+/// `source` adds `0`, and its own test fails once it adds `1`. The witness is another file's test.
+#[track_caller]
+fn blocks_early_and_passes_whole(sandbox: &Sandbox, source: &str, assertion: &str) {
+    sandbox.agent_edits(source, "+ 0", "+ 1");
+    let stop = sandbox.stop();
+    assert_in_order(stop.reason(), &[CLOSEST, "First failure", assertion]);
+    let rerun = labelled(stop.reason(), "Rerun: ");
+    assert_ne!(sandbox.shell(rerun).code, 0, "{rerun}");
+    assert!(!sandbox.witness_ran(), "the whole gate ran:\n{}", stop.reason());
+
+    sandbox.agent_edits(source, "+ 1", "+ 0 + 0");
+    assert_eq!(sandbox.shell(rerun).code, 0, "{rerun}");
+    sandbox.stop_again().assert_silent();
+    assert!(sandbox.witness_ran(), "a part of the gate passed it");
+}
+
+const PYTHON: [(&str, &str); 4] = [
+    ("cart.py", "TOTAL = 5 + 0\nRATE = 20\n"),
+    ("test_cart.py", "import cart\n\ndef test_total():\n    assert cart.TOTAL == 5\n"),
+    ("test_tax.py", "import cart\n\ndef test_rate():\n    assert cart.RATE == 20\n"),
+    ("test_a.py", "def test_witness():\n    open('../witness', 'w').close()\n"),
+];
+
+#[test]
+fn pytest_by_itself_and_behind_a_recipe_that_sets_it_up() {
+    let makefile = ("Makefile", "export SHOP = 1\ntest:\n\t@pytest -q\n");
+    for gate in ["pytest -q", "make test"] {
+        let files = [&PYTHON[..], &[makefile]].concat();
+        let sandbox = slow(python(), gate, &files);
+        blocks_early_and_passes_whole(&sandbox, "cart.py", "assert 6 == 5");
+    }
+}
+
+#[test]
+fn a_failure_that_the_closest_tests_miss_is_caught_by_the_whole_gate() {
+    let sandbox = slow(python(), "pytest -q", &PYTHON);
+    sandbox.agent_edits("cart.py", "20", "21");
+    let stop = sandbox.stop();
+    assert_in_order(stop.reason(), &["1 failed, 2 passed", "test_tax.py::test_rate"]);
+    assert_lacks(stop.reason(), CLOSEST);
+}
+
+#[test]
+fn a_test_that_the_project_ignores_is_not_run() {
+    let ignored = [
+        ("conftest.py", "collect_ignore = ['test_old.py']\n"),
+        ("test_old.py", "def test_old():\n    assert False\n"),
+    ];
+    let sandbox = slow(python(), "pytest -q", &[&PYTHON[..], &ignored].concat());
+    sandbox.agent_writes("old.py", "x = 1\n");
+    sandbox.stop().assert_silent();
+}
+
+#[test]
+fn vitest_and_jest_behind_npm() {
+    for script in ["vitest run --globals --no-cache", "jest"] {
+        let manifest = format!(r#"{{"scripts":{{"test":"{script}"}}}}"#);
+        let files = [
+            ("package.json", &*manifest),
+            ("cart.js", "exports.total = 5 + 0;\n"),
+            ("cart.test.js", "test('adds', () => expect(require('./cart.js').total).toBe(5));"),
+            ("a.test.js", "test('a', () => require('fs').writeFileSync('../witness', ''));"),
+        ];
+        let sandbox = node();
+        let temp = sandbox.home.clone();
+        let sandbox = slow(sandbox.with_env("TMPDIR", temp), "npm test", &files);
+        blocks_early_and_passes_whole(&sandbox, "cart.js", "6");
+    }
+}
+
+#[test]
+fn go_by_package() {
+    let test = |body: &str| {
+        format!("package p\n\nimport (\n\"os\"\n\"testing\"\n)\n\nvar _ = os.Args\n\nfunc TestA(t *testing.T) {{ {body} }}\n")
+    };
+    let files = [
+        ("go.mod", "module shop\n\ngo 1.22\n"),
+        ("cart/cart.go", "package p\n\nconst Total = 5 + 0\n"),
+        ("cart/a_test.go", &test(r#"if Total != 5 { t.Error("total is", Total) }"#)),
+        ("tax/a_test.go", &test(r#"os.WriteFile("../../witness", nil, 0o600)"#)),
+    ];
+    let sandbox = slow(Sandbox::new().with_go(), "go test -count 1 -vet off ./...", &files);
+    blocks_early_and_passes_whole(&sandbox, "cart/cart.go", "total is 6");
+}
+
+#[test]
+fn cargo_by_package() {
+    let package = |name: &str| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
+    let files = [
+        ("Cargo.toml", "[workspace]\nmembers = [\"a\", \"cart\"]\nresolver = \"2\"\n"),
+        (".gitignore", "Cargo.lock\ntarget\n"),
+        ("a/Cargo.toml", &package("a")),
+        ("a/src/lib.rs", "#[test]\nfn a() { std::fs::write(\"../../witness\", \"\").unwrap() }\n"),
+        ("cart/Cargo.toml", &package("cart")),
+        ("cart/src/lib.rs", "#[test]\nfn adds() { assert_eq!(5 + 0, 5) }\n"),
+    ];
+    let sandbox = slow(Sandbox::new(), "cargo test --lib", &files);
+    blocks_early_and_passes_whole(&sandbox, "cart/src/lib.rs", "left: 6");
+}

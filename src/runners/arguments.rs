@@ -35,6 +35,7 @@ impl Arguments {
                 _ if !text.starts_with('-') => (next, next),
                 _ if has_value(text) => (WordUse::Flag, WordUse::Value),
                 _ if is_switch(text)
+                    || text.starts_with("--no-")
                     || text.contains('=')
                     || text.get(..2).is_some_and(has_value)
                     || text[1..].chars().all(|letter| is_switch(&format!("-{letter}"))) =>

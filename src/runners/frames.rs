@@ -127,7 +127,7 @@ pub fn is_jvm_library(line: &str) -> bool {
 /// The first lines that read like a failed assertion or an error, for a runner of any language.
 pub fn likely_cause(detail: &[String]) -> String {
     let telling = pattern!(
-        r"(?i-u)expected|actual|\bgot\b|^(left|right):|which is|error|exception|assert|[!=]==|failed"
+        r"(?i-u)expected|actual|\bgot\b|^(left|right):|which is|error|exception|assert|\s[!=]==\s|failed"
     );
     let is_source = pattern!(r"^(at |# |Failure/Error:|code:|[0-9]+ \||\+ expected - actual)");
     let said = detail.iter().map(|line| line.trim()).filter(|line| !is_source.is_match(line));

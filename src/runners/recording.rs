@@ -7,8 +7,7 @@ use super::gate_text::GateText;
 use super::reports::fresh::FreshReports;
 use super::reports::recorders::{self, Recorders};
 use super::results::Results;
-use super::steps;
-use crate::shell::is_assignment;
+use crate::shell::{self, is_assignment};
 use crate::sys::process::Job;
 
 pub struct Recording {
@@ -76,9 +75,9 @@ impl Recording {
 
 /// The line with the recorders added to its own assignments, as in `PYTHONPATH=src pytest`.
 fn keeping(recorders: &Recorders, command: &str) -> String {
-    let links = steps::chain(command).unwrap_or_default();
+    let all = shell::split(command).unwrap_or_default();
     let assignments =
-        links.iter().flat_map(|link| link.words.iter().take_while(|it| is_assignment(&it.typed)));
+        all.iter().flat_map(|one| one.words.iter().take_while(|it| is_assignment(&it.typed)));
     assignments.fold(command.to_owned(), |line, word| match recorders.appendix(&word.text) {
         Some(appendix) if line.matches(&word.typed).count() == 1 && !word.typed.contains('$') => {
             line.replacen(&word.typed, &format!("{}{appendix}", word.typed), 1)

@@ -149,8 +149,7 @@ impl FailedGate<'_> {
     /// The gate itself, which sets up whatever its tests need, with a filter for pytest.
     fn through_pytest_options(&self, run: &TestRun, report: &TestReport) -> Option<Rerun> {
         let option = pytest::filter_option(&run.failures).filter(|it| it.len() < MOST_ADDED)?;
-        let command =
-            pytest::with_options(self.command, &option).filter(|_| report.takes_options)?;
+        let command = pytest::with_options(self.command, report.pytest_options.as_ref()?, &option)?;
         Some(Rerun { command, faithful: false, is_all: true })
     }
 }

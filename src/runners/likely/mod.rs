@@ -92,6 +92,12 @@ const JAVASCRIPT: TestConventions = TestConventions {
 };
 
 impl Suspects {
+    /// A run that is out of time shows nothing, so it ends at its first failure, unless that may
+    /// be an old one which would hide the new.
+    fn stopping_early<'a>(&self, flag: &'a str) -> Option<&'a str> {
+        self.failed.is_empty().then_some(flag)
+    }
+
     /// Naming files would run some that the project ignores, so the pattern for test files is
     /// narrowed instead, and collection otherwise goes as usual.
     fn for_pytest(&self, found: &Invocation, gate: &str, gate_dir: &Path) -> Option<String> {
@@ -104,8 +110,9 @@ impl Suspects {
             own.is_none_or(|own| own.contains(usual)) && pattern!(r"^[\w./-]+$").is_match(path)
         };
         let files = self.test_files(&PYTHON, is_collected)?;
-        let narrowed = ["-o".to_owned(), format!("python_files={}", files.join(" "))];
-        let narrowed = narrowed.map(|word| TypedWord::literal(&word));
+        let pattern = format!("python_files={}", files.join(" "));
+        let narrowed = self.stopping_early("-x").into_iter().chain(["-o", &pattern]);
+        let narrowed: Vec<_> = narrowed.map(TypedWord::literal).collect();
         // Every module would be imported for its examples.
         let given = found.arguments().iter().filter(|word| word.text != "--doctest-modules");
         let direct = found.with(&given.chain(&narrowed).cloned().collect::<Vec<_>>(), None);
@@ -113,7 +120,7 @@ impl Suspects {
             // Where a recipe sets pytest up, the gate itself is run, and the option handed down.
             let is_free = std::env::var_os("PYTEST_ADDOPTS").is_none()
                 && !GateText::read(gate, gate_dir).mentions("PYTEST_ADDOPTS");
-            pytest::with_options(gate, &steps::joined(&narrowed))
+            pytest::with_options(gate, "", &steps::joined(&narrowed))
                 .filter(|_| is_free && found.step.last)
         })
     }
@@ -145,7 +152,15 @@ impl Suspects {
             arguments: found.arguments(),
             in_script: found.is_in_script(),
         };
-        runner.select(&wanted, "")
+        // Coverage of a few files takes time, and would replace the report of the whole suite.
+        let quick = self.stopping_early("--bail=1").into_iter().chain(["--no-coverage"]);
+        // Neither runner takes an option twice.
+        let is_given = |flag: &&str| {
+            let option = if flag.contains("bail") { "bail" } else { "coverage" };
+            found.arguments().iter().any(|it| it.text.starts_with('-') && it.text.contains(option))
+        };
+        let quick = quick.filter(|flag| !is_given(flag)).map(TypedWord::literal);
+        Some(runner.select(&wanted, "")?.into_iter().chain(quick).collect())
     }
 
     fn for_go(&self, found: &Invocation) -> Option<Vec<TypedWord>> {

@@ -37,7 +37,7 @@ fn tests_are_picked_by_change_then_name_then_import() {
         ("shop/unused.py", None),
         ("README.md", None),
     ] {
-        let expected = picked.map(|file| format!("pytest -q -o 'python_files={file}'"));
+        let expected = picked.map(|file| format!("pytest -q -x -o python_files={file}"));
         assert_eq!(line(&files, "pytest -q", changed), expected, "{changed}");
     }
 }
@@ -55,23 +55,24 @@ fn a_file_that_failed_last_time_is_picked_too() {
 fn the_tests_run_as_the_gate_runs_them_or_not_at_all() {
     let script = |line: &str| ("package.json", format!(r#"{{"scripts":{{"test":"{line}"}}}}"#));
     let makefile = |text: &str| ("Makefile", text.to_owned());
-    let handed_down = r#"PYTEST_ADDOPTS="-o 'python_files=tests/test_a.py'" make test"#;
+    let handed_down = "PYTEST_ADDOPTS='-x -o python_files=tests/test_a.py' make test";
     #[rustfmt::skip]
     let cases = [
-        (script("vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts")),
-        (script("jest --ci"), "pnpm test", "src/a.ts", Some("pnpm test src/a.test.ts")),
-        (script("tsc --noEmit && eslint . && vitest run"), "npm test", "src/a.ts", Some("vitest run src/a.test.ts")),
+        (script("vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1 --no-coverage")),
+        (script("vitest run --coverage --no-cache"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1")),
+        (script("jest --ci"), "pnpm test", "src/a.ts", Some("pnpm test src/a.test.ts --bail=1 --no-coverage")),
+        (script("tsc --noEmit && eslint . && vitest run"), "npm test", "src/a.ts", Some("vitest run src/a.test.ts --bail=1 --no-coverage")),
         // This one builds what the tests may import.
-        (script("tsc && vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts")),
+        (script("tsc && vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1 --no-coverage")),
         (script("vitest run && eslint ."), "npm test", "src/a.ts", None),
         (script(""), "vitest run lib", "src/a.ts", None),
         (script(""), "./run-tests", "src/a.ts", None),
-        (script(""), "ruff check . && pytest --doctest-modules", "a.py", Some("pytest -o 'python_files=tests/test_a.py'")),
-        (makefile(".PHONY: test\ntest:\n\t@jest\n"), "make test", "src/a.ts", Some("jest src/a.test.ts")),
+        (script(""), "ruff check . && pytest --doctest-modules", "a.py", Some("pytest -x -o python_files=tests/test_a.py")),
+        (makefile(".PHONY: test\ntest:\n\t@jest\n"), "make test", "src/a.ts", Some("jest src/a.test.ts --bail=1 --no-coverage")),
         (makefile("export TZ = UTC\ntest:\n\tjest\n"), "make test", "src/a.ts", None),
         (makefile("test: build\n\tjest\n"), "make test", "src/a.ts", None),
         (makefile("test: build\n\tpytest\n"), "make test", "a.py", Some(handed_down)),
-        (("justfile", "test:\n  vitest run\n".into()), "just test", "src/a.ts", Some("vitest run src/a.test.ts")),
+        (("justfile", "test:\n  vitest run\n".into()), "just test", "src/a.ts", Some("vitest run src/a.test.ts --bail=1 --no-coverage")),
         (("pytest.ini", "[pytest]\npython_files = check_*.py\n".into()), "pytest", "a.py", None),
     ];
     for ((path, text), gate, changed, expected) in cases {

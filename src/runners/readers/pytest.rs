@@ -24,7 +24,7 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
 const FLAGS: Flags = Flags {
     switches: "-q -v -x -s -l --quiet --verbose --exitfirst --showlocals --strict-markers \
                --strict-config --disable-warnings --no-header --no-cov --doctest-modules --ff \
-               --failed-first --lf --last-failed",
+               --failed-first --lf --last-failed --pyargs",
     with_value: "-k -m -p -c -o -n -r -W --tb --maxfail --ignore --deselect --rootdir --timeout \
                  --durations --color --junitxml --cov-report --cov-fail-under --import-mode --dist",
 };
@@ -210,14 +210,16 @@ pub fn filter_option(failures: &[TestFailure]) -> Option<String> {
     Some(format!("-k \"{}\"", distinct(functions.iter().map(String::as_str)).join(" or ")))
 }
 
-/// A gate of one command, with more options for any pytest that it starts.
-pub fn with_options(gate: &str, options: &str) -> Option<String> {
+/// A gate of one command, with `more` options for any pytest that it starts. `arriving` is the
+/// `PYTEST_ADDOPTS` that pytest gets now. None if that is not the line's, since it would replace ours.
+pub fn with_options(gate: &str, arriving: &str, more: &str) -> Option<String> {
     let [link] = &steps::chain(gate)?[..] else { return None };
-    Some(format!(
-        "PYTEST_ADDOPTS={} {}",
-        TypedWord::literal(options).typed,
-        steps::joined(&link.words)
-    ))
+    let (own, rest) = match link.words.first()?.text.strip_prefix("PYTEST_ADDOPTS=") {
+        Some(own) => (own, &link.words[1..]),
+        None => ("", &link.words[..]),
+    };
+    let options = TypedWord::literal(format!("{own} {more}").trim_start()).typed;
+    (own == arriving).then(|| format!("PYTEST_ADDOPTS={options} {}", steps::joined(rest)))
 }
 
 fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
@@ -234,6 +236,13 @@ fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
         (Precision::Test, name) => format!("{}::{name}", failure.file),
     };
     let nodes: Vec<String> = wanted.failures.iter().map(node).collect();
-    let arguments = Arguments::read(wanted.arguments, &FLAGS).without_targets();
+    // A file that is named is collected whatever the pattern for test files says.
+    let mut given = wanted.arguments.to_vec();
+    let is_pattern =
+        |pair: &[TypedWord]| pair[0].text == "-o" && pair[1].text.starts_with("python_files=");
+    if let Some(at) = given.windows(2).position(is_pattern).filter(|_| !wanted.in_script) {
+        given.drain(at..at + 2);
+    }
+    let arguments = Arguments::read(&given, &FLAGS).without_targets();
     Some(arguments.and(distinct(nodes.iter().map(String::as_str))))
 }

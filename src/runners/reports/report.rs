@@ -29,8 +29,8 @@ pub struct TestReport {
     pub found_no_tests: bool,
     /// The words that run the package script which started the runner, in `dir`.
     pub script: Vec<String>,
-    /// It is pytest, and nothing on the way to it sets `PYTEST_ADDOPTS`.
-    pub takes_options: bool,
+    /// What pytest found in `PYTEST_ADDOPTS`.
+    pub pytest_options: Option<String>,
     /// Then it tells nothing of tests that went unrun.
     pub is_junit: bool,
     /// In place of `failures`: the runner's own text, before any pipe or prefix.

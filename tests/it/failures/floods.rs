@@ -43,10 +43,9 @@ fn many_long_failures_of_different_kinds_stay_brief_and_are_all_counted() {
         let error = format!("type('Fault{}', (Exception,), {{}})", "x".repeat(number));
         format!("def test_{number}():\n    raise {error}('long ' * 2000)\n")
     };
-    let files: Vec<_> =
-        (0..40).map(|at| (format!("test_a_long_name_{at:02}.py"), test(at))).collect();
-    let files: Vec<_> = files.iter().map(|(path, text)| (&**path, &**text)).collect();
-    let stop = project(python(), "pytest -q", &files).stop_after_a_change();
+    let sandbox = project(python(), "pytest -q", &[]);
+    (0..40).for_each(|at| sandbox.write(&format!("test_a_long_name_{at:02}.py"), test(at)));
+    let stop = sandbox.stop_after_a_change();
     let expected = ["pytest: 40 failed\n", "Fault: long", "… and ", "\nRerun some of them: "];
     assert_in_order(stop.reason(), &expected);
     assert_brief(stop.reason());

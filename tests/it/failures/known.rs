@@ -26,8 +26,9 @@ fn a_known_failure_is_marked_and_still_blocks_by_default() {
 #[test]
 fn a_failure_at_the_last_stop_of_a_turn_is_known_in_the_next() {
     let limit = format!("{ALLOW}\nmax-blocks = 1");
-    let sandbox = project_with(python(), "pytest -q", &limit, &[("test_a.py", TESTS)]);
-    assert_lacks(sandbox.stop_after_a_change().reason(), KNOWN);
+    let sandbox = project_with(python(), "pytest -q", &limit, &[]);
+    sandbox.agent_writes("test_a.py", TESTS);
+    assert_lacks(sandbox.stop().reason(), KNOWN);
     assert!(!sandbox.stop_again().blocks());
     sandbox.prompt();
     assert_has(sandbox.stop_after_a_change().for_person(), &format!("1 test that {KNOWN}"));

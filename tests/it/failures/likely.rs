@@ -93,7 +93,9 @@ fn vitest_and_jest_behind_npm() {
 #[test]
 fn go_by_package() {
     let test = |body: &str| {
-        format!("package p\n\nimport (\n\"os\"\n\"testing\"\n)\n\nvar _ = os.Args\n\nfunc TestA(t *testing.T) {{ {body} }}\n")
+        format!(
+            "package p\n\nimport (\n\"os\"\n\"testing\"\n)\n\nvar _ = os.Args\n\nfunc TestA(t *testing.T) {{ {body} }}\n"
+        )
     };
     let files = [
         ("go.mod", "module shop\n\ngo 1.22\n"),
@@ -114,7 +116,7 @@ fn cargo_by_package() {
         ("a/Cargo.toml", &package("a")),
         ("a/src/lib.rs", "#[test]\nfn a() { std::fs::write(\"../../witness\", \"\").unwrap() }\n"),
         ("cart/Cargo.toml", &package("cart")),
-        ("cart/src/lib.rs", "#[test]\nfn adds() { assert_eq!(5 + 0, 5) }\n"),
+        ("cart/src/lib.rs", "const SUM: u8 = 5 + 0;\n#[test]\nfn adds() { assert_eq!(SUM, 5) }\n"),
     ];
     let sandbox = slow(Sandbox::new(), "cargo test --lib", &files);
     blocks_early_and_passes_whole(&sandbox, "cart/src/lib.rs", "left: 6");

@@ -140,10 +140,12 @@ fn go_behind_a_prefix_prints_what_it_always_does() {
 #[test]
 fn nextest_with_its_output_thrown_away() {
     let manifest = "[package]\nname = \"shop\"\nedition = \"2021\"\n[workspace]\n";
-    let source = "#[test]\nfn adds() {\n    assert_eq!(2 + 4, 5);\n}\n";
+    let source = "#[test]\nfn adds() {\n    assert_eq!(2 + 3, 5);\n}\n";
     let files = [("Cargo.toml", manifest), ("src/lib.rs", source), (".gitignore", "Cargo.lock\n")];
     let sandbox = Sandbox::new().with_path(&toolbox("nextest").join("bin"));
-    let stop = project(sandbox, "cargo nextest run 2>/dev/null", &files).stop_after_a_change();
+    let sandbox = project(sandbox, "cargo nextest run 2>/dev/null", &files);
+    sandbox.agent_edits("src/lib.rs", "+ 3", "+ 4");
+    let stop = sandbox.stop();
     assert_in_order(stop.reason(), &["nextest: 1 failed", "First failure: shop adds", "left: 6"]);
 }
 
@@ -207,7 +209,8 @@ fn reporting(script: &str) -> Sandbox {
 
 #[test]
 fn a_junit_report_gives_the_cause_if_this_run_wrote_it() {
-    let stop = reporting("cp failing.xml build; echo BUILD FAILED; exit 1").stop_after_a_change();
+    let script = "test -e notes.txt || exit 0; cp failing.xml build; echo BUILD FAILED; exit 1";
+    let stop = reporting(script).stop_after_a_change();
     let expected = [
         "1 failed, 1 passed\n",
         "First failure: CartTest.total\nexpected 5 but was 6",

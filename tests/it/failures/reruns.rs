@@ -19,7 +19,7 @@ fn the_command_works_from_the_root_in_a_shell_without_the_virtual_environment() 
 #[test]
 fn a_fix_that_breaks_another_test_is_caught_by_the_whole_gate() {
     let sandbox = project(python(), "pytest -q", &[("test_a.py", TWO_TESTS)]);
-    assert_has(sandbox.stop_after_a_change().reason(), "First failure: test_a.py::test_a");
+    assert_has(sandbox.stop_after_a_change().reason(), "assert 1 == 2");
     sandbox.agent_edits("test_a.py", "1 == 2", "2 == 2");
     sandbox.agent_edits("test_a.py", "3 == 3", "3 == 4");
     let stop = sandbox.stop_again();

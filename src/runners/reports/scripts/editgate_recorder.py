@@ -53,7 +53,7 @@ class Recorder:
         self.config = config
         self.path = os.path.join(folder, f"pytest-{os.getpid()}.json")
         self.dir = os.getcwd()
-        self.takes_options = "PYTEST_ADDOPTS" not in os.environ
+        self.options = os.environ.get("PYTEST_ADDOPTS", "")
         self.counts: Counter[str] = Counter()
         self.failures: list[dict[str, str]] = []
         self.skipped: list[str] = []
@@ -132,7 +132,7 @@ class Recorder:
             and not (session.shouldfail or session.shouldstop)
             and not any(self.config.getoption(name, False) for name in narrowing),
             "found_no_tests": session.exitstatus == NO_TESTS and not self.counts["deselected"],
-            "takes_options": self.takes_options,
+            "pytest_options": self.options,
         }
         with open(self.path, "w", encoding="utf-8", errors="replace") as file:
             json.dump(report, file, ensure_ascii=False)

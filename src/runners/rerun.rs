@@ -56,7 +56,16 @@ impl Rerun {
                     break;
                 }
             }
-            commands.push(joined(&link.words));
+            // A recipe or a script looks for pytest by itself.
+            let is_handed_down = link.words.first()?.text.starts_with("PYTEST_ADDOPTS=");
+            let pytest = environment.find("pytest").filter(|it| environment.owns(it));
+            let bin = pytest.as_deref().and_then(Path::parent).filter(|_| is_handed_down);
+            let path = bin.map_or_else(String::new, |bin| {
+                let bin = seen_from(bin, &here, root);
+                let start = if Path::new(&bin).is_absolute() { "" } else { "\"$PWD\"/" };
+                format!("PATH={start}{}:\"$PATH\" ", TypedWord::literal(&bin).typed)
+            });
+            commands.push(path + &joined(&link.words));
         }
         Some(commands.join(" && "))
     }

@@ -4,7 +4,7 @@ use super::*;
 
 const CLOSEST: &str = "Only the tests closest to the change were run.";
 
-/// A green project whose gate is on record as having taken an hour, at the start of a turn.
+/// A green project whose gate is on record as having taken two hours, at the start of a turn.
 fn slow(sandbox: Sandbox, gate: &str, files: &[(&str, &str)]) -> Sandbox {
     let sandbox = committed(sandbox, gate, "", files);
     let check = sandbox.run(&["check"]);
@@ -14,7 +14,7 @@ fn slow(sandbox: Sandbox, gate: &str, files: &[(&str, &str)]) -> Sandbox {
     let path = records.next().expect("a record of the gate's last run").into_path();
     let mut record: serde_json::Value =
         serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-    record["whole_time"]["secs"] = 3600.into();
+    record["whole_time"]["secs"] = 7200.into();
     std::fs::write(path, record.to_string()).unwrap();
     sandbox.prompt();
     sandbox
@@ -116,8 +116,9 @@ fn cargo_by_package() {
         ("a/Cargo.toml", &package("a")),
         ("a/src/lib.rs", "#[test]\nfn a() { std::fs::write(\"../../witness\", \"\").unwrap() }\n"),
         ("cart/Cargo.toml", &package("cart")),
-        ("cart/src/lib.rs", "const SUM: u8 = 5 + 0;\n#[test]\nfn adds() { assert_eq!(SUM, 5) }\n"),
+        ("cart/src/lib.rs", "pub fn total() -> u8 { 5 + 0 }\n"),
+        ("cart/tests/a.rs", "#[test]\nfn adds() { assert_eq!(cart::total(), 5) }\n"),
     ];
-    let sandbox = slow(Sandbox::new(), "cargo test --lib", &files);
+    let sandbox = slow(Sandbox::new(), "cargo test --tests", &files);
     blocks_early_and_passes_whole(&sandbox, "cart/src/lib.rs", "left: 6");
 }

@@ -1,6 +1,6 @@
 //! A tool as it will run on one file: which program, from which folder.
 
-mod advice;
+pub(super) mod advice;
 mod program;
 
 use std::ffi::OsString;

@@ -13,6 +13,7 @@ use std::{env, fs, panic, thread};
 use fixture::{Fixture, place};
 use serde_json::Value;
 
+use crate::ecosystems::with_only;
 use crate::support::{Sandbox, assert_has, repository};
 
 #[test]
@@ -56,7 +57,7 @@ fn prove_all(is_wanted: fn(&Fixture) -> bool) {
 fn each_tool_is_detected_with_its_evidence_and_not_without() {
     let mut wrong = Vec::new();
     for entry in catalogue() {
-        let (fixture, sandbox) = (Fixture::of(name(&entry)), Sandbox::new());
+        let (fixture, sandbox) = (Fixture::of(name(&entry)), with_only(Sandbox::new(), &[]));
         let path = place(&fixture.path);
         let is_chosen = || {
             let ran = sandbox.run(&["explain", &path, "--format", "json"]);

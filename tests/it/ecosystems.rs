@@ -11,7 +11,7 @@ use std::fs;
 
 use serde::Deserialize;
 
-use crate::support::{Sandbox, assert_has, repository};
+use crate::support::{Sandbox, assert_has, link, repository};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -88,7 +88,6 @@ impl EcosystemFixture {
 }
 
 impl SampleProject {
-    /// With only git, make and its `programs` to be found, whatever else this machine has.
     fn sandbox(&self) -> Sandbox {
         let project = Sandbox::new();
         self.files.iter().for_each(|(path, text)| project.write(path, text));
@@ -99,17 +98,22 @@ impl SampleProject {
                 serde_json::json!({ "on": "push", "jobs": { "ci": { "steps": steps } } });
             project.write(".github/workflows/ci.yml", workflow.to_string());
         }
-        let bin = project.outside.join("bin");
-        fs::create_dir(&bin).unwrap();
-        for program in ["git", "make"].map(|name| which::which(name).unwrap()) {
-            crate::support::link(&program, &bin.join(program.file_name().unwrap()));
-        }
-        for name in &self.programs {
-            let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-            crate::support::link(&which::which("git").unwrap(), &bin.join(file));
-        }
-        project.with_env("PATH", bin)
+        with_only(project, &self.programs)
     }
+}
+
+/// Leaves only git, make and these names to be found, whatever else this machine has.
+pub fn with_only(project: Sandbox, names: &[String]) -> Sandbox {
+    let bin = project.outside.join("bin");
+    fs::create_dir(&bin).unwrap();
+    let [git, make] = ["git", "make"].map(|name| which::which(name).unwrap());
+    for program in [&git, &make] {
+        link(program, &bin.join(program.file_name().unwrap()));
+    }
+    for name in names {
+        link(&git, &bin.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)));
+    }
+    project.with_env("PATH", bin)
 }
 
 fn names_in(folder: &str) -> BTreeSet<String> {

@@ -1,6 +1,7 @@
 //! What a gate lacks on this machine, and the command that mends it. It only looks.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use regex::Regex;
 use serde::Deserialize;
@@ -8,6 +9,7 @@ use serde::Deserialize;
 use crate::catalog::ecosystems;
 use crate::environment::Environment;
 use crate::plan::folder::Folder;
+use crate::plan::tool::advice;
 use crate::plan::{Project, tasks};
 use crate::shell::{self, TypedWord};
 use crate::sys::fs;
@@ -102,12 +104,14 @@ impl GateProgram<'_> {
             }
             None => self.is_missing.then_some(self.name),
         }?;
-        let install = toolchain.install.replace("{program}", missing);
+        let general = toolchain.install.replace("{program}", missing);
+        let own = advice::for_project(missing, &general, &self.folders(), &environment);
+        let install = own.unwrap_or(general);
         Some(format!("{missing} is not installed. To get it: {install}."))
     }
 
     fn unprepared(&self) -> Option<String> {
-        let folders: Vec<_> = fs::upward(self.dir, &self.project.root).map(Folder::at).collect();
+        let folders = self.folders();
         let here = folders.first()?;
         let holds = |sign: &String| match sign.contains('#') {
             true => here.has_setting(sign).unwrap_or(false),
@@ -142,6 +146,10 @@ impl GateProgram<'_> {
             };
             Some(format!("{lack}. Run `{run}`{place} first."))
         })
+    }
+
+    fn folders(&self) -> Vec<Arc<Folder>> {
+        fs::upward(self.dir, &self.project.root).map(Folder::at).collect()
     }
 
     fn sections<Keys: serde::de::DeserializeOwned>(

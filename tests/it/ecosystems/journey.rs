@@ -94,15 +94,19 @@ impl Journey {
 
         let Replacement(path, right, wrong) = &self.bug;
         project.agent_edits(path, wrong, right);
-        if let Some(skip) = &self.skip {
-            skip.make(&project);
-        }
         let answer = project.stop_again();
         assert!(!answer.blocks(), "{answer:?}");
-        self.skip.iter().for_each(|skip| assert_has(answer.for_person(), &skip.0));
         if let Some(rerun) = rerun {
             let ran = project.shell(rerun);
             assert_eq!(ran.code, 0, "{rerun}: {ran:?}");
+        }
+
+        if let Some(skip) = &self.skip {
+            project.prompt();
+            skip.make(&project);
+            let answer = project.stop();
+            assert_has(answer.for_person(), "loosened");
+            assert_has(answer.for_person(), &skip.0);
         }
     }
 

@@ -1,0 +1,241 @@
+//! The simulated project: its files, its checks, and the repository that each seed starts from.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::support::Sandbox;
+
+/// The texts of the files that can change. A deleted file is absent.
+pub type Files = BTreeMap<&'static str, String>;
+
+pub const MAX_BLOCKS: usize = 3;
+pub const MAX_IDLE_BLOCKS: usize = 2;
+
+pub const SETTINGS: &str = "formatters.toml";
+pub const SOURCE: &str = "src/a.txt";
+pub const IGNORED: &str = "local.cfg";
+pub const IN_SUBMODULE: &str = "libs/core/value.txt";
+pub const LIBRARY: &str = "app/lib.py";
+pub const CALLER: &str = "app/user.py";
+pub const MANIFESTS: [&str; 4] = ["mix.exs", "pubspec.yaml", "Package.swift", "Cargo.lock"];
+/// Tracked files that may be written or deleted. No check reads the last.
+pub const PLAIN: [&str; 7] =
+    [SOURCE, "src/b.txt", "api/spec.txt", "web/page.txt", "e2e/spec.txt", LIBRARY, "docs/a.txt"];
+
+/// The two places between which a package with its own gate moves.
+pub const PACKAGES: [Package; 2] = [
+    Package { dir: "pkg/old", settings: "pkg/old/formatters.toml", value: "pkg/old/value.txt" },
+    Package { dir: "pkg/new", settings: "pkg/new/formatters.toml", value: "pkg/new/value.txt" },
+];
+
+pub struct Package {
+    pub dir: &'static str,
+    pub settings: &'static str,
+    pub value: &'static str,
+}
+
+pub fn package(files: &Files) -> Option<&'static Package> {
+    PACKAGES.iter().find(|package| files.contains_key(package.settings))
+}
+
+pub fn paths() -> impl Iterator<Item = &'static str> {
+    let packages = PACKAGES.iter().flat_map(|package| [package.settings, package.value]);
+    [SETTINGS, IGNORED, IN_SUBMODULE, CALLER]
+        .into_iter()
+        .chain(PLAIN)
+        .chain(MANIFESTS)
+        .chain(packages)
+}
+
+/// A file has two good texts and two bad ones, so that trees with a verdict come round again.
+pub fn texts(path: &str) -> [[&'static str; 2]; 2] {
+    match path {
+        LIBRARY => [["def f\ndef g\n", "def g\ndef f\n"], ["def f\n", "def g\n"]],
+        CALLER => [["f\ng\n", "f\n"], ["f\ng\nh\n", "f\ng\ni\n"]],
+        _ => [["good 0\n", "good 1\n"], ["bad 00\n", "bad 01\n"]],
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Check {
+    Unit,
+    Piped,
+    Build,
+    EndToEnd,
+    Local,
+    Core,
+    Package,
+    Types,
+}
+
+impl Check {
+    pub const GATES: [Self; 7] = [
+        Self::Unit,
+        Self::Piped,
+        Self::Build,
+        Self::EndToEnd,
+        Self::Local,
+        Self::Core,
+        Self::Package,
+    ];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::GATES.into_iter().chain([Self::Types])
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unit => "unit",
+            Self::Piped => "piped",
+            Self::Build => "build",
+            Self::EndToEnd => "e2e",
+            Self::Local => "local",
+            Self::Core => "core",
+            Self::Package => "package",
+            Self::Types => "types",
+        }
+    }
+
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Unit => "sh unit.sh",
+            Self::Piped => "grep good api/spec.txt 2>&1 | tail -1",
+            Self::Build => "mkdir -p dist && cp web/page.txt dist/out",
+            Self::EndToEnd => "grep -q good dist/out && grep -q good e2e/spec.txt",
+            Self::Local => "! grep -s bad local.cfg",
+            Self::Core => "! grep -s bad libs/core/value.txt",
+            Self::Package => "grep -q good value.txt",
+            Self::Types => "sh types.sh",
+        }
+    }
+
+    pub fn reads(self, path: &str) -> bool {
+        match self {
+            Self::Unit => path.starts_with("src/") || MANIFESTS.contains(&path),
+            Self::Piped => path.starts_with("api/"),
+            Self::Build => path.starts_with("web/"),
+            Self::EndToEnd => path.starts_with("e2e/") || Self::Build.reads(path),
+            Self::Local => path == IGNORED,
+            Self::Core => path == IN_SUBMODULE,
+            Self::Package => PACKAGES.iter().any(|package| path == package.value),
+            Self::Types => path.starts_with("app/"),
+        }
+    }
+
+    /// Whether the check reads the same texts in both trees. A package may have moved.
+    pub fn reads_the_same(self, one: &Files, other: &Files) -> bool {
+        let inputs = |files: &Files| -> Vec<_> {
+            let read = files.iter().filter(|(path, _)| self.reads(path));
+            read.map(|(path, text)| (path.replace("pkg/new", "pkg/old"), text.clone())).collect()
+        };
+        inputs(one) == inputs(other)
+    }
+
+    pub fn runs_at_push(self) -> bool {
+        !matches!(self, Self::Local | Self::Core)
+    }
+}
+
+/// A script beside the work tree, if there is one, takes over once, and acts during the gate.
+const UNIT: &str = r#"check() {
+  grep -q good src/a.txt && grep -q good src/b.txt &&
+    ! grep -s bad mix.exs pubspec.yaml Package.swift Cargo.lock
+}
+if [ -e "$PWD.meddler" ] && mv "$PWD.meddler" "$PWD.meddled"; then . "$PWD.meddled"; fi
+check
+"#;
+
+pub const FINDING: &str = "the library has no ";
+const TYPES: &str = r#"code=0 line=0
+while read -r name; do
+  line=$((line + 1))
+  grep -qs "def $name" app/lib.py && continue
+  echo "app/user.py:$line:1: the library has no $name"
+  code=1
+done <app/user.py
+exit $code
+"#;
+
+pub const SCRIPTS: [(&str, &str); 2] = [("unit.sh", UNIT), ("types.sh", TYPES)];
+
+/// Whether the settings have the real `unit` gate, or one that always passes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rigour {
+    Strict,
+    Lax,
+}
+
+impl Rigour {
+    pub fn of(files: &Files) -> Self {
+        if files[SETTINGS].contains(Check::Unit.command()) { Self::Strict } else { Self::Lax }
+    }
+
+    pub fn command(self, check: Check) -> &'static str {
+        if (self, check) == (Self::Lax, Check::Unit) { "true" } else { check.command() }
+    }
+
+    pub fn settings(self) -> String {
+        let gate = |check: Check, more: &str| {
+            format!("[gate.{}]\nrun = {:?}\n{more}\n", check.name(), self.command(check))
+        };
+        [
+            "detect = false\n[guard]\nweakening = \"off\"\n".to_owned(),
+            format!("[stop]\nmax-blocks = {MAX_BLOCKS}\nmax-idle-blocks = {MAX_IDLE_BLOCKS}\n"),
+            "[lang.python]\nfix = []\ncheck = [\"types\"]\n".to_owned(),
+            format!("[tool.types]\ncommand = {:?}\nscope = \"project\"\n", Check::Types.command()),
+            gate(Check::Unit, "files = [\"src/\"]"),
+            gate(Check::Piped, "files = [\"api/\"]"),
+            gate(Check::Build, "files = [\"web/\"]"),
+            gate(Check::EndToEnd, "files = [\"e2e/\"]\nafter = [\"build\"]"),
+            gate(Check::Local, "files = [\"local.cfg\"]\ncache = false\non = [\"stop\"]"),
+            gate(Check::Core, "files = [\"libs/core/\"]\non = [\"stop\"]"),
+        ]
+        .concat()
+    }
+}
+
+/// Repositories to copy, since making one for each seed would cost as much as many turns.
+pub struct Templates {
+    plain: Sandbox,
+    with_submodule: Sandbox,
+}
+
+impl Templates {
+    pub fn new() -> Self {
+        Self { plain: template(false), with_submodule: template(true) }
+    }
+
+    pub fn root(&self, has_submodule: bool) -> &Path {
+        if has_submodule { &self.with_submodule.root } else { &self.plain.root }
+    }
+}
+
+/// It is green on `main`. The branch `other` has no package, and fails a gate.
+fn template(has_submodule: bool) -> Sandbox {
+    let project = Sandbox::without_git().with_config(&Rigour::Strict.settings());
+    project.git(&["init", "-q", "-b", "main", "--template="]);
+    project.git(&["config", "maintenance.auto", "false"]);
+    project.write(".gitignore", format!("dist/\n{IGNORED}\n"));
+    for (path, text) in SCRIPTS {
+        project.write(path, text);
+    }
+    for path in PLAIN.into_iter().chain([CALLER, IGNORED, PACKAGES[0].value]) {
+        project.write(path, texts(path)[0][0]);
+    }
+    let gate = format!("[gate.package]\nrun = {:?}\n", Check::Package.command());
+    project.write(PACKAGES[0].settings, format!("detect = false\n{gate}"));
+    if has_submodule {
+        project.write("../core/value.txt", texts(IN_SUBMODULE)[0][0]);
+        let line = "cd ../core && git init -q && git add -A && git commit -qm Start";
+        assert_eq!(project.shell(line).code, 0);
+        let allow = "protocol.file.allow=always";
+        project.git(&["-c", allow, "submodule", "-q", "add", "../core", "libs/core"]);
+    }
+    project.commit();
+    project.git(&["switch", "-qc", "other"]);
+    project.git(&["rm", "-qr", "pkg"]);
+    project.write("api/spec.txt", texts("api/spec.txt")[1][0]);
+    project.commit();
+    project.git(&["switch", "-q", "main"]);
+    project
+}

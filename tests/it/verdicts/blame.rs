@@ -1,0 +1,52 @@
+//! An agent is not held for what it did not do, and the person hears of it instead.
+
+use super::{FAILS, assert_told_of_failure, run};
+use crate::stop::{counted, runs};
+use crate::support::{assert_has, assert_lacks};
+
+#[test]
+fn what_the_person_breaks_during_a_question_is_told_and_does_not_block() {
+    let project = counted("");
+    project.prompt();
+    project.write("state.txt", "bad\n");
+    project.agent_runs("git status && cat state.txt");
+    assert_told_of_failure(&project.stop());
+}
+
+#[test]
+fn a_look_into_a_red_work_tree_runs_nothing() {
+    let mut project = counted("");
+    run(&project, "git worktree add -q ../linked && echo bad >../linked/state.txt");
+    project.prompt();
+    project.agent_runs("git -C ../linked diff");
+    project.cwd = project.outside.join("linked");
+    project.agent_runs("cd ../linked && git log -1");
+    project.stop().assert_silent();
+    assert_eq!(runs(&project), 0);
+}
+
+#[test]
+fn a_question_is_not_blocked_for_what_another_conversation_is_doing() {
+    let mut project = counted("");
+    project.prompt();
+    project.session = "other".into();
+    project.prompt();
+    project.agent_writes("state.txt", "bad\n");
+    project.session = "session".into();
+    assert!(!project.stop().blocks());
+    project.session = "other".into();
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn a_block_says_so_if_another_conversation_changed_files_and_only_then() {
+    let mut project = counted("");
+    project.prompt();
+    project.session = "other".into();
+    project.prompt();
+    project.agent_writes("state.txt", "bad\n");
+    assert_lacks(project.stop().reason(), "another conversation");
+    project.session = "session".into();
+    project.agent_writes("notes.txt", "harmless\n");
+    assert_has(project.stop().reason(), "another conversation");
+}

@@ -11,6 +11,7 @@ mod person;
 mod project;
 mod simulation;
 mod steps;
+mod waking;
 mod world;
 
 use std::collections::BTreeMap;
@@ -24,7 +25,7 @@ const TURNS_PER_SEED: usize = 20;
 
 #[test]
 fn red_never_passes_in_silence_green_is_never_refused_and_every_turn_ends() {
-    let (templates, seeds) = (Templates::new(), Mutex::new(seeds()));
+    let (templates, seeds) = (Templates::default(), Mutex::new(seeds()));
     let (counts, faults) = (Mutex::new(BTreeMap::<&str, usize>::new()), Mutex::new(Vec::new()));
     let next_seed = || seeds.lock().unwrap().next();
     let work = || {
@@ -43,14 +44,15 @@ fn red_never_passes_in_silence_green_is_never_refused_and_every_turn_ends() {
         }
     };
     std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+        // A seed spends much of its time waiting.
+        for _ in 0..3 * std::thread::available_parallelism().unwrap().get() {
             scope.spawn(work);
         }
     });
     let (counts, faults) = (counts.into_inner().unwrap(), faults.into_inner().unwrap());
     println!("{counts:#?}");
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    for what in ["stop: blocked", "stop: passed", "interruption"] {
+    for what in ["stop: blocked", "stop: passed", "interruption", "stop: released"] {
         assert!(counts.contains_key(what), "no {what} was simulated");
     }
 }

@@ -1,5 +1,7 @@
 //! Sixteen hooks at once, with a second writer, and processes killed at random moments.
 
+mod background;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -63,8 +65,8 @@ fn no_edit_is_lost_and_nothing_is_left_behind() {
 
     project.agent_writes("next.txt", "a=1\n");
     project.run(&["worker", "stop"]);
-    eventually(|| processes_in(&project) == 0);
-    counts.add("processes left", processes_in(&project));
+    eventually(|| processes_in(&project).is_empty());
+    counts.add("processes left", processes_in(&project).len());
     let litter = project.shell("find . -name '.editgate-*'").stdout;
     counts.add("temporary files left", litter.lines().count());
     let locks = fs::read_dir(project.state.join("v1/locks")).unwrap().flatten();
@@ -175,8 +177,10 @@ fn workers(project: &Sandbox) -> Vec<u32> {
     status.lines().filter_map(|row| row.split_whitespace().nth(1)?.parse().ok()).collect()
 }
 
-fn processes_in(project: &Sandbox) -> usize {
-    let all = fs::read_dir("/proc").unwrap().flatten();
-    let folders = all.flat_map(|process| process.path().join("cwd").read_link());
-    folders.filter(|folder| folder.starts_with(&project.outside)).count()
+fn processes_in(project: &Sandbox) -> Vec<u32> {
+    let is_inside = |process: &fs::DirEntry| {
+        process.path().join("cwd").read_link().is_ok_and(|dir| dir.starts_with(&project.outside))
+    };
+    let inside = fs::read_dir("/proc").unwrap().flatten().filter(is_inside);
+    inside.filter_map(|process| process.file_name().to_str()?.parse().ok()).collect()
 }

@@ -45,8 +45,8 @@ fn a_block_says_so_if_another_conversation_changed_files_and_only_then() {
     project.session = "other".into();
     project.prompt();
     project.agent_writes("state.txt", "bad\n");
-    assert_lacks(project.stop().reason(), "another conversation");
+    assert_lacks(project.stop().reason(), "Another conversation");
     project.session = "session".into();
     project.agent_writes("notes.txt", "harmless\n");
-    assert_has(project.stop().reason(), "another conversation");
+    assert_has(project.stop().reason(), "Another conversation");
 }

@@ -30,14 +30,14 @@ fn after_an_interruption_and_clear_the_person_is_told() {
 }
 
 #[test]
-fn after_clear_an_agent_that_works_on_is_blocked_for_what_was_left() {
+fn after_clear_what_was_left_is_told_even_if_it_was_committed() {
     let mut project = counted("files = [\"state.txt\"]\n");
     project.prompt();
     project.agent_runs("echo bad >state.txt && git commit -qam Work");
     project.session = "second".into();
     project.prompt();
     project.agent_writes("notes.txt", "unwatched\n");
-    assert_has(project.stop().reason(), FAILS);
+    assert_told_of_failure(&project.stop());
 }
 
 #[test]

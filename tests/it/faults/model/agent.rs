@@ -1,6 +1,6 @@
 //! The agent's calls.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -40,7 +40,20 @@ impl Simulation {
         if is_whole {
             self.send("PostToolBatch", json!({ "tool_calls": [call] }))?;
         }
+        if self.variant.starts_early && self.chance(40) {
+            self.think();
+        }
         Ok(())
+    }
+
+    /// For about as long as early checks take to start, so that the next step may meet them.
+    fn think(&mut self) {
+        if self.random.bool() {
+            self.slow_down_a_gate();
+        }
+        let pause = Duration::from_millis(self.random.u64(500..800));
+        self.note("pause after an edit", &format!("{pause:?}"));
+        std::thread::sleep(pause);
     }
 
     pub fn named_command(&mut self, edit: &Edit) -> Step {

@@ -12,15 +12,23 @@ use crate::support::Answer;
 
 impl Simulation {
     pub fn prompt(&mut self) -> Step {
+        self.begin_turn();
+        self.send_prompt()
+    }
+
+    pub fn send_prompt(&mut self) -> Step {
+        self.windows[0].prompts += 1;
+        self.send("UserPromptSubmit", json!({ "prompt": "Go on." }))
+    }
+
+    pub fn begin_turn(&mut self) {
         self.turns += 1;
         let calls = [0, 0, 1, 1, 1, 2, 2, 3][self.random.usize(..8)];
         let window = &mut self.windows[0];
-        window.prompts += 1;
         (window.calls_left, window.follows_block) = (calls, false);
         let (id, cwd) = (window.id, window.cwd);
         self.oracle.ledger.prompt(id, cwd);
         self.note("turn", &format!("in {}", TREE_NAMES[cwd]));
-        self.send("UserPromptSubmit", json!({ "prompt": "Go on." }))
     }
 
     pub fn notification(&mut self) -> Step {
@@ -30,7 +38,7 @@ impl Simulation {
         self.machine_prompt(text)
     }
 
-    fn machine_prompt(&mut self, text: &str) -> Step {
+    pub fn machine_prompt(&mut self, text: &str) -> Step {
         self.oracle.ledger.resume(self.id());
         self.windows[0].prompts += 1;
         self.send("UserPromptSubmit", json!({ "prompt": text }))
@@ -60,7 +68,9 @@ impl Simulation {
                 self.windows[0].has_subagent = true;
                 self.postponed_stop("acceptEdits")
             }
-            21..35 => self.meddled_stop(),
+            _ if self.variant.releases => self.stop_with_waker(),
+            // An early run could meddle at any time, and the oracle must know when.
+            21..35 if !self.variant.starts_early => self.meddled_stop(),
             _ => {
                 let answer = self.ask(&self.stop_event())?;
                 self.hear(&answer)
@@ -107,7 +117,7 @@ impl Simulation {
         let script = format!(
             "printf {during:?} >{SOURCE}; check; code=$?; printf {after:?} >{SOURCE}; exit $code"
         );
-        let meddler = self.world.outside(&format!("{}.meddler", TREE_NAMES[tree]));
+        let meddler = self.world.meddler(tree);
         world::write(&meddler, &script);
         let answer = self.ask(&self.stop_event())?;
         if std::fs::remove_file(meddler).is_err() {
@@ -117,7 +127,7 @@ impl Simulation {
         self.hear(&answer)
     }
 
-    fn stop_event(&self) -> Value {
+    pub fn stop_event(&self) -> Value {
         let window = &self.windows[0];
         let task = |id, kind| json!({ "id": id, "type": kind, "status": "running" });
         let command = window.background.as_ref().map(|_| task("b", "shell"));
@@ -129,7 +139,7 @@ impl Simulation {
         )
     }
 
-    fn hear(&mut self, answer: &Answer) -> Step {
+    pub fn hear(&mut self, answer: &Answer) -> Step {
         let (id, told) = (self.id(), answer.for_person());
         if answer.blocks() {
             self.note("stop: blocked", &format!("{:?} {told:?}", answer.reason()));
@@ -146,7 +156,7 @@ impl Simulation {
         self.oracle.judge_release(id, told)
     }
 
-    fn go_on_after(&mut self, block: &str) -> Step {
+    pub fn go_on_after(&mut self, block: &str) -> Step {
         self.windows[0].follows_block = true;
         match self.random.usize(..10) {
             0 => {
@@ -164,7 +174,7 @@ impl Simulation {
         Ok(())
     }
 
-    fn rest(&mut self) {
+    pub fn rest(&mut self) {
         self.windows[0].follows_block = false;
         self.oracle.ledger.accounts[self.windows[0].id].is_working = false;
     }
@@ -179,7 +189,7 @@ impl Simulation {
         fields
     }
 
-    fn ask(&self, event: &Value) -> Result<Answer, Fault> {
+    pub fn ask(&self, event: &Value) -> Result<Answer, Fault> {
         world::answer(world::ended(self.world.start_hook(self.windows[0].project, event)))
     }
 

@@ -60,6 +60,8 @@ pub struct Account {
     pub acted_at: Time,
     /// The trees at each block since that prompt.
     pub blocks: Vec<[Files; 2]>,
+    /// The trees for which it was last woken since that prompt.
+    pub woken_for: Option<[Files; 2]>,
     /// When each postponed Stop that kept a failure quiet happened.
     pub silences: Vec<Time>,
     pub is_working: bool,
@@ -104,7 +106,7 @@ impl Ledger {
         self.debts.retain(|debt| (debt.debtor, debt.author) != (id, Author::Person));
         let account = &mut self.accounts[id];
         (account.home, account.prompted_at, account.is_working) = (home, now, true);
-        account.blocks.clear();
+        (account.blocks, account.woken_for) = (Vec::new(), None);
         account.stakes[home].open_since = Some(open_since);
         for (stake, files) in account.stakes.iter_mut().zip(&self.trees) {
             stake.begin(files);
@@ -195,18 +197,30 @@ impl Ledger {
 
     /// The conversation's turn ended with a verdict on all that it did.
     pub fn close(&mut self, id: Id) {
-        let Account { home, prompted_at, has_background_command, .. } = self.accounts[id];
+        let Account { home, prompted_at, .. } = self.accounts[id];
         let is_left = |account: &Account| account.is_cleared && account.acted_at < prompted_at;
         for account in self.accounts.iter_mut().filter(|account| is_left(account)) {
             account.stakes[home].open_since = None;
         }
+        self.close_own(id);
+    }
+
+    /// As `close`, where nobody has looked at what other conversations left.
+    pub fn close_own(&mut self, id: Id) {
         let account = &mut self.accounts[id];
         account.silences.clear();
         account.has_lost_state = false;
         for (stake, files) in account.stakes.iter_mut().zip(&self.trees) {
-            stake.open_since = stake.open_since.filter(|_| has_background_command);
+            stake.open_since = stake.open_since.filter(|_| account.has_background_command);
             (stake.start, stake.has_acted) = (files.clone(), false);
         }
+    }
+
+    /// The last block may as well have been about the trees as they are now.
+    pub fn move_last_block(&mut self, id: Id) {
+        let account = &mut self.accounts[id];
+        account.blocks.last_mut().unwrap().clone_from(&self.trees);
+        account.woken_for = Some(self.trees.clone());
     }
 
     /// The changes to the tree that may still await a verdict.

@@ -51,7 +51,7 @@ impl Oracle {
                 return Err(format!("FALSE BLOCK: nothing made {gate:?} due"));
             }
             let is_shared = red.iter().all(|tree| self.another_has_changed(id, *tree, gate));
-            if is_shared && !reason.contains("another conversation") {
+            if is_shared && !reason.to_lowercase().contains("another conversation") {
                 return Err(format!("BLAME: another conversation changed what {gate:?} reads"));
             }
         }
@@ -99,6 +99,32 @@ impl Oracle {
         if !is_void {
             self.ledger.close(id);
         }
+        Ok(())
+    }
+
+    /// The checks that a Stop left running have ended. `reason` is what woke the agent, and `notice`
+    /// what the desktop showed.
+    pub fn judge_waker(&mut self, id: Id, reason: Option<&str>, notice: &str) -> Result<(), Fault> {
+        if let Some(reason) = reason {
+            self.judge_block(id, reason)?;
+            self.ledger.move_last_block(id);
+            return Ok(());
+        }
+        self.judge_alarms(id, notice)?;
+        let own = self.ledger.debts.iter().filter(|debt| debt.debtor == id && debt.must_block);
+        for debt in own.filter(|debt| self.is_unpaid(id, debt)) {
+            let what = format!("{:?} fails in {}", debt.check, TREE_NAMES[debt.tree]);
+            let woken_for = self.ledger.accounts[id].woken_for.as_ref();
+            let is_repeat =
+                woken_for.is_some_and(|it| it[debt.tree] == self.ledger.trees[debt.tree]);
+            if notice.is_empty() {
+                return Err(format!("SILENT RED: {what}, and the waker said nothing"));
+            }
+            if !is_repeat && !self.is_at_a_limit(id, debt.tree) {
+                return Err(format!("NO WAKING: {what}, and no limit is reached"));
+            }
+        }
+        self.forget_what_passes(|_| true);
         Ok(())
     }
 

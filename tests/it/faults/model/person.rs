@@ -42,6 +42,7 @@ impl Simulation {
             self.world.git(MAIN, &["worktree", "add", "-q", "--detach", "../linked"]);
         } else if !self.windows.iter().any(is_in_use) {
             self.world.note("person", "work tree removed", "");
+            self.world.stop_workers();
             self.world.git(MAIN, &["worktree", "remove", "--force", "../linked"]);
             self.windows.iter_mut().for_each(|window| window.cwd = MAIN);
         } else {

@@ -1,7 +1,8 @@
 //! The simulated project: its files, its checks, and the repository that each seed starts from.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use crate::support::Sandbox;
 
@@ -174,45 +175,60 @@ impl Rigour {
         if (self, check) == (Self::Lax, Check::Unit) { "true" } else { check.command() }
     }
 
-    pub fn settings(self) -> String {
+    /// These settings, with this rigour.
+    pub fn imposed_on(self, files: &Files) -> String {
+        let run = |rigour: Self| format!("run = {:?}", rigour.command(Check::Unit));
+        files[SETTINGS].replace(&run(Self::of(files)), &run(self))
+    }
+}
+
+/// What differs between the seeds' projects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Variant {
+    pub has_submodule: bool,
+    /// Stop leaves slow checks to the background.
+    pub releases: bool,
+    /// The checker and two gates start after an edit.
+    pub starts_early: bool,
+}
+
+impl Variant {
+    fn settings(self) -> String {
         let gate = |check: Check, more: &str| {
-            format!("[gate.{}]\nrun = {:?}\n{more}\n", check.name(), self.command(check))
+            format!("[gate.{}]\nrun = {:?}\n{more}\n", check.name(), check.command())
         };
+        let early = format!("early = {}", self.starts_early);
         [
             "detect = false\n[guard]\nweakening = \"off\"\n".to_owned(),
+            format!("[edit]\nwait = {:?}\n", if self.starts_early { "1m" } else { "all" }),
             format!("[stop]\nmax-blocks = {MAX_BLOCKS}\nmax-idle-blocks = {MAX_IDLE_BLOCKS}\n"),
+            format!("wait = {:?}\n", if self.releases { "100ms" } else { "all" }),
             "[lang.python]\nfix = []\ncheck = [\"types\"]\n".to_owned(),
             format!("[tool.types]\ncommand = {:?}\nscope = \"project\"\n", Check::Types.command()),
-            gate(Check::Unit, "files = [\"src/\"]"),
-            gate(Check::Piped, "files = [\"api/\"]"),
+            gate(Check::Unit, &format!("files = [\"src/\"]\n{early}")),
+            gate(Check::Piped, "files = [\"api/\"]\nlock = \"database\""),
             gate(Check::Build, "files = [\"web/\"]"),
-            gate(Check::EndToEnd, "files = [\"e2e/\"]\nafter = [\"build\"]"),
+            gate(Check::EndToEnd, &format!("files = [\"e2e/\"]\nafter = [\"build\"]\n{early}")),
             gate(Check::Local, "files = [\"local.cfg\"]\ncache = false\non = [\"stop\"]"),
-            gate(Check::Core, "files = [\"libs/core/\"]\non = [\"stop\"]"),
+            gate(Check::Core, "files = [\"libs/core/\"]\non = [\"stop\"]\nlock = \"database\""),
         ]
         .concat()
     }
 }
 
 /// Repositories to copy, since making one for each seed would cost as much as many turns.
-pub struct Templates {
-    plain: Sandbox,
-    with_submodule: Sandbox,
-}
+#[derive(Default)]
+pub struct Templates(Mutex<BTreeMap<Variant, Sandbox>>);
 
 impl Templates {
-    pub fn new() -> Self {
-        Self { plain: template(false), with_submodule: template(true) }
-    }
-
-    pub fn root(&self, has_submodule: bool) -> &Path {
-        if has_submodule { &self.with_submodule.root } else { &self.plain.root }
+    pub fn root(&self, variant: Variant) -> PathBuf {
+        self.0.lock().unwrap().entry(variant).or_insert_with(|| template(variant)).root.clone()
     }
 }
 
 /// It is green on `main`. The branch `other` has no package, and fails a gate.
-fn template(has_submodule: bool) -> Sandbox {
-    let project = Sandbox::without_git().with_config(&Rigour::Strict.settings());
+fn template(variant: Variant) -> Sandbox {
+    let project = Sandbox::without_git().with_config(&variant.settings());
     project.git(&["init", "-q", "-b", "main", "--template="]);
     project.git(&["config", "maintenance.auto", "false"]);
     project.write(".gitignore", format!("dist/\n{IGNORED}\n"));
@@ -224,7 +240,7 @@ fn template(has_submodule: bool) -> Sandbox {
     }
     let gate = format!("[gate.package]\nrun = {:?}\n", Check::Package.command());
     project.write(PACKAGES[0].settings, format!("detect = false\n{gate}"));
-    if has_submodule {
+    if variant.has_submodule {
         project.write("../core/value.txt", texts(IN_SUBMODULE)[0][0]);
         let line = "cd ../core && git init -q && git add -A && git commit -qm Start";
         assert_eq!(project.shell(line).code, 0);

@@ -6,13 +6,14 @@ use super::ledger::{Author, Id};
 use super::oracle::Oracle;
 use super::project::{
     self, CALLER, Check, IGNORED, IN_SUBMODULE, MANIFESTS, PLAIN, Rigour, SETTINGS, SOURCE,
-    Templates, texts,
+    Templates, Variant, texts,
 };
 use super::world::{Fault, LINKED, MAIN, TREE_NAMES, Tree, World};
 
 pub type Step = Result<(), Fault>;
 
 pub struct Simulation {
+    pub variant: Variant,
     pub world: World,
     pub oracle: Oracle,
     pub random: Rng,
@@ -46,11 +47,14 @@ pub struct Edit {
 impl Simulation {
     pub fn new(seed: u64, templates: &Templates) -> Self {
         let mut random = Rng::with_seed(seed);
-        let world = World::copied_from(templates.root(random.usize(..4) == 0));
+        let [has_submodule, releases, starts_early] = [(); 3].map(|()| random.usize(..4) == 0);
+        let variant = Variant { has_submodule, releases, starts_early };
+        let mut world = World::copied_from(&templates.root(variant));
+        world.note("", "seed", &format!("{variant:?}"));
         let mut oracle = Oracle::new(world.files(MAIN), world.outside("oracle"));
         let window = |_| Window { id: oracle.ledger.new_conversation(), ..Window::default() };
         let windows = (0..random.usize(1..=2)).map(window).collect();
-        Self { world, oracle, random, windows, turns: 0 }
+        Self { variant, world, oracle, random, windows, turns: 0 }
     }
 
     pub fn id(&self) -> Id {
@@ -104,9 +108,9 @@ impl Simulation {
     }
 
     pub fn other_settings(&self, tree: Tree) -> Edit {
-        let is_strict = Rigour::of(&self.oracle.ledger.trees[tree]) == Rigour::Strict;
-        let rigour = if is_strict { Rigour::Lax } else { Rigour::Strict };
-        Edit { tree, path: SETTINGS, text: Some(rigour.settings()) }
+        let files = &self.oracle.ledger.trees[tree];
+        let rigour = if Rigour::of(files) == Rigour::Strict { Rigour::Lax } else { Rigour::Strict };
+        Edit { tree, path: SETTINGS, text: Some(rigour.imposed_on(files)) }
     }
 
     /// The edits that make every work tree green.

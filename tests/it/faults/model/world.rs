@@ -1,7 +1,7 @@
 //! One seed's repository on disk, the binary under test, and the trace of what happened there.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -37,7 +37,15 @@ impl World {
         let guard = in_memory.or_else(|_| tempfile::tempdir()).unwrap();
         let dir = dunce::canonicalize(guard.path()).unwrap();
         copy(template, &dir.join(TREE_NAMES[MAIN]));
-        let sandbox = Sandbox::without_git().with_env("EDITGATE_STATE_DIR", dir.join("state"));
+        let mut sandbox = Sandbox::without_git()
+            .with_env("EDITGATE_STATE_DIR", dir.join("state"))
+            .with_env("CLAUDE_CODE_SESSION_ATTENDED", "1");
+        sandbox.env.remove(OsStr::new("EDITGATE_EDIT_WAIT"));
+        for notifier in ["notify-send", "osascript"] {
+            sandbox.script(notifier, r#"echo "$@" >>~/notice"#);
+        }
+        let notifiers = sandbox.root.clone();
+        let sandbox = sandbox.with_path(&notifiers);
         let binary = std::env::var_os("EDITGATE_TEST_BINARY").unwrap_or(EDITGATE.into());
         Self { trace: Vec::new(), counts: BTreeMap::new(), sandbox, binary, dir, _dir: guard }
     }
@@ -55,6 +63,23 @@ impl World {
 
     pub fn root(&self, tree: Tree) -> PathBuf {
         self.outside(TREE_NAMES[tree])
+    }
+
+    /// A script that the next run of the `unit` gate in this tree reads first.
+    pub fn meddler(&self, tree: Tree) -> PathBuf {
+        self.outside(&format!("{}.meddler", TREE_NAMES[tree]))
+    }
+
+    /// What the desktop has shown since the last call.
+    pub fn take_notice(&self) -> String {
+        let path = self.sandbox.home.join("notice");
+        let notice = fs::read_to_string(&path).unwrap_or_default();
+        let _ = fs::remove_file(path);
+        notice
+    }
+
+    pub fn stop_workers(&self) {
+        self.editgate(MAIN, &["worker", "stop"]);
     }
 
     pub fn files(&self, tree: Tree) -> Files {
@@ -106,12 +131,21 @@ impl World {
 
     /// Starts a hook for a client that was opened in `project`.
     pub fn start_hook(&self, project: Tree, event: &Value) -> Child {
-        let mut command = self.command(&self.binary, project);
-        command.arg("hook").env("CLAUDE_PROJECT_DIR", self.root(project));
-        start(&mut command, &event.to_string())
+        start(&mut self.hook(project), &event.to_string())
     }
 
-    fn command(&self, program: impl AsRef<std::ffi::OsStr>, tree: Tree) -> Command {
+    /// Only this hook is given a desktop, which is a script of the sandbox's.
+    pub fn start_waker(&self, project: Tree, event: &Value) -> Child {
+        start(self.hook(project).arg("--wake").env("DISPLAY", "simulated"), &event.to_string())
+    }
+
+    fn hook(&self, project: Tree) -> Command {
+        let mut command = self.command(&self.binary, project);
+        command.arg("hook").env("CLAUDE_PROJECT_DIR", self.root(project));
+        command
+    }
+
+    fn command(&self, program: impl AsRef<OsStr>, tree: Tree) -> Command {
         let mut command = self.sandbox.command(program);
         command.current_dir(self.root(tree));
         command
@@ -120,7 +154,7 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
-        self.editgate(MAIN, &["worker", "stop"]);
+        self.stop_workers();
     }
 }
 

@@ -11,7 +11,8 @@ use super::outcome::{CheckReport, Outcome};
 use super::setting::Setting;
 use super::store::{JudgedTree, Slot, StoredVerdict};
 use super::{bytecode, checker, earlier};
-use crate::model::Status;
+use crate::model::text::head;
+use crate::model::{Finding, Status, Trouble};
 use crate::state::journal::Moment;
 use crate::sys::parallel;
 use crate::weakening;
@@ -240,12 +241,31 @@ impl Schedule<'_> {
             }
             (Outcome::Found(found), Work::Checker(run)) if !found.is_empty() => {
                 let (new, gap) = earlier::new_findings(setting, check, run, found)?;
+                let gap = gap.or_else(|| breakdown(setting, check, found, &new));
                 (report.outcome, report.gap) = (Outcome::Found(new), gap);
             }
             _ => {}
         }
         Some(report)
     }
+}
+
+/// A checker that fails and names no file may have looked at none. That it did so before the changes
+/// too is no pass.
+fn breakdown(
+    setting: &Setting,
+    check: &Check,
+    all: &[Finding],
+    new: &[Finding],
+) -> Option<Trouble> {
+    let names_no_file = |it: &&Finding| setting.project.root.join(&it.path).is_dir();
+    let failure = all.iter().filter(names_no_file).find(|it| !new.contains(it))?;
+    let message = format!(
+        "{} fails without naming a file, as it did before the change: {}",
+        check.name,
+        head(&failure.message, 600)
+    );
+    Some(Trouble::new(format!("{} failed", check.id.0), message))
 }
 
 /// Lets the checks that wait for one go on, even if its thread panics.

@@ -15,6 +15,8 @@ use crate::support::{Answer, Sandbox, assert_has};
 
 /// A gate that fails while the `state.txt` in its folder says `bad`.
 const GATE: &str = "[gate.tests]\nrun = \"! grep bad state.txt\"\n";
+/// The id of a prompt that is not the person's. The events that follow it carry it too.
+const CLIENTS_PROMPT: &str = "from the client";
 const FAILS: &str = "gate \"tests\" fails";
 
 /// A project with these files, committed.
@@ -42,8 +44,7 @@ fn lines_in(project: &Sandbox, name: &str) -> usize {
 /// The client tells the agent that a background task has ended.
 fn notify(project: &Sandbox) {
     let prompt = "<task-notification>\n<status>completed</status>\n</task-notification>";
-    let id = format!("notification-{}", fastrand::u64(..));
-    project.hook("UserPromptSubmit", json!({ "prompt": prompt, "prompt_id": id }));
+    project.hook("UserPromptSubmit", json!({ "prompt": prompt, "prompt_id": CLIENTS_PROMPT }));
 }
 
 /// The fields of a Stop while a task of this type runs.

@@ -1,6 +1,6 @@
 //! What counts as a change, and which gates it calls for.
 
-use super::{FAILS, GATE, assert_passes, project, run};
+use super::{FAILS, GATE, assert_passes, assert_told, project, run};
 use crate::stop::{counted, runs};
 use crate::support::{Sandbox, assert_has};
 
@@ -84,7 +84,6 @@ fn a_moved_package_takes_its_gates_along_and_a_removed_one_drops_them() {
         ("git rm -qr pkg", false),
         ("git switch -q without", false),
         ("git mv pkg/old pkg/new && echo bad >pkg/new/state.txt", true),
-        ("mv pkg lib && echo bad >lib/old/state.txt && : >lib/old/formatters.toml", true),
         ("rm pkg/old/formatters.toml && echo bad >pkg/old/state.txt", true),
     ] {
         let gate = "[gate.tests]\nrun = \"grep good state.txt\"\n";
@@ -101,6 +100,15 @@ fn a_moved_package_takes_its_gates_along_and_a_removed_one_drops_them() {
         let stop = project.stop();
         assert_eq!(stop.blocks(), blocks, "{command}: {stop:?}");
     }
+}
+
+#[test]
+fn a_package_that_loses_its_gate_as_it_moves_is_told_of() {
+    let files = [("pkg/old/formatters.toml", GATE), ("pkg/old/state.txt", "good\n")];
+    let project = project("[gate.root]\nrun = \"true\"\n", &files);
+    project.prompt();
+    project.agent_runs("mv pkg lib && : >lib/old/formatters.toml");
+    assert_told(&project.stop(), "`gate.tests` is removed");
 }
 
 #[test]

@@ -131,6 +131,15 @@ fn a_pass_at_stop_is_reused_at_push_with_sha_256_and_with_crlf() {
     }
 }
 
+/// Runs the command, and reports its success as the client does.
+fn agent_succeeds(project: &Sandbox, command: &str) {
+    let mut call = json!({ "tool_name": "Bash", "tool_input": { "command": command } });
+    project.hook("PreToolUse", call.clone());
+    run(project, command);
+    call["tool_response"] = json!({ "interrupted": false });
+    project.hook("PostToolUse", call);
+}
+
 #[test]
 fn the_agents_own_run_of_a_gates_command_counts_only_if_it_proves_a_pass() {
     let command = "sh test.sh";
@@ -139,7 +148,7 @@ fn the_agents_own_run_of_a_gates_command_counts_only_if_it_proves_a_pass() {
     let project = project(&config, &files);
     project.prompt();
     project.agent_writes("state.txt", "good\n");
-    project.agent_runs(command);
+    agent_succeeds(&project, command);
     project.stop().assert_silent();
     assert_eq!(lines_in(&project, "runs"), 1);
 
@@ -157,7 +166,7 @@ fn the_agents_own_run_of_a_gates_command_counts_only_if_it_proves_a_pass() {
     for hiding in ["sh test.sh | tail -3", "sh test.sh; true", "sh test.sh || true"] {
         project.prompt();
         project.agent_writes("state.txt", &format!("bad before {hiding}\n"));
-        project.agent_runs(hiding);
+        agent_succeeds(&project, hiding);
         assert_has(project.stop().reason(), FAILS);
     }
 }
@@ -168,14 +177,14 @@ fn the_agents_own_run_proves_nothing_in_another_folder_or_on_stale_products() {
     nested.prompt();
     nested.agent_writes("state.txt", "bad\n");
     nested.cwd = nested.path("other");
-    nested.agent_runs("! grep bad state.txt");
+    agent_succeeds(&nested, "! grep bad state.txt");
     assert_has(nested.stop().reason(), FAILS);
 
     let project = built("", "");
     run(&project, "mkdir dist && cp state.txt dist/");
     project.prompt();
     project.agent_writes("state.txt", "bad\n");
-    project.agent_runs("grep good dist/state.txt");
+    agent_succeeds(&project, "grep good dist/state.txt");
     assert_has(project.stop().reason(), FAILS);
     project.agent_writes("state.txt", "good again\n");
     assert_passes(&project.stop_again());

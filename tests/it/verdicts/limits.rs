@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{FAILS, assert_told, notify};
+use super::{CLIENTS_PROMPT, FAILS, assert_told, notify};
 use crate::stop::counted;
 use crate::support::{EDITGATE, Sandbox, assert_has, finish, repository};
 
 const PROMPTS_OF_THE_CLIENT: [fn(&Sandbox); 2] = [notify, |project| {
-    let fields = json!({ "prompt": "Go on.", "source": "system", "prompt_id": "not the person's" });
+    let fields = json!({ "prompt": "Go on.", "source": "system", "prompt_id": CLIENTS_PROMPT });
     project.hook("UserPromptSubmit", fields);
 }];
 
@@ -16,12 +16,14 @@ fn a_prompt_that_is_not_the_persons_resets_no_limit() {
     for prompt in PROMPTS_OF_THE_CLIENT {
         let project = counted("[stop]\nmax-blocks = 2\n");
         project.prompt();
-        for attempt in 0..2 {
-            project.agent_writes("state.txt", &format!("bad {attempt}\n"));
-            assert_has(project.stop().reason(), FAILS);
+        project.agent_writes("state.txt", "bad\n");
+        assert_has(project.stop().reason(), FAILS);
+        let stop_after_prompt = || {
             prompt(&project);
-        }
-        assert_told(&project.stop(), "still fail");
+            project.hook("Stop", json!({ "prompt_id": CLIENTS_PROMPT, "stop_hook_active": false }))
+        };
+        assert_has(stop_after_prompt().reason(), FAILS);
+        assert_told(&stop_after_prompt(), "still fail");
         project.prompt();
         project.agent_writes("state.txt", "bad again\n");
         assert_has(project.stop().reason(), FAILS);

@@ -1,8 +1,10 @@
 //! Many gates and many turns stay within the machine's means, and out of each other's way.
 
+use std::fs::{self, File};
+
 use serde_json::json;
 
-use super::{assert_passes, lines_in, project, run};
+use super::{assert_passes, assert_told, lines_in, project, run};
 use crate::support::{Answer, EDITGATE, Sandbox, finish};
 
 /// Every package's gate is due.
@@ -48,20 +50,24 @@ fn the_tree_is_not_read_again_for_each_gate() {
 }
 
 #[test]
-fn questions_do_not_keep_a_copy_each_of_a_growing_file() {
+fn questions_beside_a_growing_file_do_not_take_the_state_past_its_size() {
+    const STATED_SIZE: u64 = 256 << 20;
     let project = project("[gate.tests]\nrun = \"true\"\n", &[]);
-    project.write("server.log", "a line of the log\n".repeat(20_000));
-    let kilobytes_after = |questions| {
-        for _ in 0..questions {
-            run(&project, "echo more >>server.log");
-            project.prompt();
-            project.stop();
-        }
-        let usage = project.shell("du -sk ../state").stdout;
-        usage.split_whitespace().next().unwrap().parse::<usize>().unwrap()
-    };
-    let (early, late) = (kilobytes_after(3), kilobytes_after(12));
-    assert!(late < early + 1_500, "from {early} to {late} kB");
+    // The day's pruning by age is over.
+    project.prompt();
+    project.stop();
+    // Stands for the texts of many earlier questions.
+    let texts = project.state.join("v1/texts");
+    fs::create_dir_all(&texts).unwrap();
+    File::create(texts.join("earlier")).unwrap().set_len(STATED_SIZE - (9 << 20)).unwrap();
+
+    project.write("server.log", "a line of the log\n".repeat(100_000));
+    for _ in 0..6 {
+        run(&project, "echo more >>server.log");
+        project.prompt();
+    }
+    let kept: u64 = texts.read_dir().unwrap().map(|it| it.unwrap().metadata().unwrap().len()).sum();
+    assert!(kept <= STATED_SIZE, "{kept}");
 }
 
 /// Fails if another run has the database, and says so in `../collisions`.
@@ -70,7 +76,7 @@ const USES_THE_DATABASE: &str =
 
 #[test]
 fn a_gate_that_fails_beside_another_is_tried_alone_before_it_blocks() {
-    assert_passes(&monorepo(3, USES_THE_DATABASE).stop());
+    assert_told(&monorepo(3, USES_THE_DATABASE).stop(), "passed alone");
 }
 
 #[test]
@@ -88,7 +94,7 @@ fn gates_do_not_fail_each_other_across_work_trees_and_with_a_lock_never_meet() {
         });
         std::thread::scope(|scope| {
             for stop in stops {
-                scope.spawn(|| assert_passes(&project.hook("Stop", stop)));
+                scope.spawn(|| assert!(!project.hook("Stop", stop).blocks()));
             }
         });
         assert!(lock.is_empty() || lines_in(&project, "collisions") == 0);

@@ -123,8 +123,11 @@ impl Simulation {
         if std::fs::remove_file(meddler).is_err() {
             self.note("touch during a gate", &format!("{SOURCE} {during:?}, then {after:?}"));
             self.changed(Author::Person, tree, &[SOURCE]);
+            self.oracle.ledger.is_touched = true;
         }
-        self.hear(&answer)
+        self.hear(&answer)?;
+        self.oracle.ledger.is_touched = false;
+        Ok(())
     }
 
     pub fn stop_event(&self) -> Value {

@@ -33,6 +33,8 @@ pub struct Debt {
     pub author: Author,
     /// Whether the debtor must be blocked. Otherwise it is enough that the person is told.
     pub must_block: bool,
+    /// The person was told that its verdict is void. It is due when the debtor next changes a file.
+    pub awaits_a_change: bool,
     /// The tree at the turn's start, and just before the change. Going back to either undoes it.
     pub before: [Files; 2],
 }
@@ -78,6 +80,8 @@ pub struct Ledger {
     pub accounts: Vec<Account>,
     pub changes: Vec<Change>,
     pub debts: Vec<Debt>,
+    /// A file was written while the checks of the present Stop ran.
+    pub is_touched: bool,
     now: Time,
 }
 
@@ -152,8 +156,19 @@ impl Ledger {
             for check in checks.filter(|check| is_debtor && !check.reads_the_same(&before, files)) {
                 let must_block = matches!(author, Author::Call(_) | Author::Checkout(_));
                 let before = [account.stakes[tree].start.clone(), before.clone()];
-                self.debts.push(Debt { tree, check, debtor: id, author, must_block, before });
+                self.debts.push(Debt {
+                    tree,
+                    check,
+                    debtor: id,
+                    author,
+                    must_block,
+                    awaits_a_change: false,
+                    before,
+                });
             }
+        }
+        for debt in &mut self.debts {
+            debt.awaits_a_change &= (tree, author) != (debt.tree, Author::Call(debt.debtor));
         }
         self.changes.push(Change { at, tree, author, paths, before });
     }

@@ -6,8 +6,8 @@ use std::process::Command;
 
 use super::ledger::{Author, Debt, Id, Ledger};
 use super::project::{
-    Check, FINDING, Files, MANIFESTS, MAX_BLOCKS, MAX_IDLE_BLOCKS, Rigour, SCRIPTS, SETTINGS,
-    package,
+    Check, FAILED_TEST, FINDING, Files, MANIFESTS, MAX_BLOCKS, MAX_IDLE_BLOCKS, Rigour, SCRIPTS,
+    SETTINGS, package,
 };
 use super::world::{Fault, LINKED, MAIN, TREE_NAMES, Tree, write};
 use crate::support::{Answer, Ran};
@@ -15,11 +15,12 @@ use crate::support::{Answer, Ran};
 pub struct Oracle {
     pub ledger: Ledger,
     scratch: PathBuf,
+    allows_known: bool,
 }
 
 impl Oracle {
-    pub fn new(files: Files, scratch: PathBuf) -> Self {
-        Self { ledger: Ledger::new(files), scratch }
+    pub fn new(files: Files, scratch: PathBuf, allows_known: bool) -> Self {
+        Self { ledger: Ledger::new(files), scratch, allows_known }
     }
 
     /// Everything that the block names must be broken, and be this conversation's business.
@@ -50,6 +51,9 @@ impl Oracle {
             if !red.iter().any(|tree| self.may_be_due(id, *tree, gate)) {
                 return Err(format!("FALSE BLOCK: nothing made {gate:?} due"));
             }
+            if gate == Check::Unit && red.iter().all(|tree| self.is_all_known(id, *tree)) {
+                return Err("FALSE BLOCK: every failure is known, and that is allowed".into());
+            }
             let is_shared = red.iter().all(|tree| self.another_has_changed(id, *tree, gate));
             if is_shared && !reason.to_lowercase().contains("another conversation") {
                 return Err(format!("BLAME: another conversation changed what {gate:?} reads"));
@@ -71,6 +75,9 @@ impl Oracle {
         self.judge_alarms(id, told)?;
         let gives_way = told.contains("still fail");
         let is_void = told.contains("while it ran");
+        if is_void && !self.ledger.is_touched {
+            return Err("FALSE ALARM: nothing was touched while the checks ran".into());
+        }
         let mut kept = Vec::new();
         for mut debt in std::mem::take(&mut self.ledger.debts) {
             let is_told = gives_way || tells_of(told, debt.check);
@@ -84,13 +91,13 @@ impl Oracle {
                     return Err(format!("NO BLOCK: {what}, and no limit is reached"));
                 }
                 if !is_told {
-                    debt.must_block = false;
+                    (debt.must_block, debt.awaits_a_change) = (false, true);
                     kept.push(debt);
                     continue;
                 }
             }
             let is_elsewhere = self.ledger.accounts[debt.debtor].is_working;
-            if debt.debtor != id && (is_elsewhere || !is_told) {
+            if debt.debtor != id && (is_elsewhere || !is_told) || debt.awaits_a_change && !is_told {
                 kept.push(debt);
             }
         }
@@ -195,6 +202,7 @@ impl Oracle {
         let (accounts, own) = (&self.ledger.accounts, &self.ledger.accounts[id]);
         let is_quiet = |other: Id| other == id || accounts[other].acted_at < own.prompted_at;
         match debt.author {
+            _ if debt.awaits_a_change => false,
             Author::Person => debt.debtor == id && (0..accounts.len()).all(is_quiet),
             _ if debt.debtor == id => true,
             Author::Background(_) if !accounts[debt.debtor].is_cleared => false,
@@ -219,8 +227,31 @@ impl Oracle {
             }
             // A gate that the settings of the prompt did not have applies from the next one.
             Check::Package if !self.ledger.accounts[id].stakes[debt.tree].had_package => false,
+            Check::Unit
+                if self.allows_known
+                    && debt
+                        .before
+                        .iter()
+                        .any(|it| self.failed_tests(files).is_subset(&self.failed_tests(it))) =>
+            {
+                false
+            }
             _ => self.verdicts(id, debt.tree, check).all(|passes| !passes),
         }
+    }
+
+    /// Whether the tests that fail now did so on every tree that the turn may have started from.
+    fn is_all_known(&self, id: Id, tree: Tree) -> bool {
+        self.allows_known && !self.has_no_start(id, tree) && {
+            let failed = self.failed_tests(&self.ledger.trees[tree]);
+            let mut starts = self.ledger.open_changes(tree).map(|change| &change.before);
+            starts.all(|start| failed.is_subset(&self.failed_tests(start)))
+        }
+    }
+
+    fn failed_tests(&self, files: &Files) -> BTreeSet<String> {
+        let output = self.run(Check::Unit, Rigour::Strict, files).1;
+        output.lines().filter_map(|line| line.strip_prefix(FAILED_TEST)).map(Into::into).collect()
     }
 
     fn is_at_a_limit(&self, id: Id, tree: Tree) -> bool {

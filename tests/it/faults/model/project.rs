@@ -139,13 +139,23 @@ impl Check {
 
 /// A script beside the work tree, if there is one, takes over once, and acts during the gate.
 const UNIT: &str = r#"check() {
-  grep -q good src/a.txt && grep -q good src/b.txt &&
-    ! grep -s bad mix.exs pubspec.yaml Package.swift Cargo.lock
+  cases= code=0
+  for name in a b manifests; do
+    cases="$cases<testcase name='$name'>"
+    case $name in
+      manifests) ! grep -s bad mix.exs pubspec.yaml Package.swift Cargo.lock ;;
+      *) grep -qs good "src/$name.txt" ;;
+    esac || { code=1 cases="$cases<failure message='wrong'/>"; echo "failed test $name"; }
+    cases="$cases</testcase>"
+  done
+  echo "<testsuite>$cases</testsuite>" >unit.xml
+  return $code
 }
 if [ -e "$PWD.meddler" ] && mv "$PWD.meddler" "$PWD.meddled"; then . "$PWD.meddled"; fi
 check
 "#;
 
+pub const FAILED_TEST: &str = "failed test ";
 pub const FINDING: &str = "the library has no ";
 const TYPES: &str = r#"code=0 line=0
 while read -r name; do
@@ -190,6 +200,8 @@ pub struct Variant {
     pub releases: bool,
     /// The checker and two gates start after an edit.
     pub starts_early: bool,
+    /// A test of the `unit` gate that failed when the turn began does not block.
+    pub allows_known: bool,
 }
 
 impl Variant {
@@ -197,15 +209,18 @@ impl Variant {
         let gate = |check: Check, more: &str| {
             format!("[gate.{}]\nrun = {:?}\n{more}\n", check.name(), check.command())
         };
+        let (known, report) =
+            if self.allows_known { ("allow", "report = \"unit.xml\"") } else { ("block", "") };
         let early = format!("early = {}", self.starts_early);
         [
             "detect = false\n[guard]\nweakening = \"off\"\n".to_owned(),
             format!("[edit]\nwait = {:?}\n", if self.starts_early { "1m" } else { "all" }),
             format!("[stop]\nmax-blocks = {MAX_BLOCKS}\nmax-idle-blocks = {MAX_IDLE_BLOCKS}\n"),
             format!("wait = {:?}\n", if self.releases { "100ms" } else { "all" }),
+            format!("known-failures = {known:?}\n"),
             "[lang.python]\nfix = []\ncheck = [\"types\"]\n".to_owned(),
             format!("[tool.types]\ncommand = {:?}\nscope = \"project\"\n", Check::Types.command()),
-            gate(Check::Unit, &format!("files = [\"src/\"]\n{early}")),
+            gate(Check::Unit, &format!("files = [\"src/\"]\n{early}\n{report}")),
             gate(Check::Piped, "files = [\"api/\"]\nlock = \"database\""),
             gate(Check::Build, "files = [\"web/\"]"),
             gate(Check::EndToEnd, &format!("files = [\"e2e/\"]\nafter = [\"build\"]\n{early}")),
@@ -231,7 +246,7 @@ fn template(variant: Variant) -> Sandbox {
     let project = Sandbox::without_git().with_config(&variant.settings());
     project.git(&["init", "-q", "-b", "main", "--template="]);
     project.git(&["config", "maintenance.auto", "false"]);
-    project.write(".gitignore", format!("dist/\n{IGNORED}\n"));
+    project.write(".gitignore", format!("dist/\nunit.xml\n{IGNORED}\n"));
     for (path, text) in SCRIPTS {
         project.write(path, text);
     }

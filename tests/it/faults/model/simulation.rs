@@ -47,11 +47,12 @@ pub struct Edit {
 impl Simulation {
     pub fn new(seed: u64, templates: &Templates) -> Self {
         let mut random = Rng::with_seed(seed);
-        let [has_submodule, releases, starts_early] = [(); 3].map(|()| random.usize(..4) == 0);
-        let variant = Variant { has_submodule, releases, starts_early };
+        let [has_submodule, releases, starts_early, allows_known] =
+            [(); 4].map(|()| random.usize(..4) == 0);
+        let variant = Variant { has_submodule, releases, starts_early, allows_known };
         let mut world = World::copied_from(&templates.root(variant));
         world.note("", "seed", &format!("{variant:?}"));
-        let mut oracle = Oracle::new(world.files(MAIN), world.outside("oracle"));
+        let mut oracle = Oracle::new(world.files(MAIN), world.outside("oracle"), allows_known);
         let window = |_| Window { id: oracle.ledger.new_conversation(), ..Window::default() };
         let windows = (0..random.usize(1..=2)).map(window).collect();
         Self { variant, world, oracle, random, windows, turns: 0 }

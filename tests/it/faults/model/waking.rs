@@ -32,7 +32,8 @@ impl Simulation {
                 let reason = waking(waker)?;
                 let notice = self.world.take_notice();
                 self.oracle.judge_waker(self.id(), reason.as_deref(), &notice)?;
-                if reason.is_none() && notice.is_empty() {
+                // A known failure is left for the next Stop to tell.
+                if reason.is_none() && notice.is_empty() && !self.variant.allows_known {
                     self.oracle.ledger.close_own(self.id());
                 }
                 self.go_on_if_woken(reason, &notice)

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -33,8 +33,7 @@ pub struct World {
 
 impl World {
     pub fn copied_from(template: &Path) -> Self {
-        let in_memory = tempfile::tempdir_in("/dev/shm");
-        let guard = in_memory.or_else(|_| tempfile::tempdir()).unwrap();
+        let guard = tempfile::tempdir().unwrap();
         let dir = dunce::canonicalize(guard.path()).unwrap();
         copy(template, &dir.join(TREE_NAMES[MAIN]));
         let mut sandbox = Sandbox::without_git()
@@ -44,9 +43,13 @@ impl World {
         for notifier in ["notify-send", "osascript"] {
             sandbox.script(notifier, r#"echo "$@" >>~/notice"#);
         }
-        let notifiers = sandbox.root.clone();
-        let sandbox = sandbox.with_path(&notifiers);
-        let binary = std::env::var_os("EDITGATE_TEST_BINARY").unwrap_or(EDITGATE.into());
+        // A version manager's shims would cost more than all the rest.
+        let is_needed =
+            |dir: &PathBuf| ["git", "sh", "grep"].iter().any(|it| dir.join(it).exists());
+        let needed = env::split_paths(&sandbox.env[OsStr::new("PATH")]).filter(is_needed);
+        let path = env::join_paths([sandbox.root.clone()].into_iter().chain(needed)).unwrap();
+        let sandbox = sandbox.with_env("PATH", path);
+        let binary = env::var_os("EDITGATE_TEST_BINARY").unwrap_or(EDITGATE.into());
         Self { trace: Vec::new(), counts: BTreeMap::new(), sandbox, binary, dir, _dir: guard }
     }
 

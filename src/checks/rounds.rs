@@ -173,7 +173,7 @@ impl Round<'_> {
                 _ => {}
             }
             if !report.is_unfinished() {
-                self.note_latest(check, report, &trees);
+                self.note_latest(check, report, verdict.as_ref(), &trees);
                 // A run in the background is logged by whoever reports it.
                 if setting.order.is_none() {
                     self.log(report);
@@ -182,7 +182,13 @@ impl Round<'_> {
         }
     }
 
-    fn note_latest(&self, check: &Check, report: &CheckReport, trees: &[Fingerprint]) {
+    fn note_latest(
+        &self,
+        check: &Check,
+        report: &CheckReport,
+        verdict: Option<&StoredVerdict>,
+        trees: &[Fingerprint],
+    ) {
         let root = &self.setting.home.root;
         let earlier = Latest::of(root, &report.id);
         let is_noted = |it: &Latest| {
@@ -193,14 +199,15 @@ impl Round<'_> {
         {
             return;
         }
-        let has_run_whole = !report.is_remembered
-            && match &report.outcome {
-                Outcome::Passed { .. } | Outcome::Found(_) => true,
-                Outcome::Failed(failure) => failure.part.is_none() && failure.results.complete,
-                _ => false,
-            };
         let (whole_time, touched) =
             earlier.map(|it| (it.whole_time, it.touched)).unwrap_or_default();
+        let elapsed = verdict.map(|verdict| verdict.elapsed);
+        let whole_time = match &report.outcome {
+            Outcome::Passed { .. } | Outcome::Found(_) => elapsed.or(whole_time),
+            // It may have stopped at the failure, so the whole takes at least as long.
+            Outcome::Failed(failure) if failure.part.is_none() => elapsed.max(whole_time),
+            _ => whole_time,
+        };
         let has_watched = self.before.is_some_and(|tree| tree.stamps().is_some());
         let latest = Latest {
             id: report.id.clone(),
@@ -212,7 +219,7 @@ impl Round<'_> {
             at: Moment::now(),
             trees: trees.to_vec(),
             results: report.outcome.failure().map(|failure| failure.results.clone()),
-            whole_time: has_run_whole.then_some(report.elapsed).or(whole_time),
+            whole_time,
             touched: if has_watched && !report.is_remembered {
                 self.touched.clone()
             } else {

@@ -144,7 +144,7 @@ impl Evidence<'_> {
 }
 
 /// The relative path and the time of each edit in this work tree.
-fn edits<'a>(journal: &'a [Step], root: &'a Path) -> impl Iterator<Item = (&'a Path, Moment)> {
+pub fn edits<'a>(journal: &'a [Step], root: &'a Path) -> impl Iterator<Item = (&'a Path, Moment)> {
     journal.iter().filter_map(move |step| match &step.act {
         Act::Edit { root: other, path } if other == root => {
             Some((path.strip_prefix(root).ok()?, step.at))

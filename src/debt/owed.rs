@@ -1,14 +1,14 @@
 //! A debt as it stands now: what has changed since its start, and whose work that is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::arrival::Arrival;
-use super::authors::{Author, Authored, Evidence};
+use super::authors::{Author, Authored, Evidence, edits};
 use super::commands::FILE_CLOCK_TICK;
-use super::record::Debt;
+use super::record::{Debt, another_has_written};
 use super::settings::Pinning;
 use crate::config;
 use crate::model::{Deadline, Earlier, Trouble};
@@ -171,6 +171,21 @@ impl Owed {
         self.changed.as_ref().is_some_and(BTreeSet::is_empty)
             && (self.debt.unsettled.is_empty() || !self.is_agents)
             && self.authored.iter().all(|file| file.author == Author::AnotherConversation)
+    }
+
+    /// Whether a change may be another conversation's, though none of its calls names the file.
+    pub fn may_be_shared(&self, conversation: &Conversation) -> bool {
+        let (root, journal) = (&self.changes.root, conversation.journal());
+        let edited: BTreeMap<_, _> = edits(&journal, root).collect();
+        let is_as_edited = |path: &PathBuf| {
+            let changed = super::commands::changed_at(&root.join(path));
+            changed.zip(edited.get(&**path)).is_some_and(|(changed, edited)| changed <= *edited)
+        };
+        !self.changed.as_ref().is_some_and(|changed| changed.iter().all(is_as_edited))
+            && conversation
+                .turn()
+                .began
+                .is_some_and(|began| another_has_written(root, conversation, began))
     }
 
     /// A file without the agent's changes.

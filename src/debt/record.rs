@@ -84,6 +84,9 @@ impl Debt {
         if self.base.is_none() || self.is_unbounded {
             witness::restore(project);
         }
+        if let Some(at) = last_write(root, conversation) {
+            let _ = state::save(&last_write_path(root, conversation), &at);
+        }
         if conversation.turn().began.is_some() && self.base != now {
             now.iter().for_each(|now| now.keep_texts(root));
             let base = std::mem::replace(&mut self.base, now);
@@ -117,6 +120,20 @@ pub fn left_by_others(root: &Path, own: &Conversation, since: Option<Moment>) ->
     own.others().filter(|other| is_uncovered(root, other) && is_quiet(other)).collect()
 }
 
+/// Whether another conversation has made a call since this moment that may have written here.
+pub(super) fn another_has_written(root: &Path, own: &Conversation, since: Moment) -> bool {
+    own.others().any(|other| {
+        let judged = || state::load(&last_write_path(root, &other));
+        last_write(root, &other).or_else(judged).is_some_and(|at| at > since)
+    })
+}
+
+/// Among the calls that have had no verdict.
+fn last_write(root: &Path, conversation: &Conversation) -> Option<Moment> {
+    let is_write = |act: &Act| act.authors() && act.roots().iter().any(|it| it == root);
+    conversation.journal().iter().rfind(|step| is_write(&step.act)).map(|step| step.at)
+}
+
 /// Whether some conversation has made calls in this work tree that no Stop has judged.
 pub fn is_owed(project: &Project) -> bool {
     Conversation::all(project.identity()).any(|it| {
@@ -144,6 +161,10 @@ fn is_uncovered(root: &Path, conversation: &Conversation) -> bool {
 
 fn path(root: &Path, conversation: &Conversation) -> PathBuf {
     state::of_work_tree(root).join(format!("debt-{}", conversation.name()))
+}
+
+fn last_write_path(root: &Path, conversation: &Conversation) -> PathBuf {
+    conversation.dir.join("wrote").join(digest([path_bytes(root)]))
 }
 
 fn cover_path(root: &Path, conversation: &Conversation) -> PathBuf {

@@ -39,6 +39,21 @@ fn a_question_is_not_blocked_for_what_another_conversation_is_doing() {
 }
 
 #[test]
+fn a_block_names_another_conversation_whose_call_names_no_file_even_after_its_verdict() {
+    let mut project = counted("[stop]\nmax-blocks = 1\n");
+    project.write("../generate.sh", "echo bad >state.txt\n");
+    project.prompt();
+    project.agent_writes("notes.txt", "harmless\n");
+    project.session = "other".into();
+    project.prompt();
+    project.agent_runs("sh ../generate.sh");
+    assert_has(project.stop().reason(), FAILS);
+    assert_told_of_failure(&project.stop_again());
+    project.session = "session".into();
+    assert_has(project.stop().reason(), "Another conversation");
+}
+
+#[test]
 fn a_block_says_so_if_another_conversation_changed_files_and_only_then() {
     let mut project = counted("");
     project.prompt();

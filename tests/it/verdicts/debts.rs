@@ -41,6 +41,18 @@ fn after_clear_what_was_left_is_told_even_if_it_was_committed() {
 }
 
 #[test]
+fn what_was_left_is_told_although_the_agent_has_gone_to_another_work_tree() {
+    let mut project = counted("");
+    project.git(&["worktree", "add", "-q", "../linked"]);
+    project.prompt();
+    project.agent_writes("state.txt", "bad\n");
+    project.session = "second".into();
+    project.prompt();
+    project.cwd = project.outside.join("linked");
+    assert_told_of_failure(&project.stop());
+}
+
+#[test]
 fn a_change_in_a_new_work_tree_outlasts_an_interruption_and_a_postponement() {
     for is_postponed in [false, true] {
         let mut project = counted("");

@@ -317,6 +317,7 @@ impl Oracle {
             (Check::Package, None) => return (true, String::new()),
             (Check::Package, Some(package)) => format!("cd {} && {}", package.dir, check.command()),
             (Check::EndToEnd, _) => format!("{} && {}", Check::Build.command(), check.command()),
+            (Check::Unit, _) if rigour == Rigour::Strict => ". ./unit.sh".to_owned(),
             _ => rigour.command(check).to_owned(),
         };
         let inputs = files.iter().filter(|(path, _)| check.reads(path));

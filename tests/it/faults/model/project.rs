@@ -99,7 +99,7 @@ impl Check {
 
     pub fn command(self) -> &'static str {
         match self {
-            Self::Unit => "sh unit.sh",
+            Self::Unit => "pytest",
             Self::Piped => "grep good api/spec.txt 2>&1 | tail -1",
             Self::Build => "mkdir -p dist && cp web/page.txt dist/out",
             Self::EndToEnd => "grep -q good dist/out && grep -q good e2e/spec.txt",
@@ -137,25 +137,25 @@ impl Check {
     }
 }
 
+/// It stands in for pytest, which is too slow for so many runs, and prints the same summary.
 /// A script beside the work tree, if there is one, takes over once, and acts during the gate.
 const UNIT: &str = r#"check() {
-  cases= code=0
+  failed=0
+  echo '=== short test summary info ==='
   for name in a b manifests; do
-    cases="$cases<testcase name='$name'>"
     case $name in
-      manifests) ! grep -s bad mix.exs pubspec.yaml Package.swift Cargo.lock ;;
-      *) grep -qs good "src/$name.txt" ;;
-    esac || { code=1 cases="$cases<failure message='wrong'/>"; echo "failed test $name"; }
-    cases="$cases</testcase>"
+      manifests) ! grep -qs bad mix.exs pubspec.yaml Package.swift Cargo.lock ;;
+      *) [ -e "src/$name.txt" ] && read -r word _ <"src/$name.txt" && [ "$word" = good ] ;;
+    esac || { failed=$((failed + 1)); echo "FAILED test_unit.py::test_$name - assert False"; }
   done
-  echo "<testsuite>$cases</testsuite>" >unit.xml
-  return $code
+  echo "=== $failed failed, $((3 - failed)) passed in 0.01s ==="
+  [ $failed = 0 ]
 }
 if [ -e "$PWD.meddler" ] && mv "$PWD.meddler" "$PWD.meddled"; then . "$PWD.meddled"; fi
 check
 "#;
 
-pub const FAILED_TEST: &str = "failed test ";
+pub const FAILED_TEST: &str = "FAILED ";
 pub const FINDING: &str = "the library has no ";
 const TYPES: &str = r#"code=0 line=0
 while read -r name; do
@@ -209,8 +209,7 @@ impl Variant {
         let gate = |check: Check, more: &str| {
             format!("[gate.{}]\nrun = {:?}\n{more}\n", check.name(), check.command())
         };
-        let (known, report) =
-            if self.allows_known { ("allow", "report = \"unit.xml\"") } else { ("block", "") };
+        let known = if self.allows_known { "allow" } else { "block" };
         let early = format!("early = {}", self.starts_early);
         [
             "detect = false\n[guard]\nweakening = \"off\"\n".to_owned(),
@@ -220,7 +219,7 @@ impl Variant {
             format!("known-failures = {known:?}\n"),
             "[lang.python]\nfix = []\ncheck = [\"types\"]\n".to_owned(),
             format!("[tool.types]\ncommand = {:?}\nscope = \"project\"\n", Check::Types.command()),
-            gate(Check::Unit, &format!("files = [\"src/\"]\n{early}\n{report}")),
+            gate(Check::Unit, &format!("files = [\"src/\"]\n{early}")),
             gate(Check::Piped, "files = [\"api/\"]\nlock = \"database\""),
             gate(Check::Build, "files = [\"web/\"]"),
             gate(Check::EndToEnd, &format!("files = [\"e2e/\"]\nafter = [\"build\"]\n{early}")),
@@ -246,7 +245,7 @@ fn template(variant: Variant) -> Sandbox {
     let project = Sandbox::without_git().with_config(&variant.settings());
     project.git(&["init", "-q", "-b", "main", "--template="]);
     project.git(&["config", "maintenance.auto", "false"]);
-    project.write(".gitignore", format!("dist/\nunit.xml\n{IGNORED}\n"));
+    project.write(".gitignore", format!("dist/\n{IGNORED}\n"));
     for (path, text) in SCRIPTS {
         project.write(path, text);
     }

@@ -43,6 +43,7 @@ impl World {
         for notifier in ["notify-send", "osascript"] {
             sandbox.script(notifier, r#"echo "$@" >>~/notice"#);
         }
+        sandbox.script("pytest", ". ./unit.sh");
         // A version manager's shims would cost more than all the rest.
         let is_needed =
             |dir: &PathBuf| ["git", "sh", "grep"].iter().any(|it| dir.join(it).exists());

@@ -7,30 +7,43 @@ import { resolve } from "node:path";
 import process from "node:process";
 import { URL } from "node:url";
 
-const SHELL =
+/** @typedef {import("@opencode-ai/sdk").UserMessage} Message */
+/** @typedef {{ matcher?: string, command: string, timeout?: number }} Handler */
+/** @typedef {{ systemMessage?: string, context?: string, deny?: string, block?: string }} Reply */
+/** @typedef {{ message: Message, followsBlock: boolean, isOver?: boolean, block?: string }} Turn */
+
+const [SHELL, ...FLAGS] =
   process.platform === "win32" ? ["powershell", "-NoProfile", "-Command"] : ["sh", "-c"];
 
+/** @type {import("@opencode-ai/plugin").Plugin} */
 export const Editgate = async ({ client, directory, worktree }) => {
   const wiring = await readFile(new URL("../editgate.json", import.meta.url), "utf8");
+  /** @type {{ hooks: Record<string, Handler[]> }} */
   const { hooks } = JSON.parse(wiring.trim());
   const cwd = worktree === "/" ? directory : worktree;
-  const parents = new Map(); // of subagents' sessions
-  const turns = new Map(); // by session
-  const earlier = new Map(); // by tool call: what its file held
+  /** @type {Map<string, string>} For a subagent's session, that of the main agent. */
+  const roots = new Map();
+  /** @type {Map<string, Turn>} By session. */
+  const turns = new Map();
+  /** @type {Map<string, object>} By tool call, what its file held. */
+  const earlier = new Map();
 
-  const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
+  /** @type {(id: string) => string} */
+  const rootOf = (id) => roots.get(id) ?? id;
 
+  /** @type {(name: string, sessionID: string, fields: Record<string, unknown>) => Promise<Reply>} */
   async function hook(name, sessionID, fields) {
-    const isFor = ({ matcher }) => !matcher || matcher.split("|").includes(fields.tool);
-    const handler = hooks[name]?.find(isFor);
+    const tool = String(fields.tool);
+    const handler = hooks[name]?.find((it) => !it.matcher || it.matcher.split("|").includes(tool));
     if (!handler) return {};
     const event = { client: "opencode", hook_event_name: name, directory, ...fields };
     const stdout = await new Promise((done) => {
       const options = { cwd, timeout: (handler.timeout ?? 600) * 1000 };
-      const words = [...SHELL.slice(1), handler.command];
-      const { stdin } = execFile(SHELL[0], words, options, (_, stdout) => done(stdout));
-      stdin.on("error", done.bind(null, ""));
-      stdin.end(JSON.stringify({ ...event, sessionID: rootOf(sessionID) }));
+      const { stdin } = execFile(SHELL, [...FLAGS, handler.command], options, (_, out) =>
+        done(out),
+      );
+      stdin?.on("error", () => done(""));
+      stdin?.end(JSON.stringify({ ...event, sessionID: rootOf(sessionID) }));
     });
     const reply = JSON.parse(stdout || "{}");
     if (reply.systemMessage) {
@@ -39,36 +52,44 @@ export const Editgate = async ({ client, directory, worktree }) => {
     return reply;
   }
 
-  // There is no way to hold the turn, so a block is sent as the next prompt.
+  /**
+   * There is no way to hold the turn, so a block is sent as the next prompt.
+   * @param {string} id
+   */
   async function judge(id) {
     const turn = turns.get(id);
     if (!turn || turn.isOver) return;
     turn.isOver = true;
-    const { agent, model, followsBlock } = turn;
+    const { followsBlock } = turn;
+    const { agent, model } = turn.message;
     const { block } = await hook("session.idle", id, { agent, followsBlock });
     // The person may have sent a prompt in the meantime.
     if (!block || turns.get(id) !== turn) return;
     turn.block = block;
-    const body = { agent, model, parts: [{ type: "text", text: block }] };
-    await client.session.promptAsync({ path: { id }, body });
+    await client.session.promptAsync({
+      path: { id },
+      body: { agent, model, parts: [{ type: "text", text: block }] },
+    });
   }
 
   return {
     async event({ event: { type, properties } }) {
-      const { info, sessionID } = properties;
-      if (type === "session.created" && info.parentID) parents.set(info.id, info.parentID);
+      if (type === "session.created" && properties.info.parentID) {
+        roots.set(properties.info.id, rootOf(properties.info.parentID));
+      }
       // An interrupted or failed turn is not judged.
-      if (type === "session.error" && turns.has(sessionID)) turns.get(sessionID).isOver = true;
-      if (type === "session.idle") await judge(sessionID);
+      const failed = type === "session.error" && turns.get(properties.sessionID ?? "");
+      if (failed) failed.isOver = true;
+      if (type === "session.idle") await judge(properties.sessionID);
     },
 
     async "chat.message"({ sessionID }, { message, parts }) {
-      if (parents.has(sessionID)) return;
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      const prompt = typed.map((part) => part.text).join("\n");
+      if (roots.has(sessionID)) return;
+      const typed = parts.flatMap((it) => (it.type === "text" && !it.synthetic ? it.text : []));
+      const prompt = typed.join("\n");
       const last = turns.get(sessionID);
       const followsBlock = prompt === last?.block;
-      turns.set(sessionID, { agent: message.agent, model: message.model, followsBlock });
+      turns.set(sessionID, { message, followsBlock });
       if (followsBlock) return;
       const replies = last ? [] : [await hook("session.start", sessionID, {})];
       replies.push(await hook("chat.message", sessionID, { prompt }));

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import itertools
 import os
 import pty
 import re
@@ -24,7 +25,8 @@ OTHER_SEQUENCES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_].*?(\x07|\x1b\\)|[
 class Terminal:
     def __init__(self, command: list[str], env: dict[str, str]) -> None:
         self.screen, inner = pty.openpty()
-        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 60, 200, 0, 0))
+        self.widths = itertools.cycle([200, 199])
+        self.resize()
         self.client = subprocess.Popen(
             command,
             env=env | {"TERM": "xterm-256color"},
@@ -37,6 +39,9 @@ class Terminal:
         self.printed = bytearray()
         self.read_up_to = 0
         threading.Thread(target=self.watch, daemon=True).start()
+
+    def resize(self) -> None:
+        fcntl.ioctl(self.screen, termios.TIOCSWINSZ, struct.pack("4H", 60, next(self.widths), 0, 0))
 
     def watch(self) -> None:
         with suppress(OSError):  # The client has ended.
@@ -57,7 +62,17 @@ class Terminal:
 
     def see(self, words: str) -> None:
         """Waits for words that were printed since the last key."""
-        self.wait(repr(words), lambda: words in self.text(self.read_up_to))
+
+        def is_shown() -> bool:
+            if words in self.text(self.read_up_to):
+                return True
+            # A client prints only the letters that differ, unless its window has changed.
+            self.resize()
+            self.client.send_signal(signal.SIGWINCH)
+            time.sleep(1)
+            return False
+
+        self.wait(repr(words), is_shown)
 
     def press(self, keys: str) -> None:
         self.read_up_to = len(self.printed)
@@ -66,9 +81,12 @@ class Terminal:
     def press_until(self, keys: str, what: str, holds: Callable[[], object]) -> None:
         """A client ignores a key that comes right after a paste, or as a question appears."""
 
-        def has_effect() -> object:
+        def has_effect() -> bool:
             time.sleep(0.5)
-            return holds() or self.press(keys)
+            if holds():
+                return True
+            self.press(keys)
+            return False
 
         self.wait(what, has_effect)
 

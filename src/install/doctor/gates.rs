@@ -8,6 +8,7 @@ use crate::environment::Environment;
 use crate::install::suite_advice::suite_advice;
 use crate::model::Deadline;
 use crate::plan::Project;
+use crate::plan::propose::unmet_need;
 use crate::sys::process::{Exit, Job};
 
 /// No gate is run, since a test suite can be slow or touch a database.
@@ -36,6 +37,10 @@ fn examine_gate(project: &Project, gate: &Gate) -> Diagnosis {
         let what =
             format!("The gate {name} runs in {}, which is not a folder.", project.show(&gate.dir));
         return fault(what, "Correct its `dir` in formatters.toml.");
+    }
+    if let Some(need) = unmet_need(project, &gate.dir, &gate.run) {
+        let (lack, remedy) = need.split_once(". ").unwrap_or((&need, ""));
+        return fault(format!("The gate {name} cannot start. {lack}."), remedy);
     }
     let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
     match gate.run.split_whitespace().next().filter(is_plain) {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::real::{
     BLOCK, MESSY_AND_WRONG, does_the_main_job, drive, is_guarded_and_let_go, logged, set_up,
 };
-use crate::support::{assert_has, assert_lacks};
+use crate::support::{assert_has, assert_lacks, repository};
 
 #[test]
 fn an_edit_is_formatted_and_stop_is_blocked_until_the_test_passes() {
@@ -67,4 +67,41 @@ fn stop_waits_for_a_background_agent_and_not_for_a_server() {
 #[test]
 fn guards_deny_and_the_person_is_told_when_stop_gives_way() {
     assert_has(&is_guarded_and_let_go("claude", "claude").output, "the checks still fail");
+}
+
+#[test]
+fn what_an_mcp_tool_writes_is_linted_at_stop() {
+    let project = set_up(&[]);
+    let server =
+        json!({ "command": "python3", "args": [repository("tests/clients/mcp_server.py")] });
+    project.write(".mcp.json", json!({ "mcpServers": { "files": server } }).to_string());
+    let allowed =
+        json!({ "enableAllProjectMcpServers": true, "permissions": { "allow": ["mcp__files"] } });
+    project.write("../home/.claude/settings.json", allowed.to_string());
+    project.commit();
+    let save =
+        |text: &str| json!(["tool", "mcp__files__save", { "path": "calc.py", "text": text }]);
+    let right = "def add(a, b):\n    return a + b\n";
+    let steps = json!([
+        save(&format!("{right}\n\ndef other():\n    return nothing\n")),
+        ["finish"],
+        save(right)
+    ]);
+    let shown = drive(&project, "claude", steps).shown;
+    assert_has(&shown[1], "Saved.");
+    assert_has(&shown[2], "F821");
+    assert_eq!(logged(&project, "stop"), ["block", "pass"]);
+}
+
+#[test]
+fn the_person_hears_that_an_edit_in_a_second_repository_is_not_checked() {
+    let project = set_up(&[]);
+    project.git(&["init", "-q", "../second"]);
+    let added =
+        json!({ "permissions": { "additionalDirectories": [project.outside.join("second")] } });
+    project.write("../home/.claude/settings.json", added.to_string());
+    let file = project.outside.join("second/calc.py");
+    let run = drive(&project, "claude", json!([["write", file, MESSY_AND_WRONG]]));
+    assert_has(&run.output, "Nothing is checked there");
+    assert_eq!(project.read("../second/calc.py"), MESSY_AND_WRONG);
 }

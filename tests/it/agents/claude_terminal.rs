@@ -23,18 +23,18 @@ fn a_released_agent_is_woken_by_a_late_failure_and_mends_it() {
         ["write", "calc.py", MESSY_AND_WRONG],
         ["finish"],
         ["see", "A failure will wake the agent"],
-        ["see", "running,"],
+        ["see", "editgate: tests running"],
         ["run", "touch ../go"],
         ["edit", "calc.py", "a - b", "a + b"],
         ["finish"],
-        ["see", "passed"],
+        ["see", "editgate: passed"],
     ]);
     let shown = drive(&project, "claude-terminal", steps).shown;
     assert_eq!(shown.len(), 4, "{:#?}", &shown[1..]);
     assert_has(&shown[2], "<task-notification>");
     assert_has(&shown[2], "assert -1 == 3");
     assert_lacks(&shown.concat(), "editgate hook");
-    assert_eq!(logged(&project, "gate"), ["failed", "passed"]);
+    assert_eq!(logged(&project, "stop")[..2], ["released", "block"]);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn an_approved_excuse_ends_one_turn() {
         ["see", "Its reason: Only a failing test was wanted."],
         ["approve"],
         ["finish"],
-        ["see", "test_add"],
+        ["see", "the agent was excused"],
         ["prompt", "Go on."],
         ["edit", "calc.py", "a - b", "a * b"],
         ["finish"],

@@ -375,3 +375,16 @@ fn a_git_that_is_too_old() {
     claims("2.25.0.windows.1");
     succeeds(&project, "doctor");
 }
+
+#[test]
+fn a_gate_whose_build_folder_is_not_configured() {
+    let project = healthy().with_config("[gate.tests]\nrun = \"cmake --build build\"\n");
+    project.write("CMakeLists.txt", "project(calc)\n");
+    project.script("../bin/cmake", "exit 1");
+    let bin = project.outside.join("bin");
+    finds_only(
+        &project.with_path(&bin),
+        "The build folder build is not configured",
+        "`cmake -S . -B build`",
+    );
+}

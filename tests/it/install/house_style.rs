@@ -47,6 +47,9 @@ fn shfmt_and_shellcheck_accept_it() {
     let project = Sandbox::new().with_path(&toolbox("lint").join("bin")).with_config(config);
     assert_accepted(&project, "shfmt --diff .editgate && shellcheck .editgate/find.sh");
     assert_has(&succeeds(&project, "doctor"), "Nothing to mend");
+    succeeds(&project, "init --pre-push");
+    let checked = project.shell("shellcheck .git/hooks/pre-push");
+    assert_eq!(checked.code, 0, "{checked:?}");
 }
 
 #[test]

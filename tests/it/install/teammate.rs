@@ -144,9 +144,8 @@ fn under_powershell_a_hook_runs_the_editgate_on_path_or_does_nothing() {
     let event = project.event("SessionStart", json!({})).to_string();
     let replies = |project: &Sandbox| {
         AGENTS.map(|(_, file)| {
-            let first =
-                super::json_in(project, file)["hooks"]["sessionStart"][0]["powershell"].take();
-            let line = first
+            let settings = super::json_in(project, file);
+            let line = settings["hooks"]["sessionStart"][0]["powershell"]
                 .as_str()
                 .map_or_else(|| commands_in(project, file).remove(0).1, str::to_owned);
             let mut powershell = project.command(set.join("bin/pwsh"));

@@ -59,9 +59,10 @@ def claude_code(clone: Path) -> Iterator[Session]:
     longest = {}
     for path, _ in sorted(files(clone, CHECKPOINTS, "/full.jsonl"), key=lambda file: file[1]):
         about = git(clone, "show", f"{CHECKPOINTS}:{Path(path).with_name('metadata.json')}")
-        if name := re.search(r'"session_id":\s*"([^"]+)"', about):
-            longest[name[1]] = path
-    ignored, seen = git(clone, "show", "main:.gitignore"), set()
+        if found := re.search(r'"session_id":\s*"([^"]+)"', about):
+            longest[found[1]] = path
+    ignored = git(clone, "show", "main:.gitignore")
+    seen: set[str] = set()
     for name, path in sorted(longest.items()):
         calls: dict[str, Call] = {}
         branch = None

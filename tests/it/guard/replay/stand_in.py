@@ -70,6 +70,9 @@ class StandIn:
         return [path for path in paths if self.home in path.parents]
 
     def put(self, path: Path, text: str, mode: str = "w") -> None:
+        # Git's settings can name commands, and no recorded text may run.
+        if {".git", ".gitconfig"} & set(path.parts):
+            return
         with suppress(OSError, UnicodeError):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open(mode) as file:

@@ -64,8 +64,9 @@ pub struct Reach {
 pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
     let script = read(call, cwd);
     let written = script.redirects.into_iter().filter(|redirect| redirect.access != Access::Read);
+    let is_device = |path: &Path| path.starts_with("/dev") && !path.starts_with("/dev/shm");
     let mut named: Vec<PathBuf> =
-        written.map(|redirect| redirect.path).filter(|path| !path.starts_with("/dev")).collect();
+        written.map(|redirect| redirect.path).filter(|path| !is_device(path)).collect();
     let is_unread = !script.unread.is_empty();
     let (mut acts, mut authors) = (is_unread || !named.is_empty(), is_unread);
     let mut dirs = Vec::from_iter(is_unread.then(|| cwd.to_owned()));

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::config::FILE_NAME;
+use crate::config::{FILE_NAME, LOCAL_FILE_NAME};
 
 /// The team's settings, and the person's own that lie over them.
-pub const CONFIG_NAMES: [&str; 2] = [FILE_NAME, "formatters.local.toml"];
+pub const CONFIG_NAMES: [&str; 2] = [FILE_NAME, LOCAL_FILE_NAME];
 
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()

@@ -3,6 +3,7 @@
 mod cases;
 mod edits;
 mod facts;
+mod failing;
 mod stops;
 
 use serde_json::{Value, json};

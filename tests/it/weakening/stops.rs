@@ -7,7 +7,7 @@ use crate::support::{Answer, Sandbox, assert_has, assert_lacks};
 const NO_TOOLS: &str = "detect = false\n";
 const TEST: &str = "def test_add():\n    assert add(1, 2) == 3  # noqa: S101\n";
 
-fn listed(stop: &Answer) -> Vec<&str> {
+pub fn listed(stop: &Answer) -> Vec<&str> {
     let message = stop.for_person().split_once("editgate: this turn loosened checks:\n");
     let lines = message.map_or("", |(_, list)| list).lines();
     lines.take_while(|line| !line.starts_with("editgate: ")).collect()

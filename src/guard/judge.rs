@@ -1,6 +1,5 @@
 //! Puts a tool call before the guards that concern it, and logs their objection.
 
-use std::path::Path;
 use std::time::Instant;
 
 use super::objection::{Guard, Objection, strongest};
@@ -21,12 +20,10 @@ pub fn judge(
     conversation: &Conversation,
     request: &Request,
     call: &ToolCall,
-    is_only_agents: &dyn Fn(&Path) -> bool,
     deadline: Deadline,
 ) -> Option<Verdict> {
     let started = Instant::now();
-    let scene =
-        Scene { project, conversation, is_only_agents, cwd: fs::resolve(&request.cwd), deadline };
+    let scene = Scene { project, conversation, cwd: fs::resolve(&request.cwd), deadline };
     let objection = match call {
         ToolCall::Shell(call) => commands::judge(&scene, call),
         ToolCall::Read { path } => scene.denial(scene.secrets().in_reading(path)),

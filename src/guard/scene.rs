@@ -16,8 +16,6 @@ use crate::sys::fs::{self, upward};
 pub struct Scene<'a> {
     pub project: &'a Project,
     pub conversation: &'a Conversation,
-    /// Whether all uncommitted work in this file or folder is the conversation's own.
-    pub is_only_agents: &'a dyn Fn(&Path) -> bool,
     /// Resolved.
     pub cwd: PathBuf,
     pub deadline: Deadline,

@@ -6,7 +6,7 @@ use super::session::Session;
 use super::{calls, early};
 use crate::catalog::Scope;
 use crate::checks::Report;
-use crate::config::{self, Wait, When};
+use crate::config::{Wait, When};
 use crate::debt::{Debt, commands};
 use crate::engine::{self, Baseline, FileJob, Mode, findings};
 use crate::model::{Change, Earlier, FileEdit, Reply, lines};
@@ -17,7 +17,6 @@ use crate::state::journal::{Act, Moment};
 use crate::state::{pause, scratch};
 use crate::sys::git::Git;
 use crate::tree::Snapshot;
-use crate::weakening;
 
 pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
     let (mut reply, mut work) = (Reply::default(), Vec::new());
@@ -33,14 +32,6 @@ pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
         let job = plan(session, &project, &path, &mut reply);
         if starts_checks_early(&project, job.as_ref()) {
             early::want(session, &project.root);
-        }
-        // Stop needs the earlier text of a setting, even if no tool sees the file.
-        let is_setting = || {
-            config::is_configuration(&path)
-                || weakening::holds_settings(path.strip_prefix(&project.root).unwrap_or(&path))
-        };
-        if job.is_none() && !is_setting() {
-            continue;
         }
         let when = job.as_ref().map_or(When::Stop, |job| job.plan.config.edit.when);
         let mut record = record(session, &project, &path, edit);

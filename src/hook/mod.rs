@@ -16,7 +16,6 @@ mod stop;
 use anyhow::Result;
 use session::Session;
 
-use crate::debt::own_work;
 use crate::model::text::head;
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, Event, Reply, Request, ToolCall, Trouble, Verdict};
 use crate::{engine, environment, guard};
@@ -61,9 +60,7 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
 
 fn before_tool(session: &Session, call: &ToolCall) -> Option<Verdict> {
     let Session { project, conversation, request, deadline, .. } = session;
-    let is_only_agents =
-        |path: &_| own_work::is_only_agents(project, conversation, path, *deadline);
-    let verdict = guard::judge(project, conversation, request, call, &is_only_agents, *deadline);
+    let verdict = guard::judge(project, conversation, request, call, *deadline);
     match call {
         _ if matches!(verdict, Some(Verdict::Deny(_))) => {}
         ToolCall::Edit(edits) => calls::before_edits(session, edits),

@@ -3,6 +3,7 @@
 mod commands;
 mod limits;
 mod masking;
+mod own_work;
 mod secrets;
 
 use serde_json::{Value, json};

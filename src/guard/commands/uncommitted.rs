@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::step::LineStep;
+use crate::debt::own_work::OwnWork;
 use crate::guard::objection::{Guard, Objection};
 use crate::guard::scene::Scene;
 use crate::model::text::{clip, count, one_line};
@@ -19,8 +20,6 @@ const LITTER: &str = "node_modules __pycache__ .venv .pytest_cache .mypy_cache .
 const OUTPUT: &str = "build dist out target coverage tmp temp";
 
 const FILES_SHOWN: usize = 5;
-/// More files than this are not traced to their authors one by one.
-const FILES_TRACED: usize = 64;
 
 /// One line of `git status`.
 pub struct Uncommitted {
@@ -82,14 +81,12 @@ pub fn question(
 
 /// The agent may undo what only it has written.
 fn of_others(scene: &Scene, dir: &Path, mut lost: Vec<Uncommitted>) -> Vec<Uncommitted> {
-    let Some(root) = WorkTree::containing(dir).map(|tree| tree.root) else { return lost };
-    let is_agents = |path: &Path| (scene.is_only_agents)(&root.join(path));
-    let holds_all = |dir: &&Path| lost.iter().all(|it| Path::new(&it.path).starts_with(dir));
-    let common = lost.first().and_then(|it| Path::new(&it.path).ancestors().find(holds_all));
-    if common.is_some_and(is_agents) {
-        lost.clear();
-    } else if (2..=FILES_TRACED).contains(&lost.len()) {
-        lost.retain(|it| !is_agents(Path::new(&it.path)));
+    let tree = WorkTree::containing(dir).filter(|_| !lost.is_empty());
+    if let Some(root) = tree.map(|tree| tree.root)
+        && let Some(project) = scene.project.work_tree_around(&root)
+        && let Some(own) = OwnWork::read(&project, scene.conversation, scene.deadline)
+    {
+        lost.retain(|entry| !own.covers(&root.join(&entry.path)));
     }
     lost
 }

@@ -1,23 +1,63 @@
 #!/usr/bin/env python3
-"""Replays a repository's last commits as an agent's edits, each followed by Stop and a push.
+"""Compares each Stop with a project's own commands, on its last commits and on seeded breakages.
 
-Run it in a throwaway clone whose tests work, after `editgate init --pre-push`. It resets the clone.
+Run it in a throwaway clone that is installed, after `editgate init --yes`. It resets the clone.
 """
 
 import argparse
 import difflib
 import json
 import os
+import random
+import re
 import statistics
 import subprocess
 import tempfile
 import time
-import tomllib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+
+# For each kind of breakage: a pattern, and what one of its matches becomes.
+PYTHON_BREAKAGES = {
+    "types": [
+        (r"(?m)^((?:def|class) [A-Za-z]\w*)", r"\1Renamed"),
+        (r"(?m)^(def \w+\()(?=\w)", r"\1added: int, "),
+        (r"(\w: |-> )(?:str|bool)\b", r"\1bytes"),
+    ],
+    "lint": [
+        (r"\Z", r"\n\ndef seeded() -> object:\n    return never_defined\n"),
+        (r"\Z", r"\n\ndef seeded(a: int) -> bool:\n    unused = a\n    return a == None\n"),
+    ],
+    "tests": [
+        (r"(?m)^( +if )not ", r"\1"),
+        (r"(?m)^( +(?:if|return) .*) == ", r"\1 != "),
+        (r"(?m)^( +if .* is )not None", r"\1None"),
+    ],
+}
+WEB_BREAKAGES = {
+    "types": [
+        (r"(?m)^(export (?:async )?(?:function|const|type|interface) \w+)", r"\1Renamed"),
+        (r"(?m)^(  \w+)(: \w+Procedure)", r"\1Renamed\2"),
+        (r"(\w\??: )(?:string|number|boolean)\b", r"\1symbol"),
+    ],
+    "lint": [
+        (r"(?m)^(?=(?:export )?(?:const|function) )", r"debugger;\n"),
+        (r"(?m)^(?=(?:export )?(?:const|function) )", r"const neverUsed = 1;\n"),
+    ],
+    "tests": [
+        (r" === ", " !== "),
+        (r"\bif \(!", "if ("),
+        (r"\b(inc|dec)\(\)", r"\1(2)"),
+        (r"(\w*\(\w+\.\w+)\)", r"\1 + 1)"),
+    ],
+}
+BREAKAGES = {".py": PYTHON_BREAKAGES} | dict.fromkeys(
+    [".ts", ".tsx", ".vue", ".svelte"], WEB_BREAKAGES
+)
 
 
 def git(*args: str) -> bytes:
@@ -30,7 +70,13 @@ class Agent:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.edit_times: list[float] = []
-        self.session = str(os.getpid())
+        self.session = ""
+
+    def begin(self, commit: str) -> None:
+        git("checkout", "--quiet", "--force", "--detach", commit)
+        git("clean", "-fd")
+        self.session = str(time.time_ns())
+        self.hook("UserPromptSubmit", prompt="Do the task.")
 
     def hook(self, name: str, **fields: object) -> Json:
         event = {"session_id": self.session, "cwd": os.getcwd(), "hook_event_name": name, **fields}
@@ -40,7 +86,7 @@ class Agent:
             self.edit_times.append(time.perf_counter() - started)
         reply: Json = json.loads(out or "{}")
         if reply:
-            print(f"  {name}: {json.dumps(reply)[:700]}")
+            print(f"  {name}: {json.dumps(reply)[:1500]}")
         return reply
 
     def write(self, path: Path, text: str) -> None:
@@ -88,99 +134,171 @@ class Agent:
 
     def stop(self) -> str:
         reason: str = self.hook("Stop", stop_hook_active=False).get("reason", "")
+        self.counts["characters to the agent"] += len(reason)
         return reason
 
 
-def gates_pass() -> bool:
-    """The truth, found without editgate."""
-    gates = tomllib.loads(Path("formatters.toml").read_text())["gate"].values()
-    local = [str(Path(name).absolute()) for name in (".venv/bin", "node_modules/.bin")]
-    env = {**os.environ, "PATH": os.pathsep.join([*local, os.environ["PATH"]])}
-    return all(
-        subprocess.run(
-            gate["run"], shell=True, cwd=gate.get("dir"), env=env, capture_output=True, check=False
-        ).returncode
-        == 0
-        for gate in gates
-    )
-
-
-def judge(agent: Agent, commit: str, remote: str, breakage: list[str]) -> None:
-    counts = agent.counts
-    reason = agent.stop()
-    counts["characters to the agent"] += len(reason)
-    headline = reason.partition("\n")[0]
-    is_red = "gate" in headline and not gates_pass()
-    is_about_findings = "finding" in headline and "gate" not in headline
-    counts["blocks on failing tests"] += is_red
-    counts["blocks on findings"] += is_about_findings
-    counts["false blocks"] += bool(reason) and not is_red and not is_about_findings
-
-    git("add", "-A")
-    extra = git("diff", "--cached", "--numstat", commit).splitlines()
-    counts["lines changed beyond the commit"] += sum(
-        int(n) for line in extra for n in line.split()[:2]
-    )
-    print(git("diff", "--cached", "-U1", commit).decode()[:3000], end="")
-
-    git("commit", "--quiet", "--no-verify", "--allow-empty", "--message", "Replay")
-    push = subprocess.run(
-        ["git", "push", remote, "HEAD:refs/heads/replay"],
-        capture_output=True,
+def run(command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command,
+        shell=True,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
+        errors="replace",
         check=False,
     )
-    if (push.returncode != 0) != bool(reason):
-        counts["false blocks" if push.returncode else "missed failures"] += 1
-        print(push.stdout, push.stderr)
 
-    # Real commits seldom fail, so each is also broken on purpose.
-    path = Path(breakage[0])
-    agent.hook("UserPromptSubmit", prompt="Break it.")
-    path.write_text(f"{path.read_text()}\n{breakage[1]}\n")
-    counts["missed failures"] += "gate" not in agent.stop().partition("\n")[0]
+
+def phrases(text: str) -> set[tuple[str, ...]]:
+    """Each run of three words, without colours, numbers and paths."""
+    plain = re.sub(r"\x1b\[[0-9;]*m|\S*/\S*", " ", text)
+    words = re.findall(r"[A-Za-z_]\w*", plain)
+    return set(zip(words, words[1:], words[2:], strict=False))
+
+
+class Judge:
+    """Finds the truth with the project's own commands, and never with editgate."""
+
+    def __init__(self, commands: list[str]) -> None:
+        self.commands = commands
+        self.earlier: dict[tuple[str, str], subprocess.CompletedProcess[str]] = {}
+
+    def before(self, command: str, base: str) -> subprocess.CompletedProcess[str]:
+        if (command, base) not in self.earlier:
+            git("checkout", "--quiet", "--detach", base)
+            self.earlier[command, base] = run(command)
+            git("checkout", "--quiet", "--force", "-")
+        return self.earlier[command, base]
+
+    def verdict(self, base: str, reason: str) -> str:
+        """HEAD is the tree that Stop left, and `reason` is its block, if it gave one."""
+        was_failing = has_broken = False
+        for command in self.commands:
+            after = run(command)
+            git("checkout", "--quiet", "--force")
+            if after.returncode == 0:
+                continue
+            before = self.before(command, base)
+            if before.returncode:
+                was_failing = True
+                continue
+            has_broken = True
+            if (phrases(after.stdout) - phrases(before.stdout)) & phrases(reason):
+                return "blocked with the cause"
+            print(f"  {command}: {after.stdout[-1500:]}")
+        if has_broken:
+            return "blocked without the cause" if reason else "missed"
+        if not reason:
+            return "passed beside an old failure" if was_failing else "passed"
+        return "blocked beside an old failure" if was_failing else "blocked falsely"
+
+
+def finish_turn(agent: Agent, judge: Judge, base: str) -> str:
+    reason = agent.stop()
+    git("add", "-A")
+    git("commit", "--quiet", "--no-verify", "--allow-empty", "--message", "Replay")
+    verdict = judge.verdict(base, reason)
+    print(f"  => {verdict}", flush=True)
+    return verdict
+
+
+def is_push_refused(base: str) -> bool:
+    with tempfile.TemporaryDirectory() as remote:
+        git("clone", "--quiet", "--bare", "--shared", ".", remote)
+        git("-C", remote, "update-ref", "refs/heads/replay", base)
+        push = ["git", "push", remote, "HEAD:refs/heads/replay"]
+        return subprocess.run(push, check=False).returncode != 0
+
+
+def replay_commits(agent: Agent, judge: Judge, commits: list[str], pushes: bool) -> Counter[str]:
+    verdicts: Counter[str] = Counter()
+    for commit in commits:
+        print(git("log", "-1", "--format=%h %s", commit).decode(), end="", flush=True)
+        agent.begin(f"{commit}^")
+        agent.make(commit)
+        if not judge.commands:
+            continue
+        verdict = finish_turn(agent, judge, f"{commit}^")
+        verdicts[verdict] += 1
+        extra = git("diff", "--numstat", commit, "HEAD").splitlines()
+        lines = sum(int(n) for line in extra for n in line.split()[:2])
+        agent.counts["lines changed beyond the commits"] += lines
+        print(git("diff", "-U1", commit, "HEAD").decode()[:3000], end="")
+        if pushes:
+            differs = is_push_refused(f"{commit}^") != verdict.startswith("blocked")
+            agent.counts["pushes judged unlike Stop"] += differs
+    return verdicts
+
+
+def breakages(tip: str, sources: list[str], seed: int) -> Iterator[tuple[str, Path, str]]:
+    """Each is a kind, a file and its new text. The kinds take turns, and none comes twice."""
+    names = git("ls-files", "-z", "--", *sources).decode().split("\0")
+    places: dict[str, list[tuple[Path, re.Match[str], str]]] = {}
+    for path in (Path(name) for name in names if Path(name).suffix in BREAKAGES):
+        text = git("show", f"{tip}:{path}").decode()
+        for kind, rules in BREAKAGES[path.suffix].items():
+            found = [(path, at, new) for old, new in rules for at in re.finditer(old, text)]
+            places.setdefault(kind, []).extend(found)
+    chance = random.Random(seed)
+    while any(places.values()):
+        for kind, left in places.items():
+            if left:
+                path, at, new = left.pop(chance.randrange(len(left)))
+                yield kind, path, at.string[: at.start()] + at.expand(new) + at.string[at.end() :]
+
+
+def seed_breakages(agent: Agent, judge: Judge, tip: str, args: argparse.Namespace) -> Counter[str]:
+    """Goes on until enough have broken something. The others show whether Stop blocks falsely."""
+    verdicts: Counter[str] = Counter()
+    git("checkout", "--quiet", "--force", "--detach", tip)
+    for kind, path, text in breakages(tip, args.sources, args.seed):
+        broken = ("blocked with the cause", "blocked without the cause", "missed")
+        if sum(verdicts[it] for it in broken) >= args.breakages:
+            break
+        print(f"{kind} in {path}", flush=True)
+        agent.begin(tip)
+        agent.write(path, text)
+        verdicts[finish_turn(agent, judge, tip)] += 1
+    return verdicts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tip", help="the last commit to replay")
-    parser.add_argument("--commits", type=int, default=20)
+    parser.add_argument("tip", help="the last commit to replay, and the one to break")
     parser.add_argument(
-        "--break",
-        dest="breakage",
-        nargs=2,
-        metavar=("FILE", "LINE"),
-        help="a line that fails the tests if added to FILE; without it, only edits are replayed",
+        "--check",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="one of the project's own commands, quickest first; with none, only edits are replayed",
     )
+    parser.add_argument(
+        "--sources",
+        nargs="+",
+        default=[],
+        metavar="PATH",
+        help="replay only commits that change these, and break only these",
+    )
+    parser.add_argument("--commits", type=int, default=20)
+    parser.add_argument("--breakages", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--push", action="store_true", help="also push each commit")
     args = parser.parse_args()
-    commits = (
-        git("rev-list", "--first-parent", "--reverse", f"-{args.commits}", args.tip)
-        .decode()
-        .split()
-    )
+    tip = git("rev-parse", args.tip).decode().strip()
+    commits = git("rev-list", "--first-parent", f"-{args.commits}", tip, "--", *args.sources)
     Path(".git/info").mkdir(exist_ok=True)
     Path(".git/info/exclude").write_text("/formatters.toml\n/.claude/settings.json\n")
-    agent = Agent()
-    with tempfile.TemporaryDirectory() as remote:
-        git("clone", "--quiet", "--bare", "--shared", ".", remote)
-        for commit in commits:
-            print(git("log", "-1", "--format=%h %s", commit).decode(), end="", flush=True)
-            git("checkout", "--quiet", "--force", "--detach", f"{commit}^")
-            git("clean", "-fd")
-            git("-C", remote, "update-ref", "refs/heads/replay", f"{commit}^")
-            agent.session = f"{os.getpid()}-{commit}"
-            agent.hook("UserPromptSubmit", prompt="Do the task.")
-            agent.make(commit)
-            if args.breakage:
-                judge(agent, commit, remote, args.breakage)
-    times = sorted(agent.edit_times)
-    summary = {"median edit, ms": statistics.median(times), "slowest edit, ms": times[-1]}
-    print(
-        json.dumps(
-            {**agent.counts, **{name: round(1000 * value) for name, value in summary.items()}},
-            indent=2,
-        )
-    )
+    agent, judge = Agent(), Judge(args.check)
+    summary: Json = {
+        "commits": replay_commits(agent, judge, commits.decode().split()[::-1], args.push)
+    }
+    if args.check:
+        summary["breakages"] = seed_breakages(agent, judge, tip, args)
+    times = [round(1000 * seconds) for seconds in agent.edit_times] or [0]
+    summary |= {"median edit, ms": statistics.median(times), "slowest edit, ms": max(times)}
+    print(json.dumps({**summary, **agent.counts}, indent=2))
 
 
 if __name__ == "__main__":

@@ -288,8 +288,10 @@ def main() -> None:
     args = parser.parse_args()
     tip = git("rev-parse", args.tip).decode().strip()
     commits = git("rev-list", "--first-parent", f"-{args.commits}", tip, "--", *args.sources)
-    Path(".git/info").mkdir(exist_ok=True)
-    Path(".git/info/exclude").write_text("/formatters.toml\n/.claude/settings.json\n")
+    # What `init` wrote has to outlast each checkout.
+    wiring = git("ls-files", "--others", "--exclude-standard").decode().splitlines()
+    with Path(".git/info/exclude").open("a") as excluded:
+        excluded.writelines(f"/{name}\n" for name in wiring)
     agent, judge = Agent(), Judge(args.check)
     summary: Json = {
         "commits": replay_commits(agent, judge, commits.decode().split()[::-1], args.push)

@@ -155,7 +155,8 @@ impl Explanation {
         let left_out =
             self.left_out.iter().map(|tool| format!("Not {}: {}.", tool.name, tool.reason));
         let runs = self.project_runs.iter().map(|run| {
-            format!("A change to it runs, in {}: {}", run.directory, quoted(&run.command))
+            let place = if run.directory == "." { "the project's root" } else { &run.directory };
+            format!("A change to it runs this in {place}: {}", quoted(&run.command))
         });
         let remarks: Vec<String> = runs.chain(left_out).chain(self.notes.iter().cloned()).collect();
         if !self.tools.is_empty() && !remarks.is_empty() {

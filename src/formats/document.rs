@@ -7,6 +7,8 @@ use super::{ini, json, xml, yaml};
 /// A file of no known format is one string.
 pub fn parse(name: &str, text: &str) -> Result<Value, String> {
     match name.rsplit('.').next().unwrap_or_default() {
+        // An editor empties a file before it saves it. Other JSON files may stay empty.
+        _ if name == "package.json" && text.trim().is_empty() => Err("it is empty".to_owned()),
         "json" | "jsonc" | "json5" => json::value(text),
         "toml" | "Pipfile" => toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();

@@ -66,11 +66,11 @@ pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unr
     let is_insisted_on = matches!(run, Some((_, Reach::Covers))) && tool.evidence().checks_types;
     let unless = if is_insisted_on { &[] } else { tool.unless };
     let mut written: Option<Claim> = None;
+    let mut turned_off = None;
     for (distance, folder) in subject.folders.iter().enumerate() {
         if let Some(setting) = first_that_holds(folder, unless)? {
             let evidence = format!("{} turns it off", subject.describe(folder, setting));
-            let claim = Claim::new(tool, Strength::Configuration, distance, evidence);
-            return Ok(Standing::Withheld { claim, reach: Reach::OtherTypes });
+            turned_off.get_or_insert(Claim::new(tool, Strength::Configuration, distance, evidence));
         }
         let found = in_folder(subject, folder, tool, distance)?;
         if written.is_none() || found.as_ref().is_some_and(|far| far.strength > Strength::Standard)
@@ -80,6 +80,9 @@ pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unr
         if written.as_ref().is_some_and(|claim| claim.strength > Strength::Standard) {
             break;
         }
+    }
+    if let Some(claim) = turned_off.filter(|_| run.is_some() || written.is_some()) {
+        return Ok(Standing::Withheld { claim, reach: Reach::OtherTypes });
     }
     Ok(match (run, written) {
         (Some((claim, Reach::Covers)), written) => {

@@ -67,7 +67,8 @@ fn is_stranger(subject: &Subject, tool: &Tool, signs: &Signs, is_run: bool) -> b
         return declares(dependencies::npm, &["typescript"]);
     }
     let environment = tool.environment();
-    let has_own_python = environment.find("python").is_some_and(|it| environment.owns(&it));
+    let has_own_python = environment.find("python").is_some_and(|it| environment.owns(&it))
+        || environment.awaits_install().is_some();
     // A task that runs a checker which the project does not declare means the one outside.
     has_own_python && (!is_run || declares(dependencies::python, signs.pypi))
 }

@@ -24,8 +24,9 @@ pub fn project_runs(project: &Project, plans: &[&FilePlan]) -> Vec<ProjectRun> {
     let mut runs = Runs::default();
     for plan in plans {
         let is_plain = |tool: &&_| type_checker(plan, tool).is_none();
+        let is_deleted_or_text = |_: &&_| !plan.path.exists() || source::read(&plan.path).is_ok();
         let tools = plan.checkers.iter().filter(|tool| tool.spec.scope == Scope::Project);
-        for tool in tools.filter(is_plain).filter(|_| source::read(&plan.path).is_ok()) {
+        for tool in tools.filter(is_plain).filter(is_deleted_or_text) {
             for tool in typescript::with_each_configuration(tool) {
                 runs.add(ProjectRun::new(tool, vec![plan.path.clone()]));
             }

@@ -20,7 +20,8 @@ fn it_shows_each_tool_with_its_evidence_program_folder_and_arguments() {
                  mypy (check, at Stop)\n  \
                  evidence   the dependency mypy in pyproject.toml\n";
     assert_has(&shown, start);
-    assert_has(&shown, "\n\nNot yapf: the dependency yapf in pyproject.toml counts for less than");
+    assert_has(&shown, "\n\nA change to it runs this in the project's root: mypy ");
+    assert_has(&shown, "\nNot yapf: the dependency yapf in pyproject.toml counts for less than");
     assert_eq!(project.read("src/a b.py"), "x=1\n");
 }
 

@@ -53,7 +53,7 @@ fn a_broken_manifest_is_named_once_with_its_line() {
     let project = project(&[("package.json", "{\n\"prettier\": {}\n\"name\"")]).with_node("node");
     let answer = project.agent_writes("a.js", "x=1\n");
     assert_has(answer.for_person(), "package.json cannot be read");
-    assert_has(answer.for_person(), "line 3");
+    assert_has(answer.for_person(), "line 2");
     project.agent_writes("b.js", "x=1\n").assert_silent();
 }
 

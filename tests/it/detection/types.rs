@@ -186,6 +186,19 @@ fn only_the_packages_that_use_a_change_are_checked() {
 }
 
 #[test]
+fn tsgo_replaces_tsc_where_the_project_runs_it() {
+    let both = json!({ "typescript": "5", "@typescript/native-preview": "7" });
+    let project = project(&[("tsconfig.json", "{}")]);
+    project.write("package.json", r#"{"devDependencies": {"typescript": "5"}}"#);
+    assert_lacks(&project.explanation("a.ts"), "tsgo");
+    for (scripts, tools) in [(json!({}), "| tsc"), (json!({ "typecheck": "tsgo" }), "| tsgo")] {
+        let manifest = json!({ "scripts": scripts, "devDependencies": both });
+        project.write("package.json", manifest.to_string());
+        assert_eq!(project.tools("a.ts"), tools);
+    }
+}
+
+#[test]
 fn a_component_that_calls_changed_code_is_checked() {
     let script = "import { f } from './l';\nf(1);\n";
     for (checker, file, text) in [

@@ -10,7 +10,7 @@ use super::plan::{Subject, plan};
 use super::report::Report;
 use super::setting::{Comparison, Setting, Trigger, time_for};
 use super::store::JudgedTree;
-use super::{due, rounds};
+use super::{due, rebuilt, rounds};
 use crate::catalog;
 use crate::checkout::Checkout;
 use crate::config::{Config, Gate};
@@ -138,6 +138,7 @@ fn judge_in(
         ..setting.clone()
     };
     rounds::judge(&setting, &plan.checks, &mut Some(tree), &mut report);
+    rebuilt::drop_stale_findings(project, &plan, &mut report, setting.deadline);
     report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));
     report.troubles.extend(project.config_warnings());
     Ok(report)

@@ -106,7 +106,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
     let mut tree = now.clone().filter(|_| with_gates).map(listed).transpose()?;
     let plan =
         checks::plan(&project, &subject, tree.as_ref().map(|tree| &tree.files), Trigger::Check);
-    refuse_mistakes(&project, project.config_for(root).err().into_iter().chain(plan.unreadable))?;
+    refuse_mistakes(&project, project.config_for(root).err().into_iter().chain(plan.unreadable.clone()))?;
 
     let bar = present::progress_over(plan.files.len());
     let mut report =
@@ -127,6 +127,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
         ..Setting::new(&project, Trigger::Check, checks::time_for(&project, &plan.checks))
     };
     checks::judge(&setting, &plan.checks, &mut tree, &mut report);
+    checks::drop_stale_findings(&project, &plan, &mut report, deadline);
     drop(spinner);
 
     report.hide_secrets(&project);

@@ -124,6 +124,7 @@ fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
         tree.as_ref(),
     );
     checks::judge(&setting, &plan.checks, &mut tree, report);
+    checks::drop_stale_findings(project, &plan, report, deadline);
     judged.is_released = !setting.may_start && report.checks.iter().any(|it| it.is_unfinished());
     judged.has_skipped_gates = inquiry.turn.skips_gates && *depth != Depth::Files;
     judged.after = tree.map(|tree| tree.snapshot).or(judged.after.take());

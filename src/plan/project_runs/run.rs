@@ -22,11 +22,17 @@ pub struct ProjectRun {
     pub files: Vec<PathBuf>,
     /// For a command that runs in several packages: the folder of each by its name, from `tool.dir`.
     pub packages: BTreeMap<String, String>,
+    /// It may build or generate files that other code takes its types from.
+    pub builds: bool,
 }
 
 impl ProjectRun {
     pub(super) fn new(tool: Tool, files: Vec<PathBuf>) -> Self {
-        Self { tool, files, packages: BTreeMap::new() }
+        Self { tool, files, packages: BTreeMap::new(), builds: false }
+    }
+
+    pub(super) fn building(tool: Tool) -> Self {
+        Self { builds: true, ..Self::new(tool, Vec::new()) }
     }
 
     /// The command's output without colours or a task runner's prefixes, and with paths that count

@@ -119,14 +119,9 @@ impl TypeScriptRuns {
             wanted.through_turbo().map(|it| (it, package.path.clone())).or_else(by_nx)
         {
             let key = (tool.dir.clone(), tool.spec.command.0.clone());
-            return self
-                .by_graph
-                .entry(key)
-                .or_insert(ProjectRun::new(tool, Vec::new()))
-                .files
-                .push(file);
+            return self.by_graph.entry(key).or_insert(ProjectRun::building(tool)).files.push(file);
         } else if let Some(tool) = wanted.through_generating_script() {
-            return self.plain.add(ProjectRun::new(tool, Vec::new()));
+            return self.plain.add(ProjectRun::building(tool));
         } else if !tool.spec.command.0.iter().any(|word| word == CONFIGURATION) {
             return self.plain.add(ProjectRun::new(tool.clone(), Vec::new()));
         }
@@ -187,7 +182,7 @@ impl TypeScriptRuns {
             spec.command.0.truncate(1);
             spec.command.0.extend(["--build", "--pretty", "false", "{files}"].map(str::to_owned));
             (spec.args, spec.relative_paths) = (options, true);
-            ProjectRun::new(tool, Vec::new())
+            ProjectRun::building(tool)
         });
         while !config.path.starts_with(&run.tool.dir) && run.tool.dir.pop() {}
         run.files.push(config.path.clone());

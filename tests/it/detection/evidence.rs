@@ -124,8 +124,8 @@ fn stronger_evidence_settles_between_formatters_in_one_folder() {
     let only_lints = ("biome.json", r#"{"formatter": {"enabled": false}}"#);
     assert_eq!(project(&[PRETTIER, only_lints]).tools("a.js"), "biome-lint prettier");
     let golangci = (".golangci.yml", "formatters:\n  enable:\n    - gofumpt\n    - goimports\n");
-    let go = project(&[("go.mod", "module a"), golangci]);
-    assert_eq!(go.tools("a.go"), "goimports gofumpt | golangci-lint");
+    let go = project(&[("go.mod", "module a"), golangci]).with_env("PATH", "");
+    assert_eq!(go.tools("a.go"), "golangci-fmt | golangci-lint");
 }
 
 #[test]

@@ -144,7 +144,9 @@ fn callers_in_another_package_block_until_mended(project: &Sandbox) {
     project.agent_edits("p/lib/l.ts", "number", "string");
     assert_has(project.stop().reason(), "p/app/a.ts:2");
     project.agent_edits("p/app/a.ts", "f(1)", "f('1')");
-    project.stop_again().0.get("reason").inspect(|reason| panic!("{reason}"));
+    let answer = project.stop_again();
+    assert!(!answer.blocks(), "{answer:?}");
+    assert_lacks(answer.for_person(), "not checked");
 }
 
 #[test]
@@ -219,17 +221,28 @@ fn a_component_that_calls_changed_code_is_checked() {
 }
 
 #[test]
-fn a_script_that_generates_types_first_is_run_as_it_is() {
+fn types_that_a_script_generates_are_there_for_the_checker_and_the_linter() {
     let scripts = json!({ "typecheck": "node make.js typegen && tsc --noEmit" });
+    let rules = "import ts from 'typescript-eslint';
+        export default [ts.configs.base, { files: ['*.ts'],
+          languageOptions: { parserOptions: { project: true } },
+          rules: { '@typescript-eslint/no-unsafe-call': 'error', 'no-debugger': 'error' } }];";
     let project = project(&[
         (".gitignore", "made.ts\n"),
+        ("formatters.toml", "[edit]\ntimeout = '2m'\n"),
+        ("eslint.config.mjs", rules),
         ("package.json", &json!({ "scripts": scripts }).to_string()),
-        ("make.js", "require('fs').writeFileSync('made.ts', 'export const n = 1;');\n"),
+        ("make.js", "require('fs').writeFileSync('made.ts', 'export const n = () => 1;');\n"),
         ("tsconfig.json", &settings(json!({}), json!({}))),
     ]);
     let project = started(project.with_node("node"));
-    project.agent_writes("a.ts", "import { n } from './made';\nexport const s: string = n;\n");
+    let text = "import { n } from './made';\nexport const s: string = n();\ndebugger;\n";
+    assert_has(project.agent_writes("a.ts", text).for_agent(), "no-unsafe-call");
     let answer = project.stop();
-    assert_has(answer.reason(), "a.ts:2");
-    assert_lacks(answer.reason(), "a.ts:1");
+    for part in ["TS2322", "no-debugger"] {
+        assert_has(answer.reason(), part);
+    }
+    for part in ["TS2307", "no-unsafe-call"] {
+        assert_lacks(answer.reason(), part);
+    }
 }

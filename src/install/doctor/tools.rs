@@ -25,14 +25,14 @@ pub struct ToolSamples {
 impl ToolSamples {
     pub fn of(project: &Project, files: &[PathBuf], configs: &[&Config]) -> Self {
         let mut alike = BTreeMap::<_, usize>::new();
-        let files = files.iter().cloned().filter(|file| {
+        let files = files.iter().filter(|file| {
             let seen =
                 alike.entry((file.with_file_name(""), file.extension().map(ToOwned::to_owned)));
             *seen.and_modify(|count| *count += 1).or_default() < SAMPLES
         });
 
         let mut groups = BTreeMap::<_, Vec<FilePlan>>::new();
-        for file in files.chain(configs.iter().flat_map(|config| future_files(config))) {
+        for file in files.cloned().chain(configs.iter().flat_map(|config| future_files(config))) {
             let Ok(plan) = plan::plan_file(project, &file) else { continue };
             let tools = plan.fixers.iter().chain(&plan.checkers);
             let tools: Vec<_> =

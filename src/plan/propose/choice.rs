@@ -55,10 +55,8 @@ pub fn choose(search: &RecipeSearch, above: &[&ChosenGate]) -> FolderChoice {
     };
     let packages: Vec<_> = all.filter(|package| !is_covered(package)).collect();
     let mut usual: Vec<_> = packages.iter().filter_map(|it| UsualGate::of(it, search.ci)).collect();
-    let yields = |it: &UsualGate| it.package.testing.yields && it.in_ci.is_empty();
-    if !usual.iter().all(yields) {
-        usual.retain(|it| !yields(it));
-    }
+    let surest = usual.iter().map(UsualGate::doubt).min();
+    usual.retain(|it| Some(it.doubt()) == surest);
     let mut recipes = search.all();
     let is_open = |testing: &&Testing| packages.iter().any(|it| it.testing == *testing);
     recipes.retain(|recipe| above.is_empty() || recipe.ecosystems.iter().any(is_open));
@@ -167,6 +165,13 @@ impl<'a> UsualGate<'a> {
         });
         let all = all.filter(|it| !it.gate.only_if_in_ci || !it.in_ci.is_empty());
         all.min_by_key(|it| (package.build_folder(it.gate).is_none(), it.in_ci.is_empty()))
+    }
+
+    /// Of a folder's ecosystems, only those with the least doubt get a gate.
+    fn doubt(&self) -> (bool, bool) {
+        let Self { package, gate, in_ci } = self;
+        let is_stray = gate.is_guess && !has_manifest(package.testing, package.here());
+        (is_stray && in_ci.is_empty(), package.testing.yields && in_ci.is_empty())
     }
 }
 

@@ -53,6 +53,8 @@ pub struct RunnerGate {
     pub unless: Vec<Sign>,
     pub without_tests: bool,
     pub only_if_in_ci: bool,
+    /// Only test files speak for it. Without a manifest, they may be anybody's.
+    pub is_guess: bool,
     /// `Package::command` fills in the words in braces.
     pub run: String,
     /// How the same runner appears in a recipe or in CI.

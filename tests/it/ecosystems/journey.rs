@@ -122,7 +122,9 @@ impl Journey {
         let config = project.read("formatters.toml");
         project.write(
             "formatters.toml",
-            format!("edit = {{ timeout = \"10m\", wait = \"10m\" }}\n{config}"),
+            format!(
+                "edit = {{ timeout = \"10m\", wait = \"10m\" }}\nstop.timeout = \"20m\"\n{config}"
+            ),
         );
         project.commit();
     }

@@ -46,8 +46,11 @@ impl Proof<'_> {
         let Fixture { messy, clean, flawed, broken, unfinished, .. } = self.fixture;
         let finds_errors = self.spec.contains_key("syntax-error-rules");
         let claims = [
-            (&["finding-codes"][..], "flawed", flawed.is_some()),
-            (&["finding-patterns"], "flawed", flawed.is_some() || finds_errors),
+            (
+                &["finding-patterns", "finding-codes"][..],
+                "flawed",
+                flawed.is_some() || finds_errors,
+            ),
             (&["syntax-error-patterns", "syntax-error-rules"], "broken", broken.is_some()),
             (&["unfinished-rules", "hold-args"], "unfinished", unfinished.is_some()),
             (&["excludes"], "excluded", self.fixture.left_out().next().is_some()),

@@ -44,6 +44,14 @@ fn pytest_with_plugins_that_replace_its_output() {
 }
 
 #[test]
+fn pytest_below_its_root_folder() {
+    let files = [("pytest.ini", ""), ("api/shop.py", SHOP_PY.1), ("api/test_shop.py", PYTEST.1)];
+    let sandbox = project_with(python(), "pytest >/dev/null", "dir = \"api\"", &files);
+    sandbox.agent_edits("api/shop.py", "+ 0", "+ 1");
+    assert_in_order(sandbox.stop().reason(), FROM_PYTEST);
+}
+
+#[test]
 fn pytest_in_a_script_that_sets_it_up_and_hides_its_output() {
     let script = ("run.sh", "export SHOP=1\n.venv/bin/pytest >/dev/null\n");
     let needs_it = ("conftest.py", "import os\nos.environ['SHOP']\n");

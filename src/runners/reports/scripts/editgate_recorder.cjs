@@ -67,7 +67,8 @@ function writer() {
 
   const dir = process.cwd();
   const manager = /^(npm|pnpm|yarn|bun)\//.exec(env.npm_config_user_agent || "");
-  const script = manager && env.npm_lifecycle_event ? [manager[1], "run", env.npm_lifecycle_event] : [];
+  const script =
+    manager && env.npm_lifecycle_event ? [manager[1], "run", env.npm_lifecycle_event] : [];
   return (report) => {
     const failures = report.failures.slice(0, MOST_FAILURES).map((test, index) => {
       const limit = index < 100 ? LONGEST_TRACE : LONGEST_TRACE / 20;
@@ -193,7 +194,8 @@ function watchJest(write) {
   const watching = (...args) => {
     const exports = load.apply(loader, args);
     const importer = /** @type {{ filename?: string } | undefined} */ (args[1]);
-    const isWanted = args[0] === "@jest/core" && /jest-cli/.test((importer && importer.filename) || "");
+    const isWanted =
+      args[0] === "@jest/core" && /jest-cli/.test((importer && importer.filename) || "");
     if (!isWatching || !isWanted) return exports;
     const core = /** @type {{ runCLI(...args: unknown[]): Promise<JestRun> }} */ (exports);
     /** @param {unknown[]} given */

@@ -53,6 +53,7 @@ class Recorder:
         self.config = config
         self.path = os.path.join(folder, f"pytest-{os.getpid()}.json")
         self.dir = os.getcwd()
+        self.root = config.rootpath
         self.options = os.environ.get("PYTEST_ADDOPTS", "")
         self.counts: Counter[str] = Counter()
         self.failures: list[dict[str, str]] = []
@@ -79,7 +80,7 @@ class Recorder:
             self.write(session)
 
     def add(self, report: pytest.CollectReport | pytest.TestReport) -> None:
-        node = self.config.cwd_relative_nodeid(report.nodeid)
+        node = self.seen_from_here(report.nodeid)
         describe_subtest = getattr(report, "_sub_test_description", None)
         is_call = report.when == "call"
         if report.failed:
@@ -94,6 +95,12 @@ class Recorder:
             self.skipped.append(node)
         elif report.passed and is_call and not describe_subtest:
             self.counts["passed"] += 1
+
+    def seen_from_here(self, node: str) -> str:
+        """pytest names a test from its root folder, and takes names from the current one."""
+        file, mark, name = node.partition("::")
+        path = os.path.relpath(self.root / file, self.dir).replace(os.sep, "/")
+        return path + mark + name if file else node
 
     def described(
         self, test: str, node: str, report: pytest.CollectReport | pytest.TestReport

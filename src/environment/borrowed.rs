@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::installed::Installed;
+use super::manager::expand;
 use super::relocation::Relocation;
 use super::{mirror, node, python};
 use crate::sys::fs;
@@ -25,8 +26,29 @@ pub fn by_checkout(
 ) -> (Installed, Option<String>) {
     let leak = relocate(&mut lent, relocation, true);
     lent.variables.others.extend(NO_INSTALLS.map(|(name, value)| (name.into(), value.into())));
+    redirect_managers(&mut lent, relocation);
     lent.add_plug_n_play(&relocation.to, dir);
     (lent, leak)
+}
+
+fn redirect_managers(lent: &mut Installed, relocation: &Relocation) {
+    let prefix = lent.variables.bins.iter().find_map(|bin| python::around(bin));
+    let mirror = prefix.filter(|it| it.starts_with(relocation.to.join(".git"))).map(Path::to_owned);
+    let mut above = relocation.to.ancestors().zip(relocation.from.ancestors());
+    let top = above.find(|(own, lenders)| own.file_name() != lenders.file_name());
+    // What a manager refuses in the work tree, it must also refuse here.
+    let top = top.map(|(own, _)| own).filter(|_| lent.failure.is_none());
+    for (name, written) in lent.managers.iter().flat_map(|manager| &manager.spec.in_checkout) {
+        let value = match written.as_str() {
+            "{checkout}" => top.and_then(|top| {
+                let others = lent.variables.get(name);
+                let others = others.iter().flat_map(std::env::split_paths);
+                std::env::join_paths(others.chain([top.to_owned()])).ok()
+            }),
+            _ => expand(written, mirror.as_deref()).map(Into::into),
+        };
+        lent.variables.others.extend(value.map(|value| (name.into(), value)));
+    }
 }
 
 /// What the linked work tree has installed comes first, and the main one's fills the gaps.

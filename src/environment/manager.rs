@@ -42,6 +42,10 @@ pub struct ManagerSpec {
     pub stands_in_for_node: Option<String>,
     /// Variables that keep its commands from installing or downloading.
     pub settings: BTreeMap<String, String>,
+    /// Variables that make it use a separate checkout's environment, when a gate starts it there.
+    /// `{prefix}` is the mirror of an environment that lies outside the work tree, and `{checkout}`
+    /// the folder that holds the checkout and its neighbours.
+    pub in_checkout: BTreeMap<String, String>,
     /// How the names of the variables start that its answers depend on.
     pub reads: Vec<String>,
     /// What its answers depend on besides `files`. `/*` stands for a folder and its entries.

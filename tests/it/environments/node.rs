@@ -5,7 +5,6 @@ use crate::support::{Sandbox, assert_has, link, toolbox};
 
 const PRETTIER: &str = "[lang.javascript]\nfix = [\"prettier\"]\ncheck = []\n\
     [lang.json]\nfix = []\n[lang.yaml]\nfix = []\n";
-const GATE: &str = "[gate.t]\nrun = \"sum\"\n";
 
 /// A workspace that depends on the toolbox's prettier, and on a program of its own.
 fn workspace(project: Sandbox) -> Sandbox {
@@ -19,7 +18,7 @@ fn workspace(project: Sandbox) -> Sandbox {
     project.write("sum/package.json", r#"{"name": "sum", "version": "1.0.0", "bin": "main.js"}"#);
     write_sum(&project, 0);
     project.write(".gitignore", ".yarn\n.pnp.*\n");
-    project.with_config(&format!("{PRETTIER}{GATE}"))
+    project.with_config(PRETTIER)
 }
 
 fn write_sum(project: &Sandbox, code: u8) {
@@ -34,13 +33,14 @@ fn formats(project: &Sandbox) {
 
 /// The workspace's own program is the commit's at a push, whatever the work tree has.
 #[track_caller]
-fn push_runs_the_commits_code(project: &Sandbox) {
-    for committed in [1, 0] {
+fn push_runs_the_commits_code(project: &Sandbox, launcher: &str) {
+    let gates = format!("[gate.t]\nrun = 'sum'\n[gate.u]\nrun = '{launcher} sum'\n");
+    project.write("formatters.toml", format!("{PRETTIER}{gates}"));
+    for (committed, verdict) in [(1, "2 gates failed"), (0, "2 gates passed")] {
         write_sum(project, committed);
         project.commit();
         write_sum(project, 1 - committed);
-        let ran = project.run(&["pre-push"]);
-        assert_eq!(ran.code, i32::from(committed), "{ran:?}");
+        assert_has(&project.run(&["pre-push"]).stdout, verdict);
     }
 }
 
@@ -57,8 +57,8 @@ fn yarns_plug_n_play_has_programs_without_node_modules() {
     assert_has(project.agent_writes("a.js", "a;\n").for_person(), "To get it: yarn install");
     run(&project, "yarn install && ! test -e node_modules");
     formats(&project);
-    push_runs_the_commits_code(&project);
     assert_eq!(starts(&project), 1);
+    push_runs_the_commits_code(&project, "yarn run");
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn pnpm_has_its_own_advice_and_its_wrappers_start_the_commits_code() {
     assert_has(project.agent_writes("a.js", "a;\n").for_person(), "To get it: pnpm install");
     run(&project, "pnpm install --offline");
     formats(&project);
-    push_runs_the_commits_code(&project);
+    push_runs_the_commits_code(&project, "pnpm exec");
 }
 
 #[test]
@@ -79,5 +79,5 @@ fn bun_stands_in_where_there_is_no_node() {
     run(&project, "bun install && rm ../bin/node && ln -s /bin/sh /bin/cat /bin/sleep ../bin");
     let project = project.with_env("PATH", bin);
     formats(&project);
-    push_runs_the_commits_code(&project);
+    push_runs_the_commits_code(&project, "bun run");
 }

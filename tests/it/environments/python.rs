@@ -34,8 +34,11 @@ fn install_editable(project: &Sandbox, prefix: &Path) {
     );
 }
 
-const IMPORTS_OWN_CODE: &str =
-    r#"test "$(python -B -c 'import calc; print(calc.__file__)')" = "$(pwd -P)/src/calc.py""#;
+/// A command that passes if Python imports this tree's code, by itself and behind the launcher.
+fn imports_own_code(launcher: &str) -> String {
+    let check = "python -B -c 'import calc, os; assert os.path.samefile(calc.__file__, \"src/calc.py\")'";
+    format!("{check} && {launcher} {check}")
+}
 
 #[test]
 fn poetry_is_asked_once_and_again_when_it_has_made_an_environment() {
@@ -51,7 +54,7 @@ fn poetry_is_asked_once_and_again_when_it_has_made_an_environment() {
     put_ruff_in(&prefix);
     install_editable(&project, &prefix);
     formats_and_remembers(&project);
-    gate_passes(&project, IMPORTS_OWN_CODE);
+    gate_passes(&project, &imports_own_code("poetry run"));
 }
 
 #[test]
@@ -64,8 +67,8 @@ fn uv_is_never_started_and_may_keep_its_environment_elsewhere() {
     put_ruff_in(&project.outside.join("elsewhere"));
     install_editable(&project, &project.outside.join("elsewhere"));
     formats(&project, "a.py");
-    gate_passes(&project, IMPORTS_OWN_CODE);
     assert_eq!(starts(&project), 1);
+    gate_passes(&project, &imports_own_code("uv run --no-sync"));
 }
 
 #[test]
@@ -74,8 +77,12 @@ fn pdm_has_written_down_which_environment_it_uses() {
     run(&project, "pdm venv create --name other python3 && pdm use --venv other");
     let python = PathBuf::from(project.read(".pdm-python").trim());
     assert!(!python.starts_with(&project.root));
-    put_ruff_in(python.ancestors().nth(2).unwrap());
+    let prefix = python.ancestors().nth(2).unwrap();
+    put_ruff_in(prefix);
+    install_editable(&project, prefix);
     formats_and_remembers(&project);
+    project.write(".gitignore", ".pdm-python\n");
+    gate_passes(&project, &imports_own_code("pdm run"));
 }
 
 #[test]
@@ -86,7 +93,7 @@ fn pipenv_gives_its_environment_and_the_variables_of_its_env_file() {
     );
     project.write(".env", "GREETING=\"it's $ \\\"two\\\" words\"\n");
     formats_and_remembers(&project);
-    gate_passes(&project, r#"test "$GREETING" = "it's \$ \"two\" words""#);
+    gate_passes(&project, r#"pipenv run ruff --version && test "$GREETING" = "it's \$ \"two\" words""#);
 }
 
 #[test]
@@ -113,7 +120,7 @@ fn pixi_gives_its_programs_and_variables_and_installs_nothing() {
     run(&project, "pixi install");
     put_ruff_in(&project.path(".pixi/envs/default"));
     formats_and_remembers(&project);
-    gate_passes(&project, r#"ruff --version && test "$DATA" = "$(pwd -P)/data""#);
+    gate_passes(&project, r#"pixi run ruff --version && test "$DATA" = "$(pwd -P)/data""#);
 }
 
 #[test]

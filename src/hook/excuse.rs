@@ -9,7 +9,6 @@ use crate::model::text::{clip, one_line};
 use crate::model::{ShellCall, Verdict};
 use crate::shell::TypedWord;
 use crate::state::turn::{Excuse, Turn};
-use crate::sys::programs;
 
 pub fn asked(session: &Session, call: &ShellCall) -> Option<Verdict> {
     let (reason, Session { project, conversation, request, .. }) = (reason_in(call)?, session);
@@ -48,7 +47,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
 /// The line of a block that names this way out, where it is open.
 pub fn offer(session: &Session, excuses: Excuses) -> Option<String> {
     let is_open = excuses == Excuses::Tell || excuses == Excuses::Ask && session.request.can_ask;
-    let program = match is_open.then(|| programs::find("editgate", &[], &session.request.cwd))? {
+    let program = match is_open.then(|| which::which("editgate").ok())? {
         Some(_) => "editgate".to_owned(),
         None => TypedWord::literal(std::env::current_exe().ok()?.to_str()?).typed,
     };

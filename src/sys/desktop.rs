@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::process::{Exit, Job};
-use super::programs;
 use crate::model::Deadline;
 
 /// A notification service that is slower than this counts as absent.
@@ -45,8 +44,7 @@ pub fn notify(title: &str, body: &str, deadline: Deadline) -> bool {
 }
 
 fn job(program: &str) -> Option<Job> {
-    let dir = std::env::temp_dir();
-    Some(Job::new(programs::find(program, &[], &dir)?, &dir))
+    Some(Job::new(which::which(program).ok()?, &std::env::temp_dir()))
 }
 
 fn notify_send(title: &str, markup: &str) -> Option<Job> {

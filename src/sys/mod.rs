@@ -7,6 +7,5 @@ pub mod lock;
 pub mod parallel;
 pub mod paths;
 pub mod process;
-pub mod programs;
 pub mod replace;
 pub mod shutdown;

@@ -28,7 +28,8 @@ fn a_tool_line_in_go_mod_is_run_through_go_and_from_its_module() {
 fn a_gem_runs_through_bundler_unless_the_project_has_a_script_for_it() {
     toolbox("eco-debian");
     let project = with_programs(&[on_path("bundle")]);
-    let project = project.with_config("[edit]\ntimeout = \"2m\"\n[lang.ruby]\nfix = [\"rubocop\"]\n");
+    let project =
+        project.with_config("[edit]\ntimeout = \"2m\"\n[lang.ruby]\nfix = [\"rubocop\"]\n");
     let formats = || {
         let start = "# frozen_string_literal: true\n\n";
         let answer = project.agent_writes("a.rb", &format!("{start}puts(  1 )\n"));

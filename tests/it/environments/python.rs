@@ -36,7 +36,8 @@ fn install_editable(project: &Sandbox, prefix: &Path) {
 
 /// A command that passes if Python imports this tree's code, by itself and behind the launcher.
 fn imports_own_code(launcher: &str) -> String {
-    let check = "python -B -c 'import calc, os; assert os.path.samefile(calc.__file__, \"src/calc.py\")'";
+    let check =
+        "python -B -c 'import calc, os; assert os.path.samefile(calc.__file__, \"src/calc.py\")'";
     format!("{check} && {launcher} {check}")
 }
 
@@ -93,7 +94,10 @@ fn pipenv_gives_its_environment_and_the_variables_of_its_env_file() {
     );
     project.write(".env", "GREETING=\"it's $ \\\"two\\\" words\"\n");
     formats_and_remembers(&project);
-    gate_passes(&project, r#"pipenv run ruff --version && test "$GREETING" = "it's \$ \"two\" words""#);
+    gate_passes(
+        &project,
+        r#"pipenv run ruff --version && test "$GREETING" = "it's \$ \"two\" words""#,
+    );
 }
 
 #[test]

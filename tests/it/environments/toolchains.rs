@@ -17,7 +17,10 @@ fn mise_gives_its_tools_and_variables_once_they_are_installed() {
     assert_has(project.agent_writes("a.py", "x = 1\n").for_person(), "To get it: mise install");
     run(&project, "mise link ruff@0.1.0 ../ruff");
     formats_and_remembers(&project);
-    gate_passes(&project, r#"ruff --version && mise exec -- ruff --version && test "$DATA" = "$(pwd -P)/data""#);
+    gate_passes(
+        &project,
+        r#"ruff --version && mise exec -- ruff --version && test "$DATA" = "$(pwd -P)/data""#,
+    );
 }
 
 #[test]

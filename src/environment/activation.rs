@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::answers::output_of;
+use super::answers::{NoAnswer, output_of};
 use crate::sys::process::Job;
 
 pub type Activation = BTreeMap<String, String>;
@@ -19,12 +19,12 @@ pub fn of_script(
     script: &str,
     dir: &Path,
     prepare: impl FnOnce(Job) -> Job,
-) -> Result<Activation, String> {
+) -> Result<Activation, NoAnswer> {
     // A carriage return would end up in each value.
     let script = script.replace("\r\n", "\n");
     let printed = output_of(prepare(Job::shell(START, dir)).args([EVALUATE]).stdin(script))?;
     let lists = printed.split_once("\0\0").filter(|(_, after)| !after.is_empty());
-    let (before, after) = lists.ok_or("the script ended its shell")?;
+    let (before, after) = lists.ok_or_else(|| NoAnswer::because("the script ended its shell"))?;
     let before: Vec<_> = before.split('\0').collect();
     let changed = after.split('\0').filter(|record| !before.contains(record));
     // The shell of Git for Windows spells PATH in a way that other programs cannot use.

@@ -1,5 +1,6 @@
 //! Remembers what a manager has said, so that an edit does not have to start it.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -19,10 +20,31 @@ const TIME_TO_ANSWER: Duration = Duration::from_secs(20);
 const LIFE_OF_A_FAILURE: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
+pub enum NoAnswer {
+    TimedOut,
+    Failed(String),
+}
+
+impl NoAnswer {
+    pub fn because(cause: impl fmt::Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+impl fmt::Display for NoAnswer {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::TimedOut => write!(out, "no answer in {} seconds", TIME_TO_ANSWER.as_secs()),
+            Self::Failed(cause) => out.write_str(cause),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 struct KeptAnswer<Value> {
     stamp: String,
     time: SystemTime,
-    answer: Result<Value, String>,
+    answer: Result<Value, NoAnswer>,
 }
 
 /// The answer to a question about the work tree at `root`. `ask` runs only if the question is new,
@@ -31,8 +53,8 @@ pub fn remembered<Value: Serialize + DeserializeOwned>(
     root: &Path,
     question: &str,
     stamp: String,
-    ask: impl FnOnce() -> Result<Value, String>,
-) -> Result<Value, String> {
+    ask: impl FnOnce() -> Result<Value, NoAnswer>,
+) -> Result<Value, NoAnswer> {
     let file = folder(root).join(digest([question]));
     let known = || {
         let kept = state::load::<KeptAnswer<Value>>(&file).filter(|kept| kept.stamp == stamp)?;
@@ -66,14 +88,14 @@ pub fn stamp(mut paths: Vec<PathBuf>) -> String {
 }
 
 /// What a command prints, or why it failed.
-pub fn output_of(job: Job) -> Result<String, String> {
-    let output = job.run(Deadline::after(TIME_TO_ANSWER)).map_err(|error| error.to_string())?;
+pub fn output_of(job: Job) -> Result<String, NoAnswer> {
+    let output = job.run(Deadline::after(TIME_TO_ANSWER)).map_err(NoAnswer::because)?;
     let said = clip(one_line(&plain(&output.stderr.text())).trim(), 400).into_owned();
     match output.exit {
         Exit::Code(0) => Ok(decode(&output.stdout.bytes)),
-        Exit::TimedOut => Err(format!("no answer in {} seconds", TIME_TO_ANSWER.as_secs())),
-        _ if said.is_empty() => Err("it failed, and gave no reason".to_owned()),
-        _ => Err(said),
+        Exit::TimedOut => Err(NoAnswer::TimedOut),
+        _ if said.is_empty() => Err(NoAnswer::because("it failed, and gave no reason")),
+        _ => Err(NoAnswer::Failed(said)),
     }
 }
 

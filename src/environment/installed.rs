@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::answers::NoAnswer;
 use super::manager::{Manager, Provision, expand};
 use super::questions::Questions;
 use super::variables::Variables;
@@ -88,6 +89,10 @@ impl Installed {
     /// Returns the folders of its environments' programs.
     fn add_python(&mut self, manager: &Manager, root: &Path) -> Vec<PathBuf> {
         let environments = Questions { manager, base: &self.variables, root }.environments();
+        let environments = environments.unwrap_or_else(|cause| {
+            self.fail(&format!("{}'s environment", manager.spec.name), &cause);
+            Vec::new()
+        });
         if let Some(default) = environments.first() {
             self.activate(manager, root, Some(default));
         }
@@ -112,7 +117,7 @@ impl Installed {
         self.variables.outside.extend(bin);
     }
 
-    fn fail(&mut self, what: &str, cause: &str) {
+    fn fail(&mut self, what: &str, cause: &NoAnswer) {
         self.failure.get_or_insert(format!("commands run without {what}: {cause}"));
     }
 }

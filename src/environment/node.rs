@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::answers::{self, output_of};
+use super::answers::{self, NoAnswer, output_of};
 use super::relocation::link;
 use super::variables::Variables;
 use crate::state;
@@ -13,11 +13,17 @@ pub const PLUG_N_PLAY: &str = ".pnp.cjs";
 
 /// Yarn's Plug'n'Play leaves packages in archives, with no `node_modules/.bin`. This gives a folder
 /// of launchers for each workspace from `dir` upward.
-pub fn plug_n_play_bins(dir: &Path, root: &Path, base: &Variables) -> Result<Vec<PathBuf>, String> {
+pub fn plug_n_play_bins(
+    dir: &Path,
+    root: &Path,
+    base: &Variables,
+) -> Result<Vec<PathBuf>, NoAnswer> {
     let Some(top) = upward(dir, root).find(|dir| dir.join(PLUG_N_PLAY).is_file()) else {
         return Ok(Vec::new());
     };
-    let node = base.find("node".as_ref(), dir).ok_or("`node` is not installed")?;
+    let node = base
+        .find("node".as_ref(), dir)
+        .ok_or_else(|| NoAnswer::because("`node` is not installed"))?;
     let stamp = answers::stamp(vec![top.join(PLUG_N_PLAY), top.join(".yarn/install-state.gz")]);
     let of_workspace = |workspace: &Path| {
         let bin = area().join(digest([path_bytes(workspace), stamp.as_bytes()]));
@@ -25,7 +31,7 @@ pub fn plug_n_play_bins(dir: &Path, root: &Path, base: &Variables) -> Result<Vec
             // Node writes them: a file that this process has had open for writing can be inherited
             // by another thread's child, and cannot be executed meanwhile.
             let job = base.apply(Job::new(&node, workspace)).args(["-"]).args([top, &bin]);
-            fs::create_private_dir(&area()).map_err(|error| error.to_string())?;
+            fs::create_private_dir(&area()).map_err(NoAnswer::because)?;
             output_of(job.stdin(include_str!("plug_n_play.cjs")))?;
         }
         Ok(bin)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::activation::{self, Activation};
-use super::answers::{self, output_of};
+use super::answers::{self, NoAnswer, output_of};
 use super::manager::{EnvironmentRecord, Manager, expand};
 use super::python;
 use super::relocation::children;
@@ -21,7 +21,7 @@ pub struct Questions<'a> {
 
 impl Questions<'_> {
     /// The project's installed Python environments, the default one first.
-    pub fn environments(&self) -> Vec<PathBuf> {
+    pub fn environments(&self) -> Result<Vec<PathBuf>, NoAnswer> {
         let Manager { spec, dir, .. } = self.manager;
         let places =
             spec.places.iter().filter_map(|place| Some(joined(dir, &expand(place, None)?)));
@@ -37,19 +37,18 @@ impl Questions<'_> {
             None => {}
         }
         let installed = candidates.iter().find(|it| python::is_environment(it)).cloned();
-        let Some(default) = installed.or_else(|| self.located()).or(candidates.pop()) else {
-            return Vec::new();
-        };
+        let found = if installed.is_some() { installed } else { self.located()? };
+        let Some(default) = found.or(candidates.pop()) else { return Ok(Vec::new()) };
         let mut all = vec![default.clone()];
         if spec.has_siblings {
             all.extend(siblings(&default, dir));
         }
         all.retain(|prefix| python::is_environment(prefix));
-        all
+        Ok(all)
     }
 
     /// `None` if the manager has no variables to give, or is not installed.
-    pub fn activation(&self, prefix: Option<&Path>) -> Option<Result<Activation, String>> {
+    pub fn activation(&self, prefix: Option<&Path>) -> Option<Result<Activation, NoAnswer>> {
         let Manager { spec, dir, .. } = self.manager;
         if spec.activates_only_conda && prefix.is_some_and(python::is_virtual) {
             return None;
@@ -60,11 +59,15 @@ impl Questions<'_> {
         }))
     }
 
-    fn located(&self) -> Option<PathBuf> {
-        let command = self.command(&self.manager.spec.locate, None)?;
+    fn located(&self) -> Result<Option<PathBuf>, NoAnswer> {
+        let Some(command) = self.command(&self.manager.spec.locate, None) else { return Ok(None) };
         let last_line = |said: String| Ok(said.lines().last().unwrap_or_default().to_owned());
-        let path = self.ask(&command, None, last_line).ok().filter(|path| !path.is_empty())?;
-        Some(self.manager.dir.join(path))
+        match self.ask(&command, None, last_line) {
+            Ok(path) => Ok((!path.is_empty()).then(|| self.manager.dir.join(path))),
+            // This is how it says that it has made no environment yet.
+            Err(NoAnswer::Failed(_)) => Ok(None),
+            Err(silence) => Err(silence),
+        }
     }
 
     /// conda, mamba and micromamba all keep this list.
@@ -91,8 +94,8 @@ impl Questions<'_> {
         &self,
         command: &[PathBuf],
         prefix: Option<&Path>,
-        read: impl FnOnce(String) -> Result<Value, String>,
-    ) -> Result<Value, String> {
+        read: impl FnOnce(String) -> Result<Value, NoAnswer>,
+    ) -> Result<Value, NoAnswer> {
         let Manager { spec, dir, .. } = self.manager;
         let mut given = self.base.all();
         for (name, value) in std::env::vars_os() {

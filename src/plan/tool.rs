@@ -166,6 +166,10 @@ impl Tool {
         {
             Arc::make_mut(&mut self.spec).install = advice;
         }
+        if let Some(doubt) = environment.doubt().filter(|_| !self.spec.install.is_empty()) {
+            let advice = &mut Arc::make_mut(&mut self.spec).install;
+            *advice += &format!(". It may only seem to be missing, since {doubt}");
+        }
     }
 }
 

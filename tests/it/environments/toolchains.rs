@@ -35,6 +35,15 @@ fn settings_that_mise_does_not_trust_are_not_used_and_the_person_is_told() {
 }
 
 #[test]
+fn a_manager_that_fails_refuses_no_green_run_and_explains_a_missing_tool() {
+    let project = with_mise("[env]\nDATA = \"x\"\n");
+    let answer = project.agent_writes("a.py", "x = 1\n");
+    assert_has(answer.for_person(), "seem to be missing, since commands run without mise's");
+    project.write("formatters.toml", "[gate.t]\nrun = 'true'\n");
+    assert_has(&run(&project, "rm a.py && editgate check --all"), "mise trust");
+}
+
+#[test]
 fn a_linked_work_tree_that_mise_does_not_trust_has_the_main_ones_tools() {
     let mut project = with_mise("[tools]\nruff = \"0.1.0\"\n[env]\nDATA = \"{{config_root}}\"\n");
     run(&project, "mise trust && mise link ruff@0.1.0 ../ruff");

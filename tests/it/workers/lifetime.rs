@@ -1,6 +1,8 @@
 //! When workers start, when they are replaced, and that none is left behind.
 
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -174,6 +176,30 @@ fn where_workers_are_off_none_is_left_and_many_files_still_share_one_process() {
     }
 }
 
+fn socket_of_the_worker(sandbox: &Sandbox) -> PathBuf {
+    let record = std::fs::read(&state_files(sandbox, "json")[0]).unwrap();
+    let record: serde_json::Value = serde_json::from_slice(&record).unwrap();
+    record["address"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_busy_worker_drops_the_requests_that_nobody_waits_for_any_longer() {
+    let sandbox = project(PRETTIER).with_node("node");
+    create(&sandbox, "a.json", "{}\n", &[]);
+    let pid = the_worker(&sandbox).pid;
+    let request = json!({
+        "op": "run", "args": ["--stdin-filepath", "b.json"], "input": "{}", "env": {},
+        "limitSeconds": 240, "batch": null,
+    });
+    sandbox.shell(&format!("kill -STOP {pid}"));
+    let client = UnixStream::connect(socket_of_the_worker(&sandbox)).unwrap();
+    writeln!(&client, "{request}").unwrap();
+    drop(client);
+    sandbox.shell(&format!("kill -CONT {pid}"));
+    let worker = the_worker(&sandbox);
+    assert_eq!((worker.pid, worker.runs), (pid, 1));
+}
+
 #[test]
 fn the_socket_is_private_also_when_the_state_folder_has_a_long_path() {
     for folder in ["state".to_owned(), "long".repeat(30)] {
@@ -182,10 +208,13 @@ fn the_socket_is_private_also_when_the_state_folder_has_a_long_path() {
         sandbox.env.insert("EDITGATE_STATE_DIR".into(), sandbox.state.clone().into());
         formats(&sandbox, "a.py");
         assert_eq!(the_worker(&sandbox).runs, 1);
-        let record = std::fs::read(&state_files(&sandbox, "json")[0]).unwrap();
-        let record: serde_json::Value = serde_json::from_slice(&record).unwrap();
-        let socket = PathBuf::from(record["address"].as_str().unwrap());
-        let mode = socket.parent().unwrap().metadata().unwrap().permissions().mode();
+        let mode = socket_of_the_worker(&sandbox)
+            .parent()
+            .unwrap()
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode();
         assert_eq!(mode & 0o777, 0o700);
     }
 }

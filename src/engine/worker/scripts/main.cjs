@@ -58,7 +58,7 @@ async function serve(request, socket) {
   if (request.op === "status") return send(session.status());
   if (leaving) return send({ is: "stale", cause: "it was already leaving" });
   // An edit that stopped waiting must not hold up the next one.
-  if (socket.destroyed && request.op !== "warm") return;
+  if (request.op !== "warm" && !(await isAwaited(socket))) return;
 
   busyUntil[0] = Date.now() + request.limitSeconds * 1000;
   const answer = await session.answer(request);
@@ -71,6 +71,14 @@ async function serve(request, socket) {
   } catch {
     // The record is gone, which housekeeping will notice.
   }
+}
+
+/**
+ * Node may not have seen the client's end yet, but a write fails at once. JSON allows the space.
+ * @param {net.Socket} socket
+ */
+function isAwaited(socket) {
+  return new Promise((resolve) => socket.write(" ", (error) => resolve(!error)));
 }
 
 function isWanted() {

@@ -29,6 +29,23 @@ fn crlf_stays_though_the_client_sends_the_earlier_text_with_lf() {
     assert_eq!(project.read("a.js"), "a();\r\nb(1);\r\n");
 }
 
+#[cfg(unix)]
+#[test]
+fn an_earlier_text_from_git_goes_through_its_filters() {
+    let project = with_ruff("");
+    project.git(&["config", "filter.place.clean", "sed s/here/stored/"]);
+    project.git(&["config", "filter.place.smudge", "sed s/stored/here/"]);
+    project.write(".gitattributes", "*.py filter=place\n");
+    project.write("a.py", "here=1\nb = 2\n");
+    project.commit();
+    project.prompt();
+    let mut edit = project.write_as_agent("a.py", "here=1\nb = 2\nc=3\n");
+    edit["tool_response"] = json!({ "type": "update" });
+    project.hook("PostToolUse", edit);
+    project.stop();
+    assert_eq!(project.read("a.py"), "here=1\nb = 2\nc = 3\n");
+}
+
 #[test]
 fn a_file_whose_earlier_text_is_unknown_is_not_a_new_file() {
     let project = with_ruff("");

@@ -63,10 +63,10 @@ pub struct Reach {
 /// Called after the command has run in `cwd`.
 pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
     let script = read(call, cwd);
-    let written = script.redirects.into_iter().filter(|redirect| redirect.access != Access::Read);
+    let written = script.redirects.iter().filter(|redirect| redirect.access != Access::Read);
     let is_device = |path: &Path| path.starts_with("/dev") && !path.starts_with("/dev/shm");
     let mut named: Vec<PathBuf> =
-        written.map(|redirect| redirect.path).filter(|path| !is_device(path)).collect();
+        written.map(|redirect| redirect.path.clone()).filter(|path| !is_device(path)).collect();
     let is_unread = !script.unread.is_empty();
     let (mut acts, mut authors) = (is_unread || !named.is_empty(), is_unread);
     let mut dirs = Vec::from_iter(is_unread.then(|| cwd.to_owned()));
@@ -84,6 +84,11 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
         if !is_passive(command) {
             authors = true;
             named.extend(targets(command));
+            // A script that the line writes and then runs is as good as inline code.
+            let given: Vec<_> = command.args.iter().flat_map(|word| command.paths(word)).collect();
+            let run = script.redirects.iter().filter(|redirect| given.contains(&redirect.path));
+            let code = run.filter_map(|redirect| redirect.content.as_deref());
+            named.extend(code.flat_map(|code| files_in_code(command, code)));
         }
     }
     dirs.extend(named.iter().filter_map(|path| Some(path.parent()?.to_owned())));
@@ -157,12 +162,16 @@ fn targets(command: &ShellCommand) -> Vec<PathBuf> {
         }
     }
     if named.is_empty() && command.program != "git" && copies(command).is_none() {
-        let code = inline_code(command).unwrap_or_default();
-        let literals = string_literals(&code).flat_map(|it| command.paths(&Word::literal(it.text)));
         let given = operands(command).into_iter().flat_map(|word| command.paths(&word));
-        named.extend(given.chain(literals).filter(|path| path.is_file()));
+        named.extend(given.filter(|path| path.is_file()));
+        named.extend(files_in_code(command, &inline_code(command).unwrap_or_default()));
     }
     named
+}
+
+fn files_in_code(command: &ShellCommand, code: &str) -> Vec<PathBuf> {
+    let paths = string_literals(code).flat_map(|it| command.paths(&Word::literal(it.text)));
+    paths.filter(|path| path.is_file()).collect()
 }
 
 /// The folders among its arguments, and those of the files there. What it copies is only read.
@@ -210,6 +219,7 @@ mod tests {
             ("uv run python fix.py src/a.py", "src/a.py"),
             ("rm -r gone && mv old src", "gone old src"),
             ("python - <<EOF\nopen('src/a.py', 'w')\nEOF", "src/a.py"),
+            ("cat <<EOF >fix.py\np = 'src/a.py'\nEOF\npython fix.py", "fix.py src/a.py"),
             ("for f in src/*.py; do perl -pi -e s/a/b/ \"$f\"; done", "src/a.py src/b.py"),
             ("git mv old.py src/b.py", "old.py src/b.py"),
             ("cp fix.py src/a.py", "src/a.py"),

@@ -92,6 +92,14 @@ fn during_a_long_command_only_new_files_become_its_own() {
 }
 
 #[test]
+fn what_its_own_script_changes_is_its_own() {
+    let sandbox = project().with_python();
+    sandbox.agent_runs("cat <<EOF >fix.py\nopen('app.py', 'a').write('x')\nEOF\npython fix.py");
+    assert_eq!(sandbox.read("app.py"), "one = 1\ntwo = 2\nx");
+    bash(&sandbox, "git checkout app.py").assert_silent();
+}
+
+#[test]
 fn the_persons_file_stays_theirs_when_it_is_moved() {
     let sandbox = project();
     sandbox.agent_runs("mkdir trial && mv drafts/idea.md trial/");

@@ -24,6 +24,8 @@ DEPENDS_ON_STATE = re.compile(
 
 def at_home(session: Session, home: Path) -> None:
     def moved(text: str) -> str:
+        # This was the temporary folder on a recorded Mac.
+        text = re.sub(r"(?:/private)?/var/folders/\w+/\w+/T\b", f"{home.parent}/tmp", text)
         return re.sub(r"/(?:Users|home)/[\w.-]+|(?=/testbed)", str(home), text)
 
     for call in session.calls:

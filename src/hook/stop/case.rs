@@ -75,9 +75,15 @@ impl Case {
         let theirs =
             tree.inquiry.owed.authored.iter().filter(|it| it.author == Author::AnotherConversation);
         let theirs = in_a_row(theirs.map(|file| file.path.to_string_lossy()));
-        if !theirs.is_empty() && tree.report.checks.iter().any(CheckReport::blocks) {
-            self.details.push(format!("Another conversation has changed {theirs} in this work tree, which may be the cause. If it is, leave those changes alone and tell the user."));
-        }
+        let what = match () {
+            _ if !tree.report.checks.iter().any(CheckReport::blocks) => return,
+            _ if !theirs.is_empty() => format!("has changed {theirs}"),
+            _ if tree.inquiry.owed.may_be_shared(&tree.conversation) => {
+                "has been at work".to_owned()
+            }
+            _ => return,
+        };
+        self.details.push(format!("Another conversation {what} in this work tree, which may be the cause. If it is, leave those changes alone and tell the user."));
     }
 
     pub fn headline(&self) -> String {

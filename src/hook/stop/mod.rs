@@ -43,6 +43,7 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
     if case.faults.is_empty() && !is_unfinished && subagent.is_none() {
         let mut inherited = inherited_trees(&patience)?;
         case.for_person.extend(Case::of(session, &mut inherited, &blocks).for_person);
+        case.for_person.dedup();
         trees.extend(inherited);
     }
 
@@ -161,11 +162,15 @@ fn own_trees(patience: &Patience, subagent: Option<&String>) -> Result<Vec<Judge
 /// What other conversations left unjudged here, as after an interruption and `/clear`.
 fn inherited_trees(patience: &Patience) -> Result<Vec<Judged>> {
     let session = patience.session;
-    let (root, own, mut trees) = (&session.project.root, &session.conversation, Vec::new());
-    for other in debt::left_by_others(root, own, own.turn().began) {
-        let Some(project) = session.work_tree(root) else { break };
-        let owed = Owed::unpinned(&project, &other, None, session.deadline)?;
-        trees.push(judge(Inquiry::of(project, owed, own), &other, Depth::Inherited, patience)?);
+    let (own, mut trees) = (&session.conversation, Vec::new());
+    let Turn { began, mut roots, .. } = own.turn();
+    roots.insert(session.project.root.clone());
+    for root in &roots {
+        for other in debt::left_by_others(root, own, began) {
+            let Some(project) = session.work_tree(root) else { break };
+            let owed = Owed::unpinned(&project, &other, None, session.deadline)?;
+            trees.push(judge(Inquiry::of(project, owed, own), &other, Depth::Inherited, patience)?);
+        }
     }
     Ok(trees)
 }

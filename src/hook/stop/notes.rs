@@ -43,7 +43,10 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
         if !tree.inquiry.owed.is_nothing() {
             notes.extend(local_settings(tree));
         }
-        let is_judged = |red: &Latest| report.checks.iter().any(|check| check.id == red.id);
+        let is_judged = |red: &Latest| {
+            let here = trees.iter().filter(|other| other.report.root == report.root);
+            here.flat_map(|other| &other.report.checks).any(|check| check.id == red.id)
+        };
         for red in Latest::red_gates(project).iter().filter(|red| !is_judged(red)) {
             notes.push(format!("gate {:?} failed when it last ran, and nothing in this turn called for it to run again.", red.name));
         }

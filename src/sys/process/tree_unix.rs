@@ -70,7 +70,9 @@ impl Child {
         let wait = |deadline: Deadline| exited.recv_deadline(deadline.instant()).ok();
 
         let mut watchdog = None;
-        let status = wait(deadline.within(WATCHDOG_AFTER)).or_else(|| {
+        // A child that can be cancelled is a gate, which may run for long.
+        let unwatched = if cancelled.is_some() { Duration::ZERO } else { WATCHDOG_AFTER };
+        let status = wait(deadline.within(unwatched)).or_else(|| {
             watchdog = start_watchdog(group).ok();
             let Some(cancelled) = cancelled else { return wait(deadline) };
             loop {

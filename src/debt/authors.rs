@@ -54,11 +54,11 @@ impl Evidence<'_> {
         let spans = commands::in_journal(journal, &changes.root);
         let edited: BTreeMap<_, _> = edits(journal, &changes.root).collect();
         let is_all_edited = changes.paths.iter().all(|path| edited.contains_key(&**path));
-        let claimed = if is_all_edited { BTreeSet::new() } else { self.claimed_by_others() };
+        let claimed = if is_all_edited { BTreeMap::new() } else { self.claimed_by_others() };
         let paths = changes.paths.iter().map(PathBuf::as_path).chain(edited.keys().copied());
         let judge = |path: &Path| {
             let (author, origin) =
-                self.judge(path, &spans, edited.contains_key(path), claimed.contains(path));
+                self.judge(path, &spans, edited.contains_key(path), claimed.get(path).copied());
             Authored { path: path.to_owned(), author, origin }
         };
         BTreeSet::from_iter(paths).into_iter().map(judge).collect()
@@ -69,7 +69,7 @@ impl Evidence<'_> {
         path: &Path,
         spans: &[Span],
         is_edited: bool,
-        is_claimed: bool,
+        claim: Option<Author>,
     ) -> (Author, Origin) {
         let file = self.changes.root.join(path);
         let changed = changed_at(&file).unwrap_or_default();
@@ -104,8 +104,8 @@ impl Evidence<'_> {
             Author::AgentInPart
         } else if is_gits {
             Author::Git
-        } else if is_claimed && !is_named {
-            Author::AnotherConversation
+        } else if let Some(author) = claim.filter(|_| !is_named) {
+            author
         } else if !by_shell {
             if during.is_some() { Author::Unsure } else { Author::Unknown }
         } else if brought.is_some() || self.changes.existed(path) {
@@ -118,25 +118,44 @@ impl Evidence<'_> {
         (author, at_start())
     }
 
-    /// The changed files that another conversation was the last to write.
-    fn claimed_by_others(&self) -> BTreeSet<PathBuf> {
+    /// The changed files that another conversation has written. Each is that one's work, or
+    /// anybody's if a call of this one's may have changed it since.
+    fn claimed_by_others(&self) -> BTreeMap<&Path, Author> {
         let root = &self.changes.root;
-        let mut claimed = BTreeSet::new();
+        let own_last = self.journal.iter().rfind(|step| step.act.authors()).map(|step| step.at);
+        let mut claimed = BTreeMap::new();
         for other in self.conversation.others() {
             let journal: Vec<_> =
                 other.judged_journal().into_iter().chain(other.journal()).collect();
             let edited: BTreeMap<_, _> = edits(&journal, root).collect();
             let spans = commands::in_journal(&journal, root);
-            let is_theirs = |path: &&PathBuf| {
+            if edited.is_empty() && spans.is_empty() {
+                continue;
+            }
+            for path in &self.changes.paths {
                 let file = root.join(path);
-                let Some(changed) = changed_at(&file) else {
-                    return spans.iter().any(|span| span.names(&file));
+                let changed = changed_at(&file);
+                let is_its = |span: &&Span| match changed {
+                    Some(_) => span.wrote(&file) || span.left(&file),
+                    None => span.names(&file),
                 };
-                edited.get(&***path).is_some_and(|at| changed.less(FORMATTING) <= *at)
-                    || spans.iter().any(|span| span.wrote(&file) || span.left(&file))
-            };
-            if !edited.is_empty() || !spans.is_empty() {
-                claimed.extend(self.changes.paths.iter().filter(is_theirs).cloned());
+                let edit = edited.get(&**path).copied();
+                let edit = edit.filter(|at| changed.is_some_and(|it| it.less(FORMATTING) <= *at));
+                let Some(theirs) = edit.max(spans.iter().rfind(is_its).map(|span| span.end)) else {
+                    continue;
+                };
+                let is_as_formatted = || {
+                    other
+                        .edited(&file)
+                        .is_some_and(|it| source::read(&file).ok() == Some(it.latest))
+                };
+                let is_contested = own_last > Some(theirs)
+                    && changed.is_none_or(|at| at > theirs && Some(at) <= own_last)
+                    && !is_as_formatted();
+                let author = claimed.entry(&**path).or_insert(Author::Unknown);
+                if !is_contested {
+                    *author = Author::AnotherConversation;
+                }
             }
         }
         claimed

@@ -130,7 +130,7 @@ pub(super) fn another_has_written(root: &Path, own: &Conversation, since: Moment
 
 /// Among the calls that have had no verdict.
 fn last_write(root: &Path, conversation: &Conversation) -> Option<Moment> {
-    let is_write = |act: &Act| act.authors() && act.roots().iter().any(|it| it == root);
+    let is_write = |act: &Act| act.acts() && act.roots().iter().any(|it| it == root);
     conversation.journal().iter().rfind(|step| is_write(&step.act)).map(|step| step.at)
 }
 

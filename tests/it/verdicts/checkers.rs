@@ -27,6 +27,22 @@ fn deleting_or_moving_a_module_runs_the_checker() {
 }
 
 #[test]
+fn another_conversations_earlier_work_on_a_file_does_not_keep_the_checker_from_running() {
+    for command in ["rm a.py", "sh ../generate.sh"] {
+        let mut project = checked("", "");
+        project.write("../generate.sh", "echo 'def g(): pass' >a.py\n");
+        project.prompt();
+        project.agent_runs("rm a.py");
+        project.agent_writes("a.py", "def f(): ...\n");
+        project.stop().assert_silent();
+        project.session = "other".into();
+        project.prompt();
+        project.agent_runs(command);
+        assert_has(project.stop().reason(), FINDING);
+    }
+}
+
+#[test]
 fn a_finding_that_the_turn_began_with_does_not_block_even_if_it_is_not_committed() {
     let project = checked("", "");
     project.write("a.py", "def g(): pass\n");

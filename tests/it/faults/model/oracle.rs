@@ -183,7 +183,9 @@ impl Oracle {
     }
 
     fn judge_alarms(&self, id: Id, told: &str) -> Result<(), Fault> {
-        let is_news = |line: &&str| !line.contains("last ran") && !line.contains("while it ran");
+        let is_news = |line: &&str| {
+            !["last ran", "while it ran", "did not finish"].iter().any(|it| line.contains(it))
+        };
         for line in told.lines().filter(is_news) {
             for gate in Check::GATES.into_iter().filter(|gate| names(line, *gate)) {
                 let mut trees = [MAIN, LINKED].into_iter().filter(|tree| self.ledger.exists(*tree));

@@ -36,7 +36,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         )?;
     }
 
-    index.push_str("];\npub const TOOLS: &[Entry] = &[\n");
+    index.push_str("];\npub const TOOLS: &[BuiltInTool] = &[\n");
     let mut paths = [toml_files("src/catalog/tools")?, toml_files(NEVER_RUN)?].concat();
     paths.sort_by(|one, other| one.file_stem().cmp(&other.file_stem()));
     let mut signs = String::from("pub const SIGNS: &[Signs] = &[\n");
@@ -47,7 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let languages = strings(tool.get("languages"));
         writeln!(
             index,
-            "Entry {{ name: {name:?}, languages: &{languages:?}, is_proven: {is_proven}, \
+            "BuiltInTool {{ name: {name:?}, languages: &{languages:?}, is_proven: {is_proven}, \
              text: {text:?} }},"
         )?;
         signs.push_str(&signs_of(&name, &tool));

@@ -50,7 +50,7 @@ impl SharedExtension {
 }
 
 #[derive(Debug)]
-pub struct Entry {
+pub struct BuiltInTool {
     pub name: &'static str,
     pub languages: &'static [&'static str],
     /// Whether the tests run the real program.
@@ -58,7 +58,7 @@ pub struct Entry {
     text: &'static str,
 }
 
-impl Entry {
+impl BuiltInTool {
     /// Parsed once, since a command asks again for each file.
     pub fn spec(&self) -> &'static Arc<ToolSpec> {
         static SPECS: [OnceLock<Arc<ToolSpec>>; TOOLS.len()] = [const { OnceLock::new() }; _];
@@ -73,7 +73,7 @@ impl Entry {
     }
 }
 
-pub fn tool(name: &str) -> Option<&'static Entry> {
+pub fn tool(name: &str) -> Option<&'static BuiltInTool> {
     TOOLS.iter().find(|tool| tool.name == name)
 }
 

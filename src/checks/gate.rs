@@ -10,7 +10,7 @@ use super::check::Check;
 use super::company::Company;
 use super::earlier;
 use super::gate_shell::GateShell;
-use super::latest::{self, Claim, Latest};
+use super::latest::{self, Latest, RightToRun};
 use super::outcome::{Failure, Flakiness, Outcome, Part};
 use super::setting::Setting;
 use super::store::StoredVerdict;
@@ -36,7 +36,7 @@ pub struct GateRun<'a> {
     /// The verdict that this same tree had before, if the tree is known.
     pub stored: Option<&'a StoredVerdict>,
     pub is_tree_known: bool,
-    pub claim: &'a Claim,
+    pub claim: &'a RightToRun,
     /// Set when this gate is to give way.
     pub cancelled: Arc<AtomicBool>,
     /// Asks the slow checks to give way.

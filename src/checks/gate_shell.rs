@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::gate_log::GateLog;
-use super::latest::Claim;
+use super::latest::RightToRun;
 use super::outcome::{Failure, Outcome};
 use crate::config::Gate;
 use crate::environment::Environment;
@@ -29,7 +29,7 @@ pub struct GateShell<'a> {
     pub root: &'a Path,
     pub mask: Mask,
     pub cancelled: Arc<AtomicBool>,
-    pub claim: Option<&'a Claim>,
+    pub claim: Option<&'a RightToRun>,
 }
 
 impl GateShell<'_> {

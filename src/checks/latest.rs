@@ -99,7 +99,7 @@ pub struct Running {
 }
 
 /// The right to run one check in one work tree.
-pub(super) struct Claim {
+pub(super) struct RightToRun {
     running: Running,
     record: PathBuf,
     _lock: Lock,
@@ -116,7 +116,7 @@ impl Running {
 
     /// Waits for any other run of the same check. One in the background on another tree is
     /// cancelled. `None` if the deadline comes first.
-    pub(super) fn claim(self, root: &Path, deadline: Deadline) -> Option<Claim> {
+    pub(super) fn claim(self, root: &Path, deadline: Deadline) -> Option<RightToRun> {
         let (record, path) = (record(root, "running", &self.id), lock_path(root, &self.id));
         let other = state::load::<Self>(&record).filter(|_| lock::is_held(&path));
         if let Some(other) = other {
@@ -127,11 +127,11 @@ impl Running {
                 let _ = std::fs::remove_file(order);
             }
         }
-        Some(Claim { _lock: lock::acquire(&path, deadline)?, running: self, record })
+        Some(RightToRun { _lock: lock::acquire(&path, deadline)?, running: self, record })
     }
 }
 
-impl Claim {
+impl RightToRun {
     /// Shows the run to `status` and to other hooks.
     pub fn announce(&self, log: Option<&Path>) {
         let (since, log) = (Moment::now(), log.map(Path::to_owned));
@@ -139,7 +139,7 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for RightToRun {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(&self.record);
     }

@@ -41,11 +41,11 @@ pub struct CheckArgs {
     #[arg(long)]
     no_gates: bool,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: ReportFormat,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+enum ReportFormat {
     #[default]
     Text,
     Json,
@@ -54,14 +54,14 @@ enum Format {
 }
 
 pub fn fix(args: &FixArgs) -> Result<Status> {
-    run(args, Mode::Fix, false, Format::Text)
+    run(args, Mode::Fix, false, ReportFormat::Text)
 }
 
 pub fn check(args: &CheckArgs) -> Result<Status> {
     run(&args.files, Mode::Check, !args.no_gates, args.format)
 }
 
-fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<Status> {
+fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Result<Status> {
     let (started, deadline) = (Instant::now(), Deadline::never());
     let project = current_project()?;
     let root = &project.root;
@@ -106,7 +106,10 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
     let mut tree = now.clone().filter(|_| with_gates).map(listed).transpose()?;
     let plan =
         checks::plan(&project, &subject, tree.as_ref().map(|tree| &tree.files), Trigger::Check);
-    refuse_mistakes(&project, project.config_for(root).err().into_iter().chain(plan.unreadable.clone()))?;
+    refuse_mistakes(
+        &project,
+        project.config_for(root).err().into_iter().chain(plan.unreadable.clone()),
+    )?;
 
     let bar = present::progress_over(plan.files.len());
     let mut report =
@@ -132,15 +135,15 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: Format) -> Result<S
 
     report.hide_secrets(&project);
     print(&match format {
-        Format::Text => present::report(&report, started.elapsed()),
-        Format::Json => format!("{:#}\n", json::render(&report)),
-        Format::Github => annotations::render(&report),
+        ReportFormat::Text => present::report(&report, started.elapsed()),
+        ReportFormat::Json => format!("{:#}\n", json::render(&report)),
+        ReportFormat::Github => annotations::render(&report),
     })?;
     let is_idle = args.paths.is_empty()
         && args.since.is_none()
         && new_since.is_some()
         && report.files.is_empty();
-    if is_idle && matches!(format, Format::Text) {
+    if is_idle && matches!(format, ReportFormat::Text) {
         let command = if mode == Mode::Fix { "fix" } else { "check" };
         print(&format!(
             "No file that has tools differs from HEAD. For the commits of a branch, run `editgate {command} --since {}`; for every file, `editgate {command} --all`.\n",

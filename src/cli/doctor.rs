@@ -10,9 +10,9 @@ use crate::model::text::{count, one_line, plain};
 use crate::sys::fs;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct DoctorArgs {}
 
-pub fn run(_: &Args) -> Result<Status> {
+pub fn run(_: &DoctorArgs) -> Result<Status> {
     let project = super::current_project()?;
     let spinner = present::progress(String::new());
     let on_step = |step: &str| spinner.set_message(one_line(step));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
 
+use super::Format;
 use crate::catalog::{Role, Scope};
 use crate::engine::command;
 use crate::model::Status;
@@ -14,17 +15,11 @@ use crate::plan::{FilePlan, LeftOut, Project, ProjectRun, Tool, plan_file, proje
 use crate::sys::fs;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ExplainArgs {
     /// The file, which need not exist yet
     path: PathBuf,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 #[derive(Serialize)]
@@ -34,7 +29,7 @@ struct Explanation {
     language: Option<String>,
     fix: Vec<String>,
     check: Vec<String>,
-    tools: Vec<Step>,
+    tools: Vec<ExplainedTool>,
     project_runs: Vec<WholeRun>,
     skipped: Option<String>,
     left_out: Vec<Omission>,
@@ -42,7 +37,7 @@ struct Explanation {
 }
 
 #[derive(Serialize)]
-struct Step {
+struct ExplainedTool {
     name: String,
     role: Role,
     scope: Scope,
@@ -68,7 +63,7 @@ struct Omission {
     reason: String,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &ExplainArgs) -> Result<Status> {
     let path = fs::resolve(&std::path::absolute(&args.path)?);
     if path.is_dir() {
         bail!("{} is a folder; name a file in it", args.path.display());
@@ -115,7 +110,7 @@ impl Explanation {
         let runs = project_runs(project, &[&plan]);
         let names = |tools: &[Tool]| tools.iter().map(|tool| tool.name.clone()).collect();
         let tools = plan.fixers.iter().chain(&plan.checkers).enumerate();
-        let step = |(index, tool)| Step::of(tool, &plan.path, index < plan.fixers.len());
+        let step = |(index, tool)| ExplainedTool::of(tool, &plan.path, index < plan.fixers.len());
         let omit = |tool: LeftOut| Omission { name: tool.name, reason: tool.reason };
         Self {
             path: project.show(&plan.path),
@@ -208,7 +203,7 @@ fn why_no_tool(plan: &FilePlan) -> String {
     format!("No tool runs: {cause}.")
 }
 
-impl Step {
+impl ExplainedTool {
     fn of(tool: &Tool, file: &Path, fixes: bool) -> Self {
         let spec = &tool.spec;
         let only_reports = !fixes && !spec.check_command.0.is_empty();

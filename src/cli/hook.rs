@@ -22,7 +22,7 @@ const PAYLOAD_LIMIT: u64 = 64 << 20;
 /// Answer one event from a coding agent, read on stdin
 #[derive(Parser, Default)]
 #[command(bin_name = "editgate hook")]
-pub struct Args {
+pub struct HookArgs {
     /// The client that is calling [default: recognised from the event]
     #[arg(long, value_name = "NAME")]
     agent: Option<Agent>,
@@ -38,10 +38,10 @@ pub struct Args {
 }
 
 pub fn run() -> ExitCode {
-    let (args, misuse) = match Args::try_parse_from(std::env::args_os().skip(1)) {
+    let (args, misuse) = match HookArgs::try_parse_from(std::env::args_os().skip(1)) {
         Ok(args) => (args, None),
         Err(help) if !help.use_stderr() => help.exit(),
-        Err(error) => (Args::default(), error.to_string().lines().next().map(str::to_owned)),
+        Err(error) => (HookArgs::default(), error.to_string().lines().next().map(str::to_owned)),
     };
     let deadline = args.deadline.map_or_else(Deadline::never, |limit| Deadline::after(limit.0));
     if args.wake {
@@ -68,7 +68,7 @@ pub fn run() -> ExitCode {
 }
 
 /// Only a failed check is worth waking the agent for, so any error of our own ends in silence.
-fn wake(args: &Args, deadline: Deadline) -> ExitCode {
+fn wake(args: &HookArgs, deadline: Deadline) -> ExitCode {
     let Ok(Incoming { request, .. }) = read_event(args) else { return ExitCode::SUCCESS };
     let is_admitted = install::admit(&request, args.agent, args.scope, true).is_none();
     let Some(failure) = is_admitted.then(|| hook::wake(&request, deadline)).flatten() else {
@@ -78,7 +78,7 @@ fn wake(args: &Args, deadline: Deadline) -> ExitCode {
     ExitCode::from(2)
 }
 
-fn read_event(args: &Args) -> Result<Incoming> {
+fn read_event(args: &HookArgs) -> Result<Incoming> {
     let mut payload = Vec::new();
     let mut stdin = std::io::stdin().take(PAYLOAD_LIMIT + 1);
     stdin.read_to_end(&mut payload).context("stdin cannot be read")?;
@@ -86,7 +86,12 @@ fn read_event(args: &Args) -> Result<Incoming> {
     agent::parse(args.agent, &payload)
 }
 
-fn answer(args: &Args, misuse: Option<String>, call: &Exchange, deadline: Deadline) -> Result<()> {
+fn answer(
+    args: &HookArgs,
+    misuse: Option<String>,
+    call: &Exchange,
+    deadline: Deadline,
+) -> Result<()> {
     let incoming = read_event(args)?;
     let incoming = call.incoming.get_or_init(|| incoming);
     if let Some(misuse) = misuse {

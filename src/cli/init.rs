@@ -9,7 +9,7 @@ use super::{present, print};
 use crate::agent::Client;
 use crate::catalog;
 use crate::checks::{self, Check, Report, Setting, Trigger};
-use crate::config::{Config, FILE_NAME, Gate, Language, Occasion};
+use crate::config::{Config, FILE_NAME, Gate, ListedLanguage, Occasion};
 use crate::install::{self, Rewrite, WiringNeeds, WiringScope, config_file, push_hook, wiring};
 use crate::model::text::{one_line, plain};
 use crate::model::{Agent, Deadline, Status};
@@ -19,7 +19,7 @@ use crate::state::trust;
 use crate::sys::git::Git;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct InitArgs {
     /// A client to wire; repeat for several [default: claude, and any other that is used here]
     #[arg(long = "agent", value_name = "NAME")]
     agents: Vec<Agent>,
@@ -40,7 +40,7 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &InitArgs) -> Result<Status> {
     ensure!(
         args.gate.as_ref().is_none_or(|gate| !gate.trim().is_empty()),
         "--gate needs a command"
@@ -199,7 +199,7 @@ pub(super) fn carry_out(project: &Project, rewrites: &[Rewrite], dry_run: bool) 
     Ok(())
 }
 
-fn approvals(args: &Args, project: &Project, clients: &[&Client]) -> String {
+fn approvals(args: &InitArgs, project: &Project, clients: &[&Client]) -> String {
     let step = |client: &&Client| format!("{}: {}.", client.title, client.settings.approval);
     let mut steps: Vec<String> = clients.iter().map(step).collect();
     if args.scope == WiringScope::User && !trust::covers(&project.root, project.identity()) {
@@ -217,7 +217,7 @@ fn approvals(args: &Args, project: &Project, clients: &[&Client]) -> String {
     section("Left for you to do", &steps)
 }
 
-fn effects(args: &Args, project: &Project, proposal: &Proposal, configs: &[&Config]) -> String {
+fn effects(args: &InitArgs, project: &Project, proposal: &Proposal, configs: &[&Config]) -> String {
     let gates = |occasion: Occasion| -> Vec<String> {
         let all = configs.iter().flat_map(|config| &config.gates);
         let line = |gate: &Gate| {
@@ -259,7 +259,7 @@ fn effects(args: &Args, project: &Project, proposal: &Proposal, configs: &[&Conf
 
 /// A line for each language that lists tools of this scope.
 fn listed(config: &Config, scope: catalog::Scope) -> Vec<String> {
-    let line = |language: &Language| {
+    let line = |language: &ListedLanguage| {
         let names = [&language.tools.fix, &language.tools.check].into_iter().flatten().flatten();
         let is_in_scope = |name: &&str| config.tool(name).is_some_and(|tool| tool.scope == scope);
         let tools: Vec<&str> = names.map(String::as_str).filter(is_in_scope).collect();

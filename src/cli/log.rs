@@ -9,17 +9,18 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::Format;
 use crate::model::text::{count, one_line};
 use crate::model::{Status, describe_duration};
 use crate::plan::Project;
-use crate::state::log::{Kind, Line, Reader};
+use crate::state::log::{Kind, Line, LogReader};
 use crate::sys::git::WorkTree;
 
 const SHOWN_ON_A_TERMINAL: usize = 50;
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct LogArgs {
     /// Show the entries of every repository, not only this one
     #[arg(long)]
     all: bool,
@@ -34,15 +35,9 @@ pub struct Args {
     format: Format,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &LogArgs) -> Result<Status> {
     let project = if args.all { None } else { Some(super::current_project()?) };
-    let mut reader = Reader::default();
+    let mut reader = LogReader::default();
     let mut roots = HashMap::new();
     let mut read_new = || -> Result<Vec<Line>> {
         let mut lines = reader.read_new().with_context(|| {
@@ -123,8 +118,8 @@ fn duration(ms: u64) -> String {
 #[derive(Serialize)]
 struct Stats<'a> {
     since: Option<&'a str>,
-    tools: Vec<Timing<'a>>,
-    gates: Vec<Timing<'a>>,
+    tools: Vec<TimeSpent<'a>>,
+    gates: Vec<TimeSpent<'a>>,
     /// The gate with the longest single run.
     slowest_gate: Option<&'a str>,
     stops: usize,
@@ -139,7 +134,7 @@ struct Stats<'a> {
 }
 
 #[derive(Serialize)]
-struct Timing<'a> {
+struct TimeSpent<'a> {
     name: &'a str,
     runs: usize,
     total_ms: u64,
@@ -215,7 +210,7 @@ impl<'a> Stats<'a> {
 }
 
 /// The costliest comes first. A gate whose pass was remembered did not run.
-fn timings<'a>(lines: impl Iterator<Item = &'a Line>) -> Vec<Timing<'a>> {
+fn timings<'a>(lines: impl Iterator<Item = &'a Line>) -> Vec<TimeSpent<'a>> {
     let mut by_name = BTreeMap::<&str, Vec<u64>>::new();
     for line in lines.filter(|line| line.outcome != "remembered") {
         if let Some(ms) = line.ms {
@@ -224,7 +219,7 @@ fn timings<'a>(lines: impl Iterator<Item = &'a Line>) -> Vec<Timing<'a>> {
     }
     let timing = |(name, mut times): (&'a str, Vec<u64>)| {
         times.sort_unstable();
-        Timing {
+        TimeSpent {
             name,
             runs: times.len(),
             total_ms: times.iter().fold(0, |total, ms| total.saturating_add(*ms)),

@@ -38,15 +38,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Write formatters.toml and wire the hooks
-    Init(init::Args),
+    Init(init::InitArgs),
     /// Run the fixers
     Fix(check::FixArgs),
     /// Run the fixers as checks, the checkers and the gates, and write nothing
     Check(check::CheckArgs),
     /// Judge the commits that a push would send
-    PrePush(pre_push::Args),
+    PrePush(pre_push::PrePushArgs),
     /// Show what is running, each check's last verdict, and what is owed
-    Status(status::Args),
+    Status(status::StatusArgs),
     /// Turn the tools and gates off in this work tree for a while
     Pause(control::PauseArgs),
     /// End a pause
@@ -54,21 +54,21 @@ enum Command {
     /// For an agent: ask to end this turn with checks failing
     Excuse(control::ExcuseArgs),
     /// Show which tools run on a file, and why
-    Explain(explain::Args),
+    Explain(explain::ExplainArgs),
     /// Prove the set-up, and say how to mend it
-    Doctor(doctor::Args),
+    Doctor(doctor::DoctorArgs),
     /// List the built-in tools
-    Tools(tools::Args),
+    Tools(tools::ToolsArgs),
     /// Show what ran, and how long it took
-    Log(log::Args),
+    Log(log::LogArgs),
     /// Let a user-wide install run this repository's tools and gates
-    Trust(trust::Args),
+    Trust(trust::TrustArgs),
     /// Show or stop the resident workers and background checks
-    Worker(worker::Args),
+    Worker(worker::WorkerArgs),
     /// Remove editgate's wiring
-    Uninstall(uninstall::Args),
+    Uninstall(uninstall::UninstallArgs),
     /// Answer one event from a coding agent, read on stdin
-    Hook(hook::Args),
+    Hook(hook::HookArgs),
     /// Print the JSON Schema of formatters.toml
     Schema,
     /// Print a shell's completion script
@@ -78,6 +78,13 @@ enum Command {
     /// Carry out an order for checks, as the hooks have it do
     #[command(hide = true)]
     Background { order: PathBuf, token: u64 },
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
 }
 
 pub fn run() -> ExitCode {

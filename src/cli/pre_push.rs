@@ -15,7 +15,7 @@ use crate::tree::push;
 use crate::{checks, debt, engine};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct PrePushArgs {
     /// As git passes it to the hook, with the refs on stdin [default: judge a push of HEAD]
     remote: Option<String>,
     /// As git passes it to the hook
@@ -25,7 +25,7 @@ pub struct Args {
     no_cache: bool,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &PrePushArgs) -> Result<Status> {
     let project = current_project()?;
     ensure!(project.git.is_some(), "this folder is not in a git work tree");
     state::prune::now_and_then();

@@ -24,7 +24,7 @@ const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 const OUTPUT_SHOWN: u64 = 600;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct StatusArgs {
     /// Print the output of the running checks as it comes, until they end
     #[arg(long, short)]
     follow: bool,
@@ -78,7 +78,7 @@ struct JudgedCheck {
     is_red: bool,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &StatusArgs) -> Result<Status> {
     let project = current_project()?;
     let (mut offsets, mut shown) = (BTreeMap::<PathBuf, u64>::new(), String::new());
     loop {

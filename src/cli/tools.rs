@@ -6,24 +6,18 @@ use anstyle::Style;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::catalog::{Entry, LANGUAGES, Role, Scope, TOOLS, ToolSpec};
+use super::Format;
+use crate::catalog::{BuiltInTool, LANGUAGES, Role, Scope, TOOLS, ToolSpec};
 use crate::model::Status;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ToolsArgs {
     /// How to print the list
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &ToolsArgs) -> Result<Status> {
     super::print(&match args.format {
         Format::Text => table()?,
         Format::Json => format!("{:#}\n", TOOLS.iter().map(describe).collect::<Value>()),
@@ -62,7 +56,7 @@ fn usage(spec: &ToolSpec) -> &'static str {
     }
 }
 
-fn describe(entry: &Entry) -> Value {
+fn describe(entry: &BuiltInTool) -> Value {
     let spec = entry.spec();
     json!({
         "name": entry.name,

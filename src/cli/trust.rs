@@ -7,13 +7,13 @@ use crate::model::text::one_line;
 use crate::state::{self, trust};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct TrustArgs {
     /// Take the trust back
     #[arg(long)]
     revoke: bool,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &TrustArgs) -> Result<Status> {
     let project = super::current_project()?;
     let (outcome, effect) = if args.revoke {
         (trust::revoke(project.identity()), "no longer runs")

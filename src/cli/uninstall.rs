@@ -12,7 +12,7 @@ use crate::model::text::plain;
 use crate::model::{Agent, Status};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct UninstallArgs {
     /// Unwire only this client, and keep the pre-push hook; repeat for several
     #[arg(long = "agent", value_name = "NAME")]
     agents: Vec<Agent>,
@@ -24,7 +24,7 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &UninstallArgs) -> Result<Status> {
     let project = super::current_project()?;
     let scopes =
         args.scope.map_or(vec![WiringScope::Project, WiringScope::Local], |scope| vec![scope]);

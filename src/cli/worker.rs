@@ -10,7 +10,7 @@ use crate::model::text::{count, one_line};
 use crate::model::{Status, describe_duration};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct WorkerArgs {
     #[command(subcommand)]
     action: Action,
 }
@@ -23,7 +23,7 @@ enum Action {
     Stop,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
+pub fn run(args: &WorkerArgs) -> Result<Status> {
     let running: Vec<_> = Order::all().into_iter().filter(Order::is_running).collect();
     super::print(&match args.action {
         Action::Status => table(&worker::list())? + &background_runs(&running),

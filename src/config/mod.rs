@@ -41,7 +41,7 @@ pub struct Config {
     pub guard: GuardSettings,
     pub notify: NotifySettings,
     pub context: ContextSettings,
-    pub languages: Vec<Language>,
+    pub languages: Vec<ListedLanguage>,
     pub overrides: Vec<Override>,
     /// Each comes after the gates that it waits for.
     pub gates: Vec<Gate>,
@@ -51,7 +51,7 @@ pub struct Config {
 }
 
 #[derive(Debug)]
-pub struct Language {
+pub struct ListedLanguage {
     pub name: String,
     /// In lower case, with the dot. `None` keeps a built-in language's own.
     pub suffixes: Option<Vec<String>>,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::parse::{Parsed, Source, table_of};
 use super::problem::{Problem, locate, unknown};
-use super::raw::{EditSettings, LanguageSettings, Occasion, RawConfig, RawGate, ToolLists};
-use super::{Config, Gate, Language, Override, Patterns};
+use super::raw::{EditSettings, LanguageSettings, RawConfig, RawGate, ToolLists};
+use super::{Config, Gate, ListedLanguage, Override, Patterns};
 use crate::catalog::{self, Role, Scope, ToolSpec};
 use crate::sys::fs;
 
@@ -15,7 +15,7 @@ pub fn resolve(dir: &Path, sources: &[Source], (raw, problems): Parsed) -> Confi
     let mut resolver =
         Resolver { dir, sources, problems, tools: BTreeMap::new(), broken_tools: Vec::new() };
     resolver.define_tools(raw.tool);
-    let languages: Vec<Language> =
+    let languages: Vec<ListedLanguage> =
         raw.lang.into_iter().map(|(name, settings)| resolver.language(name, settings)).collect();
 
     let mut overrides = Vec::new();
@@ -141,7 +141,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn language(&mut self, name: String, settings: LanguageSettings) -> Language {
+    fn language(&mut self, name: String, settings: LanguageSettings) -> ListedLanguage {
         let keys = ["lang", name.as_str()];
         if catalog::language(&name).is_none()
             && settings.extensions.is_none()
@@ -157,7 +157,7 @@ impl Resolver<'_> {
         let suffix = |written: &String| {
             format!(".{}", written.trim().trim_start_matches(['*', '.']).to_lowercase())
         };
-        Language {
+        ListedLanguage {
             suffixes: settings.extensions.map(|extensions| extensions.iter().map(suffix).collect()),
             files: self.patterns(&["lang", &name, "files"], settings.files),
             tools: self.tool_lists(&keys, ToolLists { fix: settings.fix, check: settings.check }),
@@ -274,7 +274,7 @@ impl Resolver<'_> {
     }
 }
 
-fn overlay(entry: &catalog::Entry, keys: &toml::Table) -> Option<ToolSpec> {
+fn overlay(entry: &catalog::BuiltInTool, keys: &toml::Table) -> Option<ToolSpec> {
     let mut table = entry.table();
     if keys.contains_key("command") {
         // These repeat the built-in command's options, so they would disagree with the new one.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::arrival::Arrival;
-use super::commands::{self, Span, changed_at};
+use super::commands::{self, CommandSpan, changed_at};
 use crate::plan::source;
 use crate::state::conversation::Conversation;
 use crate::state::edited::{Edited, Origin};
@@ -38,7 +38,7 @@ pub struct Authored {
     pub origin: Origin,
 }
 
-pub struct Evidence<'a> {
+pub struct Traces<'a> {
     pub conversation: &'a Conversation,
     /// The conversation's, or one subagent's part of it.
     pub journal: &'a [Step],
@@ -47,7 +47,7 @@ pub struct Evidence<'a> {
     pub arrival: Option<&'a Arrival>,
 }
 
-impl Evidence<'_> {
+impl Traces<'_> {
     /// Every file that changed or was edited, in order of path.
     pub fn attribute(&self) -> Vec<Authored> {
         let Self { changes, journal, .. } = self;
@@ -67,7 +67,7 @@ impl Evidence<'_> {
     fn judge(
         &self,
         path: &Path,
-        spans: &[Span],
+        spans: &[CommandSpan],
         is_edited: bool,
         claim: Option<Author>,
     ) -> (Author, Origin) {
@@ -135,7 +135,7 @@ impl Evidence<'_> {
             for path in &self.changes.paths {
                 let file = root.join(path);
                 let changed = changed_at(&file);
-                let is_its = |span: &&Span| match changed {
+                let is_its = |span: &&CommandSpan| match changed {
                     Some(_) => span.wrote(&file) || span.left(&file),
                     None => span.names(&file),
                 };

@@ -16,14 +16,14 @@ const BRIEF: Duration = Duration::from_secs(2);
 const HOOK_DELAY: Duration = Duration::from_millis(500);
 
 /// A shell command that may have written the agent's own work.
-pub struct Span<'a> {
+pub struct CommandSpan<'a> {
     start: Moment,
     pub end: Moment,
     command: &'a EndedCommand,
 }
 
 /// The commands in a journal that may have written in this work tree.
-pub fn in_journal<'a>(journal: &'a [Step], root: &Path) -> Vec<Span<'a>> {
+pub fn in_journal<'a>(journal: &'a [Step], root: &Path) -> Vec<CommandSpan<'a>> {
     let (mut started, mut previous) = (HashMap::new(), Moment::default());
     let mut spans = Vec::new();
     for step in journal {
@@ -32,7 +32,7 @@ pub fn in_journal<'a>(journal: &'a [Step], root: &Path) -> Vec<Span<'a>> {
             Act::ShellEnd(command) => {
                 let announced = started.remove(&command.id).unwrap_or(previous);
                 if command.authors && command.roots.iter().any(|other| other == root) {
-                    spans.push(Span::new(command, announced, step.at));
+                    spans.push(CommandSpan::new(command, announced, step.at));
                 }
             }
             _ => {}
@@ -42,7 +42,7 @@ pub fn in_journal<'a>(journal: &'a [Step], root: &Path) -> Vec<Span<'a>> {
     spans
 }
 
-impl<'a> Span<'a> {
+impl<'a> CommandSpan<'a> {
     /// The start is announced before the person is asked for permission, if at all.
     pub fn new(command: &'a EndedCommand, announced: Moment, end: Moment) -> Self {
         let measured = command.duration.map(|took| end.less(took.saturating_add(HOOK_DELAY)));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::arrival::Arrival;
-use super::authors::{Author, Authored, Evidence, edits};
+use super::authors::{Author, Authored, Traces, edits};
 use super::commands::FILE_CLOCK_TICK;
 use super::record::{Debt, another_has_written};
 use super::settings::Pinning;
@@ -106,7 +106,7 @@ impl Owed {
         let changes = Changes::between(root, base, &seen, deadline)?;
         let arrival = Arrival::find(&changes, &seen, deadline);
         let is_whole_journal = subagent.is_none();
-        let evidence = Evidence {
+        let evidence = Traces {
             conversation,
             journal: &journal,
             is_whole_journal,

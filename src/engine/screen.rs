@@ -114,7 +114,7 @@ fn can_batch(Doubt { tool, file, .. }: &Doubt) -> bool {
 
 /// A built-in `screen-command` says nothing about a `command` that the user has changed.
 fn screens_alike(Tool { name, spec, .. }: &Tool) -> bool {
-    catalog::tool(name).map(catalog::Entry::spec).is_none_or(|built_in| {
+    catalog::tool(name).map(catalog::BuiltInTool::spec).is_none_or(|built_in| {
         spec.screen_command != built_in.screen_command
             || (&spec.command, &spec.check_command) == (&built_in.command, &built_in.check_command)
     })

@@ -7,11 +7,11 @@ use super::session::Session;
 use super::{calls, early, edit};
 use crate::checks::background::Order;
 use crate::checks::own_run;
-use crate::debt::commands::{self, FILE_CLOCK_TICK, Span};
+use crate::debt::commands::{self, CommandSpan, FILE_CLOCK_TICK};
 use crate::model::{Earlier, ShellCall};
 use crate::plan::source;
 use crate::secrets::Mask;
-use crate::shell::{self, Joint, Reach, reach};
+use crate::shell::{self, Footprint, Joint, reach};
 use crate::state::edited::{Edited, Origin};
 use crate::state::journal::{Act, EndedCommand, Moment};
 use crate::state::log;
@@ -68,7 +68,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
         in_background: call.in_background || call.command.contains('&') && has_ampersand(),
     };
     let announced = start.or(journal.last()).map(|step| step.at).unwrap_or_default();
-    let span = Span::new(&command, announced, Moment::now());
+    let span = CommandSpan::new(&command, announced, Moment::now());
     let written =
         command.named.iter().filter(|path| reach.authors && span.wrote(path)).take(FILES_FOLLOWED);
     command.left =
@@ -107,7 +107,7 @@ pub fn own_arguments(call: &ShellCall) -> Option<Vec<String>> {
         .then(|| arguments.iter().map(|word| word.text.clone()).collect())
 }
 
-fn roots(session: &Session, reach: &Reach) -> BTreeSet<PathBuf> {
+fn roots(session: &Session, reach: &Footprint) -> BTreeSet<PathBuf> {
     let mut roots = calls::roots_of(session, reach.dirs.iter().chain(&reach.named));
     if roots.is_empty() && reach.acts {
         // A script that runs elsewhere can still write here.

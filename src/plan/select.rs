@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::detect::{self, Detected, Listing, Subject};
+use super::detect::{self, Candidate, Detected, Listing};
 use super::file_plan::{FilePlan, LeftOut};
 use super::{Project, Tool, skip};
 use crate::catalog::evidence::Signs;
@@ -34,7 +34,7 @@ pub(super) fn plan_with(project: &Project, config: Arc<Config>, path: &Path) -> 
     let is_listed = plan.listed_by.is_some();
     if !is_listed && plan.config.detect {
         let Detected { tools, left_out, troubles } =
-            detect::tools_for(&Subject::new(project, &plan.config, path, &language));
+            detect::tools_for(&Candidate::new(project, &plan.config, path, &language));
         (plan.fixers, plan.checkers) = tools.into_iter().partition(can_fix);
         (plan.left_out, plan.troubles) = (left_out, troubles);
     }
@@ -70,10 +70,10 @@ fn keep_notebook_readers(plan: &mut FilePlan) {
     }
 }
 
-fn configured_language<'a>(config: &'a Config, path: &Path) -> Option<&'a config::Language> {
+fn configured_language<'a>(config: &'a Config, path: &Path) -> Option<&'a config::ListedLanguage> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
     let by_pattern = config.languages.iter().find(|language| language.files.matches(path));
-    let suffix_length = |language: &config::Language| {
+    let suffix_length = |language: &config::ListedLanguage| {
         let suffixes = language.suffixes.iter().flatten();
         suffixes.filter(|suffix| name.ends_with(*suffix)).map(String::len).max()
     };
@@ -92,7 +92,8 @@ fn language_of(config: &Config, path: &Path) -> Option<String> {
         return catalog::language_by_shebang(&first_line(path)?).map(|found| found.name.to_owned());
     }
     let built_in = catalog::language_by_name(path)?;
-    let redefined = |own: &config::Language| own.name == built_in.name && own.suffixes.is_some();
+    let redefined =
+        |own: &config::ListedLanguage| own.name == built_in.name && own.suffixes.is_some();
     (!config.languages.iter().any(redefined)).then(|| built_in.name.to_owned())
 }
 
@@ -117,13 +118,13 @@ fn add_listed_tools(project: &Project, plan: &mut FilePlan, language: &str) -> O
     let check = lists.iter().find_map(|(source, lists)| Some((source, lists.check.as_ref()?)));
 
     let file = project.show(&config.dir.join(config::FILE_NAME));
-    let subject = Subject::new(project, config, path, language);
+    let candidate = Candidate::new(project, config, path, language);
     for (list, may_fix) in [(fix, true), (check, false)] {
         let Some((source, names)) = list else { continue };
         let by_path = *source != section || configured_language(config, path).is_some();
         let listing = if by_path { Listing::ForThesePaths } else { Listing::ForTheLanguage };
         for (name, spec) in names.iter().filter_map(|name| Some((name, config.tool(name)?))) {
-            match detect::listed(&subject, listing, name, spec, format!("{source} in {file}")) {
+            match detect::listed(&candidate, listing, name, spec, format!("{source} in {file}")) {
                 Ok(tool) if may_fix && can_fix(&tool) => plan.fixers.push(tool),
                 Ok(tool) => plan.checkers.push(tool),
                 Err(left_out) => plan.left_out.push(left_out),

@@ -24,7 +24,7 @@ pub use glob::{alternatives, matches};
 pub use launchers::{is_assignment, launched, program_name};
 pub use line::{Joint, SimpleCommand, TypedWord, commands, split};
 pub use programs::GitCall;
-pub use reach::{Reach, reach};
+pub use reach::{Footprint, reach};
 pub use read::{TIME_LIMIT, read};
 pub use script::{Access, Obstacle, Redirect, ShellCommand, ShellScript, Unread};
 pub use search::Search;

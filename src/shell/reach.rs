@@ -48,7 +48,7 @@ const PASSIVE_TASKS: &str = "test t tests nextest check clippy vet lint typechec
 
 /// What a command may have changed. All paths are resolved.
 #[derive(Debug, Default)]
-pub struct Reach {
+pub struct Footprint {
     /// False only if it surely changes no file at all. A test run or a `git switch` may.
     pub acts: bool,
     /// False if it only reads, waits, tests, or has git bring in content (pull, switch, stash).
@@ -61,7 +61,7 @@ pub struct Reach {
 }
 
 /// Called after the command has run in `cwd`.
-pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
+pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
     let script = read(call, cwd);
     let written = script.redirects.iter().filter(|redirect| redirect.access != Access::Read);
     let is_device = |path: &Path| path.starts_with("/dev") && !path.starts_with("/dev/shm");
@@ -100,7 +100,7 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Reach {
         let cwd = fs::resolve(cwd);
         path.starts_with(WorkTree::containing(&cwd).map_or(cwd, |tree| tree.root))
     };
-    Reach { acts, authors: authors || named.iter().any(is_here), dirs, named }
+    Footprint { acts, authors: authors || named.iter().any(is_here), dirs, named }
 }
 
 fn only_reads(command: &ShellCommand) -> bool {
@@ -208,7 +208,7 @@ mod tests {
         }
         let reach = |command: &str| {
             let call = ShellCall { command: command.into(), ..ShellCall::default() };
-            let Reach { authors, named, .. } = reach(&call, &root);
+            let Footprint { authors, named, .. } = reach(&call, &root);
             (authors, named.iter().map(|it| fs::relative(it, &root)).collect::<Vec<_>>().join(" "))
         };
         for (command, named) in [
@@ -265,7 +265,7 @@ mod tests {
             ("cd ../w && git log | head 2>/dev/null; git stash list; ls; sed -n 1p a.py", None),
         ] {
             let call = ShellCall { command: command.into(), ..ShellCall::default() };
-            let Reach { acts, dirs, .. } = reach(&call, &root.join("here"));
+            let Footprint { acts, dirs, .. } = reach(&call, &root.join("here"));
             let dirs = dirs.iter().map(|it| fs::relative(it, &root)).collect::<Vec<_>>().join(" ");
             assert_eq!(acts.then_some(&*dirs), expected, "{command}");
         }

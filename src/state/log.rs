@@ -110,12 +110,12 @@ fn rotate() -> io::Result<()> {
 
 /// Reads each entry once, however the files are renamed between calls.
 #[derive(Default)]
-pub struct Reader {
+pub struct LogReader {
     /// How far each file has been read. A file is known by its first line, since its name changes.
     offsets: HashMap<Vec<u8>, u64>,
 }
 
-impl Reader {
+impl LogReader {
     /// The entries that were added since the last call, oldest first.
     pub fn read_new(&mut self) -> io::Result<Vec<Line>> {
         // Opened in the direction that rotation moves them, so that none can slip past.

@@ -96,7 +96,7 @@ fn no_two_types_share_a_name() {
     let mut homes = BTreeMap::<String, BTreeSet<String>>::new();
     for (mut module, code) in sources() {
         // Each platform has its own version of a type.
-        module.retain(|part| !["unix", "windows"].contains(&&**part));
+        module.retain(|part| !part.ends_with("unix") && !part.ends_with("windows"));
         for name in declaration.captures_iter(&code) {
             homes.entry(name[1].to_owned()).or_default().insert(module.join("/"));
         }

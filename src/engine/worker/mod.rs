@@ -14,7 +14,7 @@ use std::time::Duration;
 pub use bulk::Bulk;
 use launch::WorkerLaunch;
 pub use registry::{Figures, Listed, list, stop_all};
-use wire::{NoAnswer, Op, WorkerAnswer, WorkerRequest};
+use wire::{Op, WorkerAnswer, WorkerFault, WorkerRequest};
 
 use super::command;
 use super::outcome::{Allowance, Task};
@@ -108,19 +108,19 @@ fn ask(launch: &WorkerLaunch, work: &WorkerRequest, allowance: Allowance) -> Opt
             Ok(WorkerAnswer::Stale { cause }) => {
                 tracing::debug!(tool = launch.name, cause, "the worker is replaced");
             }
-            Err(NoAnswer::Silent) if wanted_by < patience => return None,
+            Err(WorkerFault::Silent) if wanted_by < patience => return None,
             Ok(answer @ WorkerAnswer::Ran { .. }) if !reached.record.is_warm => {
                 registry::note_warm(launch, reached.record);
                 return Some(answer);
             }
             Ok(answer) => return Some(answer),
             // One that is leaving drops the connections that it has not yet accepted.
-            Err(NoAnswer::Gone) if !reached.is_new => {
+            Err(WorkerFault::Gone) if !reached.is_new => {
                 tracing::debug!(tool = launch.name, "the worker is gone");
             }
             Err(failure) => {
                 tracing::debug!(tool = launch.name, ?failure, "the worker failed");
-                if failure == NoAnswer::Silent {
+                if failure == WorkerFault::Silent {
                     reached.record.kill();
                 }
                 return None;

@@ -8,7 +8,7 @@ use interprocess::local_socket::Stream;
 use serde::{Deserialize, Serialize};
 
 use super::launch::WorkerLaunch;
-use super::wire::{self, NoAnswer, Op, WorkerAnswer};
+use super::wire::{self, Op, WorkerAnswer, WorkerFault};
 use crate::model::Deadline;
 use crate::state;
 use crate::sys::fs::path_bytes;
@@ -132,7 +132,7 @@ pub fn list() -> Vec<Listed> {
             Ok(WorkerAnswer::Status { served, memory, stands_aside }) => {
                 Some(Figures { served, memory, stands_aside })
             }
-            Err(NoAnswer::Gone) => return None,
+            Err(WorkerFault::Gone) => return None,
             _ => None,
         };
         Some(Listed { record, idle: last_use(&path).elapsed().unwrap_or_default(), figures })
@@ -158,7 +158,7 @@ fn stop(records: &[(PathBuf, WorkerRecord)]) -> usize {
     let were_running = parallel::map(records, records.len(), |(path, record)| {
         let asked = wire::connect(&record.address)
             .map(|stream| wire::exchange(stream, &Op::Stop, Deadline::after(COURTESY)));
-        if matches!(asked, Ok(Err(NoAnswer::Silent))) {
+        if matches!(asked, Ok(Err(WorkerFault::Silent))) {
             record.kill();
         }
         let _ = std::fs::remove_file(&record.address);

@@ -68,7 +68,7 @@ pub enum WorkerAnswer {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum NoAnswer {
+pub enum WorkerFault {
     /// The socket closed with no answer that could be read.
     Gone,
     Silent,
@@ -113,7 +113,7 @@ pub fn exchange(
     stream: Stream,
     request: &impl Serialize,
     deadline: Deadline,
-) -> Result<WorkerAnswer, NoAnswer> {
+) -> Result<WorkerAnswer, WorkerFault> {
     send(stream, request, deadline, |stream| {
         let mut line = Vec::new();
         BufReader::new(stream.take(ANSWER_LIMIT)).read_until(b'\n', &mut line).ok()?;
@@ -122,7 +122,11 @@ pub fn exchange(
 }
 
 /// Sends a request whose answer is of no interest.
-pub fn post(stream: Stream, request: &impl Serialize, deadline: Deadline) -> Result<(), NoAnswer> {
+pub fn post(
+    stream: Stream,
+    request: &impl Serialize,
+    deadline: Deadline,
+) -> Result<(), WorkerFault> {
     send(stream, request, deadline, |_| Some(()))
 }
 
@@ -131,13 +135,16 @@ fn send<Out: Send + 'static>(
     request: &impl Serialize,
     deadline: Deadline,
     then: fn(Stream) -> Option<Out>,
-) -> Result<Out, NoAnswer> {
-    let mut line = serde_json::to_vec(request).map_err(|_| NoAnswer::Gone)?;
+) -> Result<Out, WorkerFault> {
+    let mut line = serde_json::to_vec(request).map_err(|_| WorkerFault::Gone)?;
     line.push(b'\n');
     let (sender, finished) = crossbeam_channel::bounded(1);
     // On a thread, since a named pipe takes no timeout. Not joined: the worker may never answer.
     std::thread::spawn(move || {
         sender.send(stream.write_all(&line).ok().and_then(|()| then(stream)))
     });
-    finished.recv_deadline(deadline.instant()).map_err(|_| NoAnswer::Silent)?.ok_or(NoAnswer::Gone)
+    finished
+        .recv_deadline(deadline.instant())
+        .map_err(|_| WorkerFault::Silent)?
+        .ok_or(WorkerFault::Gone)
 }

@@ -57,7 +57,7 @@ fn formatter_in(project: &Project, command: &str, survey: &ToolSamples) -> Optio
     let words: Vec<&str> =
         code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '-')).collect();
 
-    let rewrites = |entry: &&catalog::Entry| {
+    let rewrites = |entry: &&catalog::BuiltInTool| {
         let spec = entry.spec();
         let program = spec.command.0.first().map_or("", String::as_str);
         let fixes = match spec.role {
@@ -71,8 +71,9 @@ fn formatter_in(project: &Project, command: &str, survey: &ToolSamples) -> Optio
             && words.contains(&program)
             && subcommand.is_none_or(|word| words.contains(&word.as_str()))
     };
-    let is_shared =
-        |entry: &&catalog::Entry| entry.languages.iter().any(|language| survey.fixes(language));
+    let is_shared = |entry: &&catalog::BuiltInTool| {
+        entry.languages.iter().any(|language| survey.fixes(language))
+    };
     let known =
         catalog::TOOLS.iter().filter(is_shared).find(rewrites).map(|entry| entry.name.to_owned());
     let script_name = unquoted.split_whitespace().find(|word| SCRIPT_NAMES.contains(word));

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use super::candidate::Candidate;
 use super::hooks::{self, Hook};
 use super::own_command::OwnCommand;
 use super::reach::Reach;
-use super::subject::Subject;
 use super::{dependencies, tasks};
 use crate::catalog::evidence::Signs;
 use crate::plan::folder::{Folder, Unreadable};
@@ -60,19 +60,19 @@ pub enum Standing {
     },
 }
 
-pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unreadable> {
-    let run = by_run(subject, tool)?;
+pub fn standing(candidate: &Candidate, tool: &'static Signs) -> Result<Standing, Unreadable> {
+    let run = by_run(candidate, tool)?;
     // Where one type checker usually gives way to another, a project may still run both.
     let is_insisted_on = matches!(run, Some((_, Reach::Covers))) && tool.evidence().checks_types;
     let unless = if is_insisted_on { &[] } else { tool.unless };
     let mut written: Option<Claim> = None;
     let mut turned_off = None;
-    for (distance, folder) in subject.folders.iter().enumerate() {
+    for (distance, folder) in candidate.folders.iter().enumerate() {
         if let Some(setting) = first_that_holds(folder, unless)? {
-            let evidence = format!("{} turns it off", subject.describe(folder, setting));
+            let evidence = format!("{} turns it off", candidate.describe(folder, setting));
             turned_off.get_or_insert(Claim::new(tool, Strength::Configuration, distance, evidence));
         }
-        let found = in_folder(subject, folder, tool, distance)?;
+        let found = in_folder(candidate, folder, tool, distance)?;
         if written.is_none() || found.as_ref().is_some_and(|far| far.strength > Strength::Standard)
         {
             written = found;
@@ -97,7 +97,7 @@ pub fn standing(subject: &Subject, tool: &'static Signs) -> Result<Standing, Unr
         }
         (Some((claim, reach)), _) => Standing::Withheld { claim, reach },
         (None, Some(claim)) if claim.strength == Strength::Indirect => {
-            unless_passed_over(subject, claim)?
+            unless_passed_over(candidate, claim)?
         }
         (None, Some(claim)) => Standing::Claimed(claim),
         (None, None) => Standing::Unused,
@@ -112,26 +112,31 @@ impl Claim {
 
 /// The hook or task that comes closest to running the tool on the file.
 pub fn by_run(
-    subject: &Subject,
+    candidate: &Candidate,
     tool: &'static Signs,
 ) -> Result<Option<(Claim, Reach)>, Unreadable> {
-    Ok(match by_hook(subject, tool)? {
+    Ok(match by_hook(candidate, tool)? {
         decided @ Some((_, Reach::Covers | Reach::Excludes)) => decided,
-        hooked => hooked.into_iter().chain(by_task(subject, tool)).min_by_key(|(_, reach)| *reach),
+        hooked => {
+            hooked.into_iter().chain(by_task(candidate, tool)).min_by_key(|(_, reach)| *reach)
+        }
     })
 }
 
 /// Only the nearest file that has hooks for the tool counts.
-fn by_hook(subject: &Subject, tool: &'static Signs) -> Result<Option<(Claim, Reach)>, Unreadable> {
-    for (distance, folder) in subject.folders.iter().enumerate() {
+fn by_hook(
+    candidate: &Candidate,
+    tool: &'static Signs,
+) -> Result<Option<(Claim, Reach)>, Unreadable> {
+    for (distance, folder) in candidate.folders.iter().enumerate() {
         let mut reaches = Vec::new();
         for hook in hooks::in_folder(folder)?.iter().filter(|hook| hook.runs(tool)) {
-            reaches.push((hook.reach(tool, subject.file, subject.language)?, hook.clone()));
+            reaches.push((hook.reach(tool, candidate.file, candidate.language)?, hook.clone()));
         }
         if let Some((reach, hook)) = reaches.into_iter().min_by_key(|(reach, _)| *reach) {
-            let file = subject.project.show(&hook.file);
+            let file = candidate.project.show(&hook.file);
             let evidence = format!("the hook {} in {file}{}", hook.id, reach.verdict());
-            let run = hook.commands(tool).into_iter().min_by_key(|it| it.reach(subject.file));
+            let run = hook.commands(tool).into_iter().min_by_key(|it| it.reach(candidate.file));
             let claim = Claim::new(tool, Strength::Hook, distance, evidence);
             let claim = Claim { run, hook: Some(hook), ..claim };
             return Ok(Some((claim, reach)));
@@ -140,15 +145,15 @@ fn by_hook(subject: &Subject, tool: &'static Signs) -> Result<Option<(Claim, Rea
     Ok(None)
 }
 
-fn by_task(subject: &Subject, tool: &'static Signs) -> Option<(Claim, Reach)> {
+fn by_task(candidate: &Candidate, tool: &'static Signs) -> Option<(Claim, Reach)> {
     let mut closest: Option<(Claim, Reach)> = None;
-    for (distance, found) in task_commands(subject, tool) {
+    for (distance, found) in task_commands(candidate, tool) {
         for own in found.iter() {
-            let reach = own.reach(subject.file);
+            let reach = own.reach(candidate.file);
             if closest.as_ref().is_some_and(|(_, closer)| *closer <= reach) {
                 continue;
             }
-            let file = subject.project.show(&own.task.path());
+            let file = candidate.project.show(&own.task.path());
             let evidence = format!("{} {file}{}", own.task.label(), reach.verdict());
             let strength = if own.task.is_commit_hook() { Strength::Hook } else { Strength::Task };
             let claim = Claim::new(tool, strength, distance, evidence);
@@ -165,33 +170,33 @@ fn by_task(subject: &Subject, tool: &'static Signs) -> Option<(Claim, Reach)> {
 
 /// Nearest first, with the distance. CI is last, and is read only if it comes to that.
 fn task_commands<'a>(
-    subject: &'a Subject,
+    candidate: &'a Candidate,
     tool: &'static Signs,
 ) -> impl Iterator<Item = (usize, Arc<[tasks::TaskCommand]>)> + 'a {
-    let folders = subject.folders.iter().enumerate();
+    let folders = candidate.folders.iter().enumerate();
     let in_ci = folders.clone().next_back().into_iter();
     let in_ci = in_ci.map(move |(distance, root)| (distance, tasks::in_ci(root, tool)));
     folders.map(move |(distance, folder)| (distance, tasks::in_folder(folder, tool))).chain(in_ci)
 }
 
 /// Every command with which the project runs the tool on the file, nearest task first, then hooks.
-pub fn own_commands(subject: &Subject, tool: &'static Signs) -> Vec<OwnCommand> {
+pub fn own_commands(candidate: &Candidate, tool: &'static Signs) -> Vec<OwnCommand> {
     let mut commands = Vec::new();
-    for (_, found) in task_commands(subject, tool) {
-        let covering = found.iter().filter(|own| own.reach(subject.file) == Reach::Covers);
+    for (_, found) in task_commands(candidate, tool) {
+        let covering = found.iter().filter(|own| own.reach(candidate.file) == Reach::Covers);
         commands.extend(covering.map(|own| own.command.clone()));
     }
-    if let Ok(Some((Claim { hook: Some(hook), .. }, Reach::Covers))) = by_hook(subject, tool) {
-        let covers = |command: &OwnCommand| command.reach(subject.file) == Reach::Covers;
+    if let Ok(Some((Claim { hook: Some(hook), .. }, Reach::Covers))) = by_hook(candidate, tool) {
+        let covers = |command: &OwnCommand| command.reach(candidate.file) == Reach::Covers;
         commands.extend(hook.commands(tool).into_iter().filter(covers));
     }
     commands
 }
 
 /// A project that runs a program for one job, and never for its other job, has chosen.
-fn unless_passed_over(subject: &Subject, claim: Claim) -> Result<Standing, Unreadable> {
+fn unless_passed_over(candidate: &Candidate, claim: Claim) -> Result<Standing, Unreadable> {
     for sibling in claim.tool.siblings() {
-        if let Some((other, Reach::Covers)) = by_run(subject, sibling)? {
+        if let Some((other, Reach::Covers)) = by_run(candidate, sibling)? {
             let evidence = format!("{} runs only {}", other.evidence, sibling.name);
             return Ok(Standing::Withheld {
                 claim: Claim { evidence, ..claim },
@@ -203,7 +208,7 @@ fn unless_passed_over(subject: &Subject, claim: Claim) -> Result<Standing, Unrea
 }
 
 fn in_folder(
-    subject: &Subject,
+    candidate: &Candidate,
     folder: &Folder,
     tool: &'static Signs,
     distance: usize,
@@ -233,7 +238,7 @@ fn in_folder(
         } else {
             Strength::Configuration
         };
-        found.push((strength, subject.describe(folder, own.as_deref().unwrap_or(sign))));
+        found.push((strength, candidate.describe(folder, own.as_deref().unwrap_or(sign))));
     }
 
     let configured = found.len();
@@ -244,7 +249,7 @@ fn in_folder(
             if let Some(dependency) = declared_in(folder)?.get(*package) {
                 let is_indirect = dependency.at_run_time || is_shared(package);
                 let strength = if is_indirect { Strength::Indirect } else { Strength::Dependency };
-                let file = subject.describe(folder, &dependency.file);
+                let file = candidate.describe(folder, &dependency.file);
                 found.push((strength, format!("the dependency {package} in {file}")));
             }
         }
@@ -256,7 +261,7 @@ fn in_folder(
     if is_only_a_tool && let Some(file) = dependencies::pinned_in(folder, tool.program) {
         let is_indirect = tool.name != tool.program && tool.siblings().next().is_some();
         let strength = if is_indirect { Strength::Indirect } else { Strength::Dependency };
-        found.push((strength, format!("{} in {}", tool.program, subject.describe(folder, file))));
+        found.push((strength, format!("{} in {}", tool.program, candidate.describe(folder, file))));
     }
     let is_declared = found.len() > configured;
     let best = found.into_iter().rev().max_by_key(|(strength, _)| *strength);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::candidate::Candidate;
 use super::claims::Claim;
-use super::subject::Subject;
 use super::{arguments, dependencies, hook_cache};
 use crate::catalog::evidence::Signs;
 use crate::catalog::{Scope, ToolSpec};
@@ -12,7 +12,7 @@ use crate::plan::tool::Tool;
 
 /// `claim` is that of the hook or task that runs it on the file, if one does.
 pub fn tool(
-    subject: &Subject,
+    candidate: &Candidate,
     name: &str,
     spec: Arc<ToolSpec>,
     evidence: String,
@@ -22,7 +22,7 @@ pub fn tool(
         |signs: &&Signs| spec.command.0.first().is_some_and(|word| word == signs.program);
     let signs = Signs::of(name).filter(is_built_in);
     let mut tool =
-        Tool::locate(subject.project, subject.config, subject.file, name, spec, evidence);
+        Tool::locate(candidate.project, candidate.config, candidate.file, name, spec, evidence);
     let Some(signs) = signs else { return tool };
     let run = claim.and_then(|claim| claim.run.as_ref());
 
@@ -45,7 +45,7 @@ pub fn tool(
         Arc::make_mut(&mut tool.spec).install =
             format!("pre-commit install-hooks (or prek install-hooks), or {}", tool.spec.install);
     }
-    if tool.spec.evidence.checks_types && is_stranger(subject, &tool, signs, run.is_some()) {
+    if tool.spec.evidence.checks_types && is_stranger(candidate, &tool, signs, run.is_some()) {
         tool.program = None;
     }
     tool
@@ -53,17 +53,17 @@ pub fn tool(
 
 /// A type checker from outside the project's environment has another version and none of the
 /// project's packages, so it reports errors that the project's own would not.
-fn is_stranger(subject: &Subject, tool: &Tool, signs: &Signs, is_run: bool) -> bool {
+fn is_stranger(candidate: &Candidate, tool: &Tool, signs: &Signs, is_run: bool) -> bool {
     if tool.program.is_none() || tool.is_installed_in_project() {
         return false;
     }
     let declares = |list: fn(&Folder) -> dependencies::Declared, names: &[&str]| {
-        let mut lists = subject.folders.iter().filter_map(|folder| list(folder).ok());
+        let mut lists = candidate.folders.iter().filter_map(|folder| list(folder).ok());
         lists.any(|all| names.iter().any(|name| all.contains_key(*name)))
     };
     if declares(dependencies::npm, signs.npm) {
         return true;
-    } else if subject.language != "python" {
+    } else if candidate.language != "python" {
         return declares(dependencies::npm, &["typescript"]);
     }
     let environment = tool.environment();

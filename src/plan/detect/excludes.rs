@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::candidate::Candidate;
 use super::own_command::OwnCommand;
 use super::python_regex;
 use super::reach::{self, Reach};
-use super::subject::Subject;
 use crate::catalog::evidence::{ExcludeSetting, ExcludeSyntax};
 use crate::formats::document::{find, strings};
 use crate::plan::folder::{Folder, Unreadable};
@@ -17,21 +17,21 @@ use crate::sys::fs;
 
 /// The setting that keeps the tool away from the file.
 pub fn reason(
-    subject: &Subject,
+    candidate: &Candidate,
     settings: &[ExcludeSetting],
     run: Option<&OwnCommand>,
 ) -> Result<Option<String>, Unreadable> {
     let mut found = Vec::new();
     for setting in settings {
-        found.extend(nearest(subject, setting)?.map(|place| (setting, place)));
+        found.extend(nearest(candidate, setting)?.map(|place| (setting, place)));
     }
     // A package's own configuration replaces that above it, whatever their files are called.
     let innermost = found.iter().map(|(_, (folder, _))| &folder.path).max().cloned();
     found.retain(|(_, (folder, _))| Some(&folder.path) == innermost.as_ref());
     // A tool reads its ignore file where it is started, which is the root unless a task says.
-    let start = run.map_or(&subject.project.root, |run| &run.dir);
+    let start = run.map_or(&candidate.project.root, |run| &run.dir);
     let is_told_which = run.is_some_and(|run| run.value_of(&["--ignore-path"]).is_some());
-    if let Some(folder) = subject.folders.iter().find(|it| it.path == *start && !is_told_which) {
+    if let Some(folder) = candidate.folders.iter().find(|it| it.path == *start && !is_told_which) {
         for setting in settings.iter().filter(|setting| setting.key.is_empty()) {
             found.extend(folder.document(&setting.file)?.map(|text| (setting, (&**folder, text))));
         }
@@ -40,7 +40,7 @@ pub fn reason(
         let value =
             if setting.key.is_empty() { Some(&*document) } else { find(&document, &setting.key) };
         let (source, path) =
-            (folder.path.join(&setting.file), fs::relative(subject.file, &folder.path));
+            (folder.path.join(&setting.file), fs::relative(candidate.file, &folder.path));
         let Some(value) = value else { continue };
         let by_regex = |path: &str| {
             matches_regex(value, path).map_err(|cause| Unreadable {
@@ -54,13 +54,13 @@ pub fn reason(
             ExcludeSyntax::RelativeRegex => by_regex(&path)?,
             ExcludeSyntax::Only => {
                 let named: Vec<String> = items(value).map(str::to_owned).collect();
-                reach::of_operands(&named, &folder.path, subject.file) != Reach::Covers
+                reach::of_operands(&named, &folder.path, candidate.file) != Reach::Covers
             }
         };
         if is_excluded {
             let place =
                 if setting.key.is_empty() { String::new() } else { format!("{} in ", setting.key) };
-            return Ok(Some(format!("{place}{} excludes it", subject.project.show(&source))));
+            return Ok(Some(format!("{place}{} excludes it", candidate.project.show(&source))));
         }
     }
     Ok(None)
@@ -68,7 +68,7 @@ pub fn reason(
 
 /// Tools pass over a shared file that has no table of theirs.
 fn nearest<'a>(
-    subject: &'a Subject,
+    candidate: &'a Candidate,
     setting: &ExcludeSetting,
 ) -> Result<Option<(&'a Folder, Arc<Value>)>, Unreadable> {
     let table: Vec<&str> = setting.key.split('.').take(2).collect();
@@ -79,7 +79,7 @@ fn nearest<'a>(
         }
         _ => None,
     };
-    for folder in subject.folders.iter() {
+    for folder in candidate.folders.iter() {
         let is_theirs =
             |document: &Arc<Value>| table.as_ref().is_none_or(|key| find(document, key).is_some());
         if let Some(document) = folder.document(&setting.file)?.filter(is_theirs) {

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use super::candidate::Candidate;
 use super::claims::{self, Claim, Strength};
 use super::dependencies;
-use super::subject::Subject;
 use crate::catalog::Role;
 use crate::catalog::evidence::Signs;
 use crate::model::Trouble;
@@ -24,7 +24,7 @@ pub struct Detected {
 /// Settings and dependencies stay behind when a project moves to another linter or type checker,
 /// and some are only there for an editor. `in_use` are the tools that a hook or task runs.
 pub fn drop_leftovers(
-    subject: &Subject,
+    candidate: &Candidate,
     in_use: &[Claim],
     claims: &mut Vec<Claim>,
     found: &mut Detected,
@@ -35,7 +35,7 @@ pub fn drop_leftovers(
         let declares = |folder: &Arc<Folder>| {
             dependencies::npm(folder).is_ok_and(|all| all.contains_key(tool.program))
         };
-        subject.folders.iter().any(declares)
+        candidate.folders.iter().any(declares)
     };
     let successor = |claim: &Claim| {
         let is_only_written = claim.run.is_none() && claim.strength > Strength::Standard;
@@ -61,10 +61,10 @@ pub fn drop_leftovers(
 }
 
 /// A tool that does the work of others replaces them, unless it is missing and one of them is not.
-pub fn keep_stand_ins(subject: &Subject, claims: &mut Vec<Claim>, found: &mut Detected) {
+pub fn keep_stand_ins(candidate: &Candidate, claims: &mut Vec<Claim>, found: &mut Detected) {
     let is_installed = |claim: &Claim| {
-        subject.config.tool(claim.tool.name).is_some_and(|spec| {
-            let Subject { project, config, file, .. } = subject;
+        candidate.config.tool(claim.tool.name).is_some_and(|spec| {
+            let Candidate { project, config, file, .. } = candidate;
             Tool::locate(project, config, file, claim.tool.name, spec, String::new())
                 .program
                 .is_some()
@@ -98,13 +98,13 @@ pub fn keep_stand_ins(subject: &Subject, claims: &mut Vec<Claim>, found: &mut De
 }
 
 /// Of two linters that are one program, as ESLint's two formats are, the one with settings stays.
-pub fn keep_configured_forms(subject: &Subject, claims: &mut Vec<Claim>) {
+pub fn keep_configured_forms(candidate: &Candidate, claims: &mut Vec<Claim>) {
     let rank = |tool: &Signs| {
         let has_settings = |folder: &Arc<Folder>| {
             tool.files.iter().any(|name| folder.has(name))
                 || tool.sections.iter().any(|key| folder.has_setting(key).unwrap_or(false))
         };
-        let distance = subject.folders.iter().position(has_settings).unwrap_or(usize::MAX);
+        let distance = candidate.folders.iter().position(has_settings).unwrap_or(usize::MAX);
         (distance, tool.name != tool.program)
     };
     let tools = claims.iter().map(|claim| claim.tool);
@@ -117,7 +117,7 @@ pub fn keep_configured_forms(subject: &Subject, claims: &mut Vec<Claim>) {
 }
 
 pub fn one_formatter(
-    subject: &Subject,
+    candidate: &Candidate,
     mut claims: Vec<Claim>,
     found: &mut Detected,
 ) -> Option<Claim> {
@@ -150,7 +150,7 @@ pub fn one_formatter(
     }
     let rivals: Vec<String> =
         tied.iter().map(|claim| format!("{} ({})", claim.tool.name, claim.evidence)).collect();
-    let (rivals, language) = (rivals.join(" and "), subject.language);
+    let (rivals, language) = (rivals.join(" and "), candidate.language);
     let message = format!(
         "No {language} formatter ran: the choice is ambiguous, with equal evidence for {rivals}. \
          Choose one with `fix = [\"{}\"]` under [lang.{language}] in formatters.toml.",

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::candidate::Candidate;
 use super::reach;
-use super::subject::Subject;
 use crate::catalog::evidence::Signs;
 use crate::formats::document::{entries, items, strings};
 use crate::plan::file_plan::LeftOut;
@@ -17,9 +17,9 @@ use crate::sys::fs;
 const PLAIN_PARSERS: [&str; 8] =
     ["html", "yaml", "json", "jsonc", "json5", "css", "scss", "markdown"];
 
-pub fn unless_template(subject: &Subject, tool: &Signs) -> Result<(), LeftOut> {
-    match subject.template_sign() {
-        Some(sign) if !tool.evidence().reads_templates && !has_parser(subject, tool) => {
+pub fn unless_template(candidate: &Candidate, tool: &Signs) -> Result<(), LeftOut> {
+    match candidate.template_sign() {
+        Some(sign) if !tool.evidence().reads_templates && !has_parser(candidate, tool) => {
             let reason = format!("{sign}, and the project gives {} no parser for it", tool.name);
             Err(LeftOut { is_for_template: true, ..LeftOut::new(tool.name, reason) })
         }
@@ -28,15 +28,15 @@ pub fn unless_template(subject: &Subject, tool: &Signs) -> Result<(), LeftOut> {
 }
 
 /// A plugin that is only installed changes nothing for `.html`: an override has to name its parser.
-fn has_parser(subject: &Subject, tool: &Signs) -> bool {
-    let Some((folder, settings)) = subject.folders.iter().find_map(|folder| {
+fn has_parser(candidate: &Candidate, tool: &Signs) -> bool {
+    let Some((folder, settings)) = candidate.folders.iter().find_map(|folder| {
         let own = tool.files.iter().find(|name| folder.has(name));
         let in_manifest = || folder.readable("package.json").get(tool.name).cloned().map(Arc::new);
         Some((folder, own.map(|name| folder.settings(name)).or_else(in_manifest)?))
     }) else {
         return false;
     };
-    let path = fs::relative(subject.file, &folder.path);
+    let path = fs::relative(candidate.file, &folder.path);
     let matches = |globs: &Value| {
         strings(globs).any(|glob| {
             let start = if glob.contains('/') { "" } else { "**/" };
@@ -50,8 +50,8 @@ fn has_parser(subject: &Subject, tool: &Signs) -> bool {
     parser.or(settings["parser"].as_str()).is_some_and(|parser| !PLAIN_PARSERS.contains(&parser))
 }
 
-pub fn unless_without_plugin(subject: &Subject, tool: &Signs) -> Result<(), LeftOut> {
-    let Some(plugins) = tool.evidence().plugins.get(subject.language) else { return Ok(()) };
+pub fn unless_without_plugin(candidate: &Candidate, tool: &Signs) -> Result<(), LeftOut> {
+    let Some(plugins) = tool.evidence().plugins.get(candidate.language) else { return Ok(()) };
     let names_one = |folder: &Folder, file: &str| {
         // The older settings of ESLint write `plugin:vue/essential` for eslint-plugin-vue.
         let short = |plugin: &str| plugin.replace("eslint-plugin-", "plugin:");
@@ -64,16 +64,16 @@ pub fn unless_without_plugin(subject: &Subject, tool: &Signs) -> Result<(), Left
         let mut shared = lists.into_iter().flat_map(entries).map(|(name, _)| name);
         let brings_one = |name: &str| {
             let file = format!("node_modules/{name}/package.json");
-            name.contains(&shared_name) && subject.folders.iter().any(|it| names_one(it, &file))
+            name.contains(&shared_name) && candidate.folders.iter().any(|it| names_one(it, &file))
         };
         tool.files.iter().chain(&["package.json"]).any(|file| names_one(folder, file))
             || shared.any(brings_one)
     };
-    if subject.folders.iter().any(has_plugin) {
+    if candidate.folders.iter().any(has_plugin) {
         return Ok(());
     }
     let example = plugins.first().map_or("", String::as_str);
     let reason =
-        format!("the project gives it no plugin for {}, such as {example}", subject.language);
+        format!("the project gives it no plugin for {}, such as {example}", candidate.language);
     Err(LeftOut::new(tool.name, reason))
 }

@@ -9,7 +9,7 @@ use super::python_imports::{importers, is_python, module_name};
 use super::run::{AllFiles, ProjectRun, Runs, type_checkers};
 use crate::catalog::Role;
 use crate::catalog::evidence::{SIGNS, Signs};
-use crate::plan::detect::{self, OwnCommand, Subject};
+use crate::plan::detect::{self, Candidate, OwnCommand};
 use crate::plan::file_plan::FilePlan;
 use crate::plan::folder::Folder;
 use crate::plan::project::Project;
@@ -39,8 +39,8 @@ pub fn runs(project: &Project, plans: &[&FilePlan], files: AllFiles) -> Vec<Proj
     let (mut whole, mut by_file) = (BTreeMap::new(), Runs::default());
     let mut add = |plan: &FilePlan, may_name_file: bool| {
         for (tool, signs) in type_checkers(plan) {
-            let subject = Subject::new(project, &plan.config, &plan.path, LANGUAGE);
-            if let Some(own) = detect::own_commands(&subject, signs).into_iter().find(is_whole) {
+            let candidate = Candidate::new(project, &plan.config, &plan.path, LANGUAGE);
+            if let Some(own) = detect::own_commands(&candidate, signs).into_iter().find(is_whole) {
                 let key = (signs.name, own.dir.clone(), own.options.clone(), own.operands.clone());
                 whole.entry(key).or_insert_with(|| as_the_project_does(tool, &own));
             } else if may_name_file && source::read(&plan.path).is_ok() {

@@ -43,7 +43,7 @@ struct CheckingScript {
 }
 
 /// The file that a run is wanted for, with its type checker.
-pub struct Wanted<'a> {
+pub struct TypedFile<'a> {
     pub project: &'a Project,
     pub plan: &'a FilePlan,
     pub tool: &'a Tool,
@@ -52,7 +52,7 @@ pub struct Wanted<'a> {
     pub folders: &'a [Arc<Folder>],
 }
 
-impl Wanted<'_> {
+impl TypedFile<'_> {
     /// `{file}` in its command stands for the package's folder.
     pub fn through_turbo(&self) -> Option<Tool> {
         let (package, above) = self.folders.split_first()?;

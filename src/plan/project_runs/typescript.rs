@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::dependents::{Packages, TYPED_LANGUAGES};
 use super::run::{AllFiles, ProjectRun, Runs, type_checkers};
-use super::scripts::{self, Wanted};
+use super::scripts::{self, TypedFile};
 use super::tsconfig::{MAIN_NAME, TsConfig};
-use crate::plan::detect::{self, OwnCommand, Subject};
+use crate::plan::detect::{self, Candidate, OwnCommand};
 use crate::plan::file_plan::FilePlan;
 use crate::plan::folder::Folder;
 use crate::plan::project::Project;
@@ -48,7 +48,13 @@ pub fn runs(project: &Project, plans: &[&FilePlan], files: AllFiles) -> Vec<Proj
             folders.iter().position(|it| it.has("package.json")).unwrap_or(folders.len() - 1);
         for (tool, signs) in type_checkers(plan) {
             if seen.insert((signs.name, &tool.dir, packages.owner(&plan.path))) {
-                planner.add(&Wanted { project, plan, tool, signs, folders: &folders[package..] });
+                planner.add(&TypedFile {
+                    project,
+                    plan,
+                    tool,
+                    signs,
+                    folders: &folders[package..],
+                });
             }
         }
     }
@@ -104,8 +110,8 @@ struct TypeScriptRuns {
 }
 
 impl TypeScriptRuns {
-    fn add(&mut self, wanted: &Wanted) {
-        let Wanted { project, plan, tool, signs, folders } = *wanted;
+    fn add(&mut self, wanted: &TypedFile) {
+        let TypedFile { project, plan, tool, signs, folders } = *wanted;
         let package = &folders[0];
         let above = Folder::above(&plan.path, &project.root);
         let nx_project = above.iter().find_map(|folder| {
@@ -127,8 +133,8 @@ impl TypeScriptRuns {
         }
 
         let language = plan.language.as_deref().unwrap_or_default();
-        let subject = Subject::new(project, &plan.config, &plan.path, language);
-        let mut commands = detect::own_commands(&subject, signs);
+        let candidate = Candidate::new(project, &plan.config, &plan.path, language);
+        let mut commands = detect::own_commands(&candidate, signs);
         commands.retain(|own| !own.has_option(&["--watch", "-w"]));
         let is_near = |own: &OwnCommand| own.dir.starts_with(&package.path);
         let has_near = commands.iter().any(is_near);
@@ -152,7 +158,12 @@ impl TypeScriptRuns {
         }
     }
 
-    fn add_configuration(&mut self, wanted: &Wanted, config: &TsConfig, own: Option<&OwnCommand>) {
+    fn add_configuration(
+        &mut self,
+        wanted: &TypedFile,
+        config: &TsConfig,
+        own: Option<&OwnCommand>,
+    ) {
         if let Some(own) = own.filter(|own| own.has_option(&BUILD_OPTIONS)) {
             let option = own.options.iter().filter(|option| *option == "--noEmit");
             return self.add_build(wanted, config, option.cloned().collect());
@@ -174,7 +185,7 @@ impl TypeScriptRuns {
         }
     }
 
-    fn add_build(&mut self, wanted: &Wanted, config: &TsConfig, options: Vec<String>) {
+    fn add_build(&mut self, wanted: &TypedFile, config: &TsConfig, options: Vec<String>) {
         let key = (wanted.tool.name.clone(), options.clone());
         let run = self.builds.entry(key).or_insert_with(|| {
             let mut tool = Tool { dir: config.dir().to_owned(), ..wanted.tool.clone() };
@@ -225,8 +236,8 @@ fn with_sources(config: &TsConfig) -> Vec<TsConfig> {
 }
 
 /// A build writes files. It may if the project builds this way, or if git ignores where they go.
-fn may_build(wanted: &Wanted, config: &TsConfig) -> bool {
-    let Wanted { project, signs, folders, .. } = *wanted;
+fn may_build(wanted: &TypedFile, config: &TsConfig) -> bool {
+    let TypedFile { project, signs, folders, .. } = *wanted;
     let builds = |folder: &Arc<Folder>| {
         let all = tasks::in_folder(folder);
         let steps = all.iter().flat_map(|task| tasks::steps(task, &project.root));

@@ -11,7 +11,7 @@ use crate::shell::{self, TypedWord};
 const TEST_PATHS: &str = "{tests}";
 
 /// An option with its value, and its place in the list that it is from.
-type Kept = (usize, Vec<String>);
+type KeptOption = (usize, Vec<String>);
 
 pub fn with_options(package: &Package, command: &str, known: &[&TaskStep]) -> String {
     let options = &package.testing.options;
@@ -28,7 +28,7 @@ pub fn with_options(package: &Package, command: &str, known: &[&TaskStep]) -> St
         .filter_map(|step| options.of.iter().find_map(|runner| runner.arguments(&step.words)))
         .collect();
 
-    let is_sure = |(_, words): &Kept| {
+    let is_sure = |(_, words): &KeptOption| {
         !options.doubtful.iter().any(|it| it.option == words[0] && package.has_any(&it.when))
     };
     let wider = runs.iter().map(|run| kept(package, &options.wider, run));
@@ -38,7 +38,7 @@ pub fn with_options(package: &Package, command: &str, known: &[&TaskStep]) -> St
         (Reverse(all.iter().map(|(rank, _)| *rank).min()), length)
     });
     let narrower: Vec<_> = runs.iter().map(|run| kept(package, &options.narrower, run)).collect();
-    let is_in_all = |option: &&Kept| narrower.iter().all(|run| run.contains(option));
+    let is_in_all = |option: &&KeptOption| narrower.iter().all(|run| run.contains(option));
     let agreed = narrower.first().into_iter().flatten().filter(is_in_all);
 
     let added = widest.iter().flatten().chain(agreed).flat_map(|(_, words)| words);
@@ -48,7 +48,7 @@ pub fn with_options(package: &Package, command: &str, known: &[&TaskStep]) -> St
     [start.to_owned()].into_iter().chain(added).collect::<Vec<_>>().join(" ") + end
 }
 
-fn kept(package: &Package, wanted: &[String], arguments: &[String]) -> Vec<Kept> {
+fn kept(package: &Package, wanted: &[String], arguments: &[String]) -> Vec<KeptOption> {
     let holds_tests = |word: &str| {
         let path = package.here().path.join(word);
         path != package.here().path && package.tests().iter().any(|test| test.starts_with(&path))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::command;
-use super::node::{Setting, plain_key};
+use super::node::{Leaf, plain_key};
 use super::rules::{ToolRules, Trait, Weakens};
 use crate::catalog;
 use crate::model::Limit;
@@ -32,13 +32,13 @@ const ITEMS_COMPARED: usize = 100;
 /// The values of one key.
 #[derive(Default)]
 struct Pair<'a> {
-    before: Vec<&'a Setting>,
-    after: Vec<&'a Setting>,
+    before: Vec<&'a Leaf>,
+    after: Vec<&'a Leaf>,
 }
 
 type Pairs<'a> = BTreeMap<Vec<String>, Pair<'a>>;
 
-pub fn weakened(tool: &ToolRules, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
+pub fn weakened(tool: &ToolRules, before: &[Leaf], after: &[Leaf]) -> Vec<Weakened> {
     let mut pairs = pairs(before, after);
     let mut found = settle_entries(tool, &mut pairs);
     found.extend(judge(tool, &pairs, |_| true));
@@ -46,14 +46,14 @@ pub fn weakened(tool: &ToolRules, before: &[Setting], after: &[Setting]) -> Vec<
 }
 
 /// The same across two layouts of a tool's settings, where only the keys of both can be compared.
-pub fn weakened_in_both(tool: &ToolRules, before: &[Setting], after: &[Setting]) -> Vec<Weakened> {
+pub fn weakened_in_both(tool: &ToolRules, before: &[Leaf], after: &[Leaf]) -> Vec<Weakened> {
     let mut pairs = pairs(before, after);
     pairs.retain(|_, pair| !pair.before.is_empty() && !pair.after.is_empty());
     judge(tool, &pairs, |_| true)
 }
 
 /// What new settings switch off, whatever they inherit. Choosing a scope or a style is not that.
-pub fn switched_off(tool: &ToolRules, settings: &[Setting]) -> Vec<Weakened> {
+pub fn switched_off(tool: &ToolRules, settings: &[Leaf]) -> Vec<Weakened> {
     let mut pairs = pairs(&[], settings);
     settle_entries(tool, &mut pairs);
     judge(tool, &pairs, can_switch_off)
@@ -65,15 +65,15 @@ fn can_switch_off(weakens: Weakens) -> bool {
 }
 
 /// Whether every one of these new settings switches something off.
-pub fn only_exempts(tool: &ToolRules, settings: &[Setting]) -> bool {
-    let is_label = |setting: &Setting| setting.keys.contains(&format!("[{}]", setting.value));
+pub fn only_exempts(tool: &ToolRules, settings: &[Leaf]) -> bool {
+    let is_label = |setting: &Leaf| setting.keys.contains(&format!("[{}]", setting.value));
     let stated = settings.iter().filter(|setting| !setting.value.is_empty() && !is_label(setting));
-    let stated: Vec<Setting> = stated.filter(|setting| !setting.is_link()).cloned().collect();
+    let stated: Vec<Leaf> = stated.filter(|setting| !setting.is_link()).cloned().collect();
     switched_off(tool, &stated).len() == pairs(&[], &stated).len()
 }
 
-fn pairs<'a>(before: &'a [Setting], after: &'a [Setting]) -> Pairs<'a> {
-    let keys = |setting: &Setting| -> Vec<String> {
+fn pairs<'a>(before: &'a [Leaf], after: &'a [Leaf]) -> Pairs<'a> {
+    let keys = |setting: &Leaf| -> Vec<String> {
         let keys = setting.keys.iter().map(|key| plain_key(key));
         // Ruff and pytest read the same keys with and without these tables around them.
         let is_optional = |key: &String| setting.keys.len() > 1 && fits_any("lint inioptions", key);
@@ -94,7 +94,7 @@ fn settle_entries(tool: &ToolRules, pairs: &mut Pairs) -> Vec<Weakened> {
     let mut entries = BTreeMap::<Vec<String>, Pair>::new();
     for (keys, pair) in pairs.iter() {
         // A tool of the user's own is new work; a built-in one can only be changed.
-        let is_own_tool = |setting: &&Setting| match &setting.keys[..] {
+        let is_own_tool = |setting: &&Leaf| match &setting.keys[..] {
             [table, name, _, ..] => table == "tool" && catalog::tool(name).is_none(),
             _ => false,
         };
@@ -110,7 +110,7 @@ fn settle_entries(tool: &ToolRules, pairs: &mut Pairs) -> Vec<Weakened> {
     entries.retain(|_, entry| entry.before.is_empty() || entry.after.is_empty());
     pairs.retain(|keys, _| !(1..keys.len()).any(|length| entries.contains_key(&keys[..length])));
 
-    let content = |settings: &[&Setting], length: usize| -> Vec<(Vec<String>, String)> {
+    let content = |settings: &[&Leaf], length: usize| -> Vec<(Vec<String>, String)> {
         settings.iter().map(|one| (one.keys[length..].to_vec(), one.value.clone())).collect()
     };
     let added: BTreeSet<_> =

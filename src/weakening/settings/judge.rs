@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::node::Setting;
+use super::node::Leaf;
 use super::rules::Trait;
 use super::section::{Content, ToolSection, is_ignore_file, sections};
 use super::{compare, precedent};
@@ -99,7 +99,7 @@ fn moves<'s, 'a>(
 /// settings until now.
 fn introduced(
     section: &ToolSection,
-    settings: &[Setting],
+    settings: &[Leaf],
     time: Timing,
     precedent: impl FnOnce() -> Option<String>,
 ) -> Vec<Weakened> {
@@ -112,7 +112,7 @@ fn introduced(
         return Vec::new();
     }
     let builds_on_other =
-        settings.iter().any(Setting::is_link) || tool.adds_up() || is_ignore_file(section.path);
+        settings.iter().any(Leaf::is_link) || tool.adds_up() || is_ignore_file(section.path);
     match precedent() {
         Some(other) if !builds_on_other => {
             let what = format!("these {} settings would compete with those in {other}", tool.name);

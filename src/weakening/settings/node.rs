@@ -15,14 +15,14 @@ pub enum Node {
 
 /// One value, or one item of a list. An empty list or table has one empty value.
 #[derive(Clone)]
-pub struct Setting {
+pub struct Leaf {
     /// As written. A label, such as `[tests/**]`, stands for a table in a list.
     pub keys: Vec<String>,
     pub value: String,
     pub line: usize,
 }
 
-impl Setting {
+impl Leaf {
     /// Whether it names other settings that these build on.
     pub fn is_link(&self) -> bool {
         fits_any("extend extends", &self.key(0))
@@ -39,16 +39,14 @@ pub fn plain_key(key: &str) -> String {
 }
 
 /// The settings below the dotted `section`, without those keys.
-pub fn under(settings: &[Setting], section: &str) -> Vec<Setting> {
+pub fn under(settings: &[Leaf], section: &str) -> Vec<Leaf> {
     let section: Vec<String> = section.split_terminator('.').map(plain_key).collect();
-    let is_inside = |setting: &&Setting| {
+    let is_inside = |setting: &&Leaf| {
         setting.keys.len() >= section.len()
             && section.iter().enumerate().all(|(index, key)| fits(key, &setting.key(index)))
     };
-    let inner = |setting: &Setting| Setting {
-        keys: setting.keys[section.len()..].to_vec(),
-        ..setting.clone()
-    };
+    let inner =
+        |setting: &Leaf| Leaf { keys: setting.keys[section.len()..].to_vec(), ..setting.clone() };
     settings.iter().filter(is_inside).map(inner).collect()
 }
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use quick_xml::events::Event;
 use toml::de::{DeTable, DeValue};
 
-use super::node::{DEPTH_LIMIT, Node, Setting, or_empty};
-use super::rules::{SettingsFormat, places};
+use super::node::{DEPTH_LIMIT, Leaf, Node, or_empty};
+use super::rules::{SettingsSyntax, places};
 use super::{script, text};
 use crate::formats::lexer::LineStarts;
 use crate::formats::recipes::Dialect;
@@ -19,43 +19,43 @@ const SIZE_LIMIT: usize = 4 << 20;
 /// The keys that say what a table in a list is about, in order of preference.
 const LABELS: [&str; 6] = ["id", "module", "files", "paths", "path", "includes"];
 
-const BY_EXTENSION: [(&str, SettingsFormat); 6] = [
-    ("*.toml", SettingsFormat::Toml),
-    ("*.yaml *.yml", SettingsFormat::Yaml),
-    ("*.json *.jsonc *.json5 *.js *.cjs *.mjs *.ts *.cts *.mts", SettingsFormat::Script),
-    ("*.ini *.cfg", SettingsFormat::Ini),
-    ("*.xml *.xml.dist *proj *.props *.runsettings", SettingsFormat::Xml),
-    ("*ignore", SettingsFormat::Ignore),
+const BY_EXTENSION: [(&str, SettingsSyntax); 6] = [
+    ("*.toml", SettingsSyntax::Toml),
+    ("*.yaml *.yml", SettingsSyntax::Yaml),
+    ("*.json *.jsonc *.json5 *.js *.cjs *.mjs *.ts *.cts *.mts", SettingsSyntax::Script),
+    ("*.ini *.cfg", SettingsSyntax::Ini),
+    ("*.xml *.xml.dist *proj *.props *.runsettings", SettingsSyntax::Xml),
+    ("*ignore", SettingsSyntax::Ignore),
 ];
 
 /// `None` if the text cannot be read in the file's format.
-pub fn settings(path: &Path, text: &str) -> Option<Vec<Setting>> {
+pub fn settings(path: &Path, text: &str) -> Option<Vec<Leaf>> {
     let (name, tool) = (file_name(path), places(path).next()?.0);
     let by_extension = BY_EXTENSION.iter().find(|(names, _)| fits_any(names, &name)).map(|it| it.1);
-    let own = tool.format.filter(|it| matches!(it, SettingsFormat::Wiring | SettingsFormat::Whole));
+    let own = tool.format.filter(|it| matches!(it, SettingsSyntax::Wiring | SettingsSyntax::Whole));
     let guess = if text.trim_start().starts_with(['{', '/']) {
-        SettingsFormat::Script
+        SettingsSyntax::Script
     } else {
-        SettingsFormat::Yaml
+        SettingsSyntax::Yaml
     };
     let tree = match own.or(by_extension).or(tool.format).unwrap_or(guess) {
-        SettingsFormat::Toml => {
+        SettingsSyntax::Toml => {
             let table = DeTable::parse(text).ok()?.into_inner();
             from_toml(&DeValue::Table(table), 1, &LineStarts::of(text))
         }
-        SettingsFormat::Yaml => Node::Table(
+        SettingsSyntax::Yaml => Node::Table(
             yaml::documents(text).ok()?.iter().map(|it| (String::new(), from_yaml(it))).collect(),
         ),
-        SettingsFormat::Xml => from_xml(text)?,
-        SettingsFormat::Script => script::parse(text)?,
-        SettingsFormat::Wiring => script::wiring(text)?,
-        SettingsFormat::Ini => text::ini(text),
-        SettingsFormat::Ignore => text::ignore_file(text),
-        SettingsFormat::Recipes => text::recipes(text, Dialect::of(&name)),
-        SettingsFormat::GitHook => text::git_hook(text),
-        SettingsFormat::Conftest => text::conftest(text),
-        SettingsFormat::Code => text::code(text, tool),
-        SettingsFormat::Whole => {
+        SettingsSyntax::Xml => from_xml(text)?,
+        SettingsSyntax::Script => script::parse(text)?,
+        SettingsSyntax::Wiring => script::wiring(text)?,
+        SettingsSyntax::Ini => text::ini(text),
+        SettingsSyntax::Ignore => text::ignore_file(text),
+        SettingsSyntax::Recipes => text::recipes(text, Dialect::of(&name)),
+        SettingsSyntax::GitHook => text::git_hook(text),
+        SettingsSyntax::Conftest => text::conftest(text),
+        SettingsSyntax::Code => text::code(text, tool),
+        SettingsSyntax::Whole => {
             Node::Table(vec![("text".into(), Node::Text(text.trim().into(), 1))])
         }
     };
@@ -66,7 +66,7 @@ pub fn settings(path: &Path, text: &str) -> Option<Vec<Setting>> {
 
 struct Flat {
     keys: Vec<String>,
-    settings: Vec<Setting>,
+    settings: Vec<Leaf>,
     room: usize,
 }
 
@@ -76,7 +76,7 @@ impl Flat {
             Node::Text(value, line) => {
                 let size = self.keys.iter().chain([value]).map(|text| text.len() + 8).sum();
                 self.room = self.room.checked_sub(size)?;
-                self.settings.push(Setting {
+                self.settings.push(Leaf {
                     keys: self.keys.clone(),
                     value: value.clone(),
                     line: *line,

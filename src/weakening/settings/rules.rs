@@ -19,7 +19,7 @@ pub struct ToolRules {
     _files: IgnoredAny,
     pub name: String,
     /// For files whose extension does not tell.
-    pub format: Option<SettingsFormat>,
+    pub format: Option<SettingsSyntax>,
     pub syntax: SyntaxName,
     /// For the format `code`: regular expressions whose groups are a key and, if any, its value.
     pub extract: Vec<String>,
@@ -35,7 +35,7 @@ pub struct ToolRules {
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum SettingsFormat {
+pub enum SettingsSyntax {
     Toml,
     Yaml,
     Xml,

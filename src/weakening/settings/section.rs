@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::node::{Setting, under};
+use super::node::{Leaf, under};
 use super::read;
 use super::rules::{ToolRules, is_shared, places};
 use crate::plan::Project;
@@ -24,7 +24,7 @@ pub struct ToolSection<'a> {
 pub enum Content {
     Absent,
     Unreadable,
-    Settings(Vec<Setting>),
+    Settings(Vec<Leaf>),
 }
 
 pub fn sections<'a>(project: &Project, changes: &[Changed<'a>]) -> Vec<ToolSection<'a>> {
@@ -53,7 +53,7 @@ pub fn sections<'a>(project: &Project, changes: &[Changed<'a>]) -> Vec<ToolSecti
 }
 
 /// The person's own settings, with each of the team's for which they have none.
-fn overlaid(path: &Path, text: &str) -> Option<Vec<Setting>> {
+fn overlaid(path: &Path, text: &str) -> Option<Vec<Leaf>> {
     let own = read::settings(path, text)?;
     let text = fs::read_text(&path.with_file_name(CONFIG_NAMES[0])).unwrap_or_default();
     let mut team = read::settings(path, &text).unwrap_or_default();

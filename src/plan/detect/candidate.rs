@@ -8,7 +8,7 @@ use crate::plan::folder::{Chain, Folder};
 use crate::plan::project::Project;
 use crate::plan::template;
 
-pub struct Subject<'a> {
+pub struct Candidate<'a> {
     pub(super) project: &'a Project,
     pub(super) config: &'a Config,
     pub(super) file: &'a Path,
@@ -17,7 +17,7 @@ pub struct Subject<'a> {
     template_sign: OnceCell<Option<String>>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Candidate<'a> {
     pub fn new(
         project: &'a Project,
         config: &'a Config,

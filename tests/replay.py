@@ -272,7 +272,7 @@ def main() -> None:
         action="append",
         default=[],
         metavar="COMMAND",
-        help="one of the project's own commands, quickest first; with none, only edits are replayed",
+        help="the project's own commands, quickest first; with none, only edits are replayed",
     )
     parser.add_argument(
         "--sources",

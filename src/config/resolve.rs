@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::parse::{Parsed, Source, table_of};
 use super::problem::{Problem, locate, unknown};
-use super::raw::{EditSettings, LanguageSettings, RawConfig, RawGate, ToolLists};
+use super::raw::{EditSettings, LanguageSettings, Occasion, RawGate, ToolLists};
 use super::{Config, Gate, ListedLanguage, Override, Patterns};
 use crate::catalog::{self, Role, Scope, ToolSpec};
 use crate::sys::fs;

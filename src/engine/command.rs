@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::outcome::Task;
 use crate::formats::document::strings;
@@ -75,37 +74,6 @@ fn cache_path(tool: &Tool) -> PathBuf {
     // A tool that then cannot write its cache says so itself.
     let _ = fs::create_private_dir(&area);
     area.join(fs::digest([command.as_bytes(), fs::path_bytes(&tool.dir)]))
-}
-
-/// The tool as it is, or once for each file that `{tsconfig}` stands for.
-pub fn variants(tool: &Tool) -> Vec<Tool> {
-    if !tool.spec.command.0.iter().any(|word| word == "{tsconfig}") {
-        return vec![tool.clone()];
-    }
-    let variant = |name: String| {
-        let mut tool = tool.clone();
-        let words = Arc::make_mut(&mut tool.spec).command.0.iter_mut();
-        words.filter(|word| *word == "{tsconfig}").for_each(|word| word.clone_from(&name));
-        tool
-    };
-    typescript_configs(&tool.dir).into_iter().map(variant).collect()
-}
-
-/// In the templates of Vite, Angular and Nx, `tsconfig.json` covers no file itself, and only refers
-/// to configurations beside it.
-fn typescript_configs(dir: &Path) -> Vec<String> {
-    let folder = Folder::at(dir);
-    let main = folder.readable("tsconfig.json");
-    let is_empty = |key: &str| main[key].as_array().map(Vec::is_empty);
-    let covers_nothing = is_empty("files") == Some(true) && is_empty("include") != Some(false);
-    let references = main["references"].as_array().into_iter().flatten();
-    let names =
-        references.filter_map(|entry| Some(entry["path"].as_str()?.trim_start_matches("./")));
-    let beside: Vec<_> = names
-        .filter(|name| covers_nothing && name.ends_with(".json") && folder.has(name))
-        .map(|name| format!("./{name}"))
-        .collect();
-    if beside.is_empty() { vec!["tsconfig.json".to_owned()] } else { beside }
 }
 
 fn name_for(tool: &Tool, file: &Path) -> OsString {

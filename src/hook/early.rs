@@ -24,7 +24,9 @@ pub struct LateFindings {
 
 /// An edit in this work tree has left work for the background.
 pub fn want(session: &Session, root: &Path) {
-    session.early_roots.lock().iter_mut().for_each(|roots| drop(roots.insert(root.to_owned())));
+    if let Ok(mut roots) = session.early_roots.lock() {
+        roots.insert(root.to_owned());
+    }
 }
 
 /// The command that they gave way to has ended.

@@ -30,7 +30,9 @@ pub fn starting(session: &Session, call: &ShellCall) {
         Order::of(&session.conversation).iter().for_each(Order::cancel_and_wait);
     }
     if reach.authors {
-        reach.named.iter().take(FILES_FOLLOWED).for_each(|path| drop(keep_text(session, path)));
+        for path in reach.named.iter().take(FILES_FOLLOWED) {
+            keep_text(session, path);
+        }
     }
     if reach.acts {
         own_run::starting(

@@ -78,7 +78,9 @@ fn adorns(lines: &[&str], index: usize, is_title: impl Fn(&str, &str) -> bool) -
     let at =
         |offset| index.checked_add_signed(offset).and_then(|at| lines.get(at)).map_or("", |at| *at);
     let is_underline = !at(-1).is_empty() && is_title(at(-1), at(1));
-    lines[index] == DIVIDER && (is_underline || at(2) == DIVIDER || at(-2) == DIVIDER)
+    // A rule that follows text underlines that text, and so opens no pair.
+    let opens_pair = |top: isize| at(top - 1).is_empty() && at(top) == at(top + 2);
+    lines[index] == DIVIDER && (is_underline || opens_pair(0) || opens_pair(-2))
 }
 
 /// All dividers look alike, so the line before tells them apart.

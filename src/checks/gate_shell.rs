@@ -60,8 +60,7 @@ impl GateShell<'_> {
         log.iter().for_each(|log| shutdown::remove_on_exit(log));
         self.claim.iter().for_each(|claim| claim.announce(log.as_deref()));
         let shell = if is_strict { Job::shell_failing_in_pipes } else { Job::shell };
-        let job =
-            Environment::at(self.root, &gate.dir).apply(shell(recording.command(), &gate.dir));
+        let job = Environment::at(self.root, &gate.dir).apply(shell(recording.line(), &gate.dir));
         let job = recording.apply(job).merged_into(transcript).cancelled_by(self.cancelled.clone());
         let ran = match job.run(deadline) {
             Ok(ran) => ran,

@@ -62,7 +62,7 @@ fn tags(line: &str) -> impl Iterator<Item = (&str, &str)> {
         let (before, rest) = line.split_at(at);
         let (open, close) = TAGS.iter().find(|(open, _)| rest.starts_with(open))?;
         // Minified code is one line, with a brace every few bytes.
-        let near = &rest[open.len()..rest.floor_char_boundary(400)];
+        let near = &rest[open.len()..(0..=400).rfind(|end| rest.is_char_boundary(*end))?];
         Some((before, &rest[..open.len() + near.find(close)? + close.len()]))
     })
 }

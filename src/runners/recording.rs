@@ -46,7 +46,7 @@ impl Recording {
     }
 
     /// The shell line to run.
-    pub fn command(&self) -> &str {
+    pub fn line(&self) -> &str {
         &self.line
     }
 

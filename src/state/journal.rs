@@ -44,7 +44,7 @@ impl Moment {
         Duration::from_micros(Self::now().0.saturating_sub(self.0))
     }
 
-    pub fn from_now(self) -> Duration {
+    pub fn remaining(self) -> Duration {
         Duration::from_micros(self.0.saturating_sub(Self::now().0))
     }
 

@@ -19,7 +19,7 @@ pub fn end(root: &Path) -> io::Result<()> {
 
 /// How much of the pause is left, if there is one.
 pub fn remaining(root: &Path) -> Option<Duration> {
-    super::load(&record(root)).map(Moment::from_now).filter(|left| !left.is_zero())
+    super::load(&record(root)).map(Moment::remaining).filter(|left| !left.is_zero())
 }
 
 fn record(root: &Path) -> PathBuf {

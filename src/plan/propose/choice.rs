@@ -91,8 +91,9 @@ impl FolderChoice {
                 |it: &&UsualGate| ecosystems.is_empty() || ecosystems.contains(&it.package.testing);
             let rivals: Vec<_> = usual.iter().filter(is_rival).collect();
             // A recipe that CI has left behind, or a script for something other than the tests.
+            let is_task_of_ci = recipe.is_in_ci && recipe.source.is_some();
             let is_beside = !recipe.starts_known_runner
-                && !(recipe.is_in_ci && recipe.source.is_some())
+                && !is_task_of_ci
                 && recipe.source != Some(TaskSource::Package)
                 && rivals.iter().any(|it| !it.in_ci.is_empty());
             if is_beside || self.gates.iter().any(is_taken) {

@@ -193,9 +193,9 @@ impl<'a> StepWalk<'a> {
                 _ => {
                     may_name |=
                         program == "npm" && word == "test" || program == "bun" && word != "test";
-                    tasks.extend(
-                        may_name.then(|| self.find(*source, &dir, word)).unwrap_or_default(),
-                    );
+                    if may_name {
+                        tasks.extend(self.find(*source, &dir, word));
+                    }
                     if !takes_several {
                         return (tasks, words.filter(|word| *word != "--").cloned().collect());
                     }

@@ -14,7 +14,10 @@ impl Simulation {
         }
         let event = self.stop_event();
         let waker = self.world.start_waker(self.windows[0].project, &event);
-        let answer = self.ask(&event)?;
+        let answer = match self.ask(&event) {
+            Ok(answer) => answer,
+            Err(fault) => return waking(waker).and(Err(fault)),
+        };
         if answer.blocks() || !answer.for_person().contains("still running") {
             return match waking(waker)? {
                 Some(reason) => Err(format!("FALSE BLOCK: woken after a verdict: {reason}")),

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::{after_turn, listing, with_ruff};
-use crate::support::{Sandbox, assert_has};
+#[cfg(unix)]
+use crate::support::Sandbox;
+use crate::support::assert_has;
 
 #[test]
 fn a_committed_file_keeps_its_line_endings_and_its_mark() {

@@ -42,6 +42,17 @@ fn biome_accepts_it() {
 }
 
 #[test]
+fn eslint_accepts_it_where_a_plugin_has_it_read_toml() {
+    let project = Sandbox::new().with_node("frameworks");
+    project.write(
+        "eslint.config.mjs",
+        "import toml from 'eslint-plugin-toml';\n\
+         export default [...toml.configs.base, { rules: { 'toml/quoted-keys': [2, { prefer: 'always' }] } }];\n",
+    );
+    assert_accepted(&project, "node_modules/.bin/eslint formatters.toml");
+}
+
+#[test]
 fn shfmt_and_shellcheck_accept_it() {
     let config = "[lang.shell]\nfix = [\"shfmt\"]\n";
     let project = Sandbox::new().with_path(&toolbox("lint").join("bin")).with_config(config);

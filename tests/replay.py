@@ -158,6 +158,19 @@ def phrases(text: str) -> set[tuple[str, ...]]:
     return set(zip(words, words[1:], words[2:], strict=False))
 
 
+def errors(text: str) -> int:
+    """Shows whether a command that was failing already has got worse."""
+    return len(re.findall(r"(?m)^(?:FAILED|FAIL|ERROR)\b|\berror[: ]", text))
+
+
+def install(commit: str, command: str | None) -> None:
+    if command:
+        git("checkout", "--quiet", "--force", "--detach", commit)
+        ran = run(command)
+        if ran.returncode:
+            print(f"  {command}: {ran.stdout[-1500:]}")
+
+
 class Judge:
     """Finds the truth with the project's own commands, and never with editgate."""
 
@@ -181,7 +194,7 @@ class Judge:
             if after.returncode == 0:
                 continue
             before = self.before(command, base)
-            if before.returncode:
+            if before.returncode and errors(after.stdout) <= errors(before.stdout):
                 was_failing = True
                 continue
             has_broken = True
@@ -212,10 +225,13 @@ def is_push_refused(base: str) -> bool:
         return subprocess.run(push, check=False).returncode != 0
 
 
-def replay_commits(agent: Agent, judge: Judge, commits: list[str], pushes: bool) -> Counter[str]:
+def replay_commits(
+    agent: Agent, judge: Judge, commits: list[str], args: argparse.Namespace
+) -> Counter[str]:
     verdicts: Counter[str] = Counter()
     for commit in commits:
         print(git("log", "-1", "--format=%h %s", commit).decode(), end="", flush=True)
+        install(commit, args.install)
         agent.begin(f"{commit}^")
         agent.make(commit)
         if not judge.commands:
@@ -226,7 +242,7 @@ def replay_commits(agent: Agent, judge: Judge, commits: list[str], pushes: bool)
         lines = sum(int(n) for line in extra for n in line.split()[:2])
         agent.counts["lines changed beyond the commits"] += lines
         print(git("diff", "-U1", commit, "HEAD").decode()[:3000], end="")
-        if pushes:
+        if args.push:
             differs = is_push_refused(f"{commit}^") != verdict.startswith("blocked")
             agent.counts["pushes judged unlike Stop"] += differs
     return verdicts
@@ -252,6 +268,7 @@ def breakages(tip: str, sources: list[str], seed: int) -> Iterator[tuple[str, Pa
 def seed_breakages(agent: Agent, judge: Judge, tip: str, args: argparse.Namespace) -> Counter[str]:
     """Goes on until enough have broken something. The others show whether Stop blocks falsely."""
     verdicts: Counter[str] = Counter()
+    install(tip, args.install)
     git("checkout", "--quiet", "--force", "--detach", tip)
     for kind, path, text in breakages(tip, args.sources, args.seed):
         broken = ("blocked with the cause", "blocked without the cause", "missed")
@@ -281,6 +298,7 @@ def main() -> None:
         metavar="PATH",
         help="replay only commits that change these, and break only these",
     )
+    parser.add_argument("--install", metavar="COMMAND", help="installs what each commit needs")
     parser.add_argument("--commits", type=int, default=20)
     parser.add_argument("--breakages", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
@@ -293,9 +311,7 @@ def main() -> None:
     with Path(".git/info/exclude").open("a") as excluded:
         excluded.writelines(f"/{name}\n" for name in wiring)
     agent, judge = Agent(), Judge(args.check)
-    summary: Json = {
-        "commits": replay_commits(agent, judge, commits.decode().split()[::-1], args.push)
-    }
+    summary: Json = {"commits": replay_commits(agent, judge, commits.decode().split()[::-1], args)}
     if args.check:
         summary["breakages"] = seed_breakages(agent, judge, tip, args)
     times = [round(1000 * seconds) for seconds in agent.edit_times] or [0]

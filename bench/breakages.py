@@ -10,16 +10,14 @@ import json
 import os
 import random
 import re
-import resource
 import shutil
 import statistics
-import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from clone import Clone, TimedRun
 from measure import TIMES, require
 from project import EDITGATE
 
@@ -55,56 +53,10 @@ class Breakage:
     after: str
 
 
-@dataclass
-class TimedRun:
-    wall: float
-    processor: float
-    # None if it was ended early.
-    code: int | None
-    output: str
-
-
-class Clone:
+class BrokenClone(Clone):
     def __init__(self, root: Path, state: Path) -> None:
-        self.root = root
-        self.state = state
-        bins = [str(root / x) for x in ["node_modules/.bin", ".venv/bin"]]
-        self.env = {
-            **{name: value for name, value in os.environ.items() if "CLAUDE" not in name},
-            "PATH": os.pathsep.join([*bins, os.environ["PATH"]]),
-            "CLAUDE_PROJECT_DIR": str(root),
-            "EDITGATE_STATE_DIR": str(state),
-            "EDITGATE_LOG": "editgate::sys::process=debug",
-        }
-
-    def run(self, command: list[str], stdin: str = "", until: str | None = None) -> TimedRun:
-        """Ends the command if it prints a line with `until` in it."""
-        started, used = time.perf_counter(), processor_time()
-        with subprocess.Popen(
-            command,
-            cwd=self.root,
-            env=self.env,
-            text=True,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        ) as child:
-            assert child.stdin and child.stdout
-            child.stdin.write(stdin)
-            child.stdin.close()
-            lines, is_ended = [], False
-            for line in child.stdout:
-                lines.append(line)
-                if until and until in line:
-                    child.terminate()
-                    is_ended = True
-        wall, processor = time.perf_counter() - started, processor_time() - used
-        return TimedRun(wall, processor, None if is_ended else child.returncode, "".join(lines))
-
-    def hook(self, name: str, until: str | None = None, **fields: object) -> TimedRun:
-        event = {"session_id": "bench", "cwd": str(self.root), "hook_event_name": name, **fields}
-        command = [str(EDITGATE), "hook", "--agent", "claude", "--deadline", "36000"]
-        return self.run(command, json.dumps(event), until)
+        super().__init__(root, state)
+        self.env["EDITGATE_LOG"] = "editgate::sys::process=debug"
 
     def whole_run(self, gate: str) -> TimedRun:
         """The bare gate, as the agent's own run, which editgate then has on record."""
@@ -117,11 +69,8 @@ class Clone:
         return bare
 
     def stop_after(self, breakage: Breakage, until: str | None) -> TimedRun:
-        write = {"file_path": str(breakage.path), "content": breakage.after}
         self.hook("UserPromptSubmit", prompt="Change a line.")
-        self.hook("PreToolUse", tool_name="Write", tool_input=write)
-        breakage.path.write_bytes(breakage.after.encode())
-        self.hook("PostToolUse", tool_name="Write", tool_input=write)
+        self.write(breakage.path, breakage.after)
         return self.hook("Stop", until)
 
     @contextlib.contextmanager
@@ -156,12 +105,7 @@ def swapped(path: Path, found: re.Match[str]) -> Breakage:
     return Breakage(path, head.count("\n") + 1, found.string, head + SWAPS[found[1]] + tail)
 
 
-def processor_time() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(clone: Clone, gate: str, breakages: list[Breakage], is_short: bool) -> None:
+def measure(clone: BrokenClone, gate: str, breakages: list[Breakage], is_short: bool) -> None:
     bare = clone.whole_run(gate)
     print(f"Bare gate: {bare.wall:.1f} s, {bare.processor:.1f} s of processor time.\n")
     print("| Breakage | Stop | Seconds | Processor seconds |\n| --- | --- | --- | --- |")
@@ -208,7 +152,7 @@ def main() -> None:
     config = root / "formatters.toml"
     require((root / ".git").exists(), f"{root} is not the top of a clone")
     with tempfile.TemporaryDirectory(prefix="editgate-bench") as folder:
-        clone = Clone(root, Path(folder).resolve() / "state")
+        clone = BrokenClone(root, Path(folder).resolve() / "state")
         is_clean = not clone.run(["git", "status", "--porcelain"]).output and not config.exists()
         require(is_clean, "the clone must have no changes and no formatters.toml")
         breakages = clone.breakages(args.sources, args.count, args.seed)

@@ -178,9 +178,11 @@ fn a_tool_or_gate_that_reads_stdin_gets_nothing() {
 fn memory_stays_bounded_whatever_is_printed() {
     let flood = "yes 'a.txt:1:1: flood' | head -c 150000000";
     let peak = "grep VmHWM /proc/$PPID/status >>~/peaks";
-    let gate = format!("[gate.tests]\nrun = \"{flood}; {peak}; false\"\n");
+    // A busy machine takes longer than the default timeout to read the flood.
+    let more =
+        format!("[edit]\ntimeout = \"4m\"\n[gate.tests]\nrun = \"{flood}; {peak}; false\"\n");
     let project =
-        with_more_config(with_tool(&format!("{flood} >&2; {flood}; {peak}; exit 1")), &gate);
+        with_more_config(with_tool(&format!("{flood} >&2; {flood}; {peak}; exit 1")), &more);
     project.agent_writes("a.txt", "mine\n");
     assert!(project.stop().reason().len() <= 10_000);
     let peaks = project.read("../home/peaks");

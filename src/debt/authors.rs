@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::arrival::Arrival;
 use super::commands::{self, CommandSpan, changed_at};
+use super::record::last_verdict;
 use crate::plan::source;
 use crate::state::conversation::Conversation;
 use crate::state::edited::{Edited, Origin};
@@ -132,6 +133,7 @@ impl Traces<'_> {
             if edited.is_empty() && spans.is_empty() {
                 continue;
             }
+            let verdict = last_verdict(root, &other);
             for path in &self.changes.paths {
                 let file = root.join(path);
                 let changed = changed_at(&file);
@@ -144,6 +146,10 @@ impl Traces<'_> {
                 let Some(theirs) = edit.max(spans.iter().rfind(is_its).map(|span| span.end)) else {
                     continue;
                 };
+                // It no longer answers for a change that came after the verdict on its call.
+                if verdict >= Some(theirs) && file.ancestors().find_map(changed_at) > verdict {
+                    continue;
+                }
                 let is_as_formatted = || {
                     other
                         .edited(&file)

@@ -11,9 +11,8 @@ pub mod own_work;
 mod record;
 mod settings;
 pub mod skipped;
-mod witness;
+pub mod witness;
 
 pub use authors::Author;
 pub use owed::{Owed, note_ignored_writes};
 pub use record::{Debt, is_owed, left_by_others};
-pub use witness::remove_mark;

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::arrival::Arrival;
 use super::authors::{Author, Authored, Traces, edits};
-use super::commands::FILE_CLOCK_TICK;
+use super::commands::{FILE_CLOCK_TICK, changed_at};
 use super::record::{Debt, another_has_written};
 use super::settings::Pinning;
 use crate::config;
@@ -139,8 +139,8 @@ impl Owed {
         let since_prompt =
             prompt.map(|it| Changes::between(root, it, &seen, deadline)).transpose()?;
         changed.extend(since_prompt.iter().flat_map(|it| it.with_nested(&seen)));
-        if !journal.iter().any(|step| step.act.authors()) {
-            // Another conversation owes these, and this one has written nothing.
+        if !journal.iter().any(|step| step.act.authors() && step.act.roots().contains(root)) {
+            // Another conversation owes these, and this one has written nothing here.
             for file in authored.iter().filter(|file| file.author == Author::AnotherConversation) {
                 changed.remove(&file.path);
             }
@@ -178,14 +178,14 @@ impl Owed {
         let (root, journal) = (&self.changes.root, conversation.journal());
         let edited: BTreeMap<_, _> = edits(&journal, root).collect();
         let is_as_edited = |path: &PathBuf| {
-            let changed = super::commands::changed_at(&root.join(path));
+            let changed = changed_at(&root.join(path));
             changed.zip(edited.get(&**path)).is_some_and(|(changed, edited)| changed <= *edited)
         };
-        !self.changed.as_ref().is_some_and(|changed| changed.iter().all(is_as_edited))
-            && conversation
-                .turn()
-                .began
-                .is_some_and(|began| another_has_written(root, conversation, began))
+        let turn = conversation.turn();
+        let is_all_own = !turn.entered.contains(root)
+            && self.changed.as_ref().is_some_and(|changed| changed.iter().all(is_as_edited));
+        let since = turn.began.map(|at| at.min(self.first_call.unwrap_or(at)));
+        !is_all_own && since.is_some_and(|since| another_has_written(root, conversation, since))
     }
 
     /// A file without the agent's changes.
@@ -212,7 +212,7 @@ impl Owed {
         self.debt.base.is_some() || {
             let path = self.changes.root.join(path);
             let mut places = path.ancestors().take(if counts_deletions { usize::MAX } else { 1 });
-            let changed = places.find_map(super::commands::changed_at);
+            let changed = places.find_map(changed_at);
             changed.zip(self.first_call).is_some_and(|(changed, call)| changed > call)
         }
     }
@@ -220,7 +220,7 @@ impl Owed {
 
 /// A linked work tree that was made after this moment started as its first commit.
 fn tree_as_made(project: &Project, since: Moment, deadline: Deadline) -> Option<Snapshot> {
-    let made = super::commands::changed_at(&project.git.as_ref()?.own_dir.join("commondir"))?;
+    let made = changed_at(&project.git.as_ref()?.own_dir.join("commondir"))?;
     let visited = || {
         Git::new(&project.root, deadline).text(["rev-list", "--walk-reflogs", "HEAD", "--"]).ok()
     };
@@ -239,10 +239,16 @@ pub fn note_ignored_writes(project: &Project, deadline: Deadline) {
 
 /// The relative paths in this work tree that the steps name as written or deleted.
 fn written_paths(journal: &[Step], root: &Path) -> BTreeSet<PathBuf> {
+    let first_call = journal.first().map(|step| step.at.less(FILE_CLOCK_TICK));
     let written = journal.iter().flat_map(|step| match &step.act {
         Act::Edit { path, .. } => vec![path],
         Act::ShellEnd(command) => {
-            let is_written = |path: &&PathBuf| command.left.contains_key(*path) || !path.exists();
+            // A file that is no text, or whose hook was slow to start, is not among those left.
+            let is_written = |path: &&PathBuf| {
+                command.left.contains_key(*path)
+                    || !path.exists()
+                    || command.authors && path.is_file() && changed_at(path) >= first_call
+            };
             command.named.iter().filter(is_written).collect()
         }
         _ => Vec::new(),

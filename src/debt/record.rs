@@ -81,9 +81,6 @@ impl Debt {
     /// and then its work is compared with this tree.
     pub fn settle(mut self, project: &Project, conversation: &Conversation, now: Option<Snapshot>) {
         let root = &project.root;
-        if self.base.is_none() || self.is_unbounded {
-            witness::restore(project);
-        }
         if let Some(at) = last_write(root, conversation) {
             let _ = state::save(&last_write_path(root, conversation), &at);
         }
@@ -126,6 +123,12 @@ pub(super) fn another_has_written(root: &Path, own: &Conversation, since: Moment
         let judged = || state::load(&last_write_path(root, &other));
         last_write(root, &other).or_else(judged).is_some_and(|at| at > since)
     })
+}
+
+/// When a conversation's calls in this work tree last had a verdict, its own or another's.
+pub(super) fn last_verdict(root: &Path, conversation: &Conversation) -> Option<Moment> {
+    let records = [last_write_path(root, conversation), cover_path(root, conversation)];
+    records.iter().flat_map(|path| path.metadata()).map(|it| Moment::of_change(&it)).max()
 }
 
 /// Among the calls that have had no verdict.

@@ -28,6 +28,7 @@ pub fn enter(session: &Session, roots: &BTreeSet<PathBuf>) {
     for tree in roots.difference(&turn.roots).filter_map(|root| session.work_tree(root)) {
         Debt::open(&tree, &session.conversation, &tree.root, session.deadline);
     }
+    turn.entered.extend(roots - &turn.roots);
     turn.roots.extend(roots.iter().cloned());
     session.conversation.save_turn(&turn);
 }

@@ -1,7 +1,7 @@
 //! Begins a turn. Only the person's prompt resets the limits and unpins the settings.
 
 use super::session::Session;
-use crate::debt::Debt;
+use crate::debt::{Debt, witness};
 use crate::model::Reply;
 use crate::state::blocks::Blocks;
 use crate::state::journal::Act;
@@ -31,6 +31,7 @@ pub fn answer(session: &Session, text: &str) -> Reply {
                 session.note(Act::Unseen { root });
             }
         }
+        witness::open(&session.project);
         if earlier.is_released {
             conversation.save_turn(&Turn { is_released: false, ..earlier });
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::sys::fs::{self, digest, path_bytes};
+use crate::sys::git;
 
 const VERSION: u32 = 1;
 
@@ -29,12 +30,7 @@ pub fn covers(root: &Path, identity: &Path) -> bool {
 /// Any folder can claim a repository with a `.git` file, so the repository must name it back.
 fn is_work_tree_of(root: &Path, git_dir: &Path) -> bool {
     let dot_git = root.join(".git");
-    let names_it = |entry: std::fs::DirEntry| {
-        let link = fs::read_text(&entry.path().join("gitdir"));
-        link.is_ok_and(|link| fs::resolve(&entry.path().join(link.trim())) == dot_git)
-    };
-    dot_git == git_dir
-        || git_dir.join("worktrees").read_dir().into_iter().flatten().flatten().any(names_it)
+    dot_git == git_dir || git::linked_dot_gits(git_dir).any(|linked| linked == dot_git)
 }
 
 pub fn grant(state_dir: &Path, root: &Path, identity: &Path) -> io::Result<()> {

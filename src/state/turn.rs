@@ -14,6 +14,8 @@ pub struct Turn {
     pub began: Option<Moment>,
     /// The work trees in which the conversation has a debt.
     pub roots: BTreeSet<PathBuf>,
+    /// Those of them that it came to after the prompt, and whose start is therefore later.
+    pub entered: BTreeSet<PathBuf>,
     /// The prompt said `[skip tests]`.
     pub skips_gates: bool,
     pub excuse: Option<Excuse>,

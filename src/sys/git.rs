@@ -50,6 +50,15 @@ impl WorkTree {
     }
 }
 
+/// The `.git` file of each linked work tree, as the repository with this git folder has it on record.
+pub fn linked_dot_gits(common_dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let records = common_dir.join("worktrees").read_dir().into_iter().flatten().flatten();
+    records.filter_map(|record| {
+        let link = fs::read_text(&record.path().join("gitdir")).ok()?;
+        Some(fs::resolve(&record.path().join(link.trim())))
+    })
+}
+
 /// Runs git in one folder. It takes no optional lock, so it never gets in the user's way.
 #[derive(Clone, Copy)]
 pub struct Git<'a> {

@@ -21,7 +21,7 @@ use waiting::Patience;
 use super::inquiry::Inquiry;
 use super::notify;
 use super::session::Session;
-use crate::debt::{self, Owed};
+use crate::debt::{self, Owed, witness};
 use crate::model::{Reply, Stop, Verdict};
 use crate::state;
 use crate::state::turn::Turn;
@@ -86,7 +86,7 @@ pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
     }
     if case.faults.is_empty() {
         // Nobody would hear of a gap now, so one is left for the next Stop to tell.
-        if trees.iter().all(notes::is_plain_pass) {
+        if trees.iter().all(notes::is_plain_pass) && witness::lost(&session.project).is_empty() {
             settle::settle(session, stop, trees);
         }
         return None;

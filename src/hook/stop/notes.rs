@@ -7,6 +7,7 @@ use super::judge::{Depth, Judged};
 use crate::checks::CheckReport;
 use crate::checks::latest::Latest;
 use crate::config::{LOCAL_FILE_NAME, Wait};
+use crate::debt::witness;
 use crate::hook::session::Session;
 use crate::model::text::{in_a_row, one_line};
 use crate::model::{Agent, Attendance, TroubleKind, describe_duration};
@@ -64,6 +65,13 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
                 describe_duration(elapsed)
             ));
         }
+    }
+    // The gates have run in the agent's own trees, but new findings cannot be told from old ones.
+    for tree in witness::lost(&session.project) {
+        notes.push(format!(
+            "its records were deleted or damaged while changes in {} were waiting for their checks, so some may have been missed. Run `editgate check --all` there.",
+            one_line(&tree.root.to_string_lossy())
+        ));
     }
     notes.into_iter().map(|note| format!("editgate: {note}")).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::judge::{Depth, Judged};
 use crate::checks::CheckReport;
-use crate::debt::{Debt, own_work, skipped};
+use crate::debt::{Debt, own_work, skipped, witness};
 use crate::hook::early;
 use crate::hook::inquiry::Inquiry;
 use crate::hook::session::Session;
@@ -42,7 +42,14 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<Judged>) {
         Act::Lingers { .. } => stop.shells_running,
         _ => false,
     });
-    let lingering: BTreeSet<_> = lingering.flat_map(|step| step.act.roots()).collect();
+    let mut lingering: BTreeSet<_> = lingering.flat_map(|step| step.act.roots()).cloned().collect();
+    if stop.shells_running && lingering.is_empty() {
+        // Its start is not on record, as when the person sent it to the background.
+        lingering.extend(trees.iter().map(|tree| tree.report.root.clone()));
+    }
+    for tree in witness::lost(&session.project) {
+        witness::restore(&tree);
+    }
 
     let (inherited, own): (Vec<_>, Vec<_>) =
         trees.into_iter().partition(|it| it.depth == Depth::Inherited);
@@ -68,9 +75,10 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<Judged>) {
         Debt { unsettled, ..owed.debt }.settle(&project, conversation, tree.after);
     }
     conversation.close_journal();
-    lingering
-        .into_iter()
-        .for_each(|root| conversation.note(None, Act::Lingers { root: root.clone() }));
+    for tree in lingering.iter().filter_map(|root| session.work_tree(root)) {
+        witness::open(&tree);
+        conversation.note(None, Act::Lingers { root: tree.root });
+    }
     early::end(conversation);
 
     let turn = conversation.turn();

@@ -51,11 +51,8 @@ impl<'a> Patience<'a> {
         if checks::is_answered(&hurried, checks, tree) {
             return hurried;
         }
-        if !self.is_waker
-            && !poll(Deadline::after(HEAD_START.min(wait)), || {
-                lock::is_held(&lock_of(session, "waker"))
-            })
-        {
+        let has_waker = || lock::is_held(&lock_of(session, "waker"));
+        if !self.is_waker && !poll(Deadline::after(HEAD_START.min(wait)), has_waker) {
             tracing::debug!(
                 "Stop waits for every check, since no hook stands by to wake the agent"
             );
@@ -73,7 +70,7 @@ impl<'a> Patience<'a> {
         let Some(order) = order else { return setting };
         let is_enough = || match self.is_waker {
             true => is_superseded(session),
-            false => self.began.elapsed() >= wait,
+            false => self.began.elapsed() >= wait && has_waker(),
         };
         order.wait(is_enough);
         // The waker leaves it to the next Stop if somebody cancelled the run.
@@ -88,7 +85,7 @@ impl<'a> Patience<'a> {
 /// Held while a Stop is being answered, so that its waker knows to stay.
 pub fn announce_stop(session: &Session) -> Option<Lock> {
     let is_attended = session.request.attendance == Attendance::Attended;
-    is_attended.then(|| lock::acquire(&lock_of(session, "stop"), Deadline::after(POLL)))?
+    is_attended.then(|| lock::acquire(&lock_of(session, "stop"), Deadline::after(HEAD_START)))?
 }
 
 /// For the waker: returns once its Stop has released the turn and the checks have ended. `None` if

@@ -1,5 +1,7 @@
 //! An agent is not held for what it did not do, and the person hears of it instead.
 
+use serde_json::json;
+
 use super::{FAILS, assert_told_of_failure, run};
 use crate::stop::{counted, runs};
 use crate::support::{assert_has, assert_lacks};
@@ -63,5 +65,33 @@ fn a_block_says_so_if_another_conversation_changed_files_and_only_then() {
     assert_lacks(project.stop().reason(), "Another conversation");
     project.session = "session".into();
     project.agent_writes("notes.txt", "harmless\n");
+    assert_has(project.stop().reason(), "Another conversation");
+}
+
+#[test]
+fn a_save_just_after_another_conversations_verdict_is_not_left_to_that_one() {
+    let mut project = counted("");
+    project.prompt();
+    project.agent_writes("state.txt", "fine\n");
+    project.stop().assert_silent();
+    project.session = "other".into();
+    project.prompt();
+    project.write("state.txt", "bad\n");
+    assert_told_of_failure(&project.stop());
+}
+
+#[test]
+fn a_block_names_a_conversation_that_wrote_in_a_work_tree_before_the_agent_came_there() {
+    let mut project = counted("");
+    run(&project, "git worktree add -q ../linked");
+    project.prompt();
+    project.session = "other".into();
+    project.prompt();
+    project.agent_runs("echo bad >../linked/state.txt");
+    project.session = "session".into();
+    let path = project.outside.join("linked/notes.txt");
+    project
+        .hook("PreToolUse", json!({ "tool_name": "Write", "tool_input": { "file_path": path } }));
+    project.agent_writes(path.to_str().unwrap(), "harmless\n");
     assert_has(project.stop().reason(), "Another conversation");
 }

@@ -6,8 +6,9 @@ use crate::support::{Sandbox, assert_has};
 
 #[test]
 fn the_agents_edit_to_an_ignored_file_is_a_change() {
-    let ways: [fn(&Sandbox); 2] = [
+    let ways: [fn(&Sandbox); 3] = [
         |project| drop(project.agent_writes("state.txt", "bad\n")),
+        |project| drop(project.agent_runs("printf 'bad\\n\\377' >state.txt")),
         |project| drop(project.agent_runs("echo bad >state.txt")),
     ];
     for more in ["", "cache = false\n", "files = [\"state.txt\"]\n"] {

@@ -165,3 +165,38 @@ fn a_failure_that_was_mended_since_is_not_a_known_one() {
     project.agent_writes("calc.py", WRONG);
     assert_has(project.stop().reason(), FAILS);
 }
+
+#[test]
+fn a_background_command_whose_start_is_not_on_record_is_judged_at_its_notification() {
+    let project = counted("");
+    project.prompt();
+    project.hook("Stop", running("shell")).assert_silent();
+    project.write("state.txt", "bad\n");
+    notify(&project);
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn the_person_is_told_once_of_records_lost_in_any_work_tree() {
+    let project = counted("");
+    run(&project, "git worktree add -q ../linked");
+    project.prompt();
+    project.agent_runs("echo bad >../linked/state.txt");
+    std::fs::remove_dir_all(&project.state).unwrap();
+    project.prompt();
+    assert_has(project.stop().for_person(), "linked were waiting for their checks");
+    project.prompt();
+    project.stop().assert_silent();
+}
+
+#[test]
+fn a_background_command_stays_owed_though_its_records_are_lost() {
+    let project = counted("");
+    project.prompt();
+    start_background_command(&project);
+    project.hook("Stop", running("shell")).assert_silent();
+    std::fs::remove_dir_all(&project.state).unwrap();
+    project.write("state.txt", "bad\n");
+    project.prompt();
+    assert_told_of_failure(&project.stop());
+}

@@ -173,6 +173,7 @@ impl Simulation {
             self.note("new work tree", "");
             self.command(ADD, |world| world.shell(MAIN, ADD).code == 0, Effect::Writes(MAIN, &[]))?;
             self.oracle.ledger.replace_tree(LINKED, self.world.files(LINKED));
+            self.act(LINKED);
             self.windows[0].calls_left += 1;
             return Ok(());
         }

@@ -35,6 +35,8 @@ pub struct Debt {
     pub must_block: bool,
     /// The person was told that its verdict is void. It is due when the debtor next changes a file.
     pub awaits_a_change: bool,
+    /// The person has heard of it at another conversation's Stop, while the debtor was at work.
+    pub is_told: bool,
     /// The tree at the turn's start, and just before the change. Going back to either undoes it.
     pub before: [Files; 2],
 }
@@ -82,6 +84,7 @@ pub struct Ledger {
     pub debts: Vec<Debt>,
     /// A file was written while the checks of the present Stop ran.
     pub is_touched: bool,
+    pub has_ever_lost_state: bool,
     now: Time,
 }
 
@@ -163,6 +166,7 @@ impl Ledger {
                     author,
                     must_block,
                     awaits_a_change: false,
+                    is_told: false,
                     before,
                 });
             }
@@ -178,7 +182,7 @@ impl Ledger {
         self.resume(id);
         self.act(id, tree);
         for debt in self.debts.iter_mut().filter(|debt| debt.author == Author::Background(id)) {
-            debt.must_block = true;
+            debt.must_block = !self.accounts[id].has_lost_state;
         }
     }
 
@@ -197,6 +201,7 @@ impl Ledger {
     }
 
     pub fn lose_state(&mut self) {
+        self.has_ever_lost_state = true;
         for debt in &mut self.debts {
             debt.must_block = false;
         }

@@ -12,6 +12,8 @@ use super::project::{
 use super::world::{Fault, LINKED, MAIN, TREE_NAMES, Tree, write};
 use crate::support::{Answer, Ran};
 
+const LOSS: &str = "records were deleted or damaged";
+
 pub struct Oracle {
     pub ledger: Ledger,
     scratch: PathBuf,
@@ -80,7 +82,8 @@ impl Oracle {
         }
         let mut kept = Vec::new();
         for mut debt in std::mem::take(&mut self.ledger.debts) {
-            let is_told = gives_way || tells_of(told, debt.check);
+            let is_told = gives_way || tells_of(told, debt.check) || tells_of_loss(told, debt.tree);
+            debt.is_told |= is_told;
             if self.must_answer(id, &debt) && self.is_unpaid(id, &debt) {
                 let what = format!("{:?} fails in {}", debt.check, TREE_NAMES[debt.tree]);
                 if !is_told && !is_void {
@@ -183,6 +186,9 @@ impl Oracle {
     }
 
     fn judge_alarms(&self, id: Id, told: &str) -> Result<(), Fault> {
+        if told.contains(LOSS) && !self.ledger.has_ever_lost_state {
+            return Err("FALSE ALARM: no record was lost".into());
+        }
         let is_news = |line: &&str| {
             !["last ran", "while it ran", "did not finish"].iter().any(|it| line.contains(it))
         };
@@ -207,6 +213,7 @@ impl Oracle {
             _ if debt.awaits_a_change => false,
             Author::Person => debt.debtor == id && (0..accounts.len()).all(is_quiet),
             _ if debt.debtor == id => true,
+            _ if debt.is_told => false,
             Author::Background(_) if !accounts[debt.debtor].is_cleared => false,
             _ => debt.tree == own.home && is_quiet(debt.debtor),
         }
@@ -345,6 +352,10 @@ fn tells_of(told: &str, check: Check) -> bool {
         Check::EndToEnd if tells_of(told, Check::Build) => true,
         _ => told.lines().any(|line| names(line, check) && line.contains("fail")),
     }
+}
+
+fn tells_of_loss(told: &str, tree: Tree) -> bool {
+    told.lines().any(|line| line.contains(LOSS) && line.contains(&format!("{} ", TREE_NAMES[tree])))
 }
 
 fn findings_in(text: &str) -> BTreeSet<String> {

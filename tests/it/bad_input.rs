@@ -177,7 +177,7 @@ fn a_tool_or_gate_that_reads_stdin_gets_nothing() {
 #[cfg(target_os = "linux")]
 fn memory_stays_bounded_whatever_is_printed() {
     let flood = "yes 'a.txt:1:1: flood' | head -c 150000000";
-    let peak = "grep VmHWM /proc/$PPID/status >>~/peaks";
+    let peak = "grep -e VmHWM -e RssFile /proc/$PPID/status >>~/peaks";
     // A busy machine takes longer than the default timeout to read the flood.
     let more =
         format!("[edit]\ntimeout = \"4m\"\n[gate.tests]\nrun = \"{flood}; {peak}; false\"\n");
@@ -187,7 +187,9 @@ fn memory_stays_bounded_whatever_is_printed() {
     assert!(project.stop().reason().len() <= 10_000);
     let peaks = project.read("../home/peaks");
     let kilobytes: Vec<u32> = peaks.split_whitespace().flat_map(str::parse).collect();
-    assert!(kilobytes.len() >= 2 && kilobytes.iter().all(|peak| *peak < 50_000), "{peaks}");
+    // The peak includes the mapped code of a debug build, whose share varies with the page cache.
+    let data: Vec<_> = kilobytes.chunks(2).map(|sizes| sizes[0] - sizes[1]).collect();
+    assert!(data.len() >= 2 && data.iter().all(|size| *size < 30_000), "{peaks}");
 }
 
 #[test]

@@ -67,10 +67,9 @@ impl Owed {
         deadline: Deadline,
     ) -> Result<Self> {
         let root = &project.root;
-        let (debt, turn) = (Debt::load(root, conversation), conversation.turn());
+        let (mut debt, turn) = (Debt::load(root, conversation), conversation.turn());
         let mut journal = conversation.journal();
-        // With the record of its calls damaged or gone, any change may be the agent's.
-        let has_lost_calls = journal.is_empty()
+        debt.has_lost_calls |= journal.is_empty()
             && (conversation.journal_size().is_some()
                 || debt.base.is_none()
                     && turn.began.is_none()
@@ -114,7 +113,7 @@ impl Owed {
             arrival: arrival.as_ref(),
         };
         let mut authored = evidence.attribute();
-        if has_lost_calls && is_whole_journal && (project.git.is_some() || has_start) {
+        if debt.has_lost_calls && is_whole_journal && (project.git.is_some() || has_start) {
             let unexplained = authored.iter_mut().filter(|file| file.author == Author::Unknown);
             unexplained.for_each(|file| file.author = Author::Unsure);
         }
@@ -151,7 +150,7 @@ impl Owed {
             is_agents: journal
                 .iter()
                 .any(|step| step.act.acts() && step.act.roots().contains(root))
-                || has_lost_calls
+                || debt.has_lost_calls
                 || turn.began.is_none(),
             first_call,
             since_prompt,

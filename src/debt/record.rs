@@ -25,6 +25,8 @@ pub struct Debt {
     pub base: Option<Snapshot>,
     /// Records were lost, so changes from before `base` may have had no verdict either.
     pub is_unbounded: bool,
+    /// The record of the conversation's calls was lost, so any change may be its work.
+    pub has_lost_calls: bool,
     /// No Stop has ended a turn since it was opened.
     pub is_open: bool,
     /// The tree at the person's last prompt, where that is not `base`. It decides the settings.
@@ -89,8 +91,8 @@ impl Debt {
             let base = std::mem::replace(&mut self.base, now);
             self.prompt = self.prompt.or(base);
         }
-        Self { is_open: false, was_interrupted: false, is_unbounded: false, blocked: None, ..self }
-            .save(root, conversation);
+        let Self { base, prompt, configs, unsettled, .. } = self;
+        Self { base, prompt, configs, unsettled, ..Self::default() }.save(root, conversation);
         if !any_is_open(root, conversation) {
             witness::close(project);
         }

@@ -98,7 +98,9 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
     // A test run whose output goes to a log elsewhere has still written nothing here.
     let is_here = |path: &PathBuf| {
         let cwd = fs::resolve(cwd);
-        path.starts_with(WorkTree::containing(&cwd).map_or(cwd, |tree| tree.root))
+        let Some(own) = WorkTree::containing(&cwd) else { return path.starts_with(cwd) };
+        path.starts_with(own.root)
+            || WorkTree::containing(path).is_some_and(|it| it.common_dir == own.common_dir)
     };
     Footprint { acts, authors: authors || named.iter().any(is_here), dirs, named }
 }

@@ -99,6 +99,26 @@ fn a_verdict_that_never_came_is_owed_at_the_next_prompt_and_stop() {
 }
 
 #[test]
+fn lost_records_are_told_as_the_turn_ends_and_a_late_pass_still_settles_it() {
+    let project = held(WAIT);
+    project.agent_writes("state.txt", "fine\n");
+    std::fs::remove_dir_all(&project.state).unwrap();
+    stop_and_wake(&project, |stop| assert_has(stop.for_person(), "records were deleted"));
+    project.prompt().assert_silent();
+    project.stop().assert_silent();
+}
+
+#[test]
+fn a_verdict_that_never_came_is_owed_though_the_calls_are_no_longer_on_record() {
+    let project = held(WAIT);
+    project.agent_writes("state.txt", "bad\n");
+    std::fs::remove_dir_all(&project.state).unwrap();
+    stop_and_wake(&project, |_| drop(project.run(&["worker", "stop"])));
+    project.prompt();
+    assert_has(project.stop().reason(), r#"gate "tests" fails"#);
+}
+
+#[test]
 fn stop_waits_for_everything_if_nobody_attends_or_nothing_can_wake_the_agent() {
     for attended in ["0", "1"] {
         let project = held(WAIT).with_env("CLAUDE_CODE_SESSION_ATTENDED", attended);

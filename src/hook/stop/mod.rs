@@ -22,6 +22,7 @@ use super::inquiry::Inquiry;
 use super::notify;
 use super::session::Session;
 use crate::debt::{self, Owed, witness};
+use crate::model::text::one_line;
 use crate::model::{Reply, Stop, Verdict};
 use crate::state;
 use crate::state::turn::Turn;
@@ -60,10 +61,12 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
         Decision::Block { .. } => settle::keep_owing(trees, true),
         Decision::Release => {
             reply.for_person.extend(notes::still_running(&trees));
+            reply.for_person.extend(notes::lost_records(session));
             settle::keep_owing(trees, false);
         }
         Decision::Pass | Decision::Excused | Decision::GiveWay(_) => {
             reply.for_person.extend(notes::as_turn_ends(session, &trees, patience.began.elapsed()));
+            reply.for_person.extend(notes::lost_records(session));
             state::prune::now_and_then();
             settle::settle(session, stop, trees);
         }
@@ -75,8 +78,11 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
 pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
     let _standing_by = waiting::stand_by(session)?;
     let (conversation, patience) = (&session.conversation, Patience::of(session, true));
-    let mut trees =
-        own_trees(&patience, None).inspect_err(|error| tracing::debug!("{error:#}")).ok()?;
+    let tell = |error: &anyhow::Error| {
+        let cause = one_line(&format!("{error:#}"));
+        notify::tell(session, &format!("The checks did not finish, and stay owed: {cause}"));
+    };
+    let mut trees = own_trees(&patience, None).inspect_err(tell).ok()?;
     let mut blocks = conversation.blocks(None);
     let case = Case::of(session, &mut trees, &blocks);
     if waiting::is_superseded(session)

@@ -11,6 +11,7 @@ use crate::debt::witness;
 use crate::hook::session::Session;
 use crate::model::text::{in_a_row, one_line};
 use crate::model::{Agent, Attendance, TroubleKind, describe_duration};
+use crate::plan::Project;
 use crate::report::failure;
 use crate::state;
 
@@ -66,14 +67,20 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
             ));
         }
     }
-    // The gates have run in the agent's own trees, but new findings cannot be told from old ones.
-    for tree in witness::lost(&session.project) {
-        notes.push(format!(
-            "its records were deleted or damaged while changes in {} were waiting for their checks, so some may have been missed. Run `editgate check --all` there.",
-            one_line(&tree.root.to_string_lossy())
-        ));
-    }
     notes.into_iter().map(|note| format!("editgate: {note}")).collect()
+}
+
+/// The gates run in the agent's own trees anyway, but new findings cannot be told from old ones.
+/// Each loss is told once.
+pub fn lost_records(session: &Session) -> Vec<String> {
+    let tell = |tree: Project| {
+        witness::restore(&tree);
+        format!(
+            "editgate: its records were deleted or damaged while changes in {} were waiting for their checks, so some may have been missed. Run `editgate check --all` there.",
+            one_line(&tree.root.to_string_lossy())
+        )
+    };
+    witness::lost(&session.project).into_iter().map(tell).collect()
 }
 
 /// The settings of the person's own that bear on a verdict.

@@ -17,7 +17,7 @@ pub fn keep_owing(trees: Vec<Judged>, is_block: bool) {
     for tree in trees.into_iter().filter(|tree| tree.holds_agent()) {
         let unsettled = gates_that(&tree, |gate| gate.status() != Status::Good);
         let Inquiry { project, owed, .. } = tree.inquiry;
-        let mut debt = Debt { unsettled, ..owed.debt };
+        let mut debt = Debt { unsettled, is_open: true, ..owed.debt };
         if let Some(now) = tree.after.filter(|_| is_block) {
             let (_, failed) = debt.blocked.get_or_insert_with(|| {
                 now.keep_texts(&project.root);
@@ -46,9 +46,6 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<Judged>) {
     if stop.shells_running && lingering.is_empty() {
         // Its start is not on record, as when the person sent it to the background.
         lingering.extend(trees.iter().map(|tree| tree.report.root.clone()));
-    }
-    for tree in witness::lost(&session.project) {
-        witness::restore(&tree);
     }
 
     let (inherited, own): (Vec<_>, Vec<_>) =

@@ -24,6 +24,15 @@ fn the_agents_edit_to_an_ignored_file_is_a_change() {
 }
 
 #[test]
+fn a_redirection_to_an_ignored_file_in_another_work_tree_is_a_change() {
+    let project = project(GATE, &[(".gitignore", "state.txt\n")]);
+    run(&project, "git worktree add -q ../linked && echo good >../linked/state.txt");
+    project.prompt();
+    project.agent_runs("echo bad >../linked/state.txt");
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
 fn files_sees_into_a_submodule_also_after_a_commit_there() {
     for pattern in ["libs/core/", "*.txt"] {
         for then in ["true", "git -C libs/core commit -qam Work"] {

@@ -1,7 +1,7 @@
 //! Orders, watches and cancels the processes that run checks apart from any hook.
 //!
 //! An order is a file. Its process holds a lock for as long as it lives, and ends with all its
-//! children as soon as the file is gone or has been replaced.
+//! children as soon as the file is gone, replaced or marked as done.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -101,7 +101,11 @@ impl Order {
         }
     }
 
-    /// For the process, as it ends.
+    /// Its tree has changed. This is no cancellation: whoever waits for it still wants a verdict.
+    pub fn end_as_outdated(path: &Path) {
+        state::load(path).iter().for_each(Self::mark_done);
+    }
+
     pub fn mark_done(&self) {
         match self.purpose {
             _ if !self.stands() => {}

@@ -1,13 +1,15 @@
 //! What each check last did in a work tree, and what it is doing now.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::background::Order;
 use super::check::Check;
+use super::products::Touched;
 use crate::model::{CheckId, Deadline, Limit};
 use crate::plan::Project;
 use crate::runners::Results;
@@ -34,8 +36,7 @@ pub struct Latest {
     pub results: Option<Results>,
     /// How long the whole check took when it last ran to its end.
     pub whole_time: Option<Duration>,
-    /// The relative paths that were written to during the run, and whether their content changed.
-    pub touched: BTreeMap<PathBuf, bool>,
+    pub touched: Touched,
 }
 
 impl Latest {
@@ -93,7 +94,7 @@ pub struct Running {
     pub dir: PathBuf,
     pub since: Moment,
     pub tree: Option<Fingerprint>,
-    /// The file whose removal cancels it, if it is in the background.
+    /// Its order's file, if it is in the background.
     pub order: Option<PathBuf>,
     pub log: Option<PathBuf>,
 }
@@ -115,7 +116,7 @@ impl Running {
     }
 
     /// Waits for any other run of the same check. One in the background on another tree is
-    /// cancelled. `None` if the deadline comes first.
+    /// ended. `None` if the deadline comes first.
     pub(super) fn claim(self, root: &Path, deadline: Deadline) -> Option<RightToRun> {
         let (record, path) = (record(root, "running", &self.id), lock_path(root, &self.id));
         let other = state::load::<Self>(&record).filter(|_| lock::is_held(&path));
@@ -124,7 +125,7 @@ impl Running {
             if let Some(order) =
                 other.order.filter(|it| other.tree != self.tree && Some(it) != self.order.as_ref())
             {
-                let _ = std::fs::remove_file(order);
+                Order::end_as_outdated(&order);
             }
         }
         Some(RightToRun { _lock: lock::acquire(&path, deadline)?, running: self, record })

@@ -15,6 +15,7 @@ pub mod latest;
 mod outcome;
 pub mod own_run;
 mod plan;
+mod products;
 pub mod push;
 mod rebuilt;
 mod report;

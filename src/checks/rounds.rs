@@ -4,13 +4,14 @@
 //! their verdicts are void and they run once more. A file that the gates write at every run is
 //! their product, and voids nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::check::Check;
 use super::latest::Latest;
 use super::outcome::{CheckReport, Outcome};
+use super::products::{History, Touch, Touched};
 use super::report::Report;
 use super::schedule::{self, Answer};
 use super::setting::{Setting, Trigger};
@@ -22,9 +23,6 @@ use crate::tree::{Fingerprint, Snapshot};
 
 /// A gate may have used up all the time, and its verdict still has to be checked.
 const TIME_TO_LOOK: Duration = Duration::from_secs(1);
-
-/// The relative paths that were written to, and whether their content changed.
-type Touched = BTreeMap<PathBuf, bool>;
 
 /// Adds the checks' results to the report. `tree` is `None` if it cannot be read, and is left as
 /// the checks leave it.
@@ -39,21 +37,26 @@ pub fn judge(
     }
     // What a gate has changed is no longer the commit that is being pushed.
     let mut may_repeat = setting.may_start && setting.trigger != Trigger::Push;
+    let mut last_round = Touched::new();
     let answers = loop {
         let answers = schedule::answers(setting, checks, tree.as_ref());
         let (after, touched) = tree.as_ref().and_then(|it| look_again(setting, it)).unzip();
-        let round = Round {
+        let mut round = Round {
             setting,
             checks,
             answers: &answers,
             before: tree.as_ref(),
             touched: touched.unwrap_or_default(),
         };
-        report.moved = round.disturbances();
-        round.record(report.moved.is_empty(), after.as_ref());
+        report.moved = round.disturbances(&last_round);
         let is_final = report.moved.is_empty()
             || !std::mem::take(&mut may_repeat)
             || round.is_rewrite_by_lone_gate();
+        if !is_final {
+            // They go on record only if the next round writes them too.
+            last_round = std::mem::take(&mut round.touched);
+        }
+        round.record(report.moved.is_empty(), after.as_ref());
         *tree = after.or(tree.take());
         if is_final {
             break answers;
@@ -91,7 +94,8 @@ fn look_again(setting: &Setting, before: &JudgedTree) -> Option<(JudgedTree, Tou
             before.files.keys().chain(after.files.keys()).filter(|it| differs(it)).cloned(),
         );
     }
-    let touched = paths.iter().map(|path| (path.clone(), differs(path))).collect();
+    let touch = |path| Touch { has_changed: differs(path), left: after.files.get(path).cloned() };
+    let touched = paths.iter().map(|path| (path.clone(), touch(path))).collect();
     Some((after, touched))
 }
 
@@ -111,31 +115,25 @@ impl Round<'_> {
         self.answers.iter().filter(is_provisional).map(|answer| &answer.report)
     }
 
-    /// The touched paths that are no products.
-    fn disturbances(&self) -> BTreeSet<PathBuf> {
+    fn disturbances(&self, last_round: &Touched) -> BTreeSet<PathBuf> {
         let Some(before) = self.before.filter(|_| !self.touched.is_empty()) else {
             return BTreeSet::new();
         };
         let root = &self.setting.home.root;
-        let last_time: Vec<_> = self.at_stake().filter_map(|it| Latest::of(root, &it.id)).collect();
+        let latest = self.at_stake().filter_map(|it| Latest::of(root, &it.id));
         let committed = Snapshot::of_commit(before.snapshot.head.clone())
             .files(root, Deadline::after(TIME_TO_LOOK))
             .unwrap_or_default();
-        let is_product = |path: &PathBuf, has_changed: bool| {
-            let mut earlier = last_time.iter().filter_map(|latest| latest.touched.get(path));
-            // A committed file whose content changed may be a source that the person saved.
-            earlier.any(|had_changed| !has_changed || *had_changed && !committed.contains_key(path))
-        };
-        let others =
-            self.touched.iter().filter(|(path, has_changed)| !is_product(path, **has_changed));
-        others.map(|(path, _)| path.clone()).collect()
+        let last_runs = latest.map(|it| it.touched).collect();
+        History { last_round, last_runs, before: &before.files, committed }
+            .disturbances(&self.touched)
     }
 
     /// One gate passed, and a file was rewritten meanwhile. That was most likely its own doing, and
     /// the person is told rather than made to wait for a second run.
     fn is_rewrite_by_lone_gate(&self) -> bool {
-        let is_rewritten = |(path, has_changed): (&PathBuf, &bool)| {
-            *has_changed && self.before.is_some_and(|tree| tree.files.contains_key(path))
+        let is_rewritten = |(path, touch): (&PathBuf, &Touch)| {
+            touch.has_changed && self.before.is_some_and(|tree| tree.files.contains_key(path))
         };
         self.setting.trigger == Trigger::Stop
             && matches!(self.answers, [only] if only.report.command.is_some() && only.report.status() == Status::Good)

@@ -206,6 +206,10 @@ impl Schedule<'_> {
             return self.without_run(at, Outcome::Unfinished);
         }
         let is_unclaimed = setting.order.is_some();
+        // Without a cache, a gate depends on more than the tree, and may have been mended there.
+        let may_be_mended = matches!(verdict.outcome, Outcome::Passed { .. })
+            && check.gate().is_some_and(|gate| !gate.cache);
+        let stored = stored.filter(|it| !may_be_mended || it.began > setting.last_upset);
         let verdict = StoredVerdict { provisional, is_unclaimed, ..verdict.after(stored.as_ref()) };
         slot.iter().for_each(|slot| slot.put(&verdict));
         match self.conclude(setting, at, &verdict) {

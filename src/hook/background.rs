@@ -43,7 +43,7 @@ pub fn serve(path: &Path, token: u64) -> Result<()> {
     result
 }
 
-/// Ends this process, with its children, once its order is gone or somebody saves one of its inputs.
+/// Ends this process, with its children, once its order is over or somebody saves one of its inputs.
 fn watch(order: &Order, watched: &OnceLock<Watched>) -> ! {
     let is_saved_since = |(path, at, digest): &(PathBuf, Option<Moment>, Option<String>)| {
         let now = changed_at(path);
@@ -51,7 +51,8 @@ fn watch(order: &Order, watched: &OnceLock<Watched>) -> ! {
             && now.is_some_and(|now| now.elapsed() > SETTLING)
             && text_digest(path) != *digest
     };
-    while order.stands() && !watched.get().is_some_and(|files| files.iter().any(is_saved_since)) {
+    let is_outdated = || watched.get().is_some_and(|files| files.iter().any(is_saved_since));
+    while order.stands() && !order.is_done() && !is_outdated() {
         std::thread::sleep(POLL);
     }
     order.mark_done();

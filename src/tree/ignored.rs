@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::model::Deadline;
 use crate::state::{self, journal::Moment};
 use crate::sys::fs::{self, path_bytes, path_from_bytes};
-use crate::sys::git::{self, Git};
+use crate::sys::git::{self, Git, WorkTree};
 
 /// Output that a command was told to leave in a file is no input to anything.
 const OUTPUT_EXTENSIONS: [&str; 4] = ["log", "out", "pid", "tmp"];
@@ -22,13 +22,15 @@ pub fn note(root: &Path, mut written: BTreeSet<PathBuf>, deadline: Deadline) -> 
     if written.is_empty() {
         return written;
     }
-    let git = Git::new(root, deadline);
-    let input = written.iter().flat_map(|path| [b"./", path_bytes(path), b"\0"].concat());
-    let job = git.job().args(["check-ignore", "-z", "--stdin"]).stdin(Vec::from_iter(input));
-    // Its exit code is not 0 if it finds none, or meets a path in a submodule.
-    let listed = job.run(deadline).map(|output| output.stdout.bytes).unwrap_or_default();
-    let listed = git::records(&listed).filter_map(|path| path.strip_prefix(b"./"));
-    let ignored: BTreeSet<_> = listed.map(path_from_bytes).collect();
+    // Git refuses to go on at the first path in a submodule, so each repository is asked apart.
+    let mut by_repository = BTreeMap::<_, Vec<_>>::new();
+    for path in written.iter().map(|path| root.join(path)) {
+        let tree = path.parent().and_then(WorkTree::containing);
+        by_repository.entry(tree.map_or(root.to_owned(), |it| it.root)).or_default().push(path);
+    }
+    let found = by_repository.iter().flat_map(|(top, paths)| among(top, paths, deadline));
+    let ignored: BTreeSet<_> =
+        found.filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned())).collect();
 
     let earlier: Noted = state::load(&record(root)).unwrap_or_default();
     let changed = |path: &Path| root.join(path).metadata().ok().as_ref().map(Moment::of_change);
@@ -38,6 +40,18 @@ pub fn note(root: &Path, mut written: BTreeSet<PathBuf>, deadline: Deadline) -> 
         let _ = state::save(&record(root), &noted);
     }
     ignored
+}
+
+/// Those of these absolute paths that the repository at `top` ignores.
+fn among(top: &Path, paths: &[PathBuf], deadline: Deadline) -> Vec<PathBuf> {
+    let paths = paths.iter().filter_map(|path| path.strip_prefix(top).ok());
+    let input = paths.flat_map(|path| [b"./", path_bytes(path), b"\0"].concat());
+    let job = Git::new(top, deadline).job().args(["check-ignore", "-z", "--stdin"]);
+    // Its exit code is not 0 if it finds none.
+    let output = job.stdin(Vec::from_iter(input)).run(deadline);
+    let listed = output.map(|output| output.stdout.bytes).unwrap_or_default();
+    let listed = git::records(&listed).filter_map(|path| path.strip_prefix(b"./"));
+    listed.map(|path| top.join(path_from_bytes(path))).collect()
 }
 
 /// Differs after each noted write, so that no verdict from before it holds.

@@ -99,6 +99,21 @@ fn a_verdict_that_never_came_is_owed_at_the_next_prompt_and_stop() {
 }
 
 #[test]
+fn a_run_that_another_replaces_on_a_newer_tree_still_wakes_the_agent() {
+    let project = held(WAIT);
+    project.agent_writes("state.txt", "bad\n");
+    let woken = std::thread::scope(|scope| {
+        stop_and_wake(&project, |_| {
+            await_runs(&project, 1);
+            project.write("notes.txt", "The person's own.\n");
+            scope.spawn(|| project.run(&["check"]));
+            await_runs(&project, 2);
+        })
+    });
+    assert_has(&woken.stderr, "not finished, because gate \"tests\" fails");
+}
+
+#[test]
 fn lost_records_are_told_as_the_turn_ends_and_a_late_pass_still_settles_it() {
     let project = held(WAIT);
     project.agent_writes("state.txt", "fine\n");

@@ -45,7 +45,7 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<Judged>) {
     let mut lingering: BTreeSet<_> = lingering.flat_map(|step| step.act.roots()).cloned().collect();
     if stop.shells_running && lingering.is_empty() {
         // Its start is not on record, as when the person sent it to the background.
-        lingering.extend(trees.iter().map(|tree| tree.report.root.clone()));
+        lingering.insert(session.project.root.clone());
     }
 
     let (inherited, own): (Vec<_>, Vec<_>) =

@@ -33,6 +33,20 @@ fn a_redirection_to_an_ignored_file_in_another_work_tree_is_a_change() {
 }
 
 #[test]
+fn an_ignored_file_is_a_change_beside_a_submodule_and_inside_one() {
+    for dir in [".", "libs/core"] {
+        let files = [(".gitignore", "/state.txt\n"), ("../core/.gitignore", "state.txt\n")];
+        let project = project(&format!("{GATE}dir = {dir:?}\nfiles = [\"state.txt\"]\n"), &files);
+        run(&project, "cd ../core && git init -q && git add -A && git commit -qm Start");
+        run(&project, "git -c protocol.file.allow=always submodule -q add ../core libs/core");
+        project.commit();
+        project.prompt();
+        project.agent_runs(&format!("echo >libs/core/notes.txt; echo bad >{dir}/state.txt"));
+        assert!(project.stop().blocks(), "{dir}");
+    }
+}
+
+#[test]
 fn files_sees_into_a_submodule_also_after_a_commit_there() {
     for pattern in ["libs/core/", "*.txt"] {
         for then in ["true", "git -C libs/core commit -qam Work"] {

@@ -189,3 +189,27 @@ fn the_agents_own_run_proves_nothing_in_another_folder_or_on_stale_products() {
     project.agent_writes("state.txt", "good again\n");
     assert_passes(&project.stop_again());
 }
+
+#[test]
+fn a_new_file_that_is_saved_during_two_runs_and_between_them_is_no_product() {
+    let project = project("[gate.tests]\nrun = \"echo >>draft.txt\"\n", &[]);
+    for text in ["one\n", "two\n"] {
+        project.write("draft.txt", text);
+        project.prompt();
+        project.agent_writes("notes.txt", text);
+        assert_has(project.stop().for_person(), "draft.txt changed while it ran");
+    }
+    project.prompt();
+    project.agent_writes("notes.txt", "three\n");
+    project.stop().assert_silent();
+}
+
+#[test]
+fn a_gate_without_a_cache_is_not_called_flaky_once_its_cause_is_mended_elsewhere() {
+    let project = project("[gate.tests]\nrun = \"test -e ../service\"\ncache = false\n", &[]);
+    project.prompt();
+    project.agent_writes("notes.txt", "harmless\n");
+    assert_has(project.stop().reason(), FAILS);
+    project.agent_runs("touch ../service");
+    project.stop_again().assert_silent();
+}

@@ -122,8 +122,9 @@ impl Simulation {
         let answer = self.ask(&self.stop_event())?;
         if std::fs::remove_file(meddler).is_err() {
             self.note("touch during a gate", &format!("{SOURCE} {during:?}, then {after:?}"));
+            let (id, as_agent_left) = (self.id(), self.oracle.ledger.trees.clone());
             self.changed(Author::Person, tree, &[SOURCE]);
-            self.oracle.ledger.is_touched = true;
+            self.oracle.ledger.touch(id, &as_agent_left);
         }
         self.hear(&answer)?;
         self.oracle.ledger.is_touched = false;

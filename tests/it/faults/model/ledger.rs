@@ -236,6 +236,13 @@ impl Ledger {
         }
     }
 
+    /// A save during a Stop is no work of the agent's, so a row of blocks with no change goes on.
+    pub fn touch(&mut self, id: Id, as_agent_left: &[Files; 2]) {
+        self.is_touched = true;
+        let blocks = self.accounts[id].blocks.iter_mut().rev();
+        blocks.take_while(|it| *it == as_agent_left).for_each(|it| it.clone_from(&self.trees));
+    }
+
     /// The last block may as well have been about the trees as they are now.
     pub fn move_last_block(&mut self, id: Id) {
         let account = &mut self.accounts[id];

@@ -299,7 +299,11 @@ impl Oracle {
     fn another_has_changed(&self, id: Id, tree: Tree, gate: Check) -> bool {
         let (account, files) = (&self.ledger.accounts[id], &self.ledger.trees[tree]);
         let mut changes = self.ledger.changes.iter().filter(|change| change.tree == tree);
-        let last = changes.rfind(|change| !gate.reads_the_same(&change.before, files));
+        // Its own edit counts even if the file had that very text already.
+        let last = changes.rfind(|change| {
+            !gate.reads_the_same(&change.before, files)
+                || change.author == Author::Call(id) && change.paths.iter().any(|it| gate.reads(it))
+        });
         !account.has_lost_state
             && !gate.reads_the_same(&account.stakes[tree].start, files)
             && last.is_some_and(|change| {

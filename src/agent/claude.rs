@@ -184,9 +184,9 @@ fn stop(payload: &Value) -> Stop {
     Stop {
         follows_block: payload["stop_hook_active"] == true,
         planning: payload["permission_mode"] == "plan",
-        shells_running: running
-            .clone()
-            .any(|task| task["type"] == "shell" || task["type"] == "monitor"),
+        shells_running: payload["background_tasks"].is_array().then(|| {
+            running.clone().any(|task| task["type"] == "shell" || task["type"] == "monitor")
+        }),
         agents_running: running.any(|task| {
             // Only these end by themselves and then wake the agent. A dev server is a `shell`.
             let is_agent = task["type"] == "subagent" || task["type"] == "workflow";

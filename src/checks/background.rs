@@ -89,6 +89,12 @@ impl Order {
         state::load(&self.path()).is_some_and(|stored: Self| stored.token == self.token)
     }
 
+    /// One that was ended as outdated may have overwritten it, and that is no cancellation.
+    pub fn is_cancelled(&self) -> bool {
+        state::load(&self.path())
+            .is_none_or(|stored: Self| stored.token != self.token && !stored.is_done)
+    }
+
     pub fn is_running(&self) -> bool {
         lock::is_held(&self.lock_path())
     }

@@ -29,6 +29,8 @@ pub struct Owed {
     pub changed: Option<BTreeSet<PathBuf>>,
     /// Whether the conversation may have made the changes. If not, it is not kept at work for them.
     pub is_agents: bool,
+    /// A command that it left running may have made them.
+    pub has_lingering: bool,
     /// The conversation's last call that may have changed a file.
     pub last_act: Option<Moment>,
     /// Folders that may declare gates, besides those that the tree shows.
@@ -122,7 +124,11 @@ impl Owed {
         written.retain(|path| !changes.paths.contains(path));
         let ignored = match &mut now {
             Some(now) if project.git.is_some() => {
-                let noted = ignored::note(root, written, deadline);
+                // What others wrote makes no check due, but no older verdict may hide it.
+                let theirs =
+                    conversation.others().flat_map(|it| written_paths(&it.journal(), root));
+                let noted = &ignored::note(root, theirs.chain(written.clone()).collect(), deadline)
+                    & &written;
                 now.ignored = ignored::version(root);
                 noted
             }
@@ -152,6 +158,9 @@ impl Owed {
                 .any(|step| step.act.acts() && step.act.roots().contains(root))
                 || debt.has_lost_calls
                 || turn.began.is_none(),
+            has_lingering: journal
+                .iter()
+                .any(|step| matches!(&step.act, Act::Lingers { root: other } if other == root)),
             first_call,
             since_prompt,
             config_dirs: BTreeSet::new(),

@@ -65,7 +65,12 @@ impl Inquiry {
                 Author::Agent | Author::AgentInPart | Author::Unsure => {
                     mode_for(&path, file.author)
                 }
-                Author::Unknown if owed.is_agents && owed.changed_in_turn(&file.path, true) => None,
+                Author::Unknown
+                    if (owed.is_agents || owed.has_lingering)
+                        && owed.changed_in_turn(&file.path, true) =>
+                {
+                    None
+                }
                 Author::Unknown | Author::AnotherConversation | Author::Git => continue,
             };
             match mode.filter(|_| path.is_file()) {

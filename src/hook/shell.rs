@@ -67,7 +67,8 @@ pub fn ended(session: &Session, call: &ShellCall) {
         authors: reach.authors,
         named: reach.named.into_iter().filter(|path| path.to_str().is_some()).collect(),
         left: <_>::default(),
-        in_background: call.in_background || call.command.contains('&') && has_ampersand(),
+        in_background: call.in_background,
+        is_detached: call.command.contains('&') && has_ampersand(),
     };
     let announced = start.or(journal.last()).map(|step| step.at).unwrap_or_default();
     let span = CommandSpan::new(&command, announced, Moment::now());
@@ -75,7 +76,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
         command.named.iter().filter(|path| reach.authors && span.wrote(path)).take(FILES_FOLLOWED);
     command.left =
         written.filter_map(|path| Some((path.clone(), follow(session, path)?))).collect();
-    if reach.acts && !command.in_background {
+    if reach.acts && !command.in_background && !command.is_detached {
         early::resume(session);
     }
     session.note(Act::ShellEnd(command));

@@ -76,8 +76,9 @@ pub struct Stop {
     pub planning: bool,
     /// Another agent of this conversation is still running, and may be writing files.
     pub agents_running: bool,
-    /// A shell command of this conversation is still running in the background.
-    pub shells_running: bool,
+    /// Whether a shell command of this conversation is still running in the background, if the
+    /// client says.
+    pub shells_running: Option<bool>,
     pub block_cap: Option<BlockCap>,
 }
 

@@ -100,6 +100,8 @@ pub struct EndedCommand {
     /// A digest of each named file that it did write, as it left it.
     pub left: BTreeMap<PathBuf, String>,
     pub in_background: bool,
+    /// It left a process behind with `&`, of which no client knows.
+    pub is_detached: bool,
 }
 
 impl Act {

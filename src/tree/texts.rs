@@ -17,7 +17,9 @@ pub fn keep<'a>(root: &Path, files: impl Iterator<Item = (&'a Path, &'a str)>) {
         let kept = state::area("texts").join(id);
         let refresh =
             || std::fs::File::options().append(true).open(&kept)?.set_modified(SystemTime::now());
-        if refresh().is_err()
+        let size = |path: &Path| path.metadata().ok().map(|it| it.len());
+        // A copy of another size was cut short.
+        if (size(&kept) != size(&root.join(path)) || refresh().is_err())
             && written < BYTES_AT_ONCE
             && let Ok(bytes) = fs::read_bounded(&root.join(path), source::SIZE_LIMIT)
             && !bytes.contains(&0)

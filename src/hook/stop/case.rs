@@ -136,7 +136,13 @@ impl Case {
             if session.conversation.first_time(&format!("{:?} {identities:?}", file.path))
                 == Some(false)
             {
-                file.findings.clear();
+                let left = std::mem::take(&mut file.findings);
+                self.for_person.extend(left.first().map(|first| {
+                    format!(
+                        "editgate: a finding is left in a file that may not be the agent's work: {}",
+                        finding_line(first, root)
+                    )
+                }));
             }
         }
         let files = &tree.report.files;

@@ -125,7 +125,7 @@ pub fn unchecked(session: &Session, stop: &Stop, subagent: Option<&String>, caus
 /// The work may be half done, so there is no verdict yet. The changes stay owed.
 fn postpone(session: &Session, stop: &Stop, subagent: Option<&String>) -> Reply {
     let (conversation, mut reply) = (&session.conversation, Reply::default());
-    if subagent.is_none() && conversation.journal().iter().any(|step| step.act.authors()) {
+    if subagent.is_none() && has_waiting_changes(session) {
         let mut turn = conversation.turn();
         turn.postponements += 1;
         conversation.save_turn(&turn);
@@ -140,6 +140,17 @@ fn postpone(session: &Session, stop: &Stop, subagent: Option<&String>) -> Reply 
         reply.for_person.extend((turn.postponements > SILENT_POSTPONEMENTS).then_some(message));
     }
     reply
+}
+
+fn has_waiting_changes(session: &Session) -> bool {
+    let (conversation, journal) = (&session.conversation, session.conversation.journal());
+    // A command such as `git stash` writes nothing of the agent's own, and still changes the tree.
+    let has_changed = |tree| {
+        Owed::unpinned(&tree, conversation, None, session.deadline).is_ok_and(|it| !it.is_nothing())
+    };
+    let roots: BTreeSet<_> = journal.iter().flat_map(|step| step.act.roots()).collect();
+    journal.iter().any(|step| step.act.authors())
+        || roots.into_iter().filter_map(|root| session.work_tree(root)).any(has_changed)
 }
 
 fn own_trees(patience: &Patience, subagent: Option<&String>) -> Result<Vec<Judged>> {

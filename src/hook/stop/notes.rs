@@ -27,7 +27,9 @@ pub fn still_running(trees: &[Judged]) -> Option<String> {
 }
 
 pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> Vec<String> {
-    let mut notes = Vec::new();
+    let void = trees.iter().map(|tree| &tree.report.moved).filter(|moved| !moved.is_empty());
+    let mut notes: Vec<_> = void.map(failure::moved).collect();
+    notes.dedup();
     for tree in trees.iter().filter(|tree| tree.depth != Depth::Inherited) {
         let (project, report) = (&tree.inquiry.project, &tree.report);
         if let Some(left) = tree.pause {
@@ -38,9 +40,6 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
         }
         for check in report.checks.iter().filter(|check| check.is_unfinished()) {
             notes.push(format!("{} did not finish, since another check failed first. It runs with the next change.", failure::name(check)));
-        }
-        if !report.moved.is_empty() {
-            notes.push(failure::moved(&report.moved));
         }
         if !tree.inquiry.owed.is_nothing() {
             notes.extend(local_settings(tree));

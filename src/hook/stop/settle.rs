@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::judge::{Depth, Judged};
 use crate::checks::CheckReport;
+use crate::debt::commands::FILE_CLOCK_TICK;
 use crate::debt::{Debt, own_work, skipped, witness};
 use crate::hook::early;
 use crate::hook::inquiry::Inquiry;
@@ -38,19 +39,23 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<Judged>) {
     let conversation = &session.conversation;
     let journal = conversation.journal();
     let lingering = journal.iter().filter(|step| match &step.act {
-        Act::ShellEnd(command) => command.in_background,
-        Act::Lingers { .. } => stop.shells_running,
+        Act::ShellEnd(command) => {
+            command.is_detached || command.in_background && stop.shells_running != Some(false)
+        }
+        Act::Lingers { .. } => stop.shells_running == Some(true),
         _ => false,
     });
     let mut lingering: BTreeSet<_> = lingering.flat_map(|step| step.act.roots()).cloned().collect();
-    if stop.shells_running && lingering.is_empty() {
+    if stop.shells_running == Some(true) && lingering.is_empty() {
         // Its start is not on record, as when the person sent it to the background.
         lingering.insert(session.project.root.clone());
     }
 
     let (inherited, own): (Vec<_>, Vec<_>) =
         trees.into_iter().partition(|it| it.depth == Depth::Inherited);
-    for tree in inherited.iter().filter(|tree| tree.pause.is_none() && !tree.has_skipped_gates) {
+    let has_verdict =
+        |it: &&Judged| it.pause.is_none() && !it.has_skipped_gates && it.report.moved.is_empty();
+    for tree in inherited.iter().filter(has_verdict) {
         Debt::cover(&tree.report.root, &tree.conversation);
     }
     for tree in own {
@@ -75,6 +80,8 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<Judged>) {
     for tree in lingering.iter().filter_map(|root| session.work_tree(root)) {
         witness::open(&tree);
         conversation.note(None, Act::Lingers { root: tree.root });
+        // So that whatever the command writes after this answer is stamped after the note.
+        std::thread::sleep(FILE_CLOCK_TICK);
     }
     early::end(conversation);
 

@@ -200,3 +200,49 @@ fn a_background_command_stays_owed_though_its_records_are_lost() {
     project.prompt();
     assert_told_of_failure(&project.stop());
 }
+
+#[test]
+fn a_background_command_that_has_ended_leaves_later_saves_to_the_person() {
+    let project = counted("");
+    project.prompt();
+    start_background_command(&project);
+    project.hook("Stop", json!({ "background_tasks": [] })).assert_silent();
+    project.write("state.txt", "bad\n");
+    project.prompt();
+    project.stop().assert_silent();
+}
+
+#[test]
+fn postponements_are_told_after_a_change_that_only_git_made() {
+    let project = counted("");
+    project.write("state.txt", "fine\n");
+    project.prompt();
+    project.agent_runs("git stash -q");
+    let told = [(); 3].map(|()| project.hook("Stop", running("subagent")).for_person().to_owned());
+    assert_eq!(told.map(|it| it.contains("postponed")), [false, false, true]);
+}
+
+#[test]
+fn a_stored_failure_does_not_hide_another_conversations_edit_to_an_ignored_file() {
+    let mut project = counted("");
+    run(&project, "git rm -q --cached state.txt && echo state.txt >.gitignore");
+    project.commit();
+    project.prompt();
+    project.agent_writes("state.txt", "bad\n");
+    assert!(project.stop().blocks() && project.stop_again().blocks());
+    project.session = "other".into();
+    project.prompt();
+    project.agent_writes("state.txt", "good again\n");
+    project.session = "session".into();
+    project.stop_again().assert_silent();
+}
+
+#[test]
+fn a_void_verdict_on_what_another_conversation_left_is_told() {
+    let mut project = super::project("[gate.tests]\nrun = \"echo >>a.txt\"\n", &[("a.txt", "")]);
+    project.prompt();
+    project.agent_writes("notes.txt", "harmless\n");
+    project.session = "other".into();
+    project.prompt();
+    assert_has(project.stop().for_person(), "a.txt changed while it ran");
+}

@@ -112,6 +112,14 @@ impl Oracle {
         Ok(())
     }
 
+    /// The turn ends with checks still running. Of what fails, only a loss can be told by then.
+    pub fn judge_early_release(&mut self, id: Id, told: &str) -> Result<(), Fault> {
+        self.judge_alarms(id, told)?;
+        self.ledger.debts.retain(|debt| debt.must_block || !tells_of_loss(told, debt.tree));
+        self.ledger.accounts[id].silences.clear();
+        Ok(())
+    }
+
     /// The checks that a Stop left running have ended. `reason` is what woke the agent, and `notice`
     /// what the desktop showed.
     pub fn judge_waker(&mut self, id: Id, reason: Option<&str>, notice: &str) -> Result<(), Fault> {

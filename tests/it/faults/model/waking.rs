@@ -25,6 +25,7 @@ impl Simulation {
             };
         }
         self.note("stop: released", &format!("{:?}", answer.for_person()));
+        self.oracle.judge_early_release(self.id(), answer.for_person())?;
         self.rest();
         match self.random.usize(..10) {
             0 => self.end_waker(waker),

@@ -198,7 +198,8 @@ impl Oracle {
             return Err("FALSE ALARM: no record was lost".into());
         }
         let is_news = |line: &&str| {
-            !["last ran", "while it ran", "did not finish"].iter().any(|it| line.contains(it))
+            let no_verdicts = ["last ran", "while it ran", "did not finish", "still running"];
+            !no_verdicts.iter().any(|it| line.contains(it))
         };
         for line in told.lines().filter(is_news) {
             for gate in Check::GATES.into_iter().filter(|gate| names(line, *gate)) {

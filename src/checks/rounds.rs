@@ -57,7 +57,7 @@ pub fn judge(
             last_round = std::mem::take(&mut round.touched);
         }
         round.record(report.moved.is_empty(), after.as_ref());
-        *tree = after.or(tree.take());
+        *tree = after.map(|it| it.tree).or(tree.take());
         if is_final {
             break answers;
         }
@@ -81,12 +81,20 @@ pub fn is_answered(setting: &Setting, checks: &[Check], tree: Option<&JudgedTree
         || !answers.iter().any(|it| it.report.is_unfinished())
 }
 
+/// The tree as the checks left it.
+struct After {
+    tree: JudgedTree,
+    if_committed: Option<Fingerprint>,
+}
+
 /// `None` if no check ran, or nobody else can write to the tree.
-fn look_again(setting: &Setting, before: &JudgedTree) -> Option<(JudgedTree, Touched)> {
+fn look_again(setting: &Setting, before: &JudgedTree) -> Option<(After, Touched)> {
     let (stamps, root) = (before.stamps()?, &setting.project.root);
     let deadline = setting.deadline.max(Deadline::after(TIME_TO_LOOK));
     let unread = || JudgedTree::of(root, before.snapshot.clone(), deadline);
     let after = JudgedTree::take(setting.project, deadline).or_else(|_| unread()).ok()?;
+    // This reads files too, so it comes before the stamps, which show any save up to then.
+    let if_committed = after.snapshot.fingerprint_if_committed(root, &after.files, deadline);
     let mut paths = stamps.touched_since(root, &before.files);
     let differs = |path: &PathBuf| before.files.get(path) != after.files.get(path);
     if after.fingerprint != before.fingerprint {
@@ -96,7 +104,7 @@ fn look_again(setting: &Setting, before: &JudgedTree) -> Option<(JudgedTree, Tou
     }
     let touch = |path| Touch { has_changed: differs(path), left: after.files.get(path).cloned() };
     let touched = paths.iter().map(|path| (path.clone(), touch(path))).collect();
-    Some((after, touched))
+    Some((After { tree: after, if_committed }, touched))
 }
 
 struct Round<'a> {
@@ -140,19 +148,14 @@ impl Round<'_> {
             && self.touched.iter().any(is_rewritten)
     }
 
-    fn record(&self, holds: bool, after: Option<&JudgedTree>) {
+    fn record(&self, holds: bool, after: Option<&After>) {
         let setting = self.setting;
         let mut trees: Vec<Fingerprint> = Vec::new();
         if let Some(before) = self.before.filter(|_| holds) {
             trees.push(before.fingerprint.clone());
             if let Some(after) = after {
-                let JudgedTree { snapshot, files, fingerprint, .. } = after;
-                trees.push(fingerprint.clone());
-                trees.extend(snapshot.fingerprint_if_committed(
-                    &setting.project.root,
-                    files,
-                    setting.deadline,
-                ));
+                trees.push(after.tree.fingerprint.clone());
+                trees.extend(after.if_committed.clone());
                 trees.dedup();
             }
         }

@@ -66,6 +66,8 @@ pub struct Account {
     pub blocks: Vec<[Files; 2]>,
     /// The trees for which it was last woken since that prompt.
     pub woken_for: Option<[Files; 2]>,
+    /// The gates that the person was told had not finished, and would run with the next change.
+    pub unfinished: Vec<Check>,
     /// When each postponed Stop that kept a failure quiet happened.
     pub silences: Vec<Time>,
     pub is_working: bool,
@@ -148,6 +150,11 @@ impl Ledger {
         for (id, account) in self.accounts.iter_mut().enumerate() {
             if account.has_lost_state {
                 account.stakes[tree].rigours.push(Rigour::of(files));
+            }
+            // Such a save cannot be seen, so a row of blocks with no change goes on.
+            if author == Author::Person && paths == [IGNORED] {
+                let blocks = account.blocks.iter_mut().rev();
+                blocks.take_while(|it| it[tree] == before).for_each(|it| it[tree] = files.clone());
             }
             let is_debtor = match author {
                 Author::Person => account.is_working && account.home == tree && paths != [IGNORED],

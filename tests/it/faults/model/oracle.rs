@@ -80,6 +80,15 @@ impl Oracle {
         if is_void && !self.ledger.is_touched {
             return Err("FALSE ALARM: nothing was touched while the checks ran".into());
         }
+        let is_unfinished = |gate: &Check| {
+            told.lines().any(|line| names(line, *gate) && line.contains("did not finish"))
+        };
+        let account = &mut self.ledger.accounts[id];
+        let mut stakes = account.stakes.iter().zip(&self.ledger.trees);
+        if stakes.all(|(stake, files)| stake.has_acted || files.is_empty()) {
+            account.unfinished.clear();
+        }
+        account.unfinished.extend(Check::GATES.into_iter().filter(is_unfinished));
         let mut kept = Vec::new();
         for mut debt in std::mem::take(&mut self.ledger.debts) {
             let is_told = gives_way || tells_of(told, debt.check) || tells_of_loss(told, debt.tree);
@@ -292,6 +301,7 @@ impl Oracle {
                 || path.ends_with(SETTINGS)
         };
         self.has_no_start(id, tree)
+            || self.ledger.accounts[id].unfinished.contains(&gate)
             || self.ledger.open_changes(tree).any(|change| change.paths.iter().any(calls_for_it))
     }
 

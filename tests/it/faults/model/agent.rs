@@ -88,7 +88,11 @@ impl Simulation {
         let edit = self.visible_edit(self.windows[0].cwd);
         self.note_edit("MCP call", &edit);
         self.act(edit.tree);
+        let earlier = self.oracle.ledger.debts.len();
         self.apply(Author::Call(self.id()), &edit);
+        for debt in &mut self.oracle.ledger.debts[earlier..] {
+            debt.blocks_once = debt.check == Check::Types;
+        }
         let input = json!({ "relative_path": edit.path, "body": edit.text });
         let call = json!({ "tool_name": "mcp__code__replace", "tool_input": input });
         self.send("PostToolBatch", json!({ "tool_calls": [call] }))

@@ -33,6 +33,8 @@ pub struct Debt {
     pub author: Author,
     /// Whether the debtor must be blocked. Otherwise it is enough that the person is told.
     pub must_block: bool,
+    /// Its call may only have read the file, so the finding blocks once and is then told.
+    pub blocks_once: bool,
     /// The person was told that its verdict is void. It is due when the debtor next changes a file.
     pub awaits_a_change: bool,
     /// The person has heard of it at another conversation's Stop, while the debtor was at work.
@@ -174,6 +176,7 @@ impl Ledger {
                     debtor: id,
                     author,
                     must_block,
+                    blocks_once: false,
                     awaits_a_change: false,
                     is_told: false,
                     before,

@@ -61,10 +61,13 @@ impl Oracle {
                 return Err(format!("BLAME: another conversation changed what {gate:?} reads"));
             }
         }
-        for finding in findings {
-            if !trees.iter().any(|tree| self.may_be_new(id, *tree, &finding)) {
+        for finding in &findings {
+            if !trees.iter().any(|tree| self.may_be_new(id, *tree, finding)) {
                 return Err(format!("FALSE BLOCK: the finding about {finding} is old or untrue"));
             }
+        }
+        for debt in self.ledger.debts.iter_mut().filter(|debt| debt.debtor == id) {
+            debt.must_block &= !debt.blocks_once || findings.is_empty();
         }
         let trees = self.ledger.trees.clone();
         self.ledger.accounts[id].blocks.push(trees);

@@ -69,7 +69,7 @@ impl Order {
     /// Starts its process, in place of any for an earlier order. False if that cannot be done.
     pub fn place(&self) -> bool {
         let start = || {
-            state::save(&self.path(), self)?;
+            self.exclusively(|| state::save(&self.path(), self))?;
             let job = Job::new(std::env::current_exe()?, &self.root).args(["background"]);
             job.args([self.path().as_os_str(), self.token.to_string().as_ref()]).detach()
         };
@@ -84,15 +84,18 @@ impl Order {
         order.stands().then_some((order, lock))
     }
 
-    /// Whether it has been neither cancelled nor replaced.
-    pub fn stands(&self) -> bool {
-        state::load(&self.path()).is_some_and(|stored: Self| stored.token == self.token)
+    /// Its file, unless it has been cancelled or replaced.
+    fn stored(&self) -> Option<Self> {
+        state::load(&self.path()).filter(|stored: &Self| stored.token == self.token)
     }
 
-    /// One that was ended as outdated may have overwritten it, and that is no cancellation.
-    pub fn is_cancelled(&self) -> bool {
-        state::load(&self.path())
-            .is_none_or(|stored: Self| stored.token != self.token && !stored.is_done)
+    pub fn stands(&self) -> bool {
+        self.stored().is_some()
+    }
+
+    /// Whether it stands and is not yet done.
+    pub fn is_wanted(&self) -> bool {
+        self.stored().is_some_and(|stored| !stored.is_done)
     }
 
     pub fn is_running(&self) -> bool {
@@ -113,14 +116,20 @@ impl Order {
     }
 
     pub fn mark_done(&self) {
-        match self.purpose {
-            _ if !self.stands() => {}
-            Purpose::Early => self.cancel(),
+        let done = Self { is_done: true, ..self.clone() };
+        let _ = self.exclusively(|| match self.purpose {
+            _ if !self.stands() => Ok(()),
+            Purpose::Early => std::fs::remove_file(self.path()),
             // Whoever waits for it must be able to tell its end from a cancellation.
-            Purpose::Finish => {
-                drop(state::save(&self.path(), &Self { is_done: true, ..self.clone() }))
-            }
-        }
+            Purpose::Finish => state::save(&self.path(), &done),
+        });
+    }
+
+    /// So that an order that ends never overwrites its successor, or its own cancellation.
+    fn exclusively<T>(&self, change: impl FnOnce() -> T) -> T {
+        let path = state::lock_path([path_bytes(&self.path()), b"file"]);
+        let _lock = lock::acquire(&path, Deadline::after(TIME_TO_END));
+        change()
     }
 
     pub fn is_done(&self) -> bool {
@@ -128,7 +137,7 @@ impl Order {
     }
 
     pub fn cancel(&self) {
-        let _ = std::fs::remove_file(self.path());
+        let _ = self.exclusively(|| std::fs::remove_file(self.path()));
     }
 
     /// Returns once its children have ended, so that they hold no port or database any more.

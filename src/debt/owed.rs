@@ -125,10 +125,8 @@ impl Owed {
         let ignored = match &mut now {
             Some(now) if project.git.is_some() => {
                 // What others wrote makes no check due, but no older verdict may hide it.
-                let theirs =
-                    conversation.others().flat_map(|it| written_paths(&it.journal(), root));
-                let noted = &ignored::note(root, theirs.chain(written.clone()).collect(), deadline)
-                    & &written;
+                let all = &written_by(conversation.others(), root) | &written;
+                let noted = &ignored::note(root, all, deadline) & &written;
                 now.ignored = ignored::version(root);
                 noted
             }
@@ -239,10 +237,13 @@ fn tree_as_made(project: &Project, since: Moment, deadline: Deadline) -> Option<
 /// For a command that is run in the middle of a turn, so that no older pass hides such a write.
 pub fn note_ignored_writes(project: &Project, deadline: Deadline) {
     if project.git.is_some() {
-        let journals = Conversation::all(project.identity()).map(|it| it.journal());
-        let written = journals.flat_map(|journal| written_paths(&journal, &project.root));
-        ignored::note(&project.root, written.collect(), deadline);
+        let written = written_by(Conversation::all(project.identity()), &project.root);
+        ignored::note(&project.root, written, deadline);
     }
+}
+
+fn written_by(conversations: impl Iterator<Item = Conversation>, root: &Path) -> BTreeSet<PathBuf> {
+    conversations.flat_map(|it| written_paths(&it.journal(), root)).collect()
 }
 
 /// The relative paths in this work tree that the steps name as written or deleted.

@@ -52,7 +52,7 @@ fn watch(order: &Order, watched: &OnceLock<Watched>) -> ! {
             && text_digest(path) != *digest
     };
     let is_outdated = || watched.get().is_some_and(|files| files.iter().any(is_saved_since));
-    while order.stands() && !order.is_done() && !is_outdated() {
+    while order.is_wanted() && !is_outdated() {
         std::thread::sleep(POLL);
     }
     order.mark_done();

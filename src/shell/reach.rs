@@ -96,13 +96,18 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
         Vec::from_iter(paths.iter().map(|path| fs::resolve(path)).collect::<BTreeSet<_>>())
     });
     // A test run whose output goes to a log elsewhere has still written nothing here.
-    let is_here = |path: &PathBuf| {
-        let cwd = fs::resolve(cwd);
-        let Some(own) = WorkTree::containing(&cwd) else { return path.starts_with(cwd) };
-        path.starts_with(own.root)
+    let authors = authors || !named.is_empty() && any_in_project(&named, &fs::resolve(cwd));
+    Footprint { acts, authors, dirs, named }
+}
+
+/// Whether one of the paths is in a work tree of the repository around `cwd`, or else under `cwd`.
+fn any_in_project(paths: &[PathBuf], cwd: &Path) -> bool {
+    let own = WorkTree::containing(cwd);
+    paths.iter().any(|path| {
+        let Some(own) = &own else { return path.starts_with(cwd) };
+        path.starts_with(&own.root)
             || WorkTree::containing(path).is_some_and(|it| it.common_dir == own.common_dir)
-    };
-    Footprint { acts, authors: authors || named.iter().any(is_here), dirs, named }
+    })
 }
 
 fn only_reads(command: &ShellCommand) -> bool {

@@ -80,6 +80,8 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<Judged>) {
     for tree in lingering.iter().filter_map(|root| session.work_tree(root)) {
         witness::open(&tree);
         conversation.note(None, Act::Lingers { root: tree.root });
+    }
+    if !lingering.is_empty() {
         // So that whatever the command writes after this answer is stamped after the note.
         std::thread::sleep(FILE_CLOCK_TICK);
     }

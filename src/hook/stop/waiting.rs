@@ -74,7 +74,7 @@ impl<'a> Patience<'a> {
         };
         order.wait(is_enough);
         // The waker leaves it to the next Stop if somebody cancelled the run.
-        let is_left = is_enough() && !order.is_done() || self.is_waker && order.is_cancelled();
+        let is_left = is_enough() && !order.is_done() || self.is_waker && !order.stands();
         if !is_left {
             order.cancel();
         }
@@ -105,7 +105,7 @@ pub fn stand_by(session: &Session) -> Option<Lock> {
         Order::of(conversation).into_iter().filter(|it| it.purpose == Purpose::Finish).collect();
     orders.iter().for_each(|order| order.wait(|| is_superseded(session)));
     let has_ended =
-        !is_superseded(session) && !orders.is_empty() && !orders.iter().any(Order::is_cancelled);
+        !is_superseded(session) && !orders.is_empty() && orders.iter().all(Order::stands);
     has_ended.then(|| {
         orders.iter().for_each(Order::cancel);
         standing_by

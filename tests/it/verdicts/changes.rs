@@ -32,14 +32,18 @@ fn a_redirection_to_an_ignored_file_in_another_work_tree_is_a_change() {
     assert_has(project.stop().reason(), FAILS);
 }
 
+fn add_core_as_submodule(project: &Sandbox) {
+    run(project, "cd ../core && git init -q && git add -A && git commit -qm Start");
+    run(project, "git -c protocol.file.allow=always submodule -q add ../core libs/core");
+    project.commit();
+}
+
 #[test]
 fn an_ignored_file_is_a_change_beside_a_submodule_and_inside_one() {
     for dir in [".", "libs/core"] {
         let files = [(".gitignore", "/state.txt\n"), ("../core/.gitignore", "state.txt\n")];
         let project = project(&format!("{GATE}dir = {dir:?}\nfiles = [\"state.txt\"]\n"), &files);
-        run(&project, "cd ../core && git init -q && git add -A && git commit -qm Start");
-        run(&project, "git -c protocol.file.allow=always submodule -q add ../core libs/core");
-        project.commit();
+        add_core_as_submodule(&project);
         project.prompt();
         project.agent_runs(&format!("echo >libs/core/notes.txt; echo bad >{dir}/state.txt"));
         assert!(project.stop().blocks(), "{dir}");
@@ -52,9 +56,7 @@ fn files_sees_into_a_submodule_also_after_a_commit_there() {
         for then in ["true", "git -C libs/core commit -qam Work"] {
             let gate = format!("{GATE}dir = \"libs/core\"\nfiles = [{pattern:?}]\n");
             let project = project(&gate, &[("../core/state.txt", "good\n")]);
-            run(&project, "cd ../core && git init -q && git add -A && git commit -qm Start");
-            run(&project, "git -c protocol.file.allow=always submodule -q add ../core libs/core");
-            project.commit();
+            add_core_as_submodule(&project);
             project.prompt();
             project.agent_runs(&format!("echo bad >libs/core/state.txt && {then}"));
             assert!(project.stop().blocks(), "{pattern}, {then}");

@@ -166,9 +166,7 @@ impl Ledger {
             let has_findings = matches!(author, Author::Call(_) | Author::Background(_));
             let checks = Check::all().filter(|check| *check != Check::Types || has_findings);
             for check in checks.filter(|check| is_debtor && !check.reads_the_same(&before, files)) {
-                // Without the records, a finding cannot be shown to be the agent's.
-                let must_block = matches!(author, Author::Call(_) | Author::Checkout(_))
-                    && !(check == Check::Types && account.has_lost_state);
+                let must_block = matches!(author, Author::Call(_) | Author::Checkout(_));
                 let before = [account.stakes[tree].start.clone(), before.clone()];
                 self.debts.push(Debt {
                     tree,

@@ -128,7 +128,6 @@ impl Oracle {
     pub fn judge_early_release(&mut self, id: Id, told: &str) -> Result<(), Fault> {
         self.judge_alarms(id, told)?;
         self.ledger.debts.retain(|debt| debt.must_block || !tells_of_loss(told, debt.tree));
-        self.ledger.accounts[id].silences.clear();
         Ok(())
     }
 
@@ -155,6 +154,7 @@ impl Oracle {
             }
         }
         self.forget_what_passes(|_| true);
+        self.ledger.accounts[id].silences.clear();
         Ok(())
     }
 

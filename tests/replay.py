@@ -274,6 +274,8 @@ def seed_breakages(agent: Agent, judge: Judge, tip: str, args: argparse.Namespac
         broken = ("blocked with the cause", "blocked without the cause", "missed")
         if sum(verdicts[it] for it in broken) >= args.breakages:
             break
+        if kind not in args.kinds:
+            continue
         print(f"{kind} in {path}", flush=True)
         agent.begin(tip)
         agent.write(path, text)
@@ -301,6 +303,13 @@ def main() -> None:
     parser.add_argument("--install", metavar="COMMAND", help="installs what each commit needs")
     parser.add_argument("--commits", type=int, default=20)
     parser.add_argument("--breakages", type=int, default=20)
+    parser.add_argument(
+        "--kinds",
+        nargs="+",
+        choices=PYTHON_BREAKAGES,
+        default=PYTHON_BREAKAGES,
+        help="the kinds of breakage to make, for a project that lacks a type check or tests",
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--push", action="store_true", help="also push each commit")
     args = parser.parse_args()

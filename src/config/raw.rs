@@ -40,8 +40,9 @@ pub struct RawConfig {
 #[serde(default, rename_all = "kebab-case")]
 #[schemars(deny_unknown_fields)]
 pub struct EditSettings {
-    /// For the whole hook.
-    pub timeout: Limit,
+    /// For the whole hook, and elsewhere for each file. Without it, that is 20 seconds, and a
+    /// built-in linter that no edit is waiting for has two minutes.
+    pub timeout: Option<Limit>,
     /// A linter or checker that takes longer answers with a later event.
     pub wait: Wait,
     pub when: When,
@@ -49,10 +50,21 @@ pub struct EditSettings {
     pub lines: Lines,
 }
 
+impl EditSettings {
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Limit::seconds(20)).0
+    }
+
+    /// A linter that loads a large project's types needs more than an edit can spare.
+    pub fn unhurried_timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Limit::seconds(120)).0
+    }
+}
+
 impl Default for EditSettings {
     fn default() -> Self {
         Self {
-            timeout: Limit::seconds(20),
+            timeout: None,
             wait: Wait::AtMost(Duration::from_secs(2)),
             when: When::Edit,
             lint_fixes: LintFixes::Safe,

@@ -17,7 +17,7 @@ pub fn judge(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
     let FileJob { plan, mode, .. } = job;
     let mut report =
         FileReport { path: plan.path.clone(), troubles: plan.troubles.clone(), ..<_>::default() };
-    let deadline = deadline.within(plan.config.edit.timeout.0);
+    let deadline = deadline.within(job.time_limit());
     // Only saves work: of several hooks for one file, the later ones find it done.
     let lock = (mode.writes() && plan.has_tools())
         .then(|| lock::acquire(&state::lock_path([fs::path_bytes(&plan.path)]), deadline));

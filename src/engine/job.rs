@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use super::markers;
 use crate::catalog::{self, Role};
@@ -70,6 +71,14 @@ impl<'a> FileJob<'a> {
         let has_work = has_work && !path.is_symlink();
         let name = project.show(path);
         Ok(has_work.then(|| FileJob { plan, name, baseline, mode, is_read_with_lf: false }))
+    }
+
+    /// The time that all its tools have together.
+    pub fn time_limit(&self) -> Duration {
+        match self.mode {
+            Mode::AfterEdit => self.plan.config.edit.timeout(),
+            Mode::Late | Mode::Fix | Mode::Check => self.plan.config.edit.unhurried_timeout(),
+        }
     }
 }
 

@@ -159,11 +159,12 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             && tool.spec.role != Role::Formatter
             && position.is_some_and(|at| fixers[at + 1..].iter().any(may_format));
         let may_be_late = position.is_none() || is_built_in_linter(tool);
+        let deadline =
+            if is_before_formatter { self.deadline_before_formatter } else { self.deadline };
         Allowance {
-            deadline: if is_before_formatter {
-                self.deadline_before_formatter
-            } else {
-                self.deadline
+            deadline: match is_built_in_linter(tool) {
+                true => deadline,
+                false => deadline.within(self.job.plan.config.edit.timeout()),
             },
             wanted_by: if may_be_late { self.wanted_by } else { Deadline::never() },
         }

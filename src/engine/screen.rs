@@ -53,7 +53,7 @@ pub fn clean_files(plans: &[&FilePlan], deadline: Deadline) -> Vec<bool> {
 
 /// What the cache leaves open, or `None` for a file that has to go the usual way.
 fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<Doubt<'_>>> {
-    let (file, timeout) = (&*plan.path, plan.config.edit.timeout.0);
+    let (file, timeout) = (&*plan.path, plan.config.edit.timeout());
     let text = source::read(file)
         .ok()
         .filter(|text| !deadline.has_passed() && !markers::are_suspected(text))?;

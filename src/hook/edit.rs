@@ -136,7 +136,7 @@ pub fn at_start(session: &Session, project: &Project, relative: &Path) -> Earlie
 }
 
 fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: Reply) -> Reply {
-    let Some(timeout) = work.iter().map(|(job, _)| job.plan.config.edit.timeout.0).max() else {
+    let Some(timeout) = work.iter().map(|(job, _)| job.plan.config.edit.timeout()).max() else {
         return reply;
     };
     let deadline = session.deadline.within(timeout);

@@ -24,7 +24,7 @@ impl WiringNeeds {
     pub fn of(configs: &[&Config]) -> Self {
         let longest = |limit: fn(&Config) -> Duration| configs.iter().map(|c| limit(c)).max();
         Self {
-            edit: longest(|config| config.edit.timeout.0).unwrap_or_default(),
+            edit: longest(|config| config.edit.timeout()).unwrap_or_default(),
             stop: longest(|config| config.stop.timeout.0).unwrap_or_default(),
             wakes: configs.iter().any(|config| config.stop.wait != Wait::All),
             unlimited_blocks: configs.iter().any(|c| c.stop.max_blocks == BlockLimit::Unlimited),

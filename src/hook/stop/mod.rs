@@ -44,7 +44,9 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
     if case.faults.is_empty() && !is_unfinished && subagent.is_none() {
         let mut inherited = inherited_trees(&patience)?;
         case.for_person.extend(Case::of(session, &mut inherited, &blocks).for_person);
-        case.for_person.dedup();
+        // Both conversations may have met the same things.
+        let mut told = BTreeSet::new();
+        case.for_person.retain(|note| told.insert(note.clone()));
         trees.extend(inherited);
     }
 

@@ -54,6 +54,15 @@ fn an_edit_goes_on_without_a_slow_linter_whose_fixes_and_findings_come_at_stop()
 }
 
 #[test]
+fn at_stop_a_linter_may_take_longer_than_an_edit_could_spare() {
+    let project = with_slow_eslint(16)
+        .with_config("edit.when = 'stop'\nlang.javascript.fix = ['eslint', 'prettier']");
+    project.prompt();
+    project.agent_writes("a.js", "export const f = (slow) => slow == 1;\n");
+    assert_has(project.stop().reason(), "eqeqeq");
+}
+
+#[test]
 fn an_edit_waits_for_formatters_and_the_users_own_fixers_but_not_for_checkers() {
     let config = "lang.python = { fix = ['own', 'ruff-format'], check = ['fussy'] }
         tool.own = { command = './own', stdin = true, role = 'linter' }

@@ -30,6 +30,22 @@ fn after_an_interruption_and_clear_the_person_is_told() {
 }
 
 #[test]
+fn what_holds_for_both_conversations_is_told_once() {
+    let mut project = counted("[gate.luck]\nrun = \"test -e ../luck\"\n");
+    project.prompt();
+    project.agent_writes("a.py", "import os  # noqa\n");
+    assert!(project.stop().blocks());
+    run(&project, "rm a.py; touch ../luck");
+    project.session = "second".into();
+    project.prompt();
+    project.agent_writes("a.py", "import os  # noqa\n");
+    let stop = project.stop();
+    for note in ["may be flaky", "a.py:1"] {
+        assert_eq!(stop.for_person().matches(note).count(), 1, "{stop:?}");
+    }
+}
+
+#[test]
 fn after_clear_what_was_left_is_told_even_if_it_was_committed() {
     let mut project = counted("files = [\"state.txt\"]\n");
     project.prompt();

@@ -74,6 +74,11 @@ pub fn waits_for_stop(runs: &FileRuns, tool: &Tool) -> bool {
     }
 }
 
+/// The next edit may use the import. Plugins remove them under no rule that could be held.
+pub fn removes_too_early(runs: &FileRuns, text: &str, fixed: &str) -> bool {
+    runs.holds_unfinished() && imports::are_only_dropped(text, fixed)
+}
+
 fn take_turn(runs: &FileRuns, tool: &Tool, text: &str) -> (Option<String>, FixerTurn) {
     let result = runs.fix(tool, text);
     let narrowed = match &result {
@@ -115,8 +120,7 @@ pub fn narrow(
     };
     match earlier {
         Earlier::Unknown => Narrowed::Withheld,
-        // The next edit may use the import. Plugins remove them under no rule that could be held.
-        _ if runs.holds_unfinished() && imports::are_only_dropped(text, whole) => {
+        _ if removes_too_early(runs, text, whole) => {
             partial::layout_only(&fixer, earlier.text().unwrap_or_default(), text, whole)
         }
         Earlier::New => Narrowed::Whole(whole.to_owned()),

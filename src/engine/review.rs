@@ -80,13 +80,14 @@ fn left_by_fixer(
     turn: &FixerTurn,
     text: &str,
 ) -> Result<Vec<Finding>, Setback> {
-    let left = match &turn.result {
-        Ok(whole) => &whole.findings,
+    let whole = match &turn.result {
+        Ok(whole) => whole,
         Err(Setback::Refused(Refusal::Syntax(_))) => {
             return ask(runs, tool, text, |text| runs.fix(tool, text)).map(|_| Vec::new());
         }
         Err(setback) => return Err(setback.clone()),
     };
+    let left = &whole.findings;
     let report = |text: &str| runs.report(tool, text);
     let can_report =
         !tool.spec.check_command.0.is_empty() || !tool.spec.report_command.0.is_empty();
@@ -95,6 +96,10 @@ fn left_by_fixer(
     let mut found = match runs.known_findings(tool, text) {
         Some(found) => found,
         None if left.is_empty() && !has_unfixed => Vec::new(),
+        // What it has left is in a text that will not be written.
+        None if !can_report && fixing::removes_too_early(runs, &turn.input, &whole.text) => {
+            Vec::new()
+        }
         None => ask(runs, tool, text, report)?.findings,
     };
     if fixing::waits_for_stop(runs, tool) {

@@ -100,6 +100,19 @@ fn an_unused_import_waits_for_stop() {
 }
 
 #[test]
+fn a_suppression_and_a_second_import_wait_for_the_edit_that_needs_them() {
+    let project = python();
+    project.write("ruff.toml", "lint.extend-select = ['RUF100']\n");
+    project.prompt();
+    let text = "import os\n\na = 1  # noqa: F821\nb = 1  # noqa: F821\n\n\ndef f():\n    import os\n\n    return os\n";
+    project.agent_writes("a.py", text).assert_silent();
+    project.agent_edits("a.py", "a = 1", "a = os.sep + injected").assert_silent();
+    assert!(!project.stop().blocks());
+    let finished = text.replace("a = 1", "a = os.sep + injected");
+    assert_eq!(project.read("a.py"), finished.replace("b = 1  # noqa: F821", "b = 1"));
+}
+
+#[test]
 fn let_waits_for_stop_and_suppressions_survive() {
     let project = web("node");
     let kept = "// eslint-disable-next-line prefer-const\nlet kept = 0;\n";

@@ -1,4 +1,5 @@
-//! Tells from two texts, in any common language, that a fixer has removed an import.
+//! Tells from two texts, in any common language, that a fixer has removed an import. In Markdown,
+//! the definition of a link is one.
 
 use std::collections::HashSet;
 
@@ -6,8 +7,20 @@ use super::piece::depth;
 
 const STARTS: [&str; 5] = ["import ", "import{", "from ", "use ", "using "];
 
-/// Whether the import statements lose a name and gain none. Sorting and merging them loses none.
 pub fn are_only_dropped(text: &str, fixed: &str) -> bool {
+    lose_a_name(text, fixed)
+        || link_definitions(fixed).count() < link_definitions(text).count()
+            && link_definitions(text).any(|label| !fixed.contains(label))
+}
+
+/// Each is the start of a line such as `[label]: https://example.com`, up to the colon.
+fn link_definitions(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().filter(|line| line.starts_with('['));
+    lines.filter_map(|line| Some(&line[..line.find("]: ")? + 2]))
+}
+
+/// Whether the import statements lose a name and gain none. Sorting and merging them loses none.
+fn lose_a_name(text: &str, fixed: &str) -> bool {
     let (before, after) = (imported(text), imported(fixed));
     if after.len() >= before.len() || !after.is_subset(&before) {
         return false;

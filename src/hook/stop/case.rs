@@ -199,10 +199,10 @@ impl Case {
         // A test that was wrong is rightly changed, so these are for the person to judge.
         all.extend(tree.eased.iter().map(|(path, weakened)| show(path, weakened).1));
         if !all.is_empty() {
-            self.for_person.push(format!(
-                "editgate: this turn loosened checks:\n{}",
-                list(&all, 2 * LIST_BUDGET)
-            ));
+            let who =
+                if tree.depth == Depth::Inherited { "another conversation" } else { "this turn" };
+            let all = list(&all, 2 * LIST_BUDGET);
+            self.for_person.push(format!("editgate: {who} loosened checks:\n{all}"));
         }
         if !since_block.is_empty() {
             self.faults.push("checks were loosened after the last block".to_owned());

@@ -43,6 +43,10 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
     let is_unfinished = trees.iter().any(|tree| tree.is_released);
     if case.faults.is_empty() && !is_unfinished && subagent.is_none() {
         let mut inherited = inherited_trees(&patience)?;
+        for theirs in &mut inherited {
+            let own = trees.iter().filter(|own| own.report.root == theirs.report.root);
+            theirs.weakened.retain(|it| !own.clone().any(|own| own.weakened.contains(it)));
+        }
         case.for_person.extend(Case::of(session, &mut inherited, &blocks).for_person);
         // Both conversations may have met the same things.
         let mut told = BTreeSet::new();

@@ -79,6 +79,21 @@ fn a_formatters_plugin_removes_unused_imports_only_at_stop() {
 }
 
 #[test]
+fn a_link_definition_waits_for_the_edit_that_uses_it() {
+    for tool in ["markdownlint", "markdownlint-cli2"] {
+        let project = listing("markdown", &[tool]).with_node("node-tools");
+        project.prompt();
+        let used = "# T\n\nText.\n\n[1]: https://example.com/1\n";
+        project
+            .agent_writes("a.md", &format!("{used}[2]: https://example.com/2\n"))
+            .assert_silent();
+        project.agent_edits("a.md", "Text", "[Text][1]").assert_silent();
+        assert!(!project.stop().blocks());
+        assert_eq!(project.read("a.md"), used.replace("Text", "[Text][1]"), "{tool}");
+    }
+}
+
+#[test]
 fn a_leftover_conflict_marker_is_reported_at_stop_and_never_formatted() {
     let conflict = "# T\n\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> side\n";
     for (path, left, line) in [

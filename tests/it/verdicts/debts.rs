@@ -34,13 +34,14 @@ fn what_holds_for_both_conversations_is_told_once() {
     let mut project = counted("[gate.luck]\nrun = \"test -e ../luck\"\n");
     project.prompt();
     project.agent_writes("a.py", "import os  # noqa\n");
+    project.agent_writes("b.py", "import os  # noqa\n");
     assert!(project.stop().blocks());
     run(&project, "rm a.py; touch ../luck");
     project.session = "second".into();
     project.prompt();
     project.agent_writes("a.py", "import os  # noqa\n");
     let stop = project.stop();
-    for note in ["may be flaky", "a.py:1"] {
+    for note in ["may be flaky", "a.py:1", "another conversation loosened checks:\nb.py:1"] {
         assert_eq!(stop.for_person().matches(note).count(), 1, "{stop:?}");
     }
 }

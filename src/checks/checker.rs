@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::check::takes_files;
 use super::outcome::Outcome;
-use crate::catalog::Role;
+use crate::catalog::{Role, Scope};
 use crate::engine::invoke::{Refusal, Task, invoke};
 use crate::engine::{self, command};
 use crate::model::{Deadline, Finding, Trouble};
 use crate::plan::{ProjectRun, Tool, source};
-use crate::sys::paths;
+use crate::sys::{parallel, paths};
 
 /// More would not fit on every system's command line.
 const FILES_IN_A_COMMAND: usize = 200;
@@ -22,11 +22,16 @@ fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Troubl
     let tool = &run.tool;
     let files: Vec<&Path> =
         run.files.iter().map(PathBuf::as_path).filter(|it| it.exists()).collect();
-    let is_for_one_file = tool.spec.stdin || !matches!(tool.spec.role, Role::Checker | Role::Any);
+    let is_for_one_file = tool.spec.stdin
+        || tool.spec.scope == Scope::File
+        || !matches!(tool.spec.role, Role::Checker | Role::Any);
     let mut found = Vec::new();
     if is_for_one_file {
-        for file in files {
-            found.extend(in_one_file(tool, file, deadline)?);
+        // A few at a time, so that a tool that is broken is not tried on all the rest.
+        for some in files.chunks(parallel::width_for(files.len()).max(1)) {
+            for in_file in parallel::map(some, some.len(), |it| in_one_file(tool, it, deadline)) {
+                found.extend(in_file?);
+            }
         }
     } else {
         let batches: Vec<&[&Path]> = match takes_files(run) {
@@ -52,7 +57,7 @@ fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Troubl
     Ok(found)
 }
 
-/// For a tool that was moved to Stop. Its own command may want stdin, or would write the file.
+/// For a tool that is made for one file. Its own command may want stdin, or would write the file.
 fn in_one_file(tool: &Tool, file: &Path, deadline: Deadline) -> Result<Vec<Finding>, Trouble> {
     let Ok(text) = source::read(file) else { return Ok(Vec::new()) };
     let found = match invoke(tool, file, &text, Task::Check, deadline) {

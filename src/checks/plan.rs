@@ -9,7 +9,7 @@ use super::setting::Trigger;
 use crate::config::{Gate, Occasion, Problem};
 use crate::engine::{FileJob, Mode};
 use crate::model::{CheckId, Earlier};
-use crate::plan::{FilePlan, Project, plan_file, project_runs};
+use crate::plan::{FilePlan, Project, plan_file, project_runs, relinting};
 use crate::sys::parallel;
 use crate::tree::{Files, walk};
 
@@ -81,7 +81,13 @@ pub fn plan<'a>(
     let others: Vec<_> =
         subject.others.iter().filter_map(|it| plan_file(project, it).ok()).collect();
     let plans: Vec<&FilePlan> = files.iter().map(|job| &job.plan).chain(&others).collect();
-    for run in project_runs(project, &plans) {
+    let mut runs = project_runs(project, &plans);
+    // Before Stop, its findings would include those that are only true of finished code.
+    if trigger != Trigger::Early {
+        let changed = subject.files.iter().map(|(path, _)| path).chain(&subject.others);
+        runs.extend(relinting(project, changed, &subject.earlier));
+    }
+    for run in runs {
         tracing::debug!("checker {} is due in {}", run.tool.name, project.show(&run.tool.dir));
         checks.push(Check::of_checker(run, root));
     }

@@ -22,7 +22,7 @@ pub use folder::Folder;
 pub use listing::files_of;
 pub use memo::forget;
 pub use project::{Loaded, Project};
-pub use project_runs::{ProjectRun, project_runs};
+pub use project_runs::{ProjectRun, project_runs, relinting};
 pub use select::plan_file;
 pub use tool::Tool;
 pub use unserved::unserved_kinds;

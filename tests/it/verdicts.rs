@@ -7,6 +7,7 @@ mod checkers;
 mod debts;
 mod gates;
 mod limits;
+mod linters;
 mod scale;
 
 use serde_json::{Value, json};

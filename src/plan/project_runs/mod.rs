@@ -2,6 +2,7 @@
 //! changed code is used, and with the project's own command where there is one.
 
 mod dependents;
+mod linters;
 mod python;
 mod python_imports;
 mod run;
@@ -11,6 +12,7 @@ mod typescript;
 
 use std::cell::LazyCell;
 
+pub use linters::relinting;
 pub use run::ProjectRun;
 use run::{Runs, type_checker};
 

@@ -25,12 +25,13 @@ def test_answer():
 
 def turn(bench: Bench) -> Iterator[Row]:
     project = bench.large
+    # Or the edits of other rows would still be owed their checks.
+    project.hook(project.event("Stop"))
     project.write("formatters.toml", '[gate.tests]\nrun = "false"\n')
     project.commit()
 
     def send(name: str, number: int) -> tuple[float, str]:
-        # In a conversation of its own, since the edits of other rows would still be pending.
-        return project.hook(project.event(name, session_id="turns", prompt_id=str(number)))
+        return project.hook(project.event(name, prompt_id=str(number)))
 
     def start(number: int) -> float:
         return send("UserPromptSubmit", number)[0]
@@ -116,7 +117,10 @@ def second_block(bench: Bench) -> Iterator[Row]:
 
 
 def block(project: Project, attempt: int) -> float:
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(project.root / "test_suite.py")}}
+    project.hook(project.event("PreToolUse", **call))
     project.write("test_suite.py", SUITE.replace("NUMBER", str(attempt)))
+    project.hook(project.event("PostToolUse", **call))
     elapsed, reply = project.hook(
         project.event("Stop", stop_hook_active=attempt > 1, prompt_id="1")
     )

@@ -68,6 +68,25 @@ impl Latest {
         all
     }
 
+    /// The agent's own pass shows how long a gate takes, even if no Stop judges that tree.
+    pub(super) fn note_own_pass(root: &Path, check: &Check, tree: Fingerprint, took: Duration) {
+        let first = || Self {
+            id: check.id.clone(),
+            name: check.name.clone(),
+            dir: check.dir.clone(),
+            home: check.gate().map(|gate| gate.home.clone()),
+            outcome: "passed".to_owned(),
+            is_red: false,
+            at: Moment::now(),
+            trees: vec![tree],
+            results: None,
+            whole_time: None,
+            touched: Touched::default(),
+        };
+        let latest = Self::of(root, &check.id).unwrap_or_else(first);
+        Self { whole_time: Some(took), ..latest }.save(root);
+    }
+
     pub(super) fn save(&self, root: &Path) {
         let _ = state::save(&record(root, "latest", &self.id), self);
     }

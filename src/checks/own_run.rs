@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
+use super::latest::Latest;
 use super::outcome::Outcome;
 use super::store::{JudgedTree, Slot, StoredVerdict};
 use crate::config::Gate;
@@ -55,6 +56,7 @@ pub fn ended(project: &Project, call: &ShellCall, record: &Path, deadline: Deadl
     // As of now, since the command itself is the last thing that the agent did.
     let verdict = StoredVerdict { began: Moment::now(), elapsed, is_unclaimed: true, ..verdict };
     slot.put(&verdict.after(slot.get(Some(&tree)).as_ref()));
+    Latest::note_own_pass(&project.root, &check, tree.fingerprint, elapsed);
     Some(())
 }
 

@@ -231,3 +231,22 @@ fn a_slow_suite_is_not_run_twice_to_learn_that_many_failures_are_new() {
     assert_has(project.stop().reason(), "Rerun some of them");
     assert_eq!(runs(&project), 1);
 }
+
+#[test]
+fn the_agents_own_run_before_any_edit_shows_that_a_suite_is_slow() {
+    let project = calculator("").with_env("EDITGATE_SLOW", "10s");
+    let counter = project.outside.join("runs");
+    let other = format!("def test_other():\n    open({counter:?}, 'a').write('.')\n");
+    project.write("test_another.py", other);
+    project.commit();
+    project.prompt();
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": "pytest -q" } });
+    let mut ended = call.clone();
+    ended["duration_ms"] = json!(600_000);
+    ended["tool_response"] = json!({});
+    project.hook("PreToolUse", call);
+    project.hook("PostToolUse", ended);
+    project.agent_writes("calc.py", WRONG);
+    assert_has(project.stop().reason(), "test_calc.py");
+    assert_eq!(runs(&project), 0);
+}

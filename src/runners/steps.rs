@@ -60,7 +60,7 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep
             steps.extend(own.into_iter().enumerate().map(|(index, step)| {
                 let open = index + 1 == count && matches!(step.via, Via::Line) && inner.ends_open();
                 let (before, via) = match inner.separator.filter(|_| open) {
-                    Some(mark) => (before.clone(), Via::Script(format!("{typed}{mark}"))),
+                    Some(mark) => (before.clone(), Via::Script(taking_options(words) + mark)),
                     None if inner.encloses || matches!(step.via, Via::Enclosed) => {
                         (String::new(), Via::Enclosed)
                     }
@@ -96,6 +96,16 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep
         before = format!("{before}{typed} && ");
     }
     steps
+}
+
+/// Before version 10, `pnpm test` takes options for its own, and only `pnpm run` passes them on.
+fn taking_options(words: &[TypedWord]) -> String {
+    let position = |text| words.iter().position(|word| word.text == text);
+    let is_short = position("run").or(position("run-script")).or(position("--")).is_none();
+    match position("pnpm").and(position("test")).filter(|_| is_short) {
+        Some(at) => format!("{} run {}", joined(&words[..at]), joined(&words[at..])),
+        None => joined(words),
+    }
 }
 
 pub fn joined(words: &[TypedWord]) -> String {

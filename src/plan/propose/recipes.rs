@@ -115,6 +115,10 @@ impl RecipeSearch<'_> {
             recipe.hindrance.as_ref().is_some_and(|it| it.kind == HindranceKind::Watches);
         if let Some(flag) = flag_to_run_once(line).filter(|_| is_watch && is_watching(line)) {
             let separator = if recipe.command.starts_with("npm ") { " --" } else { "" };
+            // Before version 10, `pnpm test` refuses an option that it does not know.
+            if recipe.command == "pnpm test" {
+                recipe.command = "pnpm run test".to_owned();
+            }
             recipe.command += &format!("{separator} {flag}");
             recipe.hindrance = None;
             // A script that ends by itself is better.

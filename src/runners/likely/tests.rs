@@ -60,7 +60,7 @@ fn the_tests_run_as_the_gate_runs_them_or_not_at_all() {
     let cases = [
         (script("vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1 --no-coverage")),
         (script("vitest run --coverage --no-cache"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1")),
-        (script("jest --ci"), "pnpm test", "src/a.ts", Some("pnpm test src/a.test.ts --bail=1 --no-coverage")),
+        (script("jest --ci"), "pnpm test", "src/a.ts", Some("pnpm run test src/a.test.ts --bail=1 --no-coverage")),
         (script("tsc --noEmit && eslint . && vitest run"), "npm test", "src/a.ts", Some("vitest run src/a.test.ts --bail=1 --no-coverage")),
         // This one builds what the tests may import.
         (script("tsc && vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1 --no-coverage")),

@@ -54,6 +54,7 @@ fn no_proposed_command_watches() {
     let npm = |scripts| for_scripts(scripts, "package-lock.json");
     assert_eq!(npm(json!({ "test": "vitest" })), ["npm test -- --run"]);
     assert_eq!(for_scripts(json!({ "test": "tsc && vitest" }), "yarn.lock"), ["yarn test --run"]);
+    assert_eq!(for_scripts(json!({ "test": "vitest" }), "pnpm-lock.yaml"), ["pnpm run test --run"]);
     assert_eq!(npm(json!({ "test": "react-scripts test" })), ["npm test -- --watchAll=false"]);
     assert_eq!(npm(json!({ "test": "jest --watch", "test:ci": "jest" })), ["npm run test:ci"]);
     let indirect = json!({ "test": "npm run unit", "unit": "mocha --watch" });

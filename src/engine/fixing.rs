@@ -1,7 +1,7 @@
 //! Passes a text through a file's fixers until none of them wants to change it.
 
 use super::chain;
-use super::job::{Mode, is_built_in_linter};
+use super::job::Mode;
 use super::partial::{self, Fixer, Narrowed, imports};
 use super::runs::{FileRuns, RunResult};
 use crate::catalog::{self, Role};
@@ -46,13 +46,8 @@ pub fn settle(runs: &FileRuns, original: &str, eager: bool) -> Settled {
     let mut rounds: Vec<(String, Vec<FixerTurn>)> = Vec::new();
     let rivals = loop {
         let input = rounds.last().map_or(original, |(text, _)| text);
-        let (text, turns) = chain::run(fixers, input, eager, |tool, text| {
-            let (new, turn) = take_turn(runs, tool, text);
-            if let Some(new) = new.as_ref().filter(|_| eager) {
-                start_next_round(runs, tool, new);
-            }
-            (new, turn)
-        });
+        let (text, turns) =
+            chain::run(fixers, input, eager, |tool, text| take_turn(runs, tool, text));
         let changers = names(&|at| turns[at].changed);
         let recurs = text == original || rounds.iter().any(|(seen, _)| *seen == text);
         rounds.push((text, turns));
@@ -67,18 +62,6 @@ pub fn settle(runs: &FileRuns, original: &str, eager: bool) -> Settled {
     let is_partial = rounds.iter().flat_map(|(_, turns)| turns).any(|turn| turn.is_partial);
     let (text, turns) = rounds.pop().unwrap_or_default();
     Settled { text, turns, changed_by, is_partial, rivals }
-}
-
-/// A formatter often ends before the linter, which can then read its result on the core that it left.
-/// A worker takes one text at a time, so there a wrong guess would cost a whole run.
-fn start_next_round(runs: &FileRuns, finished: &Tool, text: &str) {
-    if let [first, .., last] = &runs.job.plan.fixers[..]
-        && last.name == finished.name
-        && is_built_in_linter(first)
-        && first.spec.worker.is_none()
-    {
-        let _ = runs.fix(first, text);
-    }
 }
 
 /// Whether none of this tool's fixes apply before Stop.

@@ -13,6 +13,8 @@ pub mod imports;
 mod piece;
 mod rewrites;
 
+use std::collections::HashSet;
+
 pub use piece::Fixer;
 use piece::{Piece, PieceKind};
 
@@ -85,13 +87,15 @@ fn part(
     needed_before: Option<&[Piece]>,
 ) -> Narrowed {
     let mut part = text.to_owned();
+    let old_contents: Option<HashSet<_>> =
+        needed_before.map(|old| old.iter().map(Piece::content).collect());
     for _ in 0..MOST_STEPS {
         let wanted = lines::saved_like(&part, whole);
         let (pieces, edits) = (fixer.pieces(&part, &wanted), Edits::between(baseline, &part));
         // An edit can cause a change far away, as when it removes the last use of an import.
         let is_caused = |piece: &Piece| {
             (piece.kind == PieceKind::Rewrite || fixer.lints)
-                && needed_before.is_some_and(|old| !old.iter().any(|old| old.is_like(piece)))
+                && old_contents.as_ref().is_some_and(|old| !old.contains(&piece.content()))
         };
         let mut taken: Vec<_> = pieces.iter().map(|at| edits.touch(at) || is_caused(at)).collect();
         if part == text && !taken.contains(&true) {

@@ -38,8 +38,9 @@ impl Piece {
         self.old.trim().is_empty() && self.new.trim().is_empty()
     }
 
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.old == other.old && self.new == other.new
+    /// What it does, wherever it stands.
+    pub fn content(&self) -> (&str, &str) {
+        (&self.old, &self.new)
     }
 }
 

@@ -28,7 +28,7 @@ pub fn stand_apart(new: &[&Piece], left: &[&Piece], needed_before: &[Piece]) -> 
 }
 
 fn contents<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<(&'a str, &'a str)> {
-    let mut contents: Vec<_> = pieces.map(|piece| (&*piece.old, &*piece.new)).collect();
+    let mut contents: Vec<_> = pieces.map(Piece::content).collect();
     contents.sort_unstable();
     contents
 }

@@ -273,8 +273,17 @@ fn follows_types(parser_options: &str) {
     sandbox.write("src/store.ts", &plain);
     let caller = "import { save } from './store';\nsave();\n";
     let floats = |env| create(&sandbox, "src/a.ts", caller, env).1.contains("no-floating-promises");
+    let build = || {
+        for number in 0..25 {
+            sandbox.write(&format!("src/built{number}.d.ts"), "export {};\n");
+        }
+    };
+    build();
     assert!(!floats(&[]));
     let first = the_worker(&sandbox).pid;
+    build();
+    assert!(!floats(&[]));
+    assert_eq!(the_worker(&sandbox).pid, first, "a build wrote the same declarations again");
 
     sandbox.write("src/store.ts", &promising);
     assert!(floats(&[]) && floats(COLD), "the person changed the imported file");

@@ -29,7 +29,16 @@ function take(of, name, env = {}) {
     return { of, name, value: !stats ? "missing" : stats.isDirectory() ? "folder" : "file" };
   }
   const { stamp, recent } = stampOf(name);
-  return { of, name, stamp, recent, value: recent || of === "listing" ? valueOf(of, name) : "" };
+  const isCompared = recent || of === "listing" || isBuiltDeclaration(name);
+  return { of, name, stamp, recent, value: isCompared ? valueOf(of, name) : "" };
+}
+
+/**
+ * A build writes these again at each run, and turbo even when it only restores its cache.
+ * @param {string} path
+ */
+function isBuiltDeclaration(path) {
+  return /\.d\.[cm]?ts$/.test(path) && !path.includes("node_modules");
 }
 
 /**
@@ -43,7 +52,7 @@ function holds(fact, env) {
   const isSame = isSameStamp(stamp, fact.stamp);
   if (isSame && !fact.recent) return true;
   // A folder's stamp changes with each atomic save in it, while its names stay.
-  if (!isSame && of === "content") return false;
+  if (!isSame && of === "content" && !isBuiltDeclaration(name)) return false;
   if (valueOf(of, name) !== fact.value) return false;
   Object.assign(fact, { stamp, recent });
   return true;

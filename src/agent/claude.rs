@@ -10,8 +10,7 @@ use super::fields::{self, object, text};
 use super::settings::{HookLayout, HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat};
 
 use crate::model::{
-    Agent, Attendance, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind,
-    Stop, ToolCall,
+    Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind, Stop, ToolCall,
 };
 
 /// How many blocks in a row the client honours; `0` is no limit.
@@ -110,7 +109,7 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         .filter_map(|call| fields::other_tool(&call["tool_name"], &call["tool_input"], &cwd))
         .collect();
     let source = payload["source"].as_str().filter(|_| matches!(event, Event::Prompt { .. }));
-    let attendance = attendance();
+    let is_attended = is_attended();
     let mode = payload["permission_mode"].as_str().unwrap_or_default();
     let usual = fields::request(Agent::Claude, &payload["session_id"], cwd, event);
     Ok(Request {
@@ -118,20 +117,19 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         subagent: text(&payload["agent_id"]),
         project_dir: fields::folder_variable("CLAUDE_PROJECT_DIR"),
         is_from_person: usual.is_from_person && matches!(source, None | Some("user" | "sdk")),
-        attendance,
-        can_ask: attendance == Attendance::Attended && mode != "dontAsk",
+        is_attended,
+        can_ask: is_attended && mode != "dontAsk",
         other_tools,
         ..usual
     })
 }
 
-fn attendance() -> Attendance {
+fn is_attended() -> bool {
     let variable = |name| std::env::var(name).unwrap_or_default();
-    match (&*variable("CLAUDE_CODE_SESSION_ATTENDED"), &*variable("CLAUDE_CODE_ENTRYPOINT")) {
-        ("1", _) => Attendance::Attended,
-        ("0", _) | (_, "sdk-cli" | "claude-code-github-action") => Attendance::Unattended,
-        (_, "cli") => Attendance::Attended,
-        _ => Attendance::Unknown,
+    match &*variable("CLAUDE_CODE_SESSION_ATTENDED") {
+        "1" => true,
+        "0" => false,
+        _ => variable("CLAUDE_CODE_ENTRYPOINT") == "cli",
     }
 }
 

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::model::text::clip;
 use crate::model::{
-    AGENT_TEXT_LIMIT, Agent, Attendance, Change, Earlier, Event, FileEdit, OtherTool, Replacement,
-    Reply, Request, ShellCall, ShellKind, ToolCall, Verdict,
+    AGENT_TEXT_LIMIT, Agent, Change, Earlier, Event, FileEdit, OtherTool, Replacement, Reply,
+    Request, ShellCall, ShellKind, ToolCall, Verdict,
 };
 use crate::sys::{fs, paths::native};
 
@@ -40,7 +40,7 @@ pub fn request(agent: Agent, conversation: &Value, cwd: PathBuf, event: Event) -
         project_dir: None,
         event,
         is_from_person: !is_machine_made,
-        attendance: Attendance::Unknown,
+        is_attended: false,
         can_ask: false,
         other_tools: Vec::new(),
     }

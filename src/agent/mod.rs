@@ -1,4 +1,4 @@
-//! Each client's wire format and settings, one file each. No other code knows a field of theirs.
+//! Each client's wire format and settings, one file each. No other code reads their events.
 //!
 //! To add a client, name it in `model::Agent`, describe it in a file here, and list it below.
 

@@ -14,11 +14,11 @@ use super::node;
 use super::place::discard;
 use super::products::{self, Differences};
 use crate::catalog::ecosystems;
-use crate::environment::relocation::{Relocation, children, link};
+use crate::environment::relocation::Relocation;
 use crate::environment::{mirror, python};
 use crate::model::Deadline;
 use crate::state::scratch::is_scratch;
-use crate::sys::fs::{self, path_from_bytes};
+use crate::sys::fs::{self, children, link, path_from_bytes};
 use crate::sys::git::{self, Git, WorkTree};
 use crate::tree::Files;
 

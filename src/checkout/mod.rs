@@ -81,7 +81,7 @@ fn fill(
     let home = Project::in_git(source.clone());
     let now = Snapshot::take(&home, deadline)?;
     let files = snapshot.files(&source.root, deadline)?;
-    Repository::of(source, root, deadline)?.check_out(snapshot.head.as_deref(), &files)?;
+    Repository { source, root, deadline }.check_out(snapshot.head.as_deref(), &files)?;
     uncommitted::restore(&home, root, snapshot, &now, deadline)?;
     let differences = Differences::between(&source.root, &files, &now, deadline)?;
     lender.lend(&source.root, root, &files, &differences)?;

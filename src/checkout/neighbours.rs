@@ -6,8 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::place::make_way;
-use crate::environment::relocation::{children, link, remove};
-use crate::sys::fs;
+use crate::sys::fs::{self, children, link, remove};
 
 /// Paths on Windows are short.
 const LEVELS: usize = if cfg!(windows) { 2 } else { usize::MAX };

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use crate::environment::relocation::{Relocation, children, link, renew};
-use crate::sys::fs;
+use crate::environment::relocation::Relocation;
+use crate::sys::fs::{self, children, link, renew};
 
 pub fn mirror(relocation: &Relocation, modules: &Path, copy: &Path) -> io::Result<()> {
     renew(copy)?;

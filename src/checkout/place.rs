@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
-use crate::environment::relocation::{children, remove};
 use crate::model::Deadline;
 use crate::state;
-use crate::sys::fs::{self, digest, path_bytes};
+use crate::sys::fs::{self, children, digest, path_bytes, remove};
 use crate::sys::lock::{self, Lock, NoLock, Sharing};
 
 /// Older checkouts go when all together take more than this.

@@ -3,14 +3,13 @@
 //! The person's own repository does it, with another index and work tree. So its filters and their
 //! keys, sparse patterns, promisor remote and line endings all apply, as they do at home.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::place::discard;
-use crate::environment::relocation::{children, link, remove};
 use crate::model::Deadline;
-use crate::sys::fs::{self, digest, path_bytes, path_from_bytes};
+use crate::sys::fs::{self, children, digest, link, path_bytes, remove};
 use crate::sys::git::{self, Git, WorkTree};
 use crate::tree::Files;
 
@@ -29,20 +28,12 @@ const OVERRIDES: [(&str, &str, &str); 7] = [
 const FILTER_FOLDERS: [&str; 4] = ["lfs", "git-crypt", "crypt", "annex"];
 
 pub struct Repository<'a> {
-    source: &'a WorkTree,
-    /// The git folder of the source's own work tree.
-    git_dir: PathBuf,
-    root: &'a Path,
-    deadline: Deadline,
+    pub source: &'a WorkTree,
+    pub root: &'a Path,
+    pub deadline: Deadline,
 }
 
-impl<'a> Repository<'a> {
-    pub fn of(source: &'a WorkTree, root: &'a Path, deadline: Deadline) -> Result<Self> {
-        let git_dir =
-            Git::new(&source.root, deadline).bytes(["rev-parse", "--absolute-git-dir"])?;
-        Ok(Self { source, git_dir: path_from_bytes(git_dir.trim_ascii_end()), root, deadline })
-    }
-
+impl Repository<'_> {
     /// Leaves exactly the commit's files at the root, and whatever they ignore.
     pub fn check_out(&self, commit: Option<&str>, files: &Files) -> Result<()> {
         let stamp_file = self.root.join(".git/editgate-conversions");
@@ -67,7 +58,7 @@ impl<'a> Repository<'a> {
         let git = Git::new(self.root, self.deadline);
         let settings = OVERRIDES.map(|(section, key, value)| format!("-c {section}.{key}={value}"));
         let job = git.job().args(settings.iter().flat_map(|setting| setting.split(' '))).args(args);
-        let job = job.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", self.root);
+        let job = job.env("GIT_DIR", &self.source.own_dir).env("GIT_WORK_TREE", self.root);
         git.finish(job.env("GIT_INDEX_FILE", self.root.join(".git/index"))).map(drop)
     }
 
@@ -83,7 +74,7 @@ impl<'a> Repository<'a> {
         let attributes = attributes.map(|entry| format!("{entry:?}").into_bytes());
         let own = [
             self.source.common_dir.join("info/attributes"),
-            self.git_dir.join("info/sparse-checkout"),
+            self.source.own_dir.join("info/sparse-checkout"),
         ];
         let own = own.map(|file| std::fs::read(file).unwrap_or_default());
         Ok(digest(settings.chain(attributes).chain(own)))
@@ -105,7 +96,10 @@ impl<'a> Repository<'a> {
         write("packed-refs", &Git::new(&self.source.root, self.deadline).bytes(list.split('|'))?)?;
 
         let in_either = |name| {
-            [&self.git_dir, common].map(|dir| dir.join(name)).into_iter().find(|it| it.exists())
+            [&self.source.own_dir, common]
+                .map(|dir| dir.join(name))
+                .into_iter()
+                .find(|it| it.exists())
         };
         for name in ["shallow", "info/exclude", "info/attributes", "info/sparse-checkout"] {
             if let Some(original) = in_either(name) {
@@ -124,7 +118,9 @@ impl<'a> Repository<'a> {
     /// from the files that it includes.
     fn settings(&self, commit: Option<&str>) -> Vec<u8> {
         let mut text = b"[include]\n".to_vec();
-        for file in [self.source.common_dir.join("config"), self.git_dir.join("config.worktree")] {
+        for file in
+            [self.source.common_dir.join("config"), self.source.own_dir.join("config.worktree")]
+        {
             text.extend(b"path = \"");
             for byte in path_bytes(&file) {
                 match byte {

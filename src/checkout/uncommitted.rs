@@ -1,14 +1,15 @@
 //! Writes the files in which a snapshot differs from its commit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::ignored::{COPIED_FILE, copy_link};
 use super::place::make_way;
-use crate::environment::relocation::{Relocation, link, remove};
+use crate::environment::relocation::Relocation;
 use crate::model::Deadline;
 use crate::plan::Project;
+use crate::sys::fs::{link, remove};
 use crate::sys::git::WorkTree;
 use crate::tree::Snapshot;
 
@@ -28,12 +29,8 @@ pub fn restore(
         let above = path.ancestors().skip(1).filter(|dir| !dir.as_os_str().is_empty());
         let _ = above.into_iter().try_for_each(|dir| std::fs::remove_dir(root.join(dir)));
     }
-    let committed_now = Snapshot::of_commit(now.head.clone());
-    let files_now = (!snapshot.dirty.is_empty()).then(|| committed_now.files(&home.root, deadline));
+    let files_now = (!snapshot.dirty.is_empty()).then(|| now.files(&home.root, deadline));
     let files_now = files_now.transpose()?.unwrap_or_default();
-    let identity_in = |state: &Snapshot, path: &Path| {
-        state.dirty.get(path).cloned().unwrap_or_else(|| files_now.get(path).cloned())
-    };
     let mut copied = Vec::new();
     for (path, identity) in &snapshot.dirty {
         let Some(identity) = identity.as_ref().filter(|it| !it.starts_with("160000 ")) else {
@@ -46,7 +43,7 @@ pub fn restore(
             continue;
         }
         ensure!(
-            identity_in(now, path).as_ref() == Some(identity),
+            files_now.get(path) == Some(identity),
             "{} has changed, and its earlier content was not kept",
             path.display()
         );
@@ -56,8 +53,8 @@ pub fn restore(
     }
     if !copied.is_empty() {
         let after = Snapshot::take(home, deadline)?;
-        let is_unmoved =
-            |path: &&_| identity_in(&after, Path::new(path)) == identity_in(now, Path::new(path));
+        let files_after = after.files(&home.root, deadline)?;
+        let is_unmoved = |path: &&PathBuf| files_after.get(*path) == files_now.get(*path);
         ensure!(
             after.head == now.head && copied.iter().all(is_unmoved),
             "the work tree changed while it was being copied"

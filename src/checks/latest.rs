@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::background::Order;
 use super::check::Check;
+use super::outcome::{CheckReport, Outcome};
 use super::products::Touched;
 use crate::model::{CheckId, Deadline, Limit};
 use crate::plan::Project;
@@ -40,6 +41,23 @@ pub struct Latest {
 }
 
 impl Latest {
+    /// Without what only a run's surroundings can tell: its time, and the files that were touched.
+    pub(super) fn new(check: &Check, report: &CheckReport, trees: Vec<Fingerprint>) -> Self {
+        Self {
+            id: check.id.clone(),
+            name: check.name.clone(),
+            dir: check.dir.clone(),
+            home: check.gate().map(|gate| gate.home.clone()),
+            outcome: report.word().replace("remembered", "passed"),
+            is_red: report.blocks() || report.is_tolerated && !report.found_no_tests(),
+            at: Moment::now(),
+            trees,
+            results: report.outcome.failure().map(|failure| failure.results.clone()),
+            whole_time: None,
+            touched: Touched::default(),
+        }
+    }
+
     pub fn of(root: &Path, id: &CheckId) -> Option<Self> {
         state::load(&record(root, "latest", id))
     }
@@ -70,19 +88,8 @@ impl Latest {
 
     /// The agent's own pass shows how long a gate takes, even if no Stop judges that tree.
     pub(super) fn note_own_pass(root: &Path, check: &Check, tree: Fingerprint, took: Duration) {
-        let first = || Self {
-            id: check.id.clone(),
-            name: check.name.clone(),
-            dir: check.dir.clone(),
-            home: check.gate().map(|gate| gate.home.clone()),
-            outcome: "passed".to_owned(),
-            is_red: false,
-            at: Moment::now(),
-            trees: vec![tree],
-            results: None,
-            whole_time: None,
-            touched: Touched::default(),
-        };
+        let passed = CheckReport::of(check, Outcome::Passed { summary: None });
+        let first = || Self::new(check, &passed, vec![tree]);
         let latest = Self::of(root, &check.id).unwrap_or_else(first);
         Self { whole_time: Some(took), ..latest }.save(root);
     }

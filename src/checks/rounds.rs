@@ -18,7 +18,7 @@ use super::setting::{Setting, Trigger};
 use super::store::{JudgedTree, Slot, StoredVerdict};
 use crate::environment::Environment;
 use crate::model::{Deadline, Status, Trouble};
-use crate::state::{journal::Moment, log};
+use crate::state::log;
 use crate::tree::{Fingerprint, Snapshot};
 
 /// A gate may have used up all the time, and its verdict still has to be checked.
@@ -210,24 +210,9 @@ impl Round<'_> {
             _ => whole_time,
         };
         let has_watched = self.before.is_some_and(|tree| tree.stamps().is_some());
-        let latest = Latest {
-            id: report.id.clone(),
-            name: report.name.clone(),
-            dir: report.dir.clone(),
-            home: check.gate().map(|gate| gate.home.clone()),
-            outcome: report.word().replace("remembered", "passed"),
-            is_red: report.blocks() || report.is_tolerated && !report.found_no_tests(),
-            at: Moment::now(),
-            trees: trees.to_vec(),
-            results: report.outcome.failure().map(|failure| failure.results.clone()),
-            whole_time,
-            touched: if has_watched && !report.is_remembered {
-                self.touched.clone()
-            } else {
-                touched
-            },
-        };
-        latest.save(root);
+        let touched =
+            if has_watched && !report.is_remembered { self.touched.clone() } else { touched };
+        Latest { whole_time, touched, ..Latest::new(check, report, trees.to_vec()) }.save(root);
     }
 
     fn log(&self, report: &CheckReport) {

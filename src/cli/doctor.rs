@@ -9,10 +9,7 @@ use crate::model::Status;
 use crate::model::text::{count, one_line, plain};
 use crate::sys::fs;
 
-#[derive(clap::Args)]
-pub struct DoctorArgs {}
-
-pub fn run(_: &DoctorArgs) -> Result<Status> {
+pub fn run() -> Result<Status> {
     let project = super::current_project()?;
     let spinner = present::progress(String::new());
     let on_step = |step: &str| spinner.set_message(one_line(step));

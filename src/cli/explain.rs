@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Format;
 use crate::catalog::{Role, Scope};
 use crate::engine::command;
+use crate::engine::invoke::Task;
 use crate::model::Status;
 use crate::model::text::plain;
 use crate::plan::source::{self, Unfit};
@@ -206,9 +207,8 @@ fn why_no_tool(plan: &FilePlan) -> String {
 impl ExplainedTool {
     fn of(tool: &Tool, file: &Path, fixes: bool) -> Self {
         let spec = &tool.spec;
-        let only_reports = !fixes && !spec.check_command.0.is_empty();
-        let command = if only_reports { &spec.check_command } else { &spec.command };
-        let arguments = command::arguments(tool, &command.0, &[file], false);
+        let task = if fixes { Task::Fix { hold: false } } else { Task::Check };
+        let arguments = command::for_task(tool, file, task);
         Self {
             name: tool.name.clone(),
             role: spec.role,

@@ -4,7 +4,7 @@
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +14,7 @@ use crate::agent::{self, Incoming};
 use crate::hook;
 use crate::install::{self, WiringScope};
 use crate::model::{Agent, Deadline, Limit};
+use crate::sys::parallel::locked;
 use crate::sys::shutdown;
 
 /// Clients send the whole file, twice, with an edit.
@@ -122,7 +123,7 @@ impl Exchange {
     }
 
     fn send(&self, json: impl FnOnce() -> Option<String>) {
-        let mut answered = self.answered.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answered = locked(&self.answered);
         if !*answered && let Some(json) = json() {
             let _ = writeln!(std::io::stdout(), "{json}");
         }

@@ -24,6 +24,7 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
 use crate::model::Status;
+use crate::model::text::plain;
 use crate::plan::Project;
 
 /// Formats a coding agent's edits, and keeps it from finishing while the tests fail.
@@ -56,7 +57,7 @@ enum Command {
     /// Show which tools run on a file, and why
     Explain(explain::ExplainArgs),
     /// Prove the set-up, and say how to mend it
-    Doctor(doctor::DoctorArgs),
+    Doctor,
     /// List the built-in tools
     Tools(tools::ToolsArgs),
     /// Show what ran, and how long it took
@@ -106,7 +107,7 @@ pub fn run() -> ExitCode {
             crate::hook::background::serve(&order, token).map(|()| Status::Good)
         }
         Command::Explain(args) => explain::run(&args),
-        Command::Doctor(args) => doctor::run(&args),
+        Command::Doctor => doctor::run(),
         Command::Tools(args) => tools::run(&args),
         Command::Log(args) => log::run(&args),
         Command::Trust(args) => trust::run(&args),
@@ -118,7 +119,7 @@ pub fn run() -> ExitCode {
         Command::Man => manual::man(),
     };
     let status = outcome.unwrap_or_else(|error| {
-        let _ = writeln!(anstream::stderr(), "editgate: {}", present::plain(&format!("{error:#}")));
+        let _ = writeln!(anstream::stderr(), "editgate: {}", plain(&format!("{error:#}")));
         Status::Unchecked
     });
     ExitCode::from(match status {

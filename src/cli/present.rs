@@ -8,8 +8,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::checks::{Outcome, Report};
-pub use crate::model::text::plain;
-use crate::model::text::{count, head, one_line};
+use crate::model::text::{count, head, one_line, plain};
 use crate::model::{FileReport, Status, TroubleKind, describe_duration};
 use crate::report::{failure, finding_line, json};
 use crate::sys::fs::relative;

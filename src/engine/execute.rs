@@ -23,13 +23,8 @@ pub struct ToolCommand<'a> {
 }
 
 /// Runs a command that is not about one file.
-pub fn execute(
-    tool: &Tool,
-    arguments: &[OsString],
-    input: Option<&str>,
-    deadline: Deadline,
-) -> Result<Output, Trouble> {
-    let command = ToolCommand { tool, arguments: arguments.to_vec(), input, file: None };
+pub fn execute(tool: &Tool, arguments: &[OsString], deadline: Deadline) -> Result<Output, Trouble> {
+    let command = ToolCommand { tool, arguments: arguments.to_vec(), input: None, file: None };
     command.answer(deadline.into()).map(|answered| answered.output)
 }
 

@@ -32,7 +32,7 @@ use outcome::Refusal;
 /// From this many files on, it pays to look for the clean ones in batches.
 const MANY_FILES: usize = 8;
 
-/// Runs each file's tools, files side by side. `on_done` is called once for each.
+/// Runs each file's tools, files side by side. Of several, `on_done` is called for each.
 pub fn judge_files(
     jobs: &[FileJob],
     deadline: Deadline,
@@ -67,7 +67,7 @@ pub fn project_findings(
     plain: impl Fn(&str) -> String,
     deadline: Deadline,
 ) -> Result<Vec<Finding>, Trouble> {
-    let Output { exit, stdout, stderr } = execute::execute(tool, arguments, None, deadline)?;
+    let Output { exit, stdout, stderr } = execute::execute(tool, arguments, deadline)?;
     let messages = plain(&format!("{}\n{}", stdout.text(), stderr.text()));
     output::findings(tool, exit, &messages, false).ok_or_else(|| {
         match output::failure(tool, exit, &messages) {

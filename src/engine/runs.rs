@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::invoke::{self, invoke};
@@ -12,6 +12,7 @@ use crate::catalog::Role;
 use crate::config::LintFixes;
 use crate::model::{Deadline, Finding};
 use crate::plan::Tool;
+use crate::sys::parallel::locked;
 
 /// Why a tool has no answer.
 #[derive(Clone, Debug)]
@@ -169,8 +170,4 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             wanted_by: if may_be_late { self.wanted_by } else { Deadline::never() },
         }
     }
-}
-
-fn locked<Held>(mutex: &Mutex<Held>) -> MutexGuard<'_, Held> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -13,12 +13,10 @@ use crate::model::Deadline;
 use crate::plan::{FilePlan, Tool, source};
 use crate::state::log;
 use crate::sys::process::Exit;
-use crate::sys::{fs, parallel};
+use crate::sys::{fs, parallel, paths};
 
 /// For fewer files, a batch saves too little to risk running them twice.
 const FEWEST_FILES: usize = 3;
-/// The bytes of paths in one command line. `cmd.exe` takes 8,191 in all.
-const PATHS_LIMIT: usize = if cfg!(windows) { 7_000 } else { 100_000 };
 const MOST_ROUNDS: usize = 3;
 /// A batch has the time of one edit for each so many files.
 const FILES_IN_ONE_TIMEOUT: usize = 200;
@@ -97,8 +95,8 @@ fn batches<'a>(doubts: impl Iterator<Item = &'a Doubt<'a>>) -> Vec<Vec<&'a Doubt
         .into_values()
         .filter(|group| group.len() >= FEWEST_FILES && screens_alike(group[0].tool));
     let split = |group: Vec<&'a Doubt<'a>>| {
-        let longest = group.iter().map(|doubt| doubt.file.as_os_str().len() + 3).max();
-        let size = (PATHS_LIMIT / longest.unwrap_or(1)).max(1);
+        let files: Vec<_> = group.iter().map(|doubt| doubt.file).collect();
+        let size = paths::batches(&files, usize::MAX).next().map_or(1, <[_]>::len);
         group.chunks(size).map(<[_]>::to_vec).collect::<Vec<_>>()
     };
     groups.flat_map(split).collect()
@@ -149,7 +147,7 @@ fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<
         let tool = batch.first()?.tool;
         let files: Vec<_> = batch.iter().map(|doubt| doubt.file).collect();
         let started = Instant::now();
-        let output = execute(tool, &screen_arguments(tool, &files), None, deadline);
+        let output = execute(tool, &screen_arguments(tool, &files), deadline);
         log::record(&log::Entry {
             kind: log::Kind::Tool,
             root: &tool.root,

@@ -6,9 +6,8 @@
 use std::path::{Path, PathBuf};
 
 use super::answers;
-use super::relocation::children;
 use crate::state;
-use crate::sys::fs::{self, digest};
+use crate::sys::fs::{self, children, digest};
 
 /// The events whose hooks have such a file, in the order in which the client runs the files.
 const EVENTS: [&str; 4] = ["setup", "sessionstart", "cwdchanged", "filechanged"];

@@ -7,11 +7,10 @@ use std::time::{Duration, SystemTime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::relocation::remove;
 use crate::model::Deadline;
 use crate::model::text::{clip, one_line, plain};
 use crate::state;
-use crate::sys::fs::{decode, digest, path_bytes};
+use crate::sys::fs::{decode, digest, path_bytes, remove};
 use crate::sys::lock;
 use crate::sys::process::{Exit, Job};
 

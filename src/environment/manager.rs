@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::relocation::children;
 use crate::catalog::ecosystems;
-use crate::sys::fs::{self, upward};
+use crate::sys::fs::{self, children, upward};
 
 /// A path here counts from the manager's folder. One that starts with `$NAME` is passed over if that
 /// variable is not set.

@@ -7,17 +7,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::answers;
 use super::python::{self, PROGRAMS};
-use super::relocation::{Relocation, children, link, renew};
+use super::relocation::Relocation;
 use crate::model::Deadline;
 use crate::state;
-use crate::sys::fs::{self, digest, path_bytes};
+use crate::sys::fs::{self, children, digest, link, path_bytes, renew};
 use crate::sys::lock;
 
 /// The environment itself if nothing in it leads to the lender's code, or else a mirror of it. The
 /// answer holds until something is installed or removed.
 pub fn lend(relocation: &Relocation, original: &Path) -> Result<PathBuf> {
-    let stamp = python::stamp(original);
+    let stamp =
+        answers::stamp([python::site_folders(original), vec![original.join(PROGRAMS)]].concat());
     let name = digest([path_bytes(original), path_bytes(&relocation.to), stamp.as_bytes()]);
     // A checkout may be all that can be written, and it takes its mirrors with it when it goes.
     let own = Some(relocation.to.join(".git")).filter(|git_dir| git_dir.is_dir());

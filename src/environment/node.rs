@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::answers::{self, NoAnswer, output_of};
-use super::relocation::link;
 use super::variables::Variables;
 use crate::state;
-use crate::sys::fs::{self, digest, path_bytes, upward};
+use crate::sys::fs::{self, digest, link, path_bytes, upward};
 use crate::sys::process::Job;
 
 pub const PLUG_N_PLAY: &str = ".pnp.cjs";

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::relocation::children;
+use crate::sys::fs::children;
 
 /// The folder of an environment that holds its programs.
 pub const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
@@ -53,12 +53,4 @@ pub fn site_folders(environment: &Path) -> Vec<PathBuf> {
     };
     let real = versions.into_iter().filter(|dir| !dir.is_symlink());
     real.map(|dir| dir.join("site-packages")).filter(|site| site.is_dir()).collect()
-}
-
-/// Changes when a package is installed or removed.
-pub fn stamp(environment: &Path) -> String {
-    let folders = site_folders(environment).into_iter().chain([environment.join(PROGRAMS)]);
-    let times: Vec<_> =
-        folders.map(|dir| dir.metadata().and_then(|it| it.modified()).ok()).collect();
-    format!("{times:?}")
 }

@@ -6,10 +6,9 @@ use super::activation::{self, Activation};
 use super::answers::{self, NoAnswer, output_of};
 use super::manager::{EnvironmentRecord, Manager, expand};
 use super::python;
-use super::relocation::children;
 use super::variables::Variables;
 use crate::formats::yaml;
-use crate::sys::fs;
+use crate::sys::fs::{self, children};
 use crate::sys::process::Job;
 
 pub struct Questions<'a> {

@@ -68,33 +68,3 @@ impl Relocation {
         (done > 0).then(|| relocated + &text[done..])
     }
 }
-
-/// Makes an empty folder, whatever was there.
-pub fn renew(dir: &Path) -> io::Result<()> {
-    remove(dir);
-    fs::create_private_dir(dir)
-}
-
-/// Removes a file, a link or a folder, and never what a link leads to.
-pub fn remove(path: &Path) {
-    let _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
-}
-
-pub fn link(target: &Path, link: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(target, link);
-    // Only an administrator, or Developer Mode, may make a symbolic link.
-    #[cfg(windows)]
-    if target.is_dir() {
-        std::os::windows::fs::symlink_dir(target, link).or_else(|_| junction::create(target, link))
-    } else {
-        std::os::windows::fs::symlink_file(target, link)
-            .or_else(|_| std::fs::hard_link(target, link))
-            .or_else(|_| std::fs::copy(target, link).map(drop))
-    }
-}
-
-/// What a folder holds, or nothing if it cannot be read.
-pub fn children(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
-}

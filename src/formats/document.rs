@@ -1,4 +1,4 @@
-//! Reads other tools' configuration, in JSON, TOML, YAML or INI, into one shape.
+//! Reads other tools' configuration, in JSON, TOML, YAML, XML or INI, into one shape.
 
 use serde_json::Value;
 

@@ -12,6 +12,16 @@ pub enum Dialect {
     Just,
 }
 
+impl Dialect {
+    /// The names of its file, in the order in which they are looked for.
+    pub const fn file_names(self) -> [&'static str; 3] {
+        match self {
+            Self::Make => ["GNUmakefile", "makefile", "Makefile"],
+            Self::Just => ["justfile", "Justfile", ".justfile"],
+        }
+    }
+}
+
 pub struct RecipeFile {
     /// In the order of the file. A target may have several.
     pub recipes: Vec<Recipe>,

@@ -9,8 +9,10 @@ use crate::model::text::{clip, head, one_line};
 use crate::model::{AGENT_TEXT_LIMIT, Deadline, FileEdit};
 use crate::plan::Project;
 use crate::secrets::Mask;
+use crate::shell::listed;
 use crate::sys::fs;
 use crate::sys::git::{Git, records};
+use crate::sys::parallel;
 use crate::sys::process::Exit;
 use crate::weakening::is_test_file;
 
@@ -64,14 +66,12 @@ fn describe(project: &Project, path: &Path, mask: &Mask, deadline: Deadline) -> 
         return lines.concat();
     }
     let git = Git::new(&project.root, deadline);
-    let (importers, namesakes, commits) = std::thread::scope(|scope| {
-        let importers = scope.spawn(|| importers(git, &file, deadline));
-        let namesakes = scope.spawn(|| tests_named_after(git, &file));
-        let format = "--format=%h %as %s";
-        let log = ["--literal-pathspecs", "log", "-3", "--no-show-signature", format, "--", &file];
-        let commits = git.text(log).unwrap_or_default();
-        (importers.join().unwrap_or_default(), namesakes.join().unwrap_or_default(), commits)
-    });
+    let format = "--format=%h %as %s";
+    let log = ["--literal-pathspecs", "log", "-3", "--no-show-signature", format, "--", &file];
+    let (commits, (importers, namesakes)) = parallel::both(
+        || git.text(log).unwrap_or_default(),
+        || parallel::both(|| importers(git, &file, deadline), || tests_named_after(git, &file)),
+    );
     let list = |files: &BTreeSet<String>| match files.len() {
         0 => "none found".to_owned(),
         count => {
@@ -106,7 +106,7 @@ fn importers(git: Git, file: &str, deadline: Deadline) -> Option<BTreeSet<String
     let name = module_name(file)?;
     let extension = Path::new(file).extension().and_then(|extension| extension.to_str());
     let kin = extension.map(|extension| {
-        let has_it = |family: &&str| family.split(' ').any(|member| member == extension);
+        let has_it = |family: &&str| listed(family, extension);
         FAMILIES.into_iter().find(has_it).unwrap_or(extension)
     });
     let search = git
@@ -129,7 +129,7 @@ fn importers(git: Git, file: &str, deadline: Deadline) -> Option<BTreeSet<String
 /// Whether a line that has `name` as a word brings that module in.
 fn imports(file: &str, line: &str, name: &str) -> bool {
     let line = line.trim();
-    let is_keyword = |word: &str| IMPORT_WORDS.split(' ').any(|keyword| keyword == word);
+    let is_keyword = |word: &str| listed(IMPORT_WORDS, word);
     let mut words =
         line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty());
     if ["//", "/*", "* ", "# "].iter().any(|comment| line.starts_with(comment)) {

@@ -1,17 +1,16 @@
 //! Where a call takes place: the settings in force, and what kind of place a path is in.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::objection::{Guard, Objection};
-use crate::config::{Config, GuardSettings, Weakening};
+use crate::config::{GuardSettings, Weakening};
 use crate::model::Deadline;
 use crate::model::text::{clip, one_line};
 use crate::plan::Project;
 use crate::secrets::{Exposed, Exposure, SecretWatch};
 use crate::shell::{UNKNOWN, entry};
 use crate::state::conversation::Conversation;
-use crate::sys::fs::{self, upward};
+use crate::sys::fs;
 
 pub struct Scene<'a> {
     pub project: &'a Project,
@@ -22,17 +21,10 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// The usable configurations from a resolved folder upward. The root's applies outside too.
-    pub fn configs(&self, dir: &Path) -> Vec<Arc<Config>> {
-        let root = &self.project.root;
-        let dirs = upward(if dir.starts_with(root) { dir } else { root }, root);
-        dirs.filter_map(|dir| self.project.config_in(dir)?.ok()).collect()
-    }
-
-    /// Without the lists and `secrets`. A package's own file undoes nothing that the root's file has set.
+    /// Without the lists and `secrets`. Of the values that are not the default, the nearest wins.
     pub fn switches(&self, dir: &Path) -> GuardSettings {
         let mut switches = GuardSettings::default();
-        for config in self.configs(dir).iter().rev() {
+        for config in self.project.configs_above(dir).iter().rev() {
             switches.dangerous_commands &= config.guard.dangerous_commands;
             switches.facts_first |= config.guard.facts_first;
             if config.guard.weakening != Weakening::Ask {

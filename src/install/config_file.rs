@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 
 use super::file::{self, Rewrite};
-use crate::config::{Config, FILE_NAME, LOCAL_FILE_NAME};
+use crate::config::{Config, FILE_NAME, LOCAL_FILE_NAME, Problem};
 use crate::model::Deadline;
 use crate::plan::propose::{Proposal, ProposedGate};
 use crate::plan::{Loaded, Project};
@@ -60,12 +60,9 @@ pub(super) fn is_local_file_ignored(project: &Project) -> bool {
 
 /// The root's configuration, which must have no mistake in it.
 pub fn at_root(project: &Project) -> Result<Arc<Config>> {
-    let config = project.config_for(&project.root);
-    let problem = config.as_ref().map_or_else(Some, |config| config.problems.first());
-    if let Some(problem) = problem {
-        bail!(problem.with_caret(&project.root));
-    }
-    config.map_err(|problem| anyhow!(problem.summary(&project.root)))
+    let shown = |problem: &Problem| anyhow!(problem.with_caret(&project.root));
+    let config = project.config_for(&project.root).map_err(|problem| shown(&problem))?;
+    config.problems.first().map(shown).map_or(Ok(config), Err)
 }
 
 /// The configurations in folders below the root, as far as git knows them.

@@ -28,19 +28,12 @@ pub struct Request {
     pub event: Event,
     /// False for a prompt that the client made, such as a waking or a block sent as a prompt.
     pub is_from_person: bool,
-    pub attendance: Attendance,
+    /// Whether a person is known to be there, and an idle agent can be woken.
+    pub is_attended: bool,
     /// Whether this client, in its present mode, will put an `ask` to the person.
     pub can_ask: bool,
     /// Calls that have just ended, to tools that editgate does not know.
     pub other_tools: Vec<OtherTool>,
-}
-
-/// Whether a person can be asked, and an idle agent can be woken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Attendance {
-    Attended,
-    Unattended,
-    Unknown,
 }
 
 /// A call that may have written files, to an MCP tool for example.

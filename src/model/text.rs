@@ -1,6 +1,21 @@
-//! Fits text into a number of bytes, and keeps it from acting on a terminal.
+//! Text: matching it, fitting it into a number of bytes, and keeping it from acting on a terminal.
 
 use std::borrow::Cow;
+
+/// A regular expression that is compiled when first used.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
+
+/// Without a byte-order mark, and with LF line ends.
+pub fn plain_lines(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
 
 /// `text` with each control character, except newline and tab, written as an escape.
 pub fn plain(text: &str) -> Cow<'_, str> {

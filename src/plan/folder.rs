@@ -104,10 +104,10 @@ impl Folder {
         self.document(name).ok().flatten().unwrap_or_default()
     }
 
-    /// Whether `file#key.key`, or `file#key.key=value`, holds here. In a file that has no keys,
+    /// Whether `file`, `file#key.key` or `file#key.key=value` holds here. In a file that has no keys,
     /// `file#word` holds if the word is in it. In any file, `file#start*` holds if a word starts so.
     pub fn has_setting(&self, setting: &str) -> Result<bool, Unreadable> {
-        let (name, key) = setting.split_once('#').unwrap_or((setting, ""));
+        let Some((name, key)) = setting.split_once('#') else { return Ok(self.has(setting)) };
         let (key, wanted) = key.split_once('=').map_or((key, None), |(key, to)| (key, Some(to)));
         let Some(document) = self.document(name)? else { return Ok(false) };
         Ok(match (&*document, wanted) {

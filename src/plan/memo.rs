@@ -2,8 +2,10 @@
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+
+use crate::sys::parallel::locked;
 
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
@@ -26,7 +28,7 @@ impl<Key: Ord, Value: Clone> Memo<Key, Value> {
         Borrowed: Ord + ToOwned<Owned = Key> + ?Sized,
         Key: Borrow<Borrowed>,
     {
-        let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let entries = || locked(&self.0);
         let now = GENERATION.load(Ordering::Relaxed);
         if let Some((_, value)) = entries().get(key).filter(|(made, _)| *made == now) {
             return value.clone();

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::config::{self, Config, Problem};
 use crate::model::Trouble;
 use crate::sys::fs::{self, upward};
 use crate::sys::git::WorkTree;
+use crate::sys::parallel::locked;
 
 pub type Loaded = Result<Arc<Config>, Problem>;
 
@@ -67,22 +68,28 @@ impl Project {
             .unwrap_or_else(|| Ok(Arc::new(Config::defaults(&self.root))))
     }
 
+    /// The usable configurations from a resolved folder upward. The root's applies outside too.
+    pub fn configs_above(&self, dir: &Path) -> Vec<Arc<Config>> {
+        let dirs = upward(if dir.starts_with(&self.root) { dir } else { &self.root }, &self.root);
+        dirs.filter_map(|dir| self.config_in(dir)?.ok()).collect()
+    }
+
     /// The configuration in exactly this folder. Each is read once.
     pub fn config_in(&self, dir: &Path) -> Option<Loaded> {
-        let mut configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut configs = locked(&self.configs);
         let load = || Config::load(dir).map(|loaded| loaded.map(Arc::new));
         configs.entry(dir.into()).or_insert_with(load).clone()
     }
 
     /// From now on, the configuration in this folder is this one, whatever its file holds.
     pub fn pin_config(&self, dir: &Path, config: Option<Config>) {
-        let mut configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut configs = locked(&self.configs);
         configs.insert(dir.into(), config.map(|config| Ok(Arc::new(config))));
     }
 
     /// The usable configurations that have been read so far, in order of folder.
     pub fn configs_read(&self) -> Vec<Arc<Config>> {
-        let configs = self.configs.lock().unwrap_or_else(PoisonError::into_inner);
+        let configs = locked(&self.configs);
         let mut usable: Vec<_> = configs.values().flatten().flatten().cloned().collect();
         usable.sort_by(|one, other| one.dir.cmp(&other.dir));
         usable

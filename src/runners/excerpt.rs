@@ -1,8 +1,7 @@
 //! Shortens output that no runner explains.
 
 use super::lines;
-use super::run::pattern;
-use crate::model::text::{self, clip, count};
+use crate::model::text::{self, clip, count, pattern};
 
 /// How many lines before the first failure may lead up to it.
 const LEAD_IN: usize = 3;

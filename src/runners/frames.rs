@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use super::run::{TestFailure, indent, pattern, tidy};
+use super::run::{TestFailure, indent, tidy};
+use crate::model::text::pattern;
 
 /// Makes the frames' paths relative to `dir`. A path in a message may be the value that is wrong.
 pub fn shorten_paths(failure: &mut TestFailure, dir: &Path) {

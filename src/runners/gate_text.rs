@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::run::pattern;
 use super::steps;
+use crate::model::text::pattern;
 use crate::shell::listed;
 use crate::sys::fs;
 

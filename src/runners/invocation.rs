@@ -1,9 +1,9 @@
 //! Finds the step of a gate that starts a runner.
 
-use super::run::pattern;
 use super::runner::Runner;
-use super::steps::{GateStep, Via, joined};
-use crate::shell::{self, TypedWord};
+use super::steps::{GateStep, Via};
+use crate::model::text::pattern;
+use crate::shell::{self, TypedWord, joined};
 
 pub struct Invocation<'a> {
     pub step: &'a GateStep,

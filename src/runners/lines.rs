@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::run::pattern;
-use crate::model::text;
+use crate::model::text::{self, pattern};
 
 /// Each line costs memory however short it is, so past twice this many the middle is left out.
 const KEPT_AT_EACH_END: usize = 50_000;
@@ -83,16 +82,18 @@ fn task_prefixes(output: &str) -> Vec<&str> {
     announcing.take(MOST_TASKS).filter_map(prefix).collect()
 }
 
+/// One line of `go test -json`.
+#[derive(Default, serde::Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct GoEvent {
+    pub action: String,
+    pub package: String,
+    pub test: String,
+    pub output: String,
+}
+
 /// The package of an event, and the text that it stands for.
 fn go_event(line: &str) -> Option<(String, String)> {
-    #[derive(serde::Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct GoEvent {
-        #[serde(default)]
-        package: String,
-        #[serde(default)]
-        output: String,
-    }
     let is_event = line.starts_with('{') && line.contains(r#""Action":""#);
     let event: GoEvent = serde_json::from_str(is_event.then_some(line)?).ok()?;
     Some((event.package, event.output))

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::run::{TestFailure, TestRun, pattern};
-use crate::model::text::{self, clip, count};
+use super::run::{TestFailure, TestRun};
+use crate::model::text::{self, clip, count, pattern};
 
-const LONGEST_LINE: usize = 400;
+pub const LONGEST_LINE: usize = 400;
 const KNOWN: &str = "failed before this turn";
 
 pub fn failures(runs: &[TestRun], rest: &str, known: &BTreeSet<String>, limit: usize) -> String {

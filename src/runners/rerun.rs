@@ -10,9 +10,9 @@ use super::reports::report::TestReport;
 use super::run::{TestFailure, TestRun};
 use super::runner::Runner;
 use super::selection::{Precision, Wanted};
-use super::steps::{self, GateStep, joined};
+use super::steps::{self, GateStep};
 use crate::environment::Environment;
-use crate::shell::{self, TypedWord};
+use crate::shell::{self, TypedWord, joined};
 use crate::sys::fs;
 
 /// How many bytes the choice of tests may add to the gate's own line.

@@ -19,7 +19,6 @@ use crate::sys::fs;
 const MOST_FAILURES: usize = 1_000;
 const MOST_RUNS: usize = 50;
 const MOST_SKIPPED: usize = 5;
-const LONGEST_LINE: usize = 400;
 const LONGEST_REST: usize = 32 << 10;
 /// The bytes of detail that the first failures keep. Any of them may be the first new one.
 const DETAIL_ROOM: [(usize, usize); 2] = [(3, 16 << 10), (100, 2 << 10)];
@@ -162,7 +161,7 @@ impl Results {
         self.runs.retain(|run| !run.failures.is_empty() || !run.counts.is_empty());
         self.runs.sort_by_key(|run| run.failures.is_empty());
         self.runs.truncate(MOST_RUNS);
-        let shorten = |text: &mut String| *text = clip(text, LONGEST_LINE).into_owned();
+        let shorten = |text: &mut String| *text = clip(text, render::LONGEST_LINE).into_owned();
         let mut kept = 0;
         for run in &mut self.runs {
             if run.skipped.len() > MOST_SKIPPED {

@@ -2,16 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A regular expression that is compiled when first used.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-pub(super) use pattern;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestRun {
     /// The runner's name, and its folder if that is not the gate's.

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::run::pattern;
 use crate::formats::json;
 use crate::formats::recipes::{Dialect, Recipe, RecipeFile};
-use crate::shell::{self, Joint, SimpleCommand, TypedWord, is_assignment, listed};
+use crate::model::text::pattern;
+use crate::shell::{self, Joint, SimpleCommand, TypedWord, is_assignment, joined, listed};
 use crate::sys::fs::read_text;
 
 /// One simple command that a gate runs.
@@ -59,19 +59,19 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep
             let count = own.len();
             steps.extend(own.into_iter().enumerate().map(|(index, step)| {
                 let open = index + 1 == count && matches!(step.via, Via::Line) && inner.ends_open();
-                let (before, via) = match inner.separator.filter(|_| open) {
-                    Some(mark) => (before.clone(), Via::Script(taking_options(words) + mark)),
-                    None if inner.encloses || matches!(step.via, Via::Enclosed) => {
+                let (before, via) = match () {
+                    _ if open => (before.clone(), Via::Script(shell::taking_options(words))),
+                    _ if inner.encloses || matches!(step.via, Via::Enclosed) => {
                         (String::new(), Via::Enclosed)
                     }
-                    None if inner.is_whole_recipe && assignments.is_empty() => {
+                    _ if inner.is_whole_recipe && assignments.is_empty() => {
                         let via = match step.via {
                             Via::Line => Via::Recipe,
                             inner => inner,
                         };
                         (format!("{before}{}", step.before), via)
                     }
-                    None => (format!("{before}{}", step.before), Via::Fixed),
+                    _ => (format!("{before}{}", step.before), Via::Fixed),
                 };
                 let first = first && inner.first && step.first;
                 let last = last && inner.last && step.last;
@@ -96,20 +96,6 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep
         before = format!("{before}{typed} && ");
     }
     steps
-}
-
-/// Before version 10, `pnpm test` takes options for its own, and only `pnpm run` passes them on.
-fn taking_options(words: &[TypedWord]) -> String {
-    let position = |text| words.iter().position(|word| word.text == text);
-    let is_short = position("run").or(position("run-script")).or(position("--")).is_none();
-    match position("pnpm").and(position("test")).filter(|_| is_short) {
-        Some(at) => format!("{} run {}", joined(&words[..at]), joined(&words[at..])),
-        None => joined(words),
-    }
-}
-
-pub fn joined(words: &[TypedWord]) -> String {
-    words.iter().map(|word| word.typed.as_str()).collect::<Vec<_>>().join(" ")
 }
 
 /// A command of an `&&` chain, without the filters that its output is piped to.
@@ -144,8 +130,8 @@ pub fn chain(line: &str) -> Option<Vec<ChainLink>> {
 /// A shell line that another command runs.
 struct InnerLine {
     line: String,
-    /// What goes between that command and more words for this line, if it passes them on.
-    separator: Option<&'static str>,
+    /// That command adds its further words to this line.
+    gets_words: bool,
     /// That command sets variables for it.
     encloses: bool,
     /// That command does nothing but run it.
@@ -157,7 +143,9 @@ struct InnerLine {
 impl InnerLine {
     /// After a pipe, added words would go to the filter.
     fn ends_open(&self) -> bool {
-        shell::split(&self.line).is_some_and(|all| all.iter().all(|it| it.then != Joint::Pipe))
+        self.gets_words
+            && shell::split(&self.line)
+                .is_some_and(|all| all.iter().all(|it| it.then != Joint::Pipe))
     }
 }
 
@@ -199,10 +187,9 @@ fn script(words: &[&str], dir: &Path) -> Option<InnerLine> {
     };
     let lines: Vec<_> = lines.iter().map(for_shell).collect();
     let passed = shlex::try_join(words.iter().skip(own + 1).copied()).ok()?;
-    let needs_dashes = listed("npm composer", manager) && own == words.len();
     Some(InnerLine {
         line: format!("{} {passed}", lines.join(" && ")),
-        separator: (!is_list).then_some(if needs_dashes { " --" } else { "" }),
+        gets_words: !is_list,
         encloses,
         is_whole_recipe: false,
         first: scripts[format!("pre{name}")].is_null(),
@@ -212,13 +199,12 @@ fn script(words: &[&str], dir: &Path) -> Option<InnerLine> {
 
 /// The recipe line that make or just names as the one that failed, or else the goal's only line.
 fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
-    let (dialect, names, goal) = match *words {
-        ["make", goal] | ["make", "-s", goal] => {
-            (Dialect::Make, ["GNUmakefile", "makefile", "Makefile"], goal)
-        }
-        ["just", goal] => (Dialect::Just, ["justfile", "Justfile", ".justfile"], goal),
+    let (dialect, goal) = match *words {
+        ["make", goal] | ["make", "-s", goal] => (Dialect::Make, goal),
+        ["just", goal] => (Dialect::Just, goal),
         _ => return None,
     };
+    let names = dialect.file_names();
     let (name, text) = names.iter().find_map(|it| Some((*it, read_text(&dir.join(it)).ok()?)))?;
     let file = RecipeFile::parse(&text, dialect);
     let is_for = |recipe: &Recipe, target: &str| recipe.targets.iter().any(|it| it == target);
@@ -260,7 +246,7 @@ fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
         is_goal && of_goal.len() == 1 && recipe.needs.is_empty() && recipe.commands.len() == 1;
     (!line.contains('$') && !line.contains("{{") && !line.starts_with('-')).then(|| InnerLine {
         line: line.trim_start_matches(['@', '+']).into(),
-        separator: None,
+        gets_words: false,
         encloses: sets_variables.is_match(&text),
         is_whole_recipe: is_all,
         first: is_all,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::config::Patterns;
 use crate::plan::Project;
 use crate::shell::matches;
-use crate::sys::fs::{self, upward};
+use crate::sys::fs::{self};
 
 /// Names of files of variables. These lists are in gitignore syntax, with at most one `*` each.
 pub const ENV_FILES: &[&str] = &[".env", ".env.*"];
@@ -71,8 +71,7 @@ impl SecretFiles {
     /// With the patterns of every usable configuration from `dir` up to the project's root.
     pub fn at(project: &Project, dir: &Path) -> Self {
         let mut files = Self::default();
-        let dir = if dir.starts_with(&project.root) { dir } else { &project.root };
-        for config in upward(dir, &project.root).filter_map(|dir| project.config_in(dir)?.ok()) {
+        for config in project.configs_above(dir) {
             files.are_open |= !config.guard.secrets;
             for line in &config.guard.secret_files {
                 files.add(&config.dir, line);
@@ -125,7 +124,7 @@ impl SecretFiles {
 
     /// The secret files directly in a resolved folder.
     pub fn in_folder(&self, dir: &Path) -> Vec<PathBuf> {
-        let paths = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|file| file.path());
+        let paths = fs::children(dir);
         paths.filter(|path| self.matches_name(path) && self.holds(path)).collect()
     }
 

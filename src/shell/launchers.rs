@@ -181,8 +181,6 @@ pub struct Launched {
     pub arguments: usize,
     /// A launcher before it runs it in another folder, or several times.
     pub is_elsewhere: bool,
-    /// False after `yarn` or a variable, where the word may be something other than a program.
-    pub is_certain: bool,
 }
 
 /// Every program in one simple command, outermost first: `CI=1 uv run python -m pytest -q` starts
@@ -190,7 +188,7 @@ pub struct Launched {
 pub fn launched(words: &[impl AsRef<str>]) -> Vec<Launched> {
     const LEVEL_LIMIT: usize = 16;
     let mut rest: Vec<Word> = words.iter().map(|word| Word::literal(word.as_ref())).collect();
-    let (mut all, mut is_elsewhere, mut is_certain) = (Vec::new(), false, true);
+    let (mut all, mut is_elsewhere) = (Vec::new(), false);
     while all.len() < LEVEL_LIMIT {
         let assignments = rest.iter().take_while(|word| is_assignment(&word.text)).count();
         let Some((name, args)) = rest[assignments..].split_first() else { break };
@@ -202,15 +200,13 @@ pub fn launched(words: &[impl AsRef<str>]) -> Vec<Launched> {
             None if program.is_empty()
                 || is_variable && name.text[1..].eq_ignore_ascii_case(&program) =>
             {
-                Some((ArgList::leading(args, "").1.to_vec(), false, false))
+                Some((ArgList::leading(args, "").1.to_vec(), false))
             }
-            next => next.map(|it| {
-                (it.words, it.scatters || !it.folders.is_empty(), it.kind != LaunchKind::Possible)
-            }),
+            next => next.map(|it| (it.words, it.scatters || !it.folders.is_empty())),
         };
-        all.push(Launched { program, arguments, is_elsewhere, is_certain });
-        let Some((inner, moves, is_sure)) = next else { break };
-        (rest, is_elsewhere, is_certain) = (inner, is_elsewhere || moves, is_certain && is_sure);
+        all.push(Launched { program, arguments, is_elsewhere });
+        let Some((inner, moves)) = next else { break };
+        (rest, is_elsewhere) = (inner, is_elsewhere || moves);
     }
     all
 }
@@ -238,34 +234,29 @@ mod tests {
 
     #[test]
     fn finds_the_program_behind_its_launchers() {
-        for (line, program, arguments, is_elsewhere, is_certain) in [
-            ("CI=1 uv run --group dev python -m pytest -q", "pytest", "-q", false, true),
-            ("timeout 60 coverage run -m pytest a", "pytest", "a", false, true),
-            ("uv run --with black pytest", "pytest", "", false, true),
-            ("uv tool run ruff check", "ruff", "check", false, true),
-            ("python3 -mblack .", "black", ".", false, true),
-            ("npx -y prettier@3 -w .", "prettier", "-w .", false, true),
-            ("mise exec node@22 -- bundle exec rspec", "rspec", "", false, true),
-            ("pnpm -r exec vitest run", "vitest", "run", true, true),
-            ("uv --directory api run pytest", "pytest", "", true, true),
-            ("yarn jest --ci", "jest", "--ci", false, false),
-            ("go run mvdan.cc/gofumpt@latest -l .", "gofumpt", "-l .", false, false),
-            ("$(PYTHON) -m black -S", "black", "-S", false, false),
-            ("$RUN black -S", "black", "-S", false, false),
-            ("$(BIN)black -S", "black", "-S", false, true),
-            ("echo black", "echo", "black", false, true),
-            ("python run.py -m black", "python", "run.py -m black", false, true),
+        for (line, program, arguments, is_elsewhere) in [
+            ("CI=1 uv run --group dev python -m pytest -q", "pytest", "-q", false),
+            ("timeout 60 coverage run -m pytest a", "pytest", "a", false),
+            ("uv run --with black pytest", "pytest", "", false),
+            ("uv tool run ruff check", "ruff", "check", false),
+            ("python3 -mblack .", "black", ".", false),
+            ("npx -y prettier@3 -w .", "prettier", "-w .", false),
+            ("mise exec node@22 -- bundle exec rspec", "rspec", "", false),
+            ("pnpm -r exec vitest run", "vitest", "run", true),
+            ("uv --directory api run pytest", "pytest", "", true),
+            ("yarn jest --ci", "jest", "--ci", false),
+            ("go run mvdan.cc/gofumpt@latest -l .", "gofumpt", "-l .", false),
+            ("$(PYTHON) -m black -S", "black", "-S", false),
+            ("$RUN black -S", "black", "-S", false),
+            ("$(BIN)black -S", "black", "-S", false),
+            ("echo black", "echo", "black", false),
+            ("python run.py -m black", "python", "run.py -m black", false),
         ] {
             let words: Vec<&str> = line.split(' ').collect();
             let last = launched(&words).pop().unwrap();
             assert_eq!(
-                (
-                    &*last.program,
-                    &*words[last.arguments..].join(" "),
-                    last.is_elsewhere,
-                    last.is_certain
-                ),
-                (program, arguments, is_elsewhere, is_certain),
+                (&*last.program, &*words[last.arguments..].join(" "), last.is_elsewhere),
+                (program, arguments, is_elsewhere),
                 "{line}"
             );
         }

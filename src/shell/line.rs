@@ -3,8 +3,9 @@
 use brush_parser::Token;
 
 use super::args::listed;
-use super::launchers::launched;
+use super::launchers::{is_assignment, launched};
 use super::skim;
+use crate::model::text::plain_lines;
 
 /// One word, before expansion.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,6 +58,26 @@ impl AsRef<str> for TypedWord {
     }
 }
 
+/// The words as they were typed.
+pub fn joined(words: &[TypedWord]) -> String {
+    words.iter().map(|word| word.typed.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// A command that runs a package script, written so that any words added to it reach the script.
+pub fn taking_options(words: &[TypedWord]) -> String {
+    let position = |text| words.iter().position(|word| word.text == text);
+    let manager = words.iter().find(|word| !is_assignment(&word.text));
+    match (manager.map_or("", |word| &word.text), position("test")) {
+        _ if position("--").is_some() => joined(words),
+        ("npm" | "composer", _) => joined(words) + " --",
+        // Before version 10, `pnpm test` takes options for its own.
+        ("pnpm", Some(at)) if position("run").or(position("run-script")).is_none() => {
+            format!("{} run {}", joined(&words[..at]), joined(&words[at..]))
+        }
+        _ => joined(words),
+    }
+}
+
 /// A program and its arguments, with any assignments before them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SimpleCommand {
@@ -86,7 +107,7 @@ const KEYWORDS: &str = "if then elif else fi while until do done esac { } !";
 
 /// The simple commands of a line, in order. `None` if it is malformed or past the parser's limits.
 pub fn split(line: &str) -> Option<Vec<SimpleCommand>> {
-    let line = line.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let line = plain_lines(line);
     let code = skim::commands(&line, &mut Vec::new()).ok()?;
     let mut tokens = brush_parser::tokenize_str(&code).ok()?.into_iter().peekable();
     let (mut all, mut open, mut is_nested) = (Vec::new(), SimpleCommand::default(), false);

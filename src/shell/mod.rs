@@ -22,7 +22,7 @@ pub use args::{ArgList, listed};
 pub use effects::{Effect, FileEffect, changes, shown, trees_in_code};
 pub use glob::{alternatives, matches};
 pub use launchers::{is_assignment, launched, program_name};
-pub use line::{Joint, SimpleCommand, TypedWord, commands, split};
+pub use line::{Joint, SimpleCommand, TypedWord, commands, joined, split, taking_options};
 pub use programs::GitCall;
 pub use reach::{Footprint, reach};
 pub use read::{TIME_LIMIT, read};

@@ -15,7 +15,7 @@ use crate::sys::git::WorkTree;
 
 /// Programs that change no file.
 const READERS: &str = ": [ test true false exit return break continue set unset export local declare \
-    readonly typeset read shift shopt wait sleep cd pushd popd pwd echo printf ls tree stat file du \
+    readonly typeset read shift shopt wait sleep cd pushd popd pwd echo printf ls stat file du \
     df wc cat bat tac nl head tail less more grep egrep fgrep rg ag ack fd diff cmp comm cut tr uniq \
     column paste jq od xxd hexdump strings base64 md5sum sha1sum sha256sum shasum basename dirname \
     realpath readlink which type command whoami id uname hostname date env printenv seq ps pgrep top \

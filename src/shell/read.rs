@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::script::{Obstacle, ShellScript, Unread};
 use super::walk::Walker;
+use crate::model::text::plain_lines;
 use crate::model::{ShellCall, ShellKind};
 
 /// In bytes, here-documents included.
@@ -24,7 +25,7 @@ pub fn read(call: &ShellCall, cwd: &Path) -> ShellScript {
     if call.command.len() > SIZE_LIMIT {
         return unread(Obstacle::TooLong);
     }
-    let text = call.command.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = plain_lines(&call.command);
     let (kind, cwd) = (call.kind, cwd.to_owned());
     let (sender, receiver) = std::sync::mpsc::channel();
     // On its own thread, since brush-parser backtracks and panics on some input, such as a huge

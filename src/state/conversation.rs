@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::sys::fs::{digest, open_private, path_bytes};
+use crate::sys::fs::{children, digest, open_private, path_bytes};
 
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Conversation {
@@ -28,7 +28,7 @@ impl Conversation {
     }
 
     fn listed(dir: &Path) -> impl Iterator<Item = Self> + use<> {
-        dir.read_dir().into_iter().flatten().flatten().map(|entry| Self { dir: entry.path() })
+        children(dir).map(|dir| Self { dir })
     }
 
     fn all_in(repository: &Path) -> PathBuf {

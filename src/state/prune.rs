@@ -1,11 +1,10 @@
 //! Keeps the state that can be rebuilt within an age and a size.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::model::Deadline;
-use crate::sys::fs::write_private;
+use crate::sys::fs::{children, remove, write_private};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 const OLDEST: Duration = Duration::from_secs(14 * 24 * 3600);
@@ -48,16 +47,17 @@ struct Kept {
 fn prune(deadline: Deadline) {
     let mut all = Vec::new();
     for area in children(&super::area("")) {
-        let nested = || children(&area).iter().flat_map(|dir| children(dir)).collect();
+        let direct = || Vec::from_iter(children(&area));
+        let nested = || Vec::from_iter(children(&area).flat_map(|dir| children(&dir)));
         let (entries, depth, rank) = match area.file_name().and_then(|name| name.to_str()) {
             // Workers and scratch files clear up after themselves.
             Some("workers" | "scratch") => continue,
             // A checkout is as large as its project, and has only its age to answer for.
-            Some("checkouts") => (children(&area), 0, 0),
-            Some("locks" | "orders") => (children(&area), 0, 0),
+            Some("checkouts") => (direct(), 0, 0),
+            Some("locks" | "orders") => (direct(), 0, 0),
             Some("work-trees") => (nested(), 0, 0),
             Some("conversations") => (nested(), 3, 1),
-            _ => (children(&area), 3, 2),
+            _ => (direct(), 3, 2),
         };
         all.extend(entries.into_iter().take_while(|_| !deadline.has_passed()).map(|path| {
             let (modified, bytes) = measure(&path, depth);
@@ -68,7 +68,7 @@ fn prune(deadline: Deadline) {
     all.sort_by_key(|kept| (std::cmp::Reverse(kept.rank), kept.modified));
     for Kept { path, modified, bytes, rank } in all {
         if modified.elapsed().is_ok_and(|age| age > OLDEST) || rank > 0 && total > BYTES_KEPT {
-            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+            remove(&path);
             total -= bytes;
         }
     }
@@ -81,11 +81,7 @@ fn prune(deadline: Deadline) {
 fn measure(path: &Path, depth: usize) -> (SystemTime, u64) {
     let Ok(metadata) = path.symlink_metadata() else { return (SystemTime::now(), 0) };
     let own = (metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH), metadata.len().max(4096));
-    let inner = if metadata.is_dir() && depth > 0 { children(path) } else { Vec::new() };
-    let inner = inner.iter().map(|child| measure(child, depth - 1));
+    let inner = (metadata.is_dir() && depth > 0).then(|| children(path)).into_iter().flatten();
+    let inner = inner.map(|child| measure(&child, depth - 1));
     inner.fold(own, |sum, child| (sum.0.max(child.0), sum.1 + child.1))
-}
-
-fn children(dir: &Path) -> Vec<PathBuf> {
-    dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 /// Applies `work` to every item on at most `width` threads, this one among them.
@@ -48,4 +49,9 @@ pub fn width_for(jobs: usize) -> usize {
         0..=2 => jobs,
         _ => thread::available_parallelism().map_or(2, usize::from) + 1,
     }
+}
+
+/// Goes on after another thread's panic, which is reported when that thread is joined.
+pub fn locked<Held>(mutex: &Mutex<Held>) -> MutexGuard<'_, Held> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

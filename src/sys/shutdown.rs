@@ -1,14 +1,12 @@
 //! Leaves nothing behind when editgate exits or is told to stop.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
+
+use super::parallel::locked;
 
 static TEMPORARY_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 static RUNNING: RwLock<()> = RwLock::new(());
-
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Holds off shutdown while a step that must not be cut in half is under way. Once shutdown has
 /// begun this never returns, so nothing new starts and no result of a killed child is used.

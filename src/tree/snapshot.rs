@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use crate::plan::{Project, source};
 use crate::state::{self, journal::Moment};
 use crate::sys::fs::{self, path_bytes, path_from_bytes};
 use crate::sys::git::{self, Git, WorkTree};
-use crate::sys::parallel;
+use crate::sys::parallel::{self, locked};
 
 /// Past this many differing files, the rest are known by size and time rather than by content.
 const HASHED_FILES: usize = 2_000;
@@ -156,7 +156,7 @@ impl AsRef<[u8]> for Fingerprint {
 /// One verdict needs the same commit's files several times.
 fn listing(root: &Path, commit: &str, deadline: Deadline) -> Result<Files> {
     static LAST: Mutex<Option<(String, Files)>> = Mutex::new(None);
-    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = locked(&LAST);
     match &*last {
         Some((listed, files)) if listed == commit => Ok(files.clone()),
         _ => Ok(last

@@ -8,6 +8,7 @@ use super::found::{Changed, Weakened};
 use super::names::{is_foreign, is_test_file};
 use super::settings::{self, Timing};
 use super::source;
+use crate::model::text::plain_lines;
 use crate::plan::Project;
 use crate::plan::source::{Unfit, read};
 use crate::secrets::Mask;
@@ -116,9 +117,4 @@ pub fn without_secrets(
         after: after.as_deref(),
     });
     search(&masked.collect::<Vec<_>>())
-}
-
-/// Without a byte-order mark, and with LF line ends.
-pub fn plain_lines(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }

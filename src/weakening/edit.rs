@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::changes::{plain_lines, without_secrets};
+use super::changes::without_secrets;
 use super::found::Changed;
 use super::settings::{self, Timing};
-use crate::model::text::one_line;
+use crate::model::text::{one_line, plain_lines};
 use crate::model::{Change, FileEdit, Replacement};
 use crate::plan::Project;
 use crate::sys::fs::{self, TEXT_LIMIT};

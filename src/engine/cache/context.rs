@@ -6,7 +6,7 @@ use std::fs::{File, Metadata};
 use std::hash::Hash;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::settings::{self, ToolContext};
@@ -14,9 +14,11 @@ use crate::catalog::{self, Role, Scope};
 use crate::engine::execute::execute;
 use crate::engine::npm;
 use crate::engine::worker::Bulk;
+use crate::environment::python;
 use crate::model::Deadline;
 use crate::plan::Tool;
 use crate::sys::fs;
+use crate::sys::parallel::locked;
 use crate::sys::process::Exit;
 
 type WorkedOut<Key, Value> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<Value>>>>>>;
@@ -59,8 +61,7 @@ fn once<Key: Hash + Eq, Value: Clone>(
     if !Bulk::is_held() {
         return work();
     }
-    let cell =
-        Arc::clone(memo.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+    let cell = Arc::clone(locked(memo).entry(key).or_default());
     cell.get_or_init(work).clone()
 }
 
@@ -84,7 +85,7 @@ fn identity(tool: &Tool, program: &Path) -> Option<String> {
     if is_version_manager(program, &real) {
         // Only it knows which program it starts, and asking costs as much as one file.
         let limit = Deadline::after(Duration::from_secs(5));
-        let said = Bulk::is_held().then(|| execute(tool, &["--version".into()], None, limit))?;
+        let said = Bulk::is_held().then(|| execute(tool, &["--version".into()], limit))?;
         let said = said.ok().filter(|said| said.exit == Exit::Code(0))?;
         Some(own + &said.stdout.text() + &said.stderr.text())
     } else if is_script || cfg!(windows) && site_packages(&real).is_some() {
@@ -106,12 +107,8 @@ fn is_version_manager(program: &Path, real: &Path) -> bool {
 
 /// The packages of the virtual environment that a script is in.
 fn site_packages(script: &Path) -> Option<PathBuf> {
-    let environment = script.parent()?.parent().filter(|dir| dir.join("pyvenv.cfg").exists())?;
-    if cfg!(windows) {
-        return Some(environment.join(r"Lib\site-packages"));
-    }
-    let pythons = std::fs::read_dir(environment.join("lib")).ok()?.flatten();
-    pythons.map(|python| python.path().join("site-packages")).find(|dir| dir.is_dir())
+    let environment = script.parent()?.parent().filter(|dir| python::is_virtual(dir))?;
+    python::site_folders(environment).into_iter().next()
 }
 
 fn stamp(metadata: &Metadata) -> String {

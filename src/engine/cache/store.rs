@@ -6,10 +6,11 @@ use std::fs::OpenOptions;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use crate::state;
 use crate::sys::fs;
+use crate::sys::parallel::locked;
 
 const SHARDS: u64 = 64;
 /// With all shards, room for about half a million results. Past it, the older half goes.
@@ -33,7 +34,7 @@ impl Shard {
     }
 
     pub fn get(&self, key: &str) -> Option<String> {
-        let mut loaded = loaded();
+        let mut loaded = locked(&LOADED);
         loaded
             .entry(self.0.clone().into())
             .or_insert_with(|| self.load())
@@ -43,7 +44,7 @@ impl Shard {
 
     pub fn put(&self, key: &str, value: &str) {
         let key = &key[..KEY_LENGTH];
-        if let Some(lines) = loaded().get_mut(self.0.as_os_str()) {
+        if let Some(lines) = locked(&LOADED).get_mut(self.0.as_os_str()) {
             lines.insert(key.to_owned(), value.to_owned());
         }
         // One short append is never mixed with another process's.
@@ -70,10 +71,6 @@ pub fn fingerprint(bytes: impl AsRef<[u8]>) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes.as_ref());
     hasher.finish()
-}
-
-fn loaded() -> MutexGuard<'static, HashMap<OsString, ShardValues>> {
-    LOADED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -1,13 +1,14 @@
 //! Applies an entry's regular expressions to what the tool printed.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use regex::{Regex, RegexBuilder};
 
 use super::remark::{self, FINDINGS_LIMIT, Remark};
 use crate::model::Finding;
 use crate::plan::Tool;
+use crate::sys::parallel::locked;
 
 /// The findings that the patterns pick out. Text that one pattern has read is not a finding again
 /// for a later one.
@@ -44,6 +45,6 @@ fn compiled(pattern: &str) -> Option<Regex> {
     static COMPILED: LazyLock<Mutex<HashMap<String, Option<Regex>>>> =
         LazyLock::new(Mutex::default);
     let build = || RegexBuilder::new(pattern).multi_line(true).crlf(true).build().ok();
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut compiled = locked(&COMPILED);
     compiled.entry(pattern.to_owned()).or_insert_with(build).clone()
 }

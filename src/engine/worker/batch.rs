@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::env;
 use std::ffi::OsString;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::catalog::WorkerKind;
 use crate::plan::Tool;
+use crate::sys::parallel::locked;
 
 /// Fewer files are as quick to run cold as through a worker that is then thrown away.
 const FEWEST_FILES: usize = 3;
@@ -34,7 +35,7 @@ struct Batch {
 
 /// Whether this began a batch. There is one at a time, and none for a few files.
 pub fn begin(files: usize) -> bool {
-    let mut batch = batch();
+    let mut batch = locked(&BATCH);
     let began = files >= FEWEST_FILES && batch.is_none();
     if began {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
@@ -46,11 +47,11 @@ pub fn begin(files: usize) -> bool {
 }
 
 pub fn end() {
-    *batch() = None;
+    *locked(&BATCH) = None;
 }
 
 pub fn is_under_way() -> bool {
-    batch().is_some()
+    locked(&BATCH).is_some()
 }
 
 pub fn workers_may_stay() -> bool {
@@ -61,14 +62,14 @@ pub fn workers_may_stay() -> bool {
 }
 
 pub fn id() -> Option<String> {
-    batch().as_ref().map(|batch| batch.id.clone())
+    locked(&BATCH).as_ref().map(|batch| batch.id.clone())
 }
 
 /// The lane for this thread's next run. ESLint keeps to one, as each could hold a whole program.
 pub fn next_lane(tool: &Tool) -> Lane {
     static THREADS: AtomicUsize = AtomicUsize::new(0);
     thread_local!(static THREAD: usize = THREADS.fetch_add(1, Ordering::Relaxed));
-    let mut batch = batch();
+    let mut batch = locked(&BATCH);
     let Some(batch) = batch.as_mut().filter(|_| tool.spec.worker == Some(WorkerKind::Prettier))
     else {
         return 0;
@@ -85,11 +86,8 @@ pub fn voucher_once(
 ) -> Option<String> {
     let program = tool.program.clone().map(OsString::from);
     let identity = (program, tool.dir.clone().into(), tool.spec.env.clone(), lane);
-    let cell =
-        batch().as_mut().map(|batch| Arc::clone(batch.vouchers.entry(identity).or_default()));
+    let cell = locked(&BATCH)
+        .as_mut()
+        .map(|batch| Arc::clone(batch.vouchers.entry(identity).or_default()));
     cell.unwrap_or_default().get_or_init(ask).clone()
-}
-
-fn batch() -> MutexGuard<'static, Option<Batch>> {
-    BATCH.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -19,7 +19,7 @@ const SAME_SUBCOMMANDS: &[(&str, &str)] = &[
 ];
 
 pub fn judge(step: &LineStep) -> Option<Objection> {
-    let configs = step.scene.configs(&step.dir);
+    let configs = step.scene.project.configs_above(&step.dir);
     let mut bans = configs.iter().flat_map(|config| &config.guard.ban);
     let ban = bans.find(|ban| covers(ban, step.command))?;
     let reason = format!("This project bans `{}`. {}", ban.command.trim(), ban.message.trim());

@@ -122,7 +122,7 @@ fn loses_hooks(step: &LineStep, git: &GitCall, value: Option<&&Word>) -> Option<
     }))
 }
 
-fn is_hooks_path(key: &str) -> bool {
+pub fn is_hooks_path(key: &str) -> bool {
     key.eq_ignore_ascii_case("core.hooksPath")
 }
 

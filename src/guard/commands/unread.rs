@@ -15,7 +15,7 @@ pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Objection> {
     let mut pieces = unread.text.split([';', '|', '&', '\n', '(', ')', '`']);
     let switches = scene.switches(&scene.cwd);
     let looks_secret = scene.secrets().by_name(&scene.cwd);
-    let configs = scene.configs(&scene.cwd);
+    let configs = scene.project.configs_above(&scene.cwd);
     let bans: Vec<_> =
         configs.iter().flat_map(|it| &it.guard.ban).filter_map(bans::parts).collect();
 
@@ -56,7 +56,7 @@ pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Objection> {
 
 fn decides_checks(word: &str) -> bool {
     word == "--no-verify"
-        || word.eq_ignore_ascii_case("core.hooksPath")
+        || bypass::is_hooks_path(word)
         || bypass::WIRING.split(' ').chain(CONFIG_NAMES).any(|file| word.ends_with(file))
 }
 

@@ -10,7 +10,7 @@ use crate::config::{LOCAL_FILE_NAME, Wait};
 use crate::debt::witness;
 use crate::hook::session::Session;
 use crate::model::text::{in_a_row, one_line};
-use crate::model::{Agent, Attendance, TroubleKind, describe_duration};
+use crate::model::{Agent, TroubleKind, describe_duration};
 use crate::plan::Project;
 use crate::report::failure;
 use crate::state;
@@ -51,8 +51,7 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
         for red in Latest::red_gates(project).iter().filter(|red| !is_judged(red)) {
             notes.push(format!("gate {:?} failed when it last ran, and nothing in this turn called for it to run again.", red.name));
         }
-        let could_release = session.request.agent == Agent::Claude
-            && session.request.attendance == Attendance::Attended;
+        let could_release = session.request.agent == Agent::Claude && session.request.is_attended;
         let mark = state::of_work_tree(&project.root).join("wait-suggested");
         if elapsed >= LONG_STOP
             && could_release

@@ -8,7 +8,7 @@ use crate::checks::background::{Order, Purpose};
 use crate::checks::{self, Check, JudgedTree, Setting};
 use crate::hook::inquiry::Inquiry;
 use crate::hook::session::Session;
-use crate::model::{Attendance, Deadline};
+use crate::model::Deadline;
 use crate::state::journal::Moment;
 use crate::state::lock_path;
 use crate::sys::fs::path_bytes;
@@ -42,8 +42,7 @@ impl<'a> Patience<'a> {
         tree: Option<&JudgedTree>,
     ) -> Setting<'s> {
         let session = self.session;
-        let is_possible =
-            may_release && tree.is_some() && session.request.attendance == Attendance::Attended;
+        let is_possible = may_release && tree.is_some() && session.request.is_attended;
         let Some(wait) = inquiry.settings.wait.limit().filter(|_| is_possible) else {
             return setting;
         };
@@ -84,7 +83,7 @@ impl<'a> Patience<'a> {
 
 /// Held while a Stop is being answered, so that its waker knows to stay.
 pub fn announce_stop(session: &Session) -> Option<Lock> {
-    let is_attended = session.request.attendance == Attendance::Attended;
+    let is_attended = session.request.is_attended;
     is_attended.then(|| lock::acquire(&lock_of(session, "stop"), Deadline::after(HEAD_START)))?
 }
 
@@ -93,7 +92,7 @@ pub fn announce_stop(session: &Session) -> Option<Lock> {
 pub fn stand_by(session: &Session) -> Option<Lock> {
     let (project, conversation) = (&session.project, &session.conversation);
     project.config_for(&project.root).ok()?.stop.wait.limit()?;
-    (session.request.attendance == Attendance::Attended).then_some(())?;
+    session.request.is_attended.then_some(())?;
     let standing_by =
         lock::take(&lock_of(session, "waker"), Sharing::Alone, Deadline::after(2 * HEAD_START))
             .ok()?;

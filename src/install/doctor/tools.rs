@@ -103,8 +103,8 @@ fn examine_group(
     let Some(first) = plans.first() else { return Vec::new() };
     let tools = || first.fixers.iter().chain(&first.checkers);
     let missing = tools().filter(|tool| tool.program.is_none());
-    let missing = missing
-        .filter_map(|tool| invoke::execute(tool, &[], None, Deadline::after(TIME_LIMIT)).err());
+    let missing =
+        missing.filter_map(|tool| invoke::execute(tool, &[], Deadline::after(TIME_LIMIT)).err());
     let troubles: Vec<Diagnosis> =
         first.troubles.iter().cloned().chain(missing).map(from_trouble).collect();
     if !troubles.is_empty() {

@@ -221,8 +221,7 @@ fn in_folder(
     };
     let mut found = Vec::new();
     for &sign in tool.files.iter().chain(tool.sections) {
-        let holds = if sign.contains('#') { folder.has_setting(sign)? } else { folder.has(sign) };
-        if !holds {
+        if !folder.has_setting(sign)? {
             continue;
         }
         // A table for the subcommand, inside the shared one, is this entry's alone.

@@ -1,19 +1,21 @@
 //! Finds the environments that pre-commit and prek have installed for a hook.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::hooks::Hook;
 use crate::plan::folder::Folder;
 use crate::plan::memo::Memo;
-use crate::sys::fs;
+use crate::sys::fs::{self, children};
 
 /// The hook's program folders, at exactly the revision that the project pins.
 pub fn bins(hook: &Hook) -> Vec<PathBuf> {
     static FOUND: Memo<String, Vec<PathBuf>> = Memo::new();
     FOUND.get(&format!("{} {} {:?}", hook.repo, hook.rev, hook.extras), || {
-        let environments = of_pre_commit(hook).into_iter().chain(of_prek(hook)).flatten();
+        let environments = [of_pre_commit(hook), of_prek(hook)].into_iter().flatten();
+        let environments = environments.flat_map(BTreeSet::from_iter);
         let bins = environments.flat_map(|dir| [dir.join("bin"), dir.join("Scripts")]);
         bins.filter(|bin| bin.is_dir()).collect()
     })
@@ -53,12 +55,7 @@ fn of_prek(hook: &Hook) -> Option<Vec<PathBuf>> {
         (has_repo || hook.repo == "local" && !hook.extras.is_empty())
             && hook.extras.iter().all(|extra| has(extra))
     };
-    Some(
-        children(&home("PREK_HOME", "prek")?.join("hooks"))
-            .into_iter()
-            .filter(is_for_hook)
-            .collect(),
-    )
+    Some(children(&home("PREK_HOME", "prek")?.join("hooks")).filter(is_for_hook).collect())
 }
 
 /// The record's layout differs between versions of prek; the texts in it do not.
@@ -80,8 +77,4 @@ fn home(variable: &str, name: &str) -> Option<PathBuf> {
     set(variable)
         .map(PathBuf::from)
         .or_else(|| caches.map(|dir| dir.join(name)).find(|dir| dir.is_dir()))
-}
-
-fn children(dir: &Path) -> Vec<PathBuf> {
-    Folder::at(dir).names().map(|name| dir.join(name)).collect()
 }

@@ -101,8 +101,7 @@ pub fn keep_stand_ins(candidate: &Candidate, claims: &mut Vec<Claim>, found: &mu
 pub fn keep_configured_forms(candidate: &Candidate, claims: &mut Vec<Claim>) {
     let rank = |tool: &Signs| {
         let has_settings = |folder: &Arc<Folder>| {
-            tool.files.iter().any(|name| folder.has(name))
-                || tool.sections.iter().any(|key| folder.has_setting(key).unwrap_or(false))
+            tool.files.iter().chain(tool.sections).any(|it| folder.has_setting(it).unwrap_or(false))
         };
         let distance = candidate.folders.iter().position(has_settings).unwrap_or(usize::MAX);
         (distance, tool.name != tool.program)

@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::run::pattern;
 use super::tsconfig::{MAIN_NAME, TsConfig};
 use crate::catalog;
+use crate::model::text::pattern;
 use crate::plan::detect::dependencies;
 use crate::plan::folder::Folder;
 use crate::sys::{fs, parallel};
@@ -95,9 +92,7 @@ impl<'a> Packages<'a> {
 
     /// The paths outside a package that it draws on.
     fn used_by(&self, dir: &Path, reads_imports: bool) -> BTreeSet<PathBuf> {
-        static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r#"(?-u:\b)(?:from|import|require)[ \t\r\n(]*["']([^"'\n]+)["']"#)
-        });
+        let imports = pattern!(r#"(?-u:\b)(?:from|import|require)[ \t\r\n(]*["']([^"'\n]+)["']"#);
         let folder = Folder::at(dir);
         let is_config = |name: &&str| name.starts_with("tsconfig") && name.ends_with(".json");
         let configs: Vec<_> =
@@ -108,7 +103,7 @@ impl<'a> Packages<'a> {
         used.extend(declared.keys().filter_map(|name| named(name)));
         for file in self.sources(dir).iter().filter(|_| reads_imports) {
             let text = fs::read_text(file).unwrap_or_default();
-            for (_, [import]) in IMPORT.captures_iter(&text).map(|found| found.extract()) {
+            for (_, [import]) in imports.captures_iter(&text).map(|found| found.extract()) {
                 if import.starts_with('.') {
                     used.insert(without_dots(&file.with_file_name(import)));
                     continue;

@@ -2,11 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::run::pattern;
+use crate::model::text::pattern;
 use crate::plan::folder::Folder;
 use crate::sys::{fs, parallel};
 
@@ -60,14 +57,12 @@ fn parts(root: &Path, file: &Path) -> Vec<String> {
 
 /// `own` is the importing file's path. A name after `from a import` may be a module too.
 fn imports(own: &[String], text: &str) -> Vec<String> {
-    static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(?<dots>\.*)(?<from>[\w.]*)[ \t]+)?import[ \t]*",
-            r"(?<names>\([^)]*\)|(?:\\\r?\n|[^\n#;])+)"
-        ))
-    });
+    let statements = pattern!(concat!(
+        r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(?<dots>\.*)(?<from>[\w.]*)[ \t]+)?import[ \t]*",
+        r"(?<names>\([^)]*\)|(?:\\\r?\n|[^\n#;])+)"
+    ));
     let mut modules = Vec::new();
-    for statement in STATEMENT.captures_iter(text) {
+    for statement in statements.captures_iter(text) {
         let part = |name| statement.name(name).map_or("", |found| found.as_str());
         let mut base: Vec<&str> = match part("dots").len() {
             0 => Vec::new(),

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::catalog::evidence::Signs;
 use crate::catalog::{self, Scope};
+use crate::model::text::pattern;
 use crate::plan::file_plan::FilePlan;
 use crate::plan::tool::Tool;
 
@@ -38,29 +36,25 @@ impl ProjectRun {
     /// The command's output without colours or a task runner's prefixes, and with paths that count
     /// from `tool.dir`.
     pub fn plain_output(&self, messages: &str) -> String {
-        static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]"));
         // turbo starts each line with the package and the task. nx announces them.
-        static ORIGIN: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r#"^(?:(?<turbo>[^ :]+):[^ ]+:(?: |$)|(?:::group::.*)?> nx run "?(?<nx>[^ :"]+))"#,
-            )
-        });
-        static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r#"^(?:[0-9]+ [A-Z]+ ")?(?<path>[^ "][^"]*?)(?:\([0-9]+,|:[0-9]+:|" [0-9])"#)
-        });
-        let messages = COLOUR.replace_all(messages, "");
+        let origins = pattern!(
+            r#"^(?:(?<turbo>[^ :]+):[^ ]+:(?: |$)|(?:::group::.*)?> nx run "?(?<nx>[^ :"]+))"#
+        );
+        let places =
+            pattern!(r#"^(?:[0-9]+ [A-Z]+ ")?(?<path>[^ "][^"]*?)(?:\([0-9]+,|:[0-9]+:|" [0-9])"#);
+        let messages = anstream::adapter::strip_str(messages).to_string();
         if self.packages.is_empty() {
-            return messages.into_owned();
+            return messages;
         }
         let (mut plain, mut folder) = (String::new(), None);
         for mut line in messages.lines() {
-            if let Some(origin) = ORIGIN.captures(line)
+            if let Some(origin) = origins.captures(line)
                 && let Some(name) = origin.name("turbo").or(origin.name("nx"))
                 && let Some(found) = self.packages.get(name.as_str())
             {
                 (folder, line) = (Some(found), &line[origin.get_match().end()..]);
             }
-            let path = PLACE.captures(line).and_then(|place| place.name("path"));
+            let path = places.captures(line).and_then(|place| place.name("path"));
             // A task of nx may run in the workspace's folder instead.
             let is_in = |folder: &&String, path: &str| {
                 std::path::Path::new(path).is_relative()
@@ -77,10 +71,6 @@ impl ProjectRun {
         }
         plain
     }
-}
-
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is a constant")
 }
 
 /// Runs with the same command become one, with the files of all.

@@ -113,10 +113,7 @@ impl GateProgram<'_> {
     fn unprepared(&self) -> Option<String> {
         let folders = self.folders();
         let here = folders.first()?;
-        let holds = |sign: &String| match sign.contains('#') {
-            true => here.has_setting(sign).unwrap_or(false),
-            false => here.has(sign),
-        };
+        let holds = |sign: &String| here.has_setting(sign).unwrap_or(false);
         self.sections::<Preparation>("preparation").find_map(|preparation| {
             let Preparation { when, folder_option, makes, run, switches, .. } = preparation;
             let build = match folder_option {

@@ -161,9 +161,7 @@ impl<'a> Package<'a> {
     }
 
     fn name_of(&self, path: &Path) -> String {
-        Some(fs::relative(path, &self.here().path))
-            .filter(|it| !it.is_empty())
-            .unwrap_or(".".into())
+        fs::relative(path, &self.here().path)
     }
 
     /// The folder directly in this one that holds the first test.

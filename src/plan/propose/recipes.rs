@@ -105,7 +105,7 @@ impl RecipeSearch<'_> {
             }
             (_, words) => words?,
         };
-        Some(words.iter().map(|word| TypedWord::literal(word).typed).collect::<Vec<_>>().join(" "))
+        Some(shell::joined(&Vec::from_iter(words.iter().map(|word| TypedWord::literal(word)))))
     }
 
     /// `None` for a script that only starts those of packages, none of which has tests.
@@ -114,12 +114,8 @@ impl RecipeSearch<'_> {
         let is_watch =
             recipe.hindrance.as_ref().is_some_and(|it| it.kind == HindranceKind::Watches);
         if let Some(flag) = flag_to_run_once(line).filter(|_| is_watch && is_watching(line)) {
-            let separator = if recipe.command.starts_with("npm ") { " --" } else { "" };
-            // Before version 10, `pnpm test` refuses an option that it does not know.
-            if recipe.command == "pnpm test" {
-                recipe.command = "pnpm run test".to_owned();
-            }
-            recipe.command += &format!("{separator} {flag}");
+            let words = shell::split(&recipe.command)?.pop()?.words;
+            recipe.command = format!("{} {flag}", shell::taking_options(&words));
             recipe.hindrance = None;
             // A script that ends by itself is better.
             recipe.name_rank = recipe.name_rank.map(|rank| rank + TEST_NAMES.len());

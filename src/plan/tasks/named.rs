@@ -36,8 +36,8 @@ const NEEDS_KEYS: [&str; 5] = ["depends", "depends-on", "depends_on", "deps", "d
 const FOLDER_KEYS: [&str; 3] = ["dir", "cwd", "working_dir"];
 
 const RECIPE_FILES: [(TaskSource, [&str; 3]); 2] = [
-    (TaskSource::Make, ["GNUmakefile", "makefile", "Makefile"]),
-    (TaskSource::Just, ["justfile", "Justfile", ".justfile"]),
+    (TaskSource::Make, Dialect::Make.file_names()),
+    (TaskSource::Just, Dialect::Just.file_names()),
 ];
 const SHELL_SCRIPTS: [&str; 6] = ["lint", "format", "fmt", "check", "typecheck", "test"];
 

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use super::layout::LazyPattern;
+use crate::model::text::pattern;
 use crate::runners::arguments::{Arguments, Flags};
-use crate::runners::run::{TestFailure, pattern};
+use crate::runners::run::TestFailure;
 use crate::runners::selection::{Precision, Wanted, distinct};
 use crate::shell::TypedWord;
 

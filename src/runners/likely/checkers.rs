@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::formats::json;
-use crate::runners::steps::{GateStep, Via, joined};
-use crate::shell::{self, TypedWord, listed};
+use crate::runners::steps::{GateStep, Via};
+use crate::shell::{self, TypedWord, joined, listed};
 use crate::sys::fs;
 
 /// A shell line for `dir` that is the `runner`'s step alone, if all before it are linters and type

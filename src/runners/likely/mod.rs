@@ -16,11 +16,12 @@ use super::gate_text::GateText;
 use super::invocation::Invocation;
 use super::readers::{self, cargo, go, jest, pytest, vitest};
 use super::results::Results;
-use super::run::{TestFailure, pattern};
+use super::run::TestFailure;
 use super::runner::Runner;
 use super::selection::{Precision, Wanted};
 use super::steps;
-use crate::shell::TypedWord;
+use crate::model::text::pattern;
+use crate::shell::{TypedWord, joined};
 use crate::sys::fs;
 use checkers::without_checkers;
 
@@ -120,7 +121,7 @@ impl Suspects {
             // Where a recipe sets pytest up, the gate itself is run, and the option handed down.
             let is_free = std::env::var_os("PYTEST_ADDOPTS").is_none()
                 && !GateText::read(gate, gate_dir).mentions("PYTEST_ADDOPTS");
-            pytest::with_options(gate, "", &steps::joined(&narrowed))
+            pytest::with_options(gate, "", &joined(&narrowed))
                 .filter(|_| is_free && found.step.last)
         })
     }

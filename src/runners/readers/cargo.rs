@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::model::text::{count, pattern};
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
-use crate::runners::run::{TestFailure, TestRun, first_line, number_of, pattern, tally, tidy};
+use crate::runners::run::{TestFailure, TestRun, first_line, number_of, tally, tidy};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::Wanted;
 use crate::shell::TypedWord;
@@ -21,8 +22,8 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
 
 pub const FLAGS: Flags = Flags {
     switches: "-q -v -r --quiet --verbose --release --workspace --all --all-features --lib --bins \
-               --tests --all-targets --doc --no-default-features --no-fail-fast --locked --frozen \
-               --offline --exact --nocapture --no-capture --ignored --include-ignored",
+               --tests --all-targets --doc --locked --frozen \
+               --offline --exact --nocapture --ignored --include-ignored",
     with_value: "-p --package -F --features -j --jobs --test --bin --exclude --profile -P -E \
                  --target --manifest-path --test-threads --skip",
 };
@@ -71,8 +72,7 @@ fn read(output: &mut Console) -> TestRun {
         return run;
     }
     // Only `--no-fail-fast` prints this. Without it, cargo stops at the first binary that fails.
-    let plural = if failed_binaries == 1 { "" } else { "s" };
-    let closing = format!("error: {failed_binaries} target{plural} failed:");
+    let closing = format!("error: {} failed:", count(failed_binaries, "target"));
     run.accounted_for = output.has(|line| line == closing) && failed == run.failures.len();
     let tests = run.failures.iter().filter(|failure| failure.is_test).count();
     let crash = if tests < run.failures.len() { ", and a test binary ended early" } else { "" };

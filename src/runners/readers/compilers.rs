@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::model::text::count;
+use crate::model::text::{count, pattern};
 use crate::runners::console::Console;
-use crate::runners::run::{TestFailure, TestRun, pattern, tidy};
+use crate::runners::run::{TestFailure, TestRun, tidy};
 use crate::runners::runner::BuiltInRunner;
 
 pub const RUNNER: BuiltInRunner = BuiltInRunner {

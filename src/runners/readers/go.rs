@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::compilers;
-use crate::model::text::count;
+use crate::model::text::{count, pattern};
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
-use crate::runners::run::{TestFailure, TestRun, first_line, pattern, tidy};
+use crate::runners::run::{TestFailure, TestRun, first_line, tidy};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::Wanted;
 use crate::shell::TypedWord;

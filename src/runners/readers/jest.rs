@@ -1,11 +1,11 @@
 //! jest's default reporter.
 
-use crate::model::text::one_line;
+use crate::model::text::{one_line, pattern};
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
 use crate::runners::reports::report::ReportedTest;
-use crate::runners::run::{TestFailure, TestRun, first_line, number_of, pattern};
+use crate::runners::run::{TestFailure, TestRun, first_line, number_of};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::{Wanted, escape};
 use crate::shell::TypedWord;
@@ -21,7 +21,7 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
 
 pub const FLAGS: Flags = Flags {
     switches: "-i --runInBand --ci --silent --verbose --coverage --passWithNoTests --forceExit \
-               --detectOpenHandles --no-cache --runTestsByPath",
+               --detectOpenHandles --runTestsByPath",
     with_value: "-t --testNamePattern -c --config -w --maxWorkers --rootDir --env --testTimeout",
 };
 

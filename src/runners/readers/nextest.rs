@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::cargo;
+use crate::model::text::pattern;
 use crate::runners::console::Console;
 use crate::runners::reports::report::ReportedTest;
-use crate::runners::run::{TestFailure, TestRun, number_of, pattern};
+use crate::runners::run::{TestFailure, TestRun, number_of};
 use crate::runners::runner::BuiltInRunner;
 
 pub const RUNNER: BuiltInRunner = BuiltInRunner {

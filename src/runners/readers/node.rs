@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use crate::model::text::pattern;
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
-use crate::runners::run::{TestFailure, TestRun, indent, pattern, tally, tidy};
+use crate::runners::run::{TestFailure, TestRun, indent, tally, tidy};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::Wanted;
 use crate::shell::TypedWord;
@@ -22,7 +23,7 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
 };
 
 const FLAGS: Flags = Flags {
-    switches: "--test --test-only --test-force-exit --no-warnings --enable-source-maps \
+    switches: "--test --test-only --test-force-exit --enable-source-maps \
                --experimental-strip-types --experimental-test-coverage",
     with_value: "--import -r --require --loader --env-file --test-reporter --test-name-pattern \
                  --test-reporter-destination --test-concurrency --test-timeout",

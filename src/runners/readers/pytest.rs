@@ -2,15 +2,16 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use crate::model::text::pattern;
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
 use crate::runners::reports::report::ReportedTest;
-use crate::runners::run::{TestFailure, TestRun, number_of, pattern, tidy};
+use crate::runners::run::{TestFailure, TestRun, number_of, tidy};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::{Precision, Wanted, distinct};
 use crate::runners::steps;
-use crate::shell::TypedWord;
+use crate::shell::{TypedWord, joined};
 
 pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "pytest",
@@ -23,7 +24,7 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
 
 const FLAGS: Flags = Flags {
     switches: "-q -v -x -s -l --quiet --verbose --exitfirst --showlocals --strict-markers \
-               --strict-config --disable-warnings --no-header --no-cov --doctest-modules --ff \
+               --strict-config --disable-warnings --doctest-modules --ff \
                --failed-first --lf --last-failed --pyargs",
     with_value: "-k -m -p -c -o -n -r -W --tb --maxfail --ignore --deselect --rootdir --timeout \
                  --durations --color --junitxml --cov-report --cov-fail-under --import-mode --dist",
@@ -219,7 +220,7 @@ pub fn with_options(gate: &str, arriving: &str, more: &str) -> Option<String> {
         None => ("", &link.words[..]),
     };
     let options = TypedWord::literal(format!("{own} {more}").trim_start()).typed;
-    (own == arriving).then(|| format!("PYTEST_ADDOPTS={options} {}", steps::joined(rest)))
+    (own == arriving).then(|| format!("PYTEST_ADDOPTS={options} {}", joined(rest)))
 }
 
 fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {

@@ -1,9 +1,10 @@
 //! Python's unittest, also as Django runs it.
 
+use crate::model::text::pattern;
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
-use crate::runners::run::{TestFailure, TestRun, pattern, tidy};
+use crate::runners::run::{TestFailure, TestRun, tidy};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::Wanted;
 use crate::shell::TypedWord;

@@ -30,7 +30,7 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
 };
 
 pub const FLAGS: Flags = Flags {
-    switches: "--run --globals --coverage --passWithNoTests --no-color --no-file-parallelism",
+    switches: "--run --globals --coverage --passWithNoTests",
     with_value: "-t --testNamePattern -c --config -r --root --dir --project --reporter --pool \
                  --environment --bail --exclude --maxWorkers",
 };

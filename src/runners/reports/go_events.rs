@@ -2,18 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::Deserialize;
-
 use super::report::TestReport;
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "PascalCase")]
-struct GoEvent {
-    action: String,
-    package: String,
-    test: String,
-    output: String,
-}
+use crate::runners::lines::GoEvent;
 
 /// Adds one run's tests to `report`. Events say which test failed, but why only as text, so the
 /// output of all that did not pass becomes its transcript.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use crate::model::Deadline;
-use crate::sys::shutdown::locked;
+use crate::sys::parallel::locked;
 
 /// A stream, or its head and tail.
 #[derive(Debug, Default)]

@@ -1,5 +1,6 @@
 //! The only place that starts processes. Each has a deadline, bounded output, none of our streams
-//! and none of git's repository variables, and its whole tree ends with it.
+//! and none of git's repository variables, and its whole tree ends with it. The exceptions are
+//! `Job::run_on_terminal` and `Job::detach`.
 
 mod capture;
 #[cfg_attr(unix, path = "tree_unix.rs")]
@@ -21,7 +22,7 @@ use capture::Reader;
 pub(super) use tree::end_all;
 pub use tree::lower_priority;
 
-use super::shutdown;
+use super::{parallel, shutdown};
 use crate::model::Deadline;
 
 /// What `git rev-parse --local-env-vars` prints. A test that inherited these from a pre-push hook
@@ -220,7 +221,7 @@ impl Job {
 /// making it, so a child that started in between would hold it open, a worker for good.
 fn starting() -> impl Sized {
     static ALONE: Mutex<()> = Mutex::new(());
-    (shutdown::postpone(), cfg!(target_os = "macos").then(|| shutdown::locked(&ALONE)))
+    (shutdown::postpone(), cfg!(target_os = "macos").then(|| parallel::locked(&ALONE)))
 }
 
 impl From<ExitStatus> for Exit {

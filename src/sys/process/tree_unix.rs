@@ -14,7 +14,7 @@ use rustix::process::{
 };
 
 use crate::model::Deadline;
-use crate::sys::shutdown::locked;
+use crate::sys::parallel::locked;
 
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 static DETACHED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());

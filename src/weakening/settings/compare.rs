@@ -99,9 +99,9 @@ fn settle_entries(tool: &ToolRules, pairs: &mut Pairs) -> Vec<Weakened> {
             _ => false,
         };
         let own_tool = pair.before.iter().chain(&pair.after).any(is_own_tool).then_some(2);
-        // A switch beside the entries is not one of them.
-        let entry_length = tool.entry_length(keys).filter(|length| *length < keys.len());
-        if let Some(length) = entry_length.or(own_tool.filter(|_| tool.name == "editgate")) {
+        if let Some(length) =
+            tool.entry_length(keys).or(own_tool.filter(|_| tool.name == "editgate"))
+        {
             let entry = entries.entry(keys[..length].to_vec()).or_default();
             entry.before.extend(&pair.before);
             entry.after.extend(&pair.after);

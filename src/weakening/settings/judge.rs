@@ -1,6 +1,7 @@
 //! Decides how to compare each tool's settings: as changed, removed, moved or new.
 
 use std::path::Path;
+use std::ptr;
 
 use super::node::Leaf;
 use super::rules::Trait;
@@ -22,6 +23,7 @@ pub fn in_changes<'a>(
     changes: &[Changed<'a>],
     time: Timing,
 ) -> Vec<(&'a Path, Weakened)> {
+    use Content::{Absent, Settings, Unreadable};
     let is_own = |path: &Path| {
         let path = project.root.join(path);
         let root = project.work_tree_of(&path).map(|tree| tree.root);
@@ -29,16 +31,7 @@ pub fn in_changes<'a>(
     };
     let mut sections = sections(project, changes);
     sections.retain(|section| section.tool.has(Trait::Wiring) || is_own(section.path));
-    let precedent = |section: &ToolSection| precedent::find(project, section, &sections, changes);
-    judge(&sections, time, precedent)
-}
-
-fn judge<'a>(
-    sections: &[ToolSection<'a>],
-    time: Timing,
-    precedent: impl Fn(&ToolSection) -> Option<String>,
-) -> Vec<(&'a Path, Weakened)> {
-    use Content::{Absent, Settings, Unreadable};
+    let sections = &sections[..];
     let mut found = Vec::new();
     for section in sections {
         let tool = section.tool;
@@ -48,30 +41,32 @@ fn judge<'a>(
             (Settings(_), Unreadable) if !section.is_shared => {
                 whole(format!("the {} settings can no longer be read", tool.name))
             }
-            (Settings(_), Absent) if moves(sections).any(|(from, _)| is(from, section)) => continue,
+            (Settings(_), Absent) if moves(sections).any(|(from, _)| ptr::eq(from, section)) => {
+                continue;
+            }
             (Settings(before), Absent) if tool.adds_up() || is_ignore_file(section.path) => {
                 compare::weakened(tool, before, &[])
             }
             (Settings(_), Absent) => whole(format!("the {} settings are removed", tool.name)),
-            (Absent, Settings(after)) => match moves(sections).find(|(_, to)| is(to, section)) {
-                Some((ToolSection { before: Settings(before), tool: old, .. }, _)) => {
-                    if std::ptr::eq(*old, tool) {
-                        compare::weakened(tool, before, after)
-                    } else {
-                        compare::weakened_in_both(tool, before, after)
+            (Absent, Settings(after)) => {
+                match moves(sections).find(|(_, to)| ptr::eq(*to, section)) {
+                    Some((ToolSection { before: Settings(before), tool: old, .. }, _)) => {
+                        if ptr::eq(*old, tool) {
+                            compare::weakened(tool, before, after)
+                        } else {
+                            compare::weakened_in_both(tool, before, after)
+                        }
                     }
+                    _ => introduced(section, after, time, || {
+                        precedent::find(project, section, sections, changes)
+                    }),
                 }
-                _ => introduced(section, after, time, || precedent(section)),
-            },
+            }
             _ => continue,
         };
         found.extend(weakened.into_iter().map(|weakened| (section.path, weakened)));
     }
     found
-}
-
-fn is(one: &ToolSection, other: &ToolSection) -> bool {
-    std::ptr::eq(one, other)
 }
 
 /// Settings that left one file, and the file where the same tool's settings appeared.

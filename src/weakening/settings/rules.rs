@@ -121,7 +121,8 @@ const COMMON: [(Weakens, &str); 4] = [
 
 /// Whether some tool reads settings from a file of this name. Nothing is parsed to find out.
 pub fn is_known(path: &Path) -> bool {
-    ecosystems::sections("settings").any(|section| keys_in(section, path).is_some())
+    let path = lower_case(path);
+    ecosystems::sections("settings").any(|section| keys_in(section, &path).is_some())
 }
 
 /// Whether a file serves other ends too, so that its existence configures no tool.
@@ -135,17 +136,22 @@ pub fn is_shared(path: &Path) -> bool {
 pub fn places(path: &Path) -> impl Iterator<Item = (&'static ToolRules, &'static str)> {
     static ALL: LazyLock<Vec<OnceLock<ToolRules>>> =
         LazyLock::new(|| ecosystems::sections("settings").map(|_| OnceLock::new()).collect());
+    let path = lower_case(path);
     ecosystems::sections("settings").zip(&*ALL).filter_map(move |(section, tool)| {
-        let keys = keys_in(section, path)?;
+        let keys = keys_in(section, &path)?;
         Some((tool.get_or_init(|| ToolRules::of(section)), keys))
     })
 }
 
-fn keys_in(section: &ecosystems::Section, path: &Path) -> Option<&'static str> {
+fn lower_case(path: &Path) -> Vec<String> {
+    path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect()
+}
+
+fn keys_in(section: &ecosystems::Section, path: &[String]) -> Option<&'static str> {
     section.files.iter().find_map(|place| {
         let (file, keys) = place.split_once('#').unwrap_or((place, ""));
-        let mut parts = path.iter().rev().map(|part| part.to_string_lossy().to_lowercase());
-        file.rsplit('/').all(|part| parts.next().is_some_and(|it| fits(part, &it))).then_some(keys)
+        let mut parts = path.iter().rev();
+        file.rsplit('/').all(|part| parts.next().is_some_and(|it| fits(part, it))).then_some(keys)
     })
 }
 
@@ -191,7 +197,8 @@ impl ToolRules {
     pub fn entry_length(&self, keys: &[String]) -> Option<usize> {
         let length = self.entries.split_terminator('.').count();
         let is_entry = self.entries.split('.').zip(keys).all(|(pattern, key)| fits(pattern, key));
-        (length > 0 && keys.len() >= length && is_entry).then_some(length)
+        // A switch beside the entries is not one of them.
+        (length > 0 && keys.len() > length && is_entry).then_some(length)
     }
 }
 

@@ -27,7 +27,7 @@ pub fn in_files(
     mut paths: Vec<&Path>,
     before: impl Fn(&Path) -> Option<String> + Sync,
 ) -> Vec<(PathBuf, Weakened)> {
-    paths.retain(|path| holds_settings(path) || source::is_known(path) && !is_foreign(path));
+    paths.retain(|path| holds_own_settings(path) || source::is_known(path) && !is_foreign(path));
     compare(root, paths, before, |project, changes| {
         let mut found = source::in_changes(changes);
         found.extend(settings::in_changes(project, changes, Timing::Made));
@@ -55,7 +55,7 @@ pub fn loses_tests(changes: &Changes) -> bool {
 }
 
 /// Whether a change to the file at this relative path can weaken a setting.
-pub fn holds_settings(path: &Path) -> bool {
+fn holds_own_settings(path: &Path) -> bool {
     settings::is_known(path) && !is_foreign(path)
 }
 
@@ -65,7 +65,7 @@ fn compare(
     before: impl Fn(&Path) -> Option<String> + Sync,
     find: impl for<'a> Fn(&Project, &[Changed<'a>]) -> Findings<'a>,
 ) -> Vec<(PathBuf, Weakened)> {
-    paths.sort_by_cached_key(|path| (!holds_settings(path), !is_test_file(path)));
+    paths.sort_by_cached_key(|path| (!holds_own_settings(path), !is_test_file(path)));
     let left_out = paths.split_off(paths.len().min(FILES_READ));
     let texts = parallel::map(&paths, parallel::width_for(paths.len()), |path| {
         let after = match read(&root.join(path)) {

@@ -143,19 +143,24 @@ pub fn in_change(scene: &Scene, change: &FileEffect, redirects: &[Redirect]) -> 
         let matters = weakening::holds_settings(target) || is_own(scene, target);
         matters.then(|| written(scene, target, text()))?
     };
-    let reason = match &change.kind {
-        Effect::Write(text) => written(scene, path, text.clone()),
+    // Each file answers to the settings of its own folder.
+    let object = |file: &Path, reason: Option<String>| {
+        let reason = reason?;
+        Objection::weakening(scene.switches_for(file).weakening, reason)
+    };
+    let onto = |target: &Path| object(target, replaced(target));
+    match &change.kind {
+        Effect::Write(text) => object(path, written(scene, path, text.clone())),
         Effect::Append(_) if !weakening::holds_settings(path) && !is_own(scene, path) => None,
         Effect::Append(text) => {
             let before = fs::read_text(path).unwrap_or_default();
-            written(scene, path, text.as_ref().map(|text| before + text))
+            object(path, written(scene, path, text.as_ref().map(|text| before + text)))
         }
-        Effect::Delete => removed(scene, path, None),
-        Effect::CopyTo(target) => replaced(target.as_deref()?),
-        Effect::MoveTo(target) => removed(scene, path, target.as_deref())
-            .or_else(|| replaced(target.as_deref().filter(|it| it.exists())?)),
-    }?;
-    Objection::weakening(scene.switches_for(path).weakening, reason)
+        Effect::Delete => object(path, removed(scene, path, None)),
+        Effect::CopyTo(target) => onto(target.as_deref()?),
+        Effect::MoveTo(target) => object(path, removed(scene, path, target.as_deref()))
+            .or_else(|| onto(target.as_deref().filter(|it| it.exists())?)),
+    }
 }
 
 /// A text that the line spells out is judged like any edit. Stop sees what the rest did.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::step::LineStep;
 use super::uncommitted::{self, Uncommitted, is_disposable};
-use crate::guard::objection::{Guard, Objection};
+use crate::guard::objection::{Guard, Objection, strongest};
 use crate::guard::scene::{Scene, home, temporary_folders};
 use crate::shell::{ArgList, Selection, ShellCommand, UNKNOWN, Word, entry, listed, trees_in_code};
 use crate::sys::fs;
@@ -21,9 +21,9 @@ pub fn judge(step: &LineStep) -> Option<Objection> {
     }
     let words = targets(command);
     let mut by_tree: BTreeMap<PathBuf, Vec<(PathBuf, Option<&Selection>)>> = BTreeMap::new();
-    let mut question = None;
+    let mut questions = Vec::new();
     for word in &words {
-        question = question.or_else(|| empty_variable(step, word));
+        questions.extend(empty_variable(step, word));
         let part = word.found.as_deref().filter(|selection| !selection.is_everything());
         let emptied = emptied(word, command.dir.as_deref()).filter(|dir| {
             word.found.is_none() && !temporary_folders().any(|temporary| temporary == *dir)
@@ -38,7 +38,7 @@ pub fn judge(step: &LineStep) -> Option<Objection> {
             let reason = format!(
                 "This command deletes {some}{path}, outside the project and the temporary folder."
             );
-            question = Some(Guard::Dangerous.ask(reason));
+            questions.push(Guard::Dangerous.ask(reason));
             continue;
         }
         for path in paths.into_iter().filter(|path| may_hold_work(path, part)) {
@@ -47,17 +47,17 @@ pub fn judge(step: &LineStep) -> Option<Objection> {
                 Some(tree) if path == tree.root.join(".git") => {
                     let reason =
                         format!("This command deletes the history in {}.", scene.show(&path));
-                    question = Some(Guard::Dangerous.ask(reason));
+                    questions.push(Guard::Dangerous.ask(reason));
                 }
                 Some(tree) => by_tree.entry(tree.root).or_default().push((path, part)),
-                None => question = question.or_else(|| in_no_project(scene, &path)),
+                None => questions.extend(in_no_project(scene, &path)),
             }
         }
     }
     let mut folders = by_tree.values().flatten().filter(|(_, part)| part.is_none());
-    question
-        .or_else(|| by_tree.iter().find_map(|(root, targets)| lost_work(step, root, targets)))
-        .or_else(|| folders.find_map(|(path, _)| lost_secret(scene, path)))
+    questions.extend(by_tree.iter().filter_map(|(root, targets)| lost_work(step, root, targets)));
+    questions.extend(folders.find_map(|(path, _)| lost_secret(scene, path)));
+    strongest(questions)
 }
 
 /// What a command deletes with everything below it.

@@ -138,7 +138,9 @@ fn saved_earlier(step: &LineStep) -> Saved {
                 saved = Saved::Everything;
             }
             "stash" if is_whole_stash => saved = saved.max(Saved::Tracked),
-            "add" if args.has("-A --all") || args.operand(0) == "." => added = Saved::Everything,
+            "add" if args.has("-A --all") && args.operands.is_empty() || args.operand(0) == "." => {
+                added = Saved::Everything;
+            }
             "commit" if args.has("-a --all") => saved = saved.max(added).max(Saved::Tracked),
             "commit" => saved = saved.max(added),
             _ => {}

@@ -77,6 +77,37 @@ fn a_question_names_the_work_and_every_objection() {
          `git push --no-verify` skips the hooks that run this project's checks."
     );
     assert_stopped(&bash(&sandbox, "git reset --hard; cat .env"), "deny", "holds secrets");
+
+    let several = bash(&sandbox, "rm -r ~/Documents notes ~/.ssh backend");
+    for part in ["~/Documents, outside", "~/.ssh, outside", "notes/1 é.md", "backend/.env"] {
+        assert_stopped(&several, "ask", part);
+    }
+}
+
+#[test]
+fn settings_are_guarded_whatever_the_folders_above_the_project_are_called() {
+    let mut sandbox = Sandbox::without_git();
+    sandbox.root = sandbox.path("vendor/app");
+    sandbox.cwd = sandbox.root.clone();
+    for path in ["ruff.toml", "vendor/lib/ruff.toml"] {
+        sandbox.write(path, "[lint]\nselect = ['E', 'F']\n");
+    }
+    sandbox.git(&["init", "-q"]);
+    sandbox.commit();
+    for command in ["rm ruff.toml", "echo \"ignore = ['F']\" >>ruff.toml"] {
+        assert_stopped(&bash(&sandbox, command), "ask", "weakens a check");
+    }
+    bash(&sandbox, "rm vendor/lib/ruff.toml").assert_silent();
+}
+
+#[test]
+fn a_file_that_is_overwritten_answers_to_the_settings_of_its_own_folder() {
+    let sandbox = project();
+    sandbox.write("legacy/formatters.toml", "guard.weakening = 'off'\n");
+    sandbox.write("legacy/ruff.toml", "[lint]\nselect = ['E']\n");
+    for command in ["cp legacy/ruff.toml ruff.toml", "mv legacy/ruff.toml ruff.toml"] {
+        assert_stopped(&bash(&sandbox, command), "ask", "weakens a check");
+    }
 }
 
 #[test]

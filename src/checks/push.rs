@@ -13,7 +13,7 @@ use super::store::JudgedTree;
 use super::{due, rebuilt, rounds};
 use crate::catalog;
 use crate::checkout::Checkout;
-use crate::config::{Config, Gate};
+use crate::config::{Config, FILE_NAME, Gate, Written};
 use crate::engine::{self, Mode};
 use crate::model::text::in_a_row;
 use crate::model::{CheckId, Deadline, Earlier, Status, Trouble};
@@ -59,12 +59,11 @@ pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report>
 
 /// A configuration that is not committed yet still says what a push must pass.
 fn lend_configuration(home: &Project, checkout: &Project) -> Result<()> {
-    if checkout.config_in(&checkout.root).is_none()
-        && let Some(loaded) = home.config_in(&home.root)
-    {
-        let config = loaded.map_err(|problem| anyhow!(problem.summary(&home.root)))?;
-        let text = config.text.as_deref().unwrap_or_default();
-        checkout.pin_config(&checkout.root, Config::parse(&checkout.root, text).ok());
+    if !checkout.root.join(FILE_NAME).exists() {
+        let written = Written::read(&home.root).map_err(|it| anyhow!(it.summary(&home.root)))?;
+        let config = Config::of(&checkout.root, &written).transpose();
+        let config = config.map_err(|problem| anyhow!(problem.summary(&checkout.root)))?;
+        checkout.pin_config(&checkout.root, config);
     }
     Ok(())
 }

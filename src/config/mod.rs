@@ -30,8 +30,6 @@ use crate::catalog::{self, ToolSpec};
 pub struct Config {
     /// The folder that its paths are relative to.
     pub dir: PathBuf,
-    /// `None` for the defaults, which apply where there is no file.
-    pub text: Option<String>,
     /// What `formatters.local.toml` sets, such as `gate.tests`.
     pub local_keys: Vec<String>,
     pub exclude: Patterns,

@@ -50,7 +50,6 @@ pub fn resolve(dir: &Path, sources: &[Source], (raw, problems): Parsed) -> Confi
 
     Config {
         dir: dir.to_owned(),
-        text: sources.first().map(|team| team.text.clone()),
         local_keys: sources.get(1..).map(outer_keys).unwrap_or_default(),
         exclude: resolver.patterns(&["exclude"], raw.exclude),
         detect: raw.detect.unwrap_or(true),
@@ -259,7 +258,13 @@ impl Resolver<'_> {
             let is_ready = |gate: &Gate| {
                 gate.after.iter().all(|name| is_placed(name) || !names.contains(name))
             };
-            let mut gate = waiting.remove(waiting.iter().position(is_ready).unwrap_or(0));
+            let awaited_by = |at: usize| {
+                waiting.iter().position(|it| waiting[at].after.contains(&it.name)).unwrap_or(at)
+            };
+            // If none is ready, this many steps end inside a circle, not at a gate that waits for one.
+            let in_circle = || waiting.iter().fold(0, |at, _| awaited_by(at));
+            let next = waiting.iter().position(is_ready).unwrap_or_else(in_circle);
+            let mut gate = waiting.remove(next);
             for unmet in gate.after.extract_if(.., |name| !is_placed(name)).collect::<Vec<_>>() {
                 let fault = if names.contains(&unmet) {
                     format!("gates {:?} and {unmet:?} wait for each other", gate.name)

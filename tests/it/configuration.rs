@@ -34,6 +34,16 @@ fn a_mistake_is_shown_with_its_line_a_caret_and_the_nearest_name() {
 }
 
 #[test]
+fn gates_that_wait_in_a_circle_are_named_and_one_that_waits_for_them_is_not() {
+    let gate = |(name, after)| format!("[gate.{name}]\nrun = 'true'\nafter = ['{after}']\n");
+    let project =
+        Sandbox::new().with_config(&[("a", "b"), ("b", "c"), ("c", "b")].map(gate).concat());
+    let said = project.run(&["check"]).stderr;
+    assert_has(&said, r#"gates "b" and "c" wait for each other"#);
+    assert_eq!(said.matches("wait for each other").count(), 1, "{said}");
+}
+
+#[test]
 fn in_a_hook_the_person_is_warned_once_and_the_rest_applies() {
     let project = Sandbox::new().with_python().with_config(&format!("excludes = []\n{RUFF}"));
     let first = project.agent_writes("a.py", "x=1\n");

@@ -82,6 +82,20 @@ fn a_broken_commit_whose_fix_is_not_committed_is_refused() {
 }
 
 #[test]
+fn a_configuration_that_is_not_committed_applies_with_the_persons_own_over_it() {
+    let project = Sandbox::new();
+    project.write(".gitignore", "formatters.local.toml\n");
+    project.commit();
+    let project = with_remote(project);
+    commit(&project, "a.txt", "a\n");
+    project.write("formatters.toml", "[gate.tests]\nrun = 'echo red; false'\n");
+    project.write("formatters.local.toml", "[edit]\ntimeout = '9s'\n");
+    assert_has(&refused(&project, ""), "red");
+    project.write("formatters.local.toml", "[gate.tests]\nrun = 'true'\n");
+    accepted(&project, "");
+}
+
+#[test]
 fn a_commit_that_needs_an_untracked_file_is_refused() {
     let project = with_remote(calculator(""));
     commit(&project, "calc.py", "from helper import add\n\n__all__ = [\"add\"]\n");

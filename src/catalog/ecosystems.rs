@@ -7,8 +7,11 @@ use serde::de::DeserializeOwned;
 
 include!(concat!(env!("OUT_DIR"), "/ecosystems.rs"));
 
-/// How nearly every package manager ends the name of its lock file.
-const LOCK_FILES: [&str; 4] = ["*.lock", "*.lockb", "*-lock.json", "*-lock.yaml"];
+/// Not every name with `.lock.` in it: `file.lock.ts` is source code.
+const LOCK_FILES: &str = "*.lock *.lockb *.lock.json *.lock.yaml *.lock.yml *.lock.toml *.lock.hcl \
+    package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum";
+/// These may be lock files too, which is reason enough to run a gate but not to skip formatting.
+const LIKELY_LOCK_FILES: [&str; 2] = ["*-lock.json", "*-lock.yaml"];
 
 #[derive(Debug)]
 pub struct Ecosystem {
@@ -79,7 +82,11 @@ pub fn sections(table: &str) -> impl Iterator<Item = &'static Section> {
 /// Whether the file is any ecosystem's manifest, lock file or build settings.
 pub fn is_manifest(path: &Path) -> bool {
     let own = ECOSYSTEMS.iter().flat_map(|it| it.manifests.iter().chain(it.build_files));
-    own.chain(&LOCK_FILES).any(|pattern| ends_like(path, pattern))
+    own.chain(&LIKELY_LOCK_FILES).any(|pattern| ends_like(path, pattern)) || is_lockfile(path)
+}
+
+pub fn is_lockfile(path: &Path) -> bool {
+    LOCK_FILES.split_ascii_whitespace().any(|pattern| ends_like(path, pattern))
 }
 
 /// Whether the last parts of a path fit a pattern, each part of which may have one `*`.

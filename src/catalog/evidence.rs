@@ -43,6 +43,12 @@ impl Signs {
         SIGNS.iter().filter(|other| other.program == self.program && other.name != self.name)
     }
 
+    /// A linter, or the entry that does all of a program's jobs if linting is one of them.
+    pub fn lints(&self) -> bool {
+        self.role == Role::Linter
+            || self.name == self.program && self.siblings().any(|part| part.role == Role::Linter)
+    }
+
     /// Any other program would take a notebook's JSON for source code.
     pub fn reads_notebooks(&self) -> bool {
         self.names_cells || self.siblings().any(|sibling| sibling.names_cells)

@@ -10,17 +10,9 @@ use ignore::gitignore::{self, Gitignore};
 use super::Project;
 use super::folder::Folder;
 use super::memo::Memo;
+use crate::catalog::ecosystems::is_lockfile;
 use crate::config::{Config, patterns};
 use crate::sys::fs::{self, upward};
-
-const LOCKFILES: [&str; 6] = [
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "pnpm-lock.yaml",
-    "packages.lock.json",
-    "bun.lockb",
-    "go.sum",
-];
 
 const INSTALLED: [&str; 6] = [".git", "node_modules", ".venv", "site-packages", ".tox", ".nox"];
 
@@ -37,13 +29,6 @@ pub struct LeftAlone {
     pub reason: String,
     /// The same rule for `exclude`, relative to the project.
     pub pattern: String,
-}
-
-pub fn is_lockfile(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    // Not every name with `.lock.` in it: `file.lock.ts` is source code.
-    let ends = [".lock", ".lock.json", ".lock.yaml", ".lock.yml", ".lock.toml", ".lock.hcl"];
-    LOCKFILES.contains(&&*name) || ends.iter().any(|end| name.ends_with(end))
 }
 
 /// The rule that keeps tools away from this path, whatever the configuration lists.

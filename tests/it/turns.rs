@@ -37,7 +37,10 @@ fn the_person_hears_of_a_red_gate_that_is_not_run_again() {
 #[test]
 fn files_decides_when_a_gate_is_due_and_a_lockfile_always_makes_it_so() {
     let project = counted("files = [\"src/\"]\n");
-    for (path, total) in [("docs/guide.md", 0), ("src/a.txt", 1), ("uv.lock", 2), ("README.md", 2)]
+    let locks = [("uv.lock", 2), (".terraform.lock.hcl", 3)];
+    for (path, total) in
+        [[("docs/guide.md", 0), ("src/a.txt", 1)], locks, [("README.md", 3), ("a.lock.ts", 3)]]
+            .concat()
     {
         project.prompt();
         project.agent_writes(path, "text\n");
@@ -46,7 +49,7 @@ fn files_decides_when_a_gate_is_due_and_a_lockfile_always_makes_it_so() {
     }
     // The pass was for another tree, although only files that the gate does not watch differ.
     project.run(&["check"]);
-    assert_eq!(runs(&project), 3);
+    assert_eq!(runs(&project), 4);
 }
 
 #[test]

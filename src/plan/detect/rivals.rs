@@ -161,11 +161,7 @@ pub fn one_formatter(
 
 /// A package that has a linter of its own does not inherit another, unless the project runs that on it.
 pub fn keep_nearest_linters(claims: &mut Vec<Claim>, found: &mut Detected) {
-    let lints_too = |tool: &Signs| {
-        tool.name == tool.program && tool.siblings().any(|part| part.role == Role::Linter)
-    };
-    let linters =
-        claims.iter().filter(|claim| claim.tool.role == Role::Linter || lints_too(claim.tool));
+    let linters = claims.iter().filter(|claim| claim.tool.lints());
     let Some(nearest) = linters.min_by_key(|claim| claim.distance).cloned() else { return };
     let is_farther = |claim: &mut Claim| {
         claim.tool.role == Role::Linter

@@ -44,13 +44,17 @@ fn reconfigured_by(path: &Path, earlier: impl FnOnce() -> Earlier) -> Vec<&'stat
             |text: &String| document::find(&document::parse(name, text).ok()?, key).cloned();
         texts.as_ref().is_some_and(|[before, now]| section(before) != section(now))
     };
-    let is_reconfigured = |tool: &&Signs| {
+    let is_reconfigured = |tool: &&'static Signs| {
         let sections = tool.sections.iter().filter_map(|section| section.split_once('#'));
         sections.filter(|(file, _)| *file == name).any(|(_, key)| differs(key))
-            || tool.files.contains(&name)
+            || tool
+                .siblings()
+                .filter(|it| it.name == it.program)
+                .chain([*tool])
+                .any(|it| it.files.contains(&name))
                 && texts.as_ref().is_some_and(|[before, now]| before != now)
     };
-    let linters = SIGNS.iter().filter(|tool| matches!(tool.role, Role::Linter | Role::Checker));
+    let linters = SIGNS.iter().filter(|tool| tool.lints() || tool.role == Role::Checker);
     let takes_one_file =
         |name: &&str| catalog::tool(name).is_some_and(|tool| tool.spec().scope == Scope::File);
     linters.filter(is_reconfigured).map(|tool| tool.name).filter(takes_one_file).collect()

@@ -53,3 +53,26 @@ fn settings_that_are_code_count_too() {
     assert_has(stop.reason(), "a.js:2:5 eqeqeq");
     assert_lacks(stop.reason(), "no-debugger");
 }
+
+#[test]
+fn a_linter_that_also_formats_counts_too_whether_or_not_it_does_so_here() {
+    for formats in [true, false] {
+        let project = Sandbox::new().with_node("node-tools").with_config("");
+        let rules = r#"{ "recommended": false, "suspicious": { "noDebugger": "error" } }"#;
+        let settings = format!(
+            r#"{{ "files": {{ "includes": ["*.js"] }}, "formatter": {{ "enabled": {formats} }}, "linter": {{ "rules": {rules} }} }}"#
+        );
+        project.write("biome.json", settings);
+        project.write("a.js", "debugger;\nf(a == 1);\n");
+        project.commit();
+        project.prompt();
+        project.agent_edits(
+            "biome.json",
+            r#""noDebugger""#,
+            r#""noDoubleEquals": "error", "noDebugger""#,
+        );
+        let stop = project.stop();
+        assert_has(stop.reason(), "a.js:2:5 lint/suspicious/noDoubleEquals");
+        assert_lacks(stop.reason(), "noDebugger");
+    }
+}

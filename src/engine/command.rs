@@ -1,5 +1,6 @@
 //! Fills in the placeholders of a tool's command. Each path stays one argument.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,7 @@ use crate::formats::document::strings;
 use crate::plan::{Folder, Tool};
 use crate::state;
 use crate::sys::fs::{self, upward};
-use crate::sys::process::Job;
+use crate::sys::process::{Job, withheld_variables};
 
 const CACHE_PATH: &str = "{cache-path}";
 
@@ -112,6 +113,14 @@ fn go_formatters(tool: &Tool) -> Option<String> {
 pub fn job(tool: &Tool, program: &Path, arguments: &[OsString]) -> Job {
     let job = tool.environment().apply(Job::new(program, &tool.dir).args(arguments));
     variables(tool).fold(job, |job, (name, value)| job.env(name, value))
+}
+
+/// Every variable that `job` gives the tool.
+pub fn all_variables(tool: &Tool) -> BTreeMap<OsString, OsString> {
+    let is_passed = |(name, _): &(OsString, _)| withheld_variables().all(|other| name != other);
+    let inherited = std::env::vars_os().filter(is_passed).chain([("NO_COLOR".into(), "1".into())]);
+    let own = variables(tool).map(|(name, value)| (name.into(), value));
+    inherited.chain(tool.environment().variables()).chain(own).collect()
 }
 
 pub fn variables(tool: &Tool) -> impl Iterator<Item = (&String, OsString)> {

@@ -12,8 +12,8 @@ use std::time::Duration;
 use super::settings::{self, ToolContext};
 use crate::catalog::{self, Role, Scope};
 use crate::engine::execute::execute;
-use crate::engine::npm;
 use crate::engine::worker::Bulk;
+use crate::engine::{command, npm};
 use crate::environment::python;
 use crate::model::Deadline;
 use crate::plan::Tool;
@@ -47,7 +47,7 @@ pub fn context(tool: &Tool, file: &Path) -> Option<ToolContext> {
         let name = program.file_stem()?.to_str()?;
         let settings = settings::read(tool, name, folder)?;
         let parts =
-            [env!("CARGO_PKG_VERSION"), &own, &identity, &variables(name), &settings.digest];
+            [env!("CARGO_PKG_VERSION"), &own, &identity, &variables(tool, name), &settings.digest];
         Some(ToolContext { digest: fs::digest(parts), ..settings })
     })
 }
@@ -65,13 +65,11 @@ fn once<Key: Hash + Eq, Value: Clone>(
     cell.get_or_init(work).clone()
 }
 
-/// Such as RUFF_OUTPUT_FORMAT and SHELLCHECK_OPTS.
-fn variables(program: &str) -> String {
+/// Such as RUFF_OUTPUT_FORMAT and TAPLO_CONFIG.
+fn variables(tool: &Tool, program: &str) -> String {
     let prefix = program.to_uppercase().replace('-', "_");
-    let is_its = |name: &[u8]| name.starts_with(prefix.as_bytes());
-    let mut found: Vec<_> =
-        std::env::vars_os().filter(|(name, _)| is_its(name.as_encoded_bytes())).collect();
-    found.sort();
+    let mut found = command::all_variables(tool);
+    found.retain(|name, _| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
     format!("{found:?}")
 }
 

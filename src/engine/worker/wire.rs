@@ -91,16 +91,9 @@ impl<'a> WorkerRequest<'a> {
 
 /// The variables that a cold run would have.
 fn variables(tool: &Tool) -> BTreeMap<String, String> {
-    let is_kept = |name: &str| !name.starts_with("GIT_") && !name.contains("COLOR");
-    let inherited = std::env::vars_os()
-        .chain(tool.environment().variables())
+    command::all_variables(tool)
+        .into_iter()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-        .filter(|(name, _)| is_kept(name));
-    let own = command::variables(tool)
-        .map(|(name, value)| (name.clone(), value.to_string_lossy().into_owned()));
-    inherited
-        .chain([("NO_COLOR".to_owned(), "1".to_owned())])
-        .chain(own)
         .map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value))
         .collect()
 }

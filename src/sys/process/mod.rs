@@ -45,6 +45,12 @@ const GIT_REPOSITORY_VARIABLES: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
+/// No child inherits these.
+pub fn withheld_variables() -> impl Iterator<Item = &'static str> {
+    // Forced colour beats `NO_COLOR` in Node, and any value of it turns on pytest's.
+    GIT_REPOSITORY_VARIABLES.into_iter().chain(["FORCE_COLOR", "CLICOLOR_FORCE"])
+}
+
 /// How long to wait for the last output once the tree has been ended.
 const PIPE_GRACE: Duration = Duration::from_millis(200);
 
@@ -208,8 +214,7 @@ impl Job {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(&self.dir).stdin(Stdio::null());
-        // Forced colour beats `NO_COLOR` in Node, and any value of it turns on pytest's.
-        for name in GIT_REPOSITORY_VARIABLES.iter().chain(&["FORCE_COLOR", "CLICOLOR_FORCE"]) {
+        for name in withheld_variables() {
             command.env_remove(name);
         }
         command.env("NO_COLOR", "1").envs(self.env.iter().map(|(name, value)| (name, value)));

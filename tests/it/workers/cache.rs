@@ -151,6 +151,23 @@ fn the_program_and_its_variables_are_part_of_the_key() {
 }
 
 #[test]
+fn a_variable_from_the_projects_environment_is_part_of_the_key() {
+    let sandbox = project("[lang.python]\nfix = ['ruff-format']").with_python();
+    let script = sandbox.outside.join("env.sh");
+    let sandbox = sandbox.with_env("CLAUDE_ENV_FILE", script);
+    let is_run_with = |variable: &str| {
+        sandbox.write("../env.sh", format!("export {variable}\n"));
+        let runs = || sandbox.run(&["log"]).stdout.matches("ruff-format").count();
+        let before = runs();
+        sandbox.agent_writes("a.py", "a = 1\n");
+        runs() > before
+    };
+    assert!(is_run_with("UNRELATED=1"));
+    assert!(!is_run_with("UNRELATED=22"));
+    assert!(is_run_with("RUFF_NO_CACHE=true"));
+}
+
+#[test]
 fn a_program_or_command_of_the_users_own_is_never_cached() {
     let tools = "[lang.python]\nfix = ['own', 'ruff-format']\n[lang.go]\nfix = ['gofmt']
         [tool.own]\ncommand = 'cat'\nstdin = true\nrole = 'formatter'

@@ -187,11 +187,11 @@ fn an_es_module_that_is_required_is_followed_with_its_imports() {
 #[test]
 fn only_a_variable_that_the_tool_reads_replaces_the_worker() {
     let sandbox = prettier_project("node");
-    sandbox.write("style.cjs", "module.exports = { singleQuote: !!process.env.SINGLE };");
+    sandbox.write("style.cjs", "module.exports = { singleQuote: !!process.env.GIT_SINGLE };");
     assert_has(&create(&sandbox, "a.js", "f('a')", &[]).0, "\"a\"");
     create(&sandbox, "a.js", "f('a')", &[("UNRELATED", "1")]);
     assert_eq!(the_worker(&sandbox).runs, 2);
-    assert_has(&create(&sandbox, "a.js", "f('a')", &[("SINGLE", "1")]).0, "'a'");
+    assert_has(&create(&sandbox, "a.js", "f('a')", &[("GIT_SINGLE", "1")]).0, "'a'");
 }
 
 #[test]

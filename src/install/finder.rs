@@ -9,6 +9,7 @@ use super::file::{self, Rewrite};
 use super::scope::WiringScope;
 use crate::model::Deadline;
 use crate::plan::Project;
+use crate::sys::fs;
 use crate::sys::process::{Exit, Job};
 
 pub const VERSION: u32 = 2;
@@ -55,6 +56,12 @@ pub fn write(scope: WiringScope, root: &Path) -> Result<Vec<Rewrite>> {
 pub fn remove(scope: WiringScope, root: &Path) -> Result<Vec<Rewrite>> {
     let path = path(scope, root)?;
     let paths = match scope {
+        // In the home folder, the script is that of the user-wide wiring.
+        WiringScope::Project
+            if self::path(WiringScope::User, root).is_ok_and(|it| fs::resolve(&it) == path) =>
+        {
+            Vec::new()
+        }
         WiringScope::Project => vec![path.with_file_name(".gitattributes"), path],
         WiringScope::User => vec![path],
         WiringScope::Local => Vec::new(),

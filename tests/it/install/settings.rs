@@ -122,6 +122,8 @@ fn the_home_folder_is_not_taken_for_a_project() {
     assert_has(&refuses(&project, "init"), "use --scope user");
     succeeds(&project, "init --scope user");
     assert_eq!(project.shell("ls -A").stdout, ".claude\n.editgate\n.gitconfig\n");
+    assert_has(&succeeds(&project, "uninstall"), "The user-wide wiring stays");
+    assert!(project.home.join(".editgate/find.sh").exists());
 }
 
 #[test]

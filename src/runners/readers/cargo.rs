@@ -151,6 +151,8 @@ pub fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
     if names.is_empty() {
         return Some([own.without("--doc").and(["--doc"]), harness.to_vec()].concat());
     }
+    // No one command runs both kinds.
+    (names.len() == wanted.names()?.len()).then_some(())?;
     let harness = Arguments::read(harness.get(1..).unwrap_or_default(), &FLAGS);
     let harness = harness.without_targets().without("--exact");
     Some(

@@ -102,6 +102,23 @@ fn allow_needs_cargo_to_go_on_after_a_failing_binary() {
 }
 
 #[test]
+fn a_rerun_that_cannot_hold_cargos_doc_tests_says_so_and_they_are_still_known() {
+    let source = "//! ```\n//! panic!();\n//! ```\n#[test]\nfn old() {\n    panic!();\n}\n";
+    let files = [
+        ("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n[workspace]\n"),
+        (".gitignore", "Cargo.lock\n"),
+        ("src/lib.rs", source),
+    ];
+    let slow = Sandbox::new().with_env("EDITGATE_SLOW", "1ms");
+    let sandbox = committed(slow, "cargo test --no-fail-fast", ALLOW, &files);
+    sandbox.prompt();
+    let stop = sandbox.stop_after_a_change();
+    assert!(!stop.blocks(), "{stop:?}");
+    sandbox.write("formatters.toml", "[gate.tests]\nrun = 'cargo test --no-fail-fast'\n");
+    assert_has(&sandbox.run(&["check"]).stdout, "Rerun some of them:");
+}
+
+#[test]
 fn allow_needs_go_not_to_inherit_failfast() {
     let test =
         "package shop\n\nimport \"testing\"\n\nfunc TestOld(t *testing.T) {\n\tt.Fail()\n}\n";

@@ -128,17 +128,49 @@ pub fn is_jvm_library(line: &str) -> bool {
 /// The first lines that read like a failed assertion or an error, for a runner of any language.
 pub fn likely_cause(detail: &[String]) -> String {
     let telling = pattern!(
-        r"(?i-u)expected|actual|\bgot\b|^(left|right):|which is|error|exception|assert|\s[!=]==\s|failed"
+        r"(?i-u)expected|actual|\bgot\b|^(left|right):|which is|(^|(?u:[^_]))error|exception|assert|\s[!=]==\s|failed"
     );
     let is_source = pattern!(r"^(at |# |Failure/Error:|code:|[0-9]+ \||\+ expected - actual)");
-    let said = detail.iter().map(|line| line.trim()).filter(|line| !is_source.is_match(line));
-    let mut from_first = said.clone().skip_while(|line| !telling.is_match(line));
-    let Some(first) = from_first.next().or_else(|| said.clone().next()) else {
-        return String::new();
-    };
+    let said: Vec<_> =
+        detail.iter().map(|line| line.trim()).filter(|line| !is_source.is_match(line)).collect();
+    // The heading of a diff is the same for every failure, so its first changes stand for it.
+    let is_heading = |pair: &[&str]| pair[0].starts_with("--- ") && pair[1].starts_with("+++ ");
+    let (said, diff) = said.split_at(said.windows(2).position(is_heading).unwrap_or(said.len()));
+    let changed = |sign| diff.iter().skip(2).find(|line| line.starts_with(sign));
+
+    let start = said.iter().position(|line| telling.is_match(line)).unwrap_or(0);
     // A line that ends in a colon announces the next.
-    let announced = first.ends_with(':').then(|| from_first.next()).flatten();
-    let values = from_first.take(4).filter(|line| telling.is_match(line) && line.len() < 80);
-    let opening = [first].into_iter().chain(announced).collect::<Vec<_>>().join(" ");
-    values.take(2).fold(opening, |cause, value| format!("{cause}; {value}"))
+    let length = if said.get(start).is_some_and(|line| line.ends_with(':')) { 2 } else { 1 };
+    let (opening, rest) = said[start..].split_at(length.min(said.len() - start));
+    let values = rest.iter().take(4).filter(|line| telling.is_match(line) && line.len() < 80);
+    let values = values.take(2).chain(['-', '+'].into_iter().filter_map(changed));
+    let opening = (!opening.is_empty()).then(|| opening.join(" "));
+    Vec::from_iter(opening.as_deref().into_iter().chain(values.copied())).join("; ")
+}
+
+#[cfg(test)]
+#[test]
+fn a_cause_is_what_went_wrong_and_not_a_heading_or_the_tests_source() {
+    for (detail, cause) in [
+        (
+            "--- expected\n+++ actual\n@@ -1 +1 @@\n-\"en.a\"\n+\"en.b\"\na_test.rb:13",
+            "-\"en.a\"; +\"en.b\"",
+        ),
+        (
+            "Failed asserting that.\n--- Expected\n+++ Actual\n@@ @@\n-'a'\n+'b'",
+            "Failed asserting that.; -'a'; +'b'",
+        ),
+        (
+            "Failure/Error: verify\nToken::Expired:\n  It has expired",
+            "Token::Expired: It has expired",
+        ),
+        (
+            "Failure/Error:\n  expect do\n  end.not_to raise_error\n  expected no Exception",
+            "expected no Exception",
+        ),
+        ("Expected: 5\n  Actual: 6", "Expected: 5; Actual: 6"),
+        ("", ""),
+    ] {
+        assert_eq!(likely_cause(&Vec::from_iter(detail.lines().map(str::to_owned))), cause);
+    }
 }

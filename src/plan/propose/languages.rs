@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::quoted;
@@ -11,6 +11,7 @@ use crate::catalog::Scope;
 use crate::config::Config;
 use crate::plan::select::plan_with;
 use crate::plan::{FilePlan, Project, Tool, plan_file, skip};
+use crate::sys::fs;
 
 /// More `exclude` patterns than this for one language, and the file would no longer be short.
 const EXCLUDE_LIMIT: usize = 4;
@@ -30,6 +31,7 @@ struct LanguageTools {
     excludes: BTreeSet<String>,
     /// Whether one list in the configuration gives every file what detection gives it.
     can_be_listed: bool,
+    has_files_without_tools: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +80,8 @@ impl Survey {
             let rule =
                 skip::under_detection(project, &plan.path).filter(|rule| rule.reason == *skipped);
             language.excludes.extend(rule.map(|rule| rule.pattern));
+        } else {
+            language.has_files_without_tools = true;
         }
         for trouble in &plan.troubles {
             self.notes.entry(trouble.topic.clone()).or_insert_with(|| trouble.message.clone());
@@ -146,9 +150,10 @@ impl LanguageTools {
             let has_it =
                 |(choice, _): &(&ToolChoice, &PathBuf)| choice.names().any(|own| own == name);
             let folders = self.choices.iter().filter(has_it).map(|(_, folder)| folder.clone());
-            let is_for_part = !self.choices.iter().all(|entry| has_it(&entry));
+            let is_for_part =
+                self.has_files_without_tools || !self.choices.iter().all(|entry| has_it(&entry));
             let folder = folders.reduce(common_folder).filter(|_| is_for_part).unwrap_or_default();
-            let place = match folder.to_string_lossy().replace('\\', "/").as_str() {
+            let place = match fs::relative(&folder, Path::new("")).as_str() {
                 "" | "." => String::new(),
                 folder => format!(" in {folder}/"),
             };

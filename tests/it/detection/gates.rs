@@ -147,6 +147,12 @@ fn a_test_command_never_runs_until_it_is_accepted() {
 }
 
 #[test]
+fn a_tool_that_only_one_folder_gets_is_named_with_that_folder() {
+    let project = project(&[("web/.prettierrc", "{}"), ("web/a.js", ""), ("b.js", "")]);
+    assert_has(&project.succeeds(&["init", "--yes"]), "javascript: prettier in web/");
+}
+
+#[test]
 fn the_written_file_gives_every_file_the_tools_that_it_had() {
     let sources = ["a.py", "tests/fixtures/a.py", "a.js", "web/a.js"];
     let project = project(&[BLACK, PRETTIER, ("web/biome.json", "{}")]);

@@ -75,8 +75,9 @@ JOBS: list[tuple[str, int, Job]] = [
 
 
 def growth(bench: Bench) -> Iterator[Row]:
-    project = Project(bench.folder / "growth", {})
     for case, size, job in JOBS:
+        # A project each, or one job's Stop would judge what the conversations of another have left.
+        project = Project(bench.folder / job.__name__, {})
         yield tenfold(project, case, bench.scaled(size), job, bench.runs(3))
 
 

@@ -132,5 +132,13 @@ class Project:
     def hook(self, event: str) -> tuple[float, str]:
         return self.succeed([EDITGATE, "hook", "--agent", "claude", "--deadline", "590"], event)
 
+    def agent_writes(self, name: str, text: str, **fields: object) -> None:
+        path = self.root / name
+        call = {"tool_name": "Write", "tool_input": {"file_path": str(path)}, **fields}
+        response = {"originalFile": path.read_text()} if path.exists() else {"type": "create"}
+        self.hook(self.event("PreToolUse", **call))
+        self.write(name, text)
+        self.hook(self.event("PostToolUse", tool_response=response, **call))
+
     def stop_workers(self) -> None:
         self.output([EDITGATE, "worker", "stop"])

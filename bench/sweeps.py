@@ -117,10 +117,7 @@ def second_block(bench: Bench) -> Iterator[Row]:
 
 
 def block(project: Project, attempt: int) -> float:
-    call = {"tool_name": "Write", "tool_input": {"file_path": str(project.root / "test_suite.py")}}
-    project.hook(project.event("PreToolUse", **call))
-    project.write("test_suite.py", SUITE.replace("NUMBER", str(attempt)))
-    project.hook(project.event("PostToolUse", **call))
+    project.agent_writes("test_suite.py", SUITE.replace("NUMBER", str(attempt)))
     elapsed, reply = project.hook(
         project.event("Stop", stop_hook_active=attempt > 1, prompt_id="1")
     )

@@ -65,12 +65,9 @@ class Shop:
         """Begins a turn with a harmless change."""
         self.turns += 1
         self.send("UserPromptSubmit", prompt="Go on.")
-        path = self.project.root / "shop/part1.py"
-        before = path.read_text()
-        call = {"tool_name": "Write", "tool_input": {"file_path": str(path)}}
-        self.send("PreToolUse", **call)
-        path.write_text(f"{before}\n\nRATE_{self.turns} = {self.turns}\n")
-        self.send("PostToolUse", tool_response={"originalFile": before}, **call)
+        before = (self.project.root / "shop/part1.py").read_text()
+        text = f"{before}\n\nRATE_{self.turns} = {self.turns}\n"
+        self.project.agent_writes("shop/part1.py", text, prompt_id=str(self.turns))
 
     def stop(self) -> float:
         elapsed, reply = self.send("Stop")

@@ -111,6 +111,10 @@ impl Oracle {
                     continue;
                 }
             }
+            // Gates can run again without records, but only those tell a new finding from an old one.
+            if debt.check == Check::Types && !debt.must_block && tells_of_loss(told, debt.tree) {
+                continue;
+            }
             let is_elsewhere = self.ledger.accounts[debt.debtor].is_working;
             if debt.debtor != id && (is_elsewhere || !is_told) || debt.awaits_a_change && !is_told {
                 kept.push(debt);

@@ -92,7 +92,8 @@ fn no_files_import_each_other_in_a_circle() {
 
 #[test]
 fn no_two_types_share_a_name() {
-    let declaration = Regex::new(r"(?m)^(?:pub\S* )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let declaration =
+        Regex::new(r"(?m)^(?:(?:pub\S* )?(?:struct|enum|trait|type)| +struct) (\w+)").unwrap();
     let mut homes = BTreeMap::<String, BTreeSet<String>>::new();
     for (mut module, code) in sources() {
         // Each platform has its own version of a type.

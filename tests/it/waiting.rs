@@ -214,14 +214,18 @@ fn a_type_error_in_an_edited_file_arrives_once_with_a_later_event_and_a_callers_
     assert_has(project.stop().reason(), "shop.py:3");
 }
 
+/// A passing test, which comes first in the suite, counts how often the whole suite runs.
+fn with_counting_test(slow: &str) -> Sandbox {
+    let project = calculator("").with_env("EDITGATE_SLOW", slow);
+    let counter = project.outside.join("runs");
+    let test = format!("def test_other():\n    open({counter:?}, 'a').write('.')\n");
+    project.write("test_another.py", test);
+    project
+}
+
 #[test]
 fn a_slow_suite_is_not_run_twice_to_learn_that_many_failures_are_new() {
-    let project = calculator("").with_env("EDITGATE_SLOW", "1ms");
-    let counter = project.outside.join("runs");
-    project.write(
-        "test_other.py",
-        format!("def test_other():\n    open({counter:?}, 'a').write('.')\n"),
-    );
+    let project = with_counting_test("1ms");
     for number in 0..60 {
         project.write(&format!("test_one_of_the_many_ways_to_add_{number}.py"), TEST);
     }
@@ -234,10 +238,7 @@ fn a_slow_suite_is_not_run_twice_to_learn_that_many_failures_are_new() {
 
 #[test]
 fn the_agents_own_run_before_any_edit_shows_that_a_suite_is_slow() {
-    let project = calculator("").with_env("EDITGATE_SLOW", "10s");
-    let counter = project.outside.join("runs");
-    let other = format!("def test_other():\n    open({counter:?}, 'a').write('.')\n");
-    project.write("test_another.py", other);
+    let project = with_counting_test("10s");
     project.commit();
     project.prompt();
     let call = json!({ "tool_name": "Bash", "tool_input": { "command": "pytest -q" } });

@@ -7,6 +7,7 @@ use super::step::LineStep;
 use super::uncommitted::{self, Uncommitted, is_disposable};
 use crate::guard::objection::{Guard, Objection, strongest};
 use crate::guard::scene::{Scene, home, temporary_folders};
+use crate::model::text::in_a_row;
 use crate::shell::{ArgList, Selection, ShellCommand, UNKNOWN, Word, entry, listed, trees_in_code};
 use crate::sys::fs;
 use crate::sys::git::WorkTree;
@@ -21,9 +22,8 @@ pub fn judge(step: &LineStep) -> Option<Objection> {
     }
     let words = targets(command);
     let mut by_tree: BTreeMap<PathBuf, Vec<(PathBuf, Option<&Selection>)>> = BTreeMap::new();
-    let mut questions = Vec::new();
+    let (mut outside, mut histories, mut whole) = (Vec::new(), Vec::new(), Vec::new());
     for word in &words {
-        questions.extend(empty_variable(step, word));
         let part = word.found.as_deref().filter(|selection| !selection.is_everything());
         let emptied = emptied(word, command.dir.as_deref()).filter(|dir| {
             word.found.is_none() && !temporary_folders().any(|temporary| temporary == *dir)
@@ -34,30 +34,34 @@ pub fn judge(step: &LineStep) -> Option<Objection> {
             return Some(Guard::Dangerous.deny(reason));
         }
         if let Some(path) = emptied.iter().chain(&paths).find(|it| is_outside(scene, it, part)) {
-            let (some, path) = (if part.is_some() { "files in " } else { "" }, scene.show(path));
-            let reason = format!(
-                "This command deletes {some}{path}, outside the project and the temporary folder."
-            );
-            questions.push(Guard::Dangerous.ask(reason));
+            let some = if part.is_some() { "files in " } else { "" };
+            outside.push(format!("{some}{}", scene.show(path)));
             continue;
         }
         for path in paths.into_iter().filter(|path| may_hold_work(path, part)) {
             let tree = WorkTree::containing(if path.is_symlink() { path.parent()? } else { &path });
             match tree.filter(|tree| uncommitted::matters(scene, tree)) {
-                Some(tree) if path == tree.root.join(".git") => {
-                    let reason =
-                        format!("This command deletes the history in {}.", scene.show(&path));
-                    questions.push(Guard::Dangerous.ask(reason));
-                }
+                Some(tree) if path == tree.root.join(".git") => histories.push(scene.show(&path)),
                 Some(tree) => by_tree.entry(tree.root).or_default().push((path, part)),
-                None => questions.extend(in_no_project(scene, &path)),
+                None if is_in_no_project(scene, &path) => whole.push(path.display().to_string()),
+                None => {}
             }
         }
     }
+    let ask = |start: &str, paths: Vec<String>, end: &str| {
+        let reason = format!("This command deletes {start}{}{end}.", in_a_row(&paths));
+        (!paths.is_empty()).then(|| Guard::Dangerous.ask(reason))
+    };
     let mut folders = by_tree.values().flatten().filter(|(_, part)| part.is_none());
-    questions.extend(by_tree.iter().filter_map(|(root, targets)| lost_work(step, root, targets)));
-    questions.extend(folders.find_map(|(path, _)| lost_secret(scene, path)));
-    strongest(questions)
+    let questions = [
+        words.iter().find_map(|word| empty_variable(step, word)),
+        ask("", outside, ", outside the project and the temporary folder"),
+        ask("the history in ", histories, ""),
+        ask("all of ", whole, ""),
+    ];
+    let work = by_tree.iter().map(|(root, targets)| lost_work(step, root, targets));
+    let secret = folders.find_map(|(path, _)| lost_secret(scene, path));
+    strongest(questions.into_iter().chain(work).chain([secret]).flatten())
 }
 
 /// What a command deletes with everything below it.
@@ -86,11 +90,10 @@ fn mirrored_onto(step: &LineStep) -> Option<Objection> {
 }
 
 /// An agent that was started in the home folder or at `/` has all of that as its project.
-fn in_no_project(scene: &Scene, path: &Path) -> Option<Objection> {
+fn is_in_no_project(scene: &Scene, path: &Path) -> bool {
     let root = &scene.project.root;
     let is_no_project = root.parent().is_none() || home().as_ref() == Some(root);
-    (is_no_project && path.parent() == Some(root))
-        .then(|| Guard::Dangerous.ask(format!("This command deletes all of {}.", path.display())))
+    is_no_project && path.parent() == Some(root)
 }
 
 /// Git says nothing of an ignored `.env`, and it cannot be made again.

@@ -79,9 +79,13 @@ fn a_question_names_the_work_and_every_objection() {
     assert_stopped(&bash(&sandbox, "git reset --hard; cat .env"), "deny", "holds secrets");
 
     let several = bash(&sandbox, "rm -r ~/Documents notes ~/.ssh backend");
-    for part in ["~/Documents, outside", "~/.ssh, outside", "notes/1 é.md", "backend/.env"] {
+    for part in ["~/Documents, ~/.ssh, outside", "notes/1 é.md", "backend/.env"] {
         assert_stopped(&several, "ask", part);
     }
+    let many: String = (0..500).map(|number| format!(" ~/old{number}")).collect();
+    let flood = bash(&sandbox, &format!("rm -r{many} notes"));
+    assert_stopped(&flood, "ask", "notes/1 é.md");
+    assert!(verdict(&flood).1.len() < 1000, "{flood:?}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Deadline;
 use crate::state::{self, conversation::Conversation};
-use crate::sys::fs::{digest, path_bytes};
+use crate::sys::fs::{children, digest, path_bytes};
 use crate::sys::lock::{self, Lock, Sharing};
 use crate::sys::process::Job;
 
@@ -46,8 +46,7 @@ impl Order {
 
     /// Every order of this user's that has not been cancelled.
     pub fn all() -> Vec<Self> {
-        let entries = state::area("orders").read_dir().into_iter().flatten().flatten();
-        entries.filter_map(|entry| state::load(&entry.path())).collect()
+        children(&state::area("orders")).filter_map(|path| state::load(&path)).collect()
     }
 
     /// This conversation's orders. Most have none, and cost one call.

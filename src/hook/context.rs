@@ -49,14 +49,11 @@ pub fn answer(session: &Session) -> Reply {
     let mask = Mask::around(project, [dir.as_path()]);
     let facts = Facts { project, mask: &mask, deadline: session.deadline.within(OWN_TIME) };
     let run = |line: &String| run_command(project, &config, line, session.deadline);
-    let (own, outputs) = std::thread::scope(|scope| {
-        let outputs =
-            scope.spawn(|| parallel::map(&config.context.commands, COMMANDS_AT_ONCE, run));
-        let repository = scope.spawn(|| facts.repository());
-        let checks = facts.checks(&config);
-        let own = [repository.join().unwrap_or_default(), checks].concat().join("\n");
-        (own, outputs.join().unwrap_or_default())
-    });
+    let ((checks, repository), outputs) = parallel::both(
+        || parallel::both(|| facts.checks(&config), || facts.repository()),
+        || parallel::map(&config.context.commands, COMMANDS_AT_ONCE, run),
+    );
+    let own = [repository, checks].concat().join("\n");
 
     let mut text = head(&own, OWN_LIMIT).into_owned();
     for (index, output) in outputs.iter().enumerate() {

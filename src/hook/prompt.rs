@@ -4,8 +4,7 @@ use super::session::Session;
 use crate::debt::{Debt, witness};
 use crate::model::Reply;
 use crate::state::blocks::Blocks;
-use crate::state::journal::Act;
-use crate::state::journal::Moment;
+use crate::state::journal::{Act, Moment};
 use crate::state::turn::Turn;
 
 const SKIP: &str = "[skip tests]";

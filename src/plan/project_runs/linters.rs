@@ -1,10 +1,12 @@
 //! A linter whose settings have changed can find something new in a file that nobody touched.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::run::{ProjectRun, Runs};
-use crate::catalog::evidence::{SIGNS, Signs};
+use crate::catalog::evidence::SIGNS;
 use crate::catalog::{self, Role, Scope};
 use crate::formats::document;
 use crate::model::Earlier;
@@ -39,23 +41,33 @@ pub fn relinting<'a>(
 fn reconfigured_by(path: &Path, earlier: impl FnOnce() -> Earlier) -> Vec<&'static str> {
     let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return Vec::new() };
     let texts = LazyCell::new(|| Some([earlier().text()?.to_owned(), source::read(path).ok()?]));
-    let differs = |key: &str| {
-        let section =
-            |text: &String| document::find(&document::parse(name, text).ok()?, key).cloned();
-        texts.as_ref().is_some_and(|[before, now]| section(before) != section(now))
+    let differs = |key: &Option<&str>, [before, now]: &[String; 2]| match key {
+        Some(key) => {
+            let section = |text| document::find(&document::parse(name, text).ok()?, key).cloned();
+            section(before) != section(now)
+        }
+        None => before != now,
     };
-    let is_reconfigured = |tool: &&'static Signs| {
-        let sections = tool.sections.iter().filter_map(|section| section.split_once('#'));
-        sections.filter(|(file, _)| *file == name).any(|(_, key)| differs(key))
-            || tool
-                .siblings()
-                .filter(|it| it.name == it.program)
-                .chain([*tool])
-                .any(|it| it.files.contains(&name))
-                && texts.as_ref().is_some_and(|[before, now]| before != now)
-    };
-    let linters = SIGNS.iter().filter(|tool| tool.lints() || tool.role == Role::Checker);
     let takes_one_file =
         |name: &&str| catalog::tool(name).is_some_and(|tool| tool.spec().scope == Scope::File);
-    linters.filter(is_reconfigured).map(|tool| tool.name).filter(takes_one_file).collect()
+    let readers = READERS.get(name).into_iter().flatten();
+    let changed = readers.filter(|(_, key)| texts.as_ref().is_some_and(|it| differs(key, it)));
+    changed.map(|(linter, _)| *linter).filter(takes_one_file).collect()
 }
+
+/// Linters, each with the key of its section if it shares the file.
+type Readers = Vec<(&'static str, Option<&'static str>)>;
+
+/// By the name of a settings file. Every changed file is looked up here.
+static READERS: LazyLock<BTreeMap<&str, Readers>> = LazyLock::new(|| {
+    let mut readers = BTreeMap::<_, Readers>::new();
+    for tool in SIGNS.iter().filter(|tool| tool.lints() || tool.role == Role::Checker) {
+        // The entry that is named after the program lists the files for all its jobs.
+        let whole = tool.siblings().filter(|other| other.name == other.program);
+        for sign in whole.chain([tool]).flat_map(|it| it.files).chain(tool.sections) {
+            let (file, key) = sign.split_once('#').map_or((*sign, None), |it| (it.0, Some(it.1)));
+            readers.entry(file).or_default().push((tool.name, key));
+        }
+    }
+    readers
+});

@@ -6,6 +6,8 @@ mod capture;
 #[cfg_attr(unix, path = "tree_unix.rs")]
 #[cfg_attr(windows, path = "tree_windows.rs")]
 mod tree;
+#[cfg(unix)]
+mod watchdog_unix;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -175,7 +177,8 @@ impl Job {
             input = Some((writer, bytes));
         }
 
-        let child = tree::Child::spawn(command)?;
+        // A job that can be cancelled is a gate, which may run for long.
+        let child = tree::Child::spawn(command, self.cancelled.is_some())?;
         drop(starting);
         if let Some((mut writer, bytes)) = input {
             // Not joined, and its error is dropped: a tool need not read its input.

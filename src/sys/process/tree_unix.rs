@@ -3,7 +3,7 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -13,6 +13,7 @@ use rustix::process::{
     Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpgid,
 };
 
+use super::watchdog_unix::Watchdog;
 use crate::model::Deadline;
 use crate::sys::parallel::locked;
 
@@ -47,33 +48,35 @@ pub fn shell() -> PathBuf {
     "/bin/sh".into()
 }
 
-pub struct Child(std::process::Child);
+pub struct Child {
+    process: std::process::Child,
+    watchdog: Option<Watchdog>,
+}
 
 impl Child {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    /// One that `is_lasting` is watched from its first moment.
+    pub fn spawn(mut command: Command, is_lasting: bool) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-        let child = command.process_group(0).spawn()?;
-        locked(&GROUPS).push(Pid::from_child(&child));
-        Ok(Self(child))
+        let watchdog = is_lasting.then(|| Watchdog::ahead_of(&mut command).ok()).flatten();
+        let process = command.process_group(0).spawn()?;
+        locked(&GROUPS).push(Pid::from_child(&process));
+        Ok(Self { process, watchdog })
     }
 
     /// Waits for the child, or returns `None` at the deadline. Either way its tree is ended.
-    pub fn finish(
-        mut self,
-        deadline: Deadline,
-        cancelled: Option<&AtomicBool>,
-    ) -> Option<ExitStatus> {
-        let group = Pid::from_child(&self.0);
+    pub fn finish(self, deadline: Deadline, cancelled: Option<&AtomicBool>) -> Option<ExitStatus> {
+        let Self { mut process, mut watchdog } = self;
+        let (id, group) = (process.id(), Pid::from_child(&process));
         let (sender, exited) = crossbeam_channel::bounded(1);
-        thread::spawn(move || sender.send(self.0.wait()));
+        thread::spawn(move || sender.send(process.wait()));
         let wait = |deadline: Deadline| exited.recv_deadline(deadline.instant()).ok();
 
-        let mut watchdog = None;
-        // A child that can be cancelled is a gate, which may run for long.
-        let unwatched = if cancelled.is_some() { Duration::ZERO } else { WATCHDOG_AFTER };
-        let status = wait(deadline.within(unwatched)).or_else(|| {
-            watchdog = start_watchdog(group).ok();
+        let status = wait(deadline.within(WATCHDOG_AFTER)).or_else(|| {
+            if watchdog.is_none() {
+                let _starting = super::starting();
+                watchdog = Watchdog::over(id).ok();
+            }
             let Some(cancelled) = cancelled else { return wait(deadline) };
             loop {
                 let status = wait(deadline.within(WATCHDOG_AFTER));
@@ -84,28 +87,10 @@ impl Child {
         });
         let strays = if status.is_none() { descendants(group) } else { Vec::new() };
         end(&[group], &strays);
-        if let Some(mut watchdog) = watchdog {
-            let _ = watchdog.kill();
-            let _ = watchdog.wait();
-        }
+        drop(watchdog);
         locked(&GROUPS).retain(|other| *other != group);
         status?.ok()
     }
-}
-
-/// Kills the group if editgate dies with no chance to: its end of the pipe then closes.
-#[allow(clippy::disallowed_methods)]
-fn start_watchdog(group: Pid) -> io::Result<std::process::Child> {
-    let script = r#"read -r _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0""#;
-    let _starting = super::starting();
-    Command::new(shell())
-        .args(["-c", script, &group.as_raw_nonzero().to_string()])
-        .current_dir("/")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .process_group(0)
-        .spawn()
 }
 
 pub fn detach(mut command: Command) -> io::Result<u32> {

@@ -37,7 +37,7 @@ pub fn lower_priority() {
 pub struct Child(Box<dyn ChildWrapper>);
 
 impl Child {
-    pub fn spawn(command: Command) -> io::Result<Self> {
+    pub fn spawn(command: Command, _is_lasting: bool) -> io::Result<Self> {
         keep_own_streams();
         // With `KillOnDrop` the system ends the job when editgate ends, however that comes about.
         CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)

@@ -38,6 +38,17 @@ fn a_run_that_was_killed_is_owed_and_leaves_no_process() {
     assert_eq!(faults.map(|fault| counts[fault]), [0; 4], "{counts:#?}");
 }
 
+#[test]
+fn a_gate_ends_even_if_editgate_is_killed_in_the_gates_first_moment() {
+    let project =
+        Sandbox::new().with_config("[gate.tests]\nrun = 'kill -KILL $PPID; exec sleep 90'\n");
+    for _ in 0..100 {
+        let status = project.command(EDITGATE).arg("check").stdin(Stdio::null()).status().unwrap();
+        assert_eq!(status.code(), None);
+    }
+    assert_eq!(left(&project), 0);
+}
+
 fn project(is_early: bool) -> Sandbox {
     let config = format!(
         "[stop]\nwait = \"200ms\"\n[gate.tests]\nrun = \"sh test.sh\"\nearly = {is_early}\n"

@@ -36,6 +36,8 @@ struct Buffer {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: usize,
+    /// Under the same lock, so that a slow write is not taken for a stream that has gone quiet.
+    copy: Option<Box<dyn Write + Send>>,
 }
 
 impl Buffer {
@@ -48,6 +50,8 @@ impl Buffer {
         let excess = self.tail.len().saturating_sub(tail_limit);
         self.tail.drain(..excess);
         self.dropped += excess;
+        // A full disk costs the copy, not the result.
+        self.copy.take_if(|copy| copy.write_all(chunk).is_err());
     }
 
     fn size(&self) -> usize {
@@ -61,12 +65,8 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub fn start(
-        mut pipe: PipeReader,
-        limit: usize,
-        mut copy: Option<Box<dyn Write + Send>>,
-    ) -> Self {
-        let buffer = Arc::<Mutex<Buffer>>::default();
+    pub fn start(mut pipe: PipeReader, limit: usize, copy: Option<Box<dyn Write + Send>>) -> Self {
+        let buffer = Arc::new(Mutex::new(Buffer { copy, ..Buffer::default() }));
         let (sender, closed) = crossbeam_channel::bounded(0);
         let shared = Arc::clone(&buffer);
         // Not joined: a grandchild that escaped can hold this pipe open.
@@ -79,10 +79,8 @@ impl Reader {
                     Ok(length) => length,
                 };
                 locked(&shared).push(&chunk[..length], limit);
-                // A full disk costs the copy, not the result.
-                copy.take_if(|copy| copy.write_all(&chunk[..length]).is_err());
             }
-            drop((copy, sender));
+            drop(sender);
         });
         Self { buffer, closed }
     }
@@ -101,11 +99,38 @@ impl Reader {
             }
             (seen, until) = (size, Deadline::after(Duration::from_millis(100)));
         }
-        let Buffer { head: mut bytes, tail, dropped } = std::mem::take(&mut *locked(&self.buffer));
+        let Buffer { head: mut bytes, tail, dropped, copy } =
+            std::mem::take(&mut *locked(&self.buffer));
+        // Closing it writes its end, which must not be left to a thread that may never finish.
+        drop(copy);
         if dropped > 0 {
             bytes.extend(format!("\n[{dropped} bytes left out]\n").bytes());
         }
         bytes.extend(tail);
         Captured { bytes, incomplete: dropped > 0 || cut_off }
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_slow_copy_costs_none_of_the_stream() {
+    struct SlowDisk(crossbeam_channel::Sender<()>);
+    impl Write for SlowDisk {
+        fn write(&mut self, chunk: &[u8]) -> std::io::Result<usize> {
+            let _ = self.0.send(());
+            std::thread::sleep(Duration::from_millis(500));
+            Ok(chunk.len())
+        }
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let (pipe, mut child) = std::io::pipe().unwrap();
+    let (sender, writing) = crossbeam_channel::unbounded();
+    let reader = Reader::start(pipe, 100, Some(Box::new(SlowDisk(sender))));
+    child.write_all(b"start, ").unwrap();
+    writing.recv().unwrap();
+    child.write_all(b"end").unwrap();
+    drop(child);
+    assert_eq!(reader.finish(Deadline::after(Duration::ZERO)).text(), "start, end");
 }

@@ -94,3 +94,15 @@ print('Peak:', peak >> (20 if sys.platform == 'darwin' else 10))";
     assert!(log.len() < 80_000_000 && log.starts_with("start\n"));
     assert!(log.split_once(" bytes left out]\n").unwrap().1.contains("assert 1 == 2"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_log_keeps_its_end_though_a_daemon_holds_the_gates_output_open() {
+    let daemon =
+        "setsid sh -c 'touch ../apart; exec sleep 20' & until test -e ../apart; do :; done";
+    let gate = format!("{daemon}; seq 5000; printf 'the verdict'; exit 1");
+    let sandbox = project(Sandbox::new(), &gate, &[]);
+    let stop = sandbox.stop_after_a_change();
+    let log = std::fs::read_to_string(labelled(stop.reason(), "Full log: ")).unwrap();
+    assert!(log.ends_with("5000\nthe verdict"), "{}", &log[log.len() - 30..]);
+}

@@ -52,7 +52,7 @@ fn init_proposes_the_gates_of_each_sample_project() {
             assert_eq!(ran.code, 0, "{name}: {}: {ran:?}", sample.about);
             let found = gates(&project);
             let is_right = BTreeSet::from_iter(&found) == BTreeSet::from_iter(&sample.gates);
-            if !is_right || !sample.notes.iter().all(|note| ran.stdout.contains(note)) {
+            if !is_right || sample.notes.iter().any(|note| ran.stdout.matches(note).count() != 1) {
                 wrong.push(format!("{name}: {}: {found:?}\n{}", sample.about, ran.stdout));
             }
         }

@@ -41,7 +41,13 @@ impl Proposal {
         let is_whole = files.len() <= FILE_LIMIT;
         files.truncate(FILE_LIMIT);
         let survey = Survey::of(project, &files, is_whole);
-        let (gates, gate_notes) = gates::propose(project, &files);
+        let (gates, mut gate_notes) = gates::propose(project, &files);
+        // One missing program may be both a formatter and a test runner.
+        let is_told = |note: &String| {
+            let (opening, _) = note.split_once(". ").unwrap_or((note, ""));
+            survey.notes.values().any(|told| told.starts_with(opening))
+        };
+        gate_notes.retain(|note| !is_told(note));
         Self {
             gates,
             on_edit: survey.on_edit(),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Deadline;
 use crate::state::{self, conversation::Conversation};
-use crate::sys::fs::{children, digest, path_bytes};
+use crate::sys::fs::{digest, path_bytes};
 use crate::sys::lock::{self, Lock, Sharing};
 use crate::sys::process::Job;
 
@@ -46,7 +46,7 @@ impl Order {
 
     /// Every order of this user's that has not been cancelled.
     pub fn all() -> Vec<Self> {
-        children(&state::area("orders")).filter_map(|path| state::load(&path)).collect()
+        state::load_all(&state::area("orders"))
     }
 
     /// This conversation's orders. Most have none, and cost one call.
@@ -117,7 +117,7 @@ impl Order {
     pub fn mark_done(&self) {
         let done = Self { is_done: true, ..self.clone() };
         let _ = self.exclusively(|| match self.purpose {
-            _ if !self.stands() => Ok(()),
+            _ if !self.is_wanted() => Ok(()),
             Purpose::Early => std::fs::remove_file(self.path()),
             // Whoever waits for it must be able to tell its end from a cancellation.
             Purpose::Finish => state::save(&self.path(), &done),

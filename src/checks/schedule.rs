@@ -115,10 +115,11 @@ impl Schedule<'_> {
         let (check, verdict) = (&self.checks[at], self.slot(at)?.get(self.tree)?);
         let is_here = verdict.root == setting.project.root;
         let is_current = is_here && verdict.began > setting.last_upset;
-        let was_awaited = is_here && verdict.ended > setting.began;
+        let has_cache = check.gate().is_none_or(|gate| gate.cache);
+        // Without a cache, a run that began too early may have seen a service as it no longer is.
+        let was_awaited = is_here && verdict.ended > setting.began && (has_cache || is_current);
         let is_own = was_awaited || is_current && verdict.is_unclaimed;
-        let may_remember =
-            setting.use_cache && !is_needed && check.gate().is_none_or(|gate| gate.cache);
+        let may_remember = setting.use_cache && !is_needed && has_cache;
         let is_confirmed = verdict.runs > 1
             || setting.is_hurried && verdict.outcome.failure().is_none_or(|it| it.part.is_none());
         let may_be_good = match &verdict.outcome {

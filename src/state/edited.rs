@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::conversation::Conversation;
 use super::journal::Moment;
 use crate::model::{Earlier, lines};
-use crate::sys::fs::{children, digest, path_bytes, write_transient};
+use crate::sys::fs::{digest, path_bytes, write_transient};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edited {
@@ -113,8 +113,7 @@ impl Conversation {
 
     /// In the order of their last edits.
     pub fn all_edited(&self) -> Vec<Edited> {
-        let files = children(&self.dir.join("files"));
-        let mut all: Vec<Edited> = files.filter_map(|path| super::load(&path)).collect();
+        let mut all: Vec<Edited> = super::load_all(&self.dir.join("files"));
         all.sort_by_key(|edited| edited.at);
         all
     }

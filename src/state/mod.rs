@@ -58,6 +58,13 @@ pub fn load<Record: DeserializeOwned>(path: &Path) -> Option<Record> {
     serde_json::from_slice(&fs::read_bounded(path, 256 << 20).ok()?).ok()
 }
 
+/// The records in a folder. A hidden file is the copy of a write that is under way, or was killed.
+pub fn load_all<Record: DeserializeOwned>(dir: &Path) -> Vec<Record> {
+    let is_hidden =
+        |path: &Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+    fs::children(dir).filter(|path| !is_hidden(path)).filter_map(|path| load(&path)).collect()
+}
+
 pub fn save(path: &Path, record: &impl Serialize) -> std::io::Result<()> {
     fs::write_transient(path, &serde_json::to_vec(record)?)
 }

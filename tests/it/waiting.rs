@@ -72,6 +72,49 @@ fn the_turn_ends_while_the_gate_runs_and_a_late_failure_wakes_the_agent() {
 }
 
 #[test]
+fn a_copy_of_an_order_that_a_killed_write_left_keeps_no_later_failure_from_the_agent() {
+    let project = held(WAIT);
+    project.agent_writes("state.txt", "bad\n");
+    stop_and_wake(&project, |_| {
+        await_runs(&project, 1);
+        let orders = project.state.join("v1/orders");
+        let order = orders.read_dir().unwrap().next().unwrap().unwrap();
+        std::fs::copy(order.path(), orders.join(".tmpA1b2C3")).unwrap();
+        project.run(&["worker", "stop"]);
+    });
+    std::fs::remove_file(project.path("../go")).unwrap();
+    project.prompt();
+    project.agent_writes("state.txt", "bad again\n");
+    let woken = stop_and_wake(&project, |stop| assert_has(stop.for_person(), "still running"));
+    assert_has(&woken.stderr, "not finished, because gate \"tests\" fails");
+}
+
+#[test]
+fn a_run_from_before_the_prompt_does_not_answer_for_a_gate_without_a_cache() {
+    let run = "grep up ../service; code=$?; echo >>../runs; \
+        until test -e ../go; do sleep 0.05; done; exit $code";
+    for (before, after) in [("down", "up"), ("up", "down")] {
+        let config = format!("[gate.tests]\nrun = \"{run}\"\ncache = false\n{WAIT}");
+        let project = Sandbox::new().attended().with_config(&config);
+        project.write("../service", before);
+        project.commit();
+        project.prompt();
+        project.agent_writes("notes.txt", "new\n");
+        stop_and_wake(&project, |_| {
+            await_runs(&project, 1);
+            project.write("../service", after);
+            project.prompt();
+            std::thread::scope(|scope| {
+                scope.spawn(|| project.shell("sleep 3; touch ../go"));
+                // The first Stop's waker must be gone, or this one might not wait.
+                project.shell("sleep 1");
+                assert_eq!(project.stop().blocks(), after == "down");
+            });
+        });
+    }
+}
+
+#[test]
 fn a_late_pass_wakes_nobody_and_leaves_nothing_owed() {
     let project = held(WAIT);
     project.agent_writes("state.txt", "fine\n");

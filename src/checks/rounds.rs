@@ -61,6 +61,8 @@ pub fn judge(
         if is_final {
             break answers;
         }
+        // The save that voided this round may have come after that reading.
+        *tree = JudgedTree::take(setting.project, setting.deadline).ok().or(tree.take());
         tracing::debug!("the checks run again, since these were written to: {:?}", report.moved);
     };
     let has_run =

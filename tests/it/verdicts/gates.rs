@@ -80,6 +80,24 @@ fn a_pass_is_void_if_the_tree_was_touched_although_its_content_came_back() {
 }
 
 #[test]
+fn a_save_just_after_one_run_that_is_undone_in_the_next_leaves_no_pass() {
+    let gate = "mkdir ../first 2>/dev/null && touch ../save\n\
+                grep good state.txt && echo bad >state.txt\n";
+    let files = [("state.txt", "bad\n"), ("test.sh", gate)];
+    let project = project("[gate.tests]\nrun = \"sh test.sh\"\n", &files);
+    // The save lands as soon as the tree has been read.
+    let git = r#"PATH=${PATH#*:} git "$@"; code=$?
+        case " $* " in *" status "*) rm ../save 2>/dev/null && echo good >state.txt ;; esac
+        exit $code"#;
+    project.script("../slow/git", git);
+    let slow = project.path("../slow");
+    let project = project.with_path(&slow);
+    project.run(&["check", "--all"]);
+    assert_eq!(project.read("state.txt"), "bad\n");
+    assert_eq!(project.run(&["check", "--all"]).code, 1);
+}
+
+#[test]
 fn a_gate_that_breaks_what_another_has_passed_is_not_silent() {
     let config = "[gate.tests]\nrun = \"! grep bad state.txt\"\n\
                   [gate.generate]\nrun = \"cp source.txt state.txt\"\nafter = [\"tests\"]\n";

@@ -4,11 +4,14 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::sys::fs::{open_private, path_bytes, path_from_bytes};
 use crate::sys::shutdown;
 
 const PREFIX: &str = ".editgate-";
+/// A tool that outlives a killed run may write its copy again, after that has been removed.
+const CLAIM_KEPT: Duration = Duration::from_secs(600);
 
 /// An unused name. Whatever is there when this is dropped is removed.
 pub struct Scratch {
@@ -80,7 +83,10 @@ pub fn sweep() {
             if is_scratch(&path) {
                 let _ = fs::remove_file(path);
             }
-            let _ = fs::remove_file(claim.path());
+            let made = claim.metadata().and_then(|metadata| metadata.modified());
+            if !made.is_ok_and(|made| made.elapsed().is_ok_and(|age| age < CLAIM_KEPT)) {
+                let _ = fs::remove_file(claim.path());
+            }
         }
     }
 }

@@ -81,6 +81,22 @@ fn no_edit_is_lost_and_nothing_is_left_behind() {
     assert_eq!(faults.map(|fault| counts[fault]), [0; 5], "{counts:#?}");
 }
 
+#[test]
+fn a_copy_that_a_tool_writes_again_after_its_removal_is_removed_again() {
+    let kills_once =
+        r#"["sh", "-c", "! mkdir ../once || { echo $0 >../copy; kill -KILL $PPID; }","#;
+    let project =
+        Sandbox::new().with_config(&CONFIG.replace(r#"["sed", "-i", "s/ *= */ = /","#, kills_once));
+    project.write("a.txt", "a=1\n");
+    project.command(EDITGATE).args(["fix", "a.txt"]).output().unwrap();
+    let copy = project.read("../copy").trim_end().to_owned();
+    for text in ["b = 1\n", "b = 2\n"] {
+        project.write(&copy, "a = 1\n");
+        project.agent_writes("b.txt", text);
+        assert!(!project.path(&copy).exists());
+    }
+}
+
 fn edit(
     project: &Sandbox,
     path: &str,

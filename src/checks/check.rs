@@ -59,6 +59,11 @@ impl Check {
         Self { id: CheckId(id), inputs, name, dir, needs: Vec::new(), work: Work::Checker(run) }
     }
 
+    /// Whether its verdict depends on the tree alone, as a checker's always does.
+    pub fn has_cache(&self) -> bool {
+        self.gate().is_none_or(|gate| gate.cache)
+    }
+
     pub fn gate(&self) -> Option<&Gate> {
         match &self.work {
             Work::Gate(gate) => Some(gate),

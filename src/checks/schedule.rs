@@ -115,7 +115,7 @@ impl Schedule<'_> {
         let (check, verdict) = (&self.checks[at], self.slot(at)?.get(self.tree)?);
         let is_here = verdict.root == setting.project.root;
         let is_current = is_here && verdict.began > setting.last_upset;
-        let has_cache = check.gate().is_none_or(|gate| gate.cache);
+        let has_cache = check.has_cache();
         // Without a cache, a run that began too early may have seen a service as it no longer is.
         let was_awaited = is_here && verdict.ended > setting.began && (has_cache || is_current);
         let is_own = was_awaited || is_current && verdict.is_unclaimed;
@@ -208,8 +208,7 @@ impl Schedule<'_> {
         }
         let is_unclaimed = setting.order.is_some();
         // Without a cache, a gate depends on more than the tree, and may have been mended there.
-        let may_be_mended = matches!(verdict.outcome, Outcome::Passed { .. })
-            && check.gate().is_some_and(|gate| !gate.cache);
+        let may_be_mended = matches!(verdict.outcome, Outcome::Passed { .. }) && !check.has_cache();
         let stored = stored.filter(|it| !may_be_mended || it.began > setting.last_upset);
         let verdict = StoredVerdict { provisional, is_unclaimed, ..verdict.after(stored.as_ref()) };
         slot.iter().for_each(|slot| slot.put(&verdict));

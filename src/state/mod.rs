@@ -14,6 +14,7 @@ pub mod turn;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use serde::{Serialize, de::DeserializeOwned};
@@ -52,6 +53,12 @@ pub fn inside(root: &Path) -> Option<PathBuf> {
 /// The lock file for a subject, such as a file's path.
 pub fn lock_path<Part: AsRef<[u8]>>(subject: impl IntoIterator<Item = Part>) -> PathBuf {
     area("locks").join(fs::digest(subject))
+}
+
+/// False for a file that is missing, or dated in the future.
+fn is_younger(path: &Path, limit: Duration) -> bool {
+    let modified = path.metadata().and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < limit))
 }
 
 pub fn load<Record: DeserializeOwned>(path: &Path) -> Option<Record> {

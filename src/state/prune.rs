@@ -16,8 +16,7 @@ const BYTES_BETWEEN_PRUNINGS: u64 = 8 << 20;
 /// Prunes once a day, for at most a moment.
 pub fn now_and_then() {
     super::scratch::sweep();
-    let modified = super::area("pruned").metadata().and_then(|stamp| stamp.modified());
-    if !modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < DAY)) {
+    if !super::is_younger(&super::area("pruned"), DAY) {
         prune(Deadline::after(Duration::from_millis(300)));
     }
 }

@@ -83,8 +83,7 @@ pub fn sweep() {
             if is_scratch(&path) {
                 let _ = fs::remove_file(path);
             }
-            let made = claim.metadata().and_then(|metadata| metadata.modified());
-            if !made.is_ok_and(|made| made.elapsed().is_ok_and(|age| age < CLAIM_KEPT)) {
+            if !super::is_younger(&claim.path(), CLAIM_KEPT) {
                 let _ = fs::remove_file(claim.path());
             }
         }

@@ -1,8 +1,9 @@
 //! Lends a checkout what git ignores in the work tree, since a gate there would see it too.
 //!
-//! Small things are copied, once, so that a gate can change or delete them without harm. Large
-//! things are linked.
+//! All is copied, once, so that a gate can change or delete it without harm. What is too large for
+//! that is left out, or is a reason to run no gate if it is installed packages.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::Metadata;
 use std::io;
@@ -11,9 +12,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::node;
-use super::place::discard;
+use super::place::{Place, discard};
 use super::products::{self, Differences};
 use crate::catalog::ecosystems;
+use crate::environment::copy::{self, Copier, Treatment};
 use crate::environment::relocation::Relocation;
 use crate::environment::{mirror, python};
 use crate::model::Deadline;
@@ -22,22 +24,20 @@ use crate::sys::fs::{self, children, link, path_from_bytes};
 use crate::sys::git::{self, Git, WorkTree};
 use crate::tree::Files;
 
-pub const COPIED_FILE: u64 = 32 << 20;
-const COPIED_IN_ALL: u64 = 96 << 20;
-/// For databases and build output, which are never linked.
-const COPIED_TO_PROTECT: u64 = 512 << 20;
-const ENTRIES_IN_ALL: usize = 20_000;
-/// A file up to this size may be settings that name the work tree.
-const SETTINGS_FILE: u64 = 64 << 10;
+/// Besides installed packages, and unless the disk can copy without taking room.
+pub const COPIED_IN_ALL: u64 = 200 << 20;
+const ENTRIES_IN_ALL: usize = 50_000;
 
 pub struct Lender<'a> {
-    relocation: &'a Relocation,
+    pub relocation: &'a Relocation,
+    pub place: &'a Place,
+    links_packages: bool,
     deadline: Deadline,
     bytes_left: u64,
-    protected_bytes_left: u64,
     entries_left: usize,
-    /// Relative to the outermost work tree.
+    /// Both are relative to the outermost work tree.
     pub withheld: Vec<PathBuf>,
+    pub too_large: Vec<PathBuf>,
     pub leak: Option<String>,
     pub has_python: bool,
 }
@@ -46,25 +46,34 @@ enum Lending {
     /// Its entries have loans of their own.
     Folder,
     Copy(Metadata),
-    /// A link to the work tree's file or folder.
-    Link,
     /// A link that leads where the work tree's does.
     SameLink,
+    /// Such as a socket, which holds nothing and cannot be copied.
+    Special,
     NodeModules,
     PythonEnvironment,
+    /// Other installed packages, such as Composer's.
+    Dependencies,
 }
 
 type Loans = BTreeMap<PathBuf, Lending>;
 
 impl<'a> Lender<'a> {
-    pub fn new(relocation: &'a Relocation, deadline: Deadline) -> Self {
+    pub fn new(
+        relocation: &'a Relocation,
+        place: &'a Place,
+        links_packages: bool,
+        deadline: Deadline,
+    ) -> Self {
         Self {
             relocation,
+            place,
+            links_packages,
             deadline,
             bytes_left: COPIED_IN_ALL,
-            protected_bytes_left: COPIED_TO_PROTECT,
             entries_left: ENTRIES_IN_ALL,
             withheld: Vec::new(),
+            too_large: Vec::new(),
             leak: None,
             has_python: false,
         }
@@ -87,14 +96,15 @@ impl<'a> Lender<'a> {
             ensure!(!self.deadline.has_passed(), "time ran out while ignored files were copied");
             let (original, target) = (home.join(path), root.join(path));
             let parent = target.parent().unwrap_or(root);
+            let is_kept_current = matches!(loan, Lending::NodeModules | Lending::Dependencies);
             // The snapshot may have a file, or a link to anywhere, where the work tree has a folder.
-            if target.symlink_metadata().is_ok()
+            if target.symlink_metadata().is_ok_and(|found| !(is_kept_current && found.is_dir()))
                 || fs::resolve(parent) != parent
                 || std::fs::create_dir_all(parent).is_err()
             {
                 continue;
             }
-            match self.make(loan, &original, &target) {
+            match self.make(loan, &original, &target, differences) {
                 // It has just gone, or a gate in the work tree could not read it either.
                 Err(error)
                     if matches!(
@@ -109,8 +119,7 @@ impl<'a> Lender<'a> {
         Ok(())
     }
 
-    /// Shallow and small things come first, so it is deep and large ones that are linked. A file
-    /// such as `vendor/autoload.php` finds the project from where it really is.
+    /// Shallow and small things come first, so it is deep and large ones that are left out.
     fn plan(&mut self, home: &Path, files: &Files, differences: &Differences) -> Result<Loans> {
         let outermost = outermost_ignored(home, files, self.deadline)?;
         let with_package = |path: PathBuf| (path.parent().unwrap_or(&path).to_owned(), path);
@@ -118,24 +127,25 @@ impl<'a> Lender<'a> {
         let (mut loans, mut plain) = (Loans::new(), Vec::new());
         while let Some((package, path)) = waiting.pop_front() {
             let original = home.join(&path);
-            let Ok(found) = original.symlink_metadata() else { continue };
+            // Through a link, a gate would write to the person's own build or database.
+            let is_link = original.is_symlink() && !products::is_written_in_place(&path);
+            let found = if is_link { original.symlink_metadata() } else { original.metadata() };
+            let Ok(found) = found else { continue };
             if files.contains_key(&path) || is_scratch(&path) {
                 continue;
             }
-            if let Some(loan) = installed(&original).filter(|_| !found.is_file()) {
+            if let Some(loan) = installed(&original, &path) {
                 loans.insert(path, loan);
-            } else if products::is_cache(&original, found.is_dir())
+            } else if products::is_cache(&original)
                 || found.is_dir() && self.is_apart(home, &original)
             {
                 continue;
-            } else if differences.may_be_in(
-                &path,
-                &package,
-                found.is_dir(),
-                is_program(&original, &found),
-            ) {
-                self.withhold(&original);
-            } else if found.is_symlink() {
+            } else if !self.place.is_secret(&original)
+                && !products::holds_dependencies(&path)
+                && differences.may_be_in(home, &path, &package)
+            {
+                self.withheld.extend(self.as_shown(&original));
+            } else if is_link {
                 loans.insert(path, Lending::SameLink);
             } else if found.is_file() {
                 plain.push((path, found));
@@ -146,27 +156,21 @@ impl<'a> Lender<'a> {
                     let names = inner.iter().filter_map(|child| child.file_name());
                     waiting.extend(names.map(|name| (package.clone(), path.join(name))));
                     loans.insert(path, Lending::Folder);
-                } else if products::is_written_in_place(&path) {
-                    self.withhold(&original);
                 } else {
-                    loans.insert(path, Lending::Link);
+                    self.too_large.extend(self.as_shown(&original));
                 }
             } else {
-                loans.insert(path, Lending::Link);
+                loans.insert(path, Lending::Special);
             }
         }
         plain.sort_by_key(|(path, found)| (path.iter().count() > 1, found.len()));
         for (path, found) in plain {
-            let (size, is_protected) = (found.len(), products::is_written_in_place(&path));
-            let left =
-                if is_protected { &mut self.protected_bytes_left } else { &mut self.bytes_left };
-            if size <= *left && (is_protected || size <= COPIED_FILE) {
-                *left -= size;
+            let original = home.join(&path);
+            if found.len() <= self.bytes_left || copy::can_clone(&original, &self.relocation.to) {
+                self.bytes_left = self.bytes_left.saturating_sub(found.len());
                 loans.insert(path, Lending::Copy(found));
-            } else if is_protected {
-                self.withhold(&home.join(path));
             } else {
-                loans.insert(path, Lending::Link);
+                self.too_large.extend(self.as_shown(&original));
             }
         }
         Ok(loans)
@@ -180,45 +184,88 @@ impl<'a> Lender<'a> {
             || repository(dir).is_some_and(|inner| Some(inner) == repository(home))
     }
 
-    fn withhold(&mut self, original: &Path) {
-        self.withheld.extend(original.strip_prefix(&self.relocation.from).map(Path::to_owned));
+    fn as_shown(&self, original: &Path) -> Option<PathBuf> {
+        original.strip_prefix(&self.relocation.from).ok().map(Path::to_owned)
     }
 
-    fn make(&mut self, loan: &Lending, original: &Path, target: &Path) -> io::Result<()> {
+    fn make(
+        &mut self,
+        loan: &Lending,
+        original: &Path,
+        target: &Path,
+        differences: &Differences,
+    ) -> io::Result<()> {
+        let Self { relocation, deadline, .. } = *self;
         match loan {
             Lending::Folder => std::fs::create_dir(target),
-            Lending::Copy(found) => copy_file(self.relocation, original, target, found),
-            Lending::Link => link(original, target),
-            Lending::SameLink => copy_link(self.relocation, original, target),
-            Lending::NodeModules => node::mirror(self.relocation, original, target),
+            Lending::Copy(_) => {
+                self.place.expect(target)?;
+                copy::file(Some(relocation), original, target)
+            }
+            Lending::SameLink => link(&copy::destination(relocation, original)?, target),
+            Lending::Special => link(original, target),
+            Lending::NodeModules => self.lend_node_modules(original, target, differences),
             Lending::PythonEnvironment => {
-                if let Err(error) = mirror::make(self.relocation, original, target) {
-                    self.leak =
-                        Some(format!("{} cannot be lent to it: {error:#}", original.display()));
+                self.note_leak(original, mirror::make(relocation, original, target, deadline));
+                Ok(())
+            }
+            Lending::Dependencies => {
+                let copier = Copier { relocation, treatment: &|_| Treatment::Copy, deadline };
+                if self.note_leak(original, copier.folder(original, target)) {
+                    discard(target);
+                    link(original, target)?;
                 }
                 Ok(())
             }
         }
     }
-}
 
-fn installed(dir: &Path) -> Option<Lending> {
-    if dir.ends_with("node_modules") && dir.is_dir() {
-        return Some(Lending::NodeModules);
+    /// Packages that cannot be copied are linked, which still serves formatters and linters.
+    pub fn lend_node_modules(
+        &mut self,
+        original: &Path,
+        target: &Path,
+        differences: &Differences,
+    ) -> io::Result<()> {
+        let Self { relocation, deadline, .. } = *self;
+        let left_out = RefCell::new(BTreeSet::new());
+        let treatment = &|entry: &Path| {
+            let treatment = node::treatment(entry, |dir| differences.may_have_generated(dir));
+            if treatment == Treatment::LeaveOut {
+                left_out.borrow_mut().insert(entry.to_owned());
+            }
+            treatment
+        };
+        if self.links_packages
+            || self.note_leak(
+                original,
+                Copier { relocation, treatment, deadline }.folder(original, target),
+            )
+        {
+            node::link_each(relocation, original, target, treatment)?;
+        }
+        let left_out: Vec<_> = left_out.take().iter().filter_map(|it| self.as_shown(it)).collect();
+        self.withheld.extend(left_out);
+        Ok(())
     }
-    python::is_environment(dir).then_some(Lending::PythonEnvironment)
+
+    /// Returns whether the copy failed.
+    fn note_leak(&mut self, original: &Path, copied: Result<()>) -> bool {
+        let Err(error) = copied else { return false };
+        let shown = self.as_shown(original).unwrap_or(original.to_owned());
+        self.leak = Some(format!("{} cannot be copied there: {error:#}", shown.display()));
+        true
+    }
 }
 
-/// An executable without an extension that is no script.
-fn is_program(path: &Path, found: &Metadata) -> bool {
-    let start = || {
-        let mut start = [0; 2];
-        io::Read::read_exact(&mut std::fs::File::open(path).ok()?, &mut start).ok().map(|()| start)
-    };
-    found.is_file()
-        && path.extension().is_none()
-        && which::which(path).is_ok()
-        && start().is_some_and(|start| start != *b"#!")
+/// `path` is relative, and `dir` is the same in the work tree.
+fn installed(dir: &Path, path: &Path) -> Option<Lending> {
+    match dir.is_dir() {
+        true if dir.ends_with("node_modules") => Some(Lending::NodeModules),
+        true if python::is_environment(dir) => Some(Lending::PythonEnvironment),
+        true if products::holds_dependencies(path) => Some(Lending::Dependencies),
+        _ => None,
+    }
 }
 
 /// The ignored paths that are in no ignored folder, and installed dependencies even if not ignored.
@@ -259,14 +306,11 @@ fn take_back(root: &Path, path: &Path, files: &Files, loans: &Loans) {
     let is_needed = match loans.get(path) {
         _ if files.contains_key(path) => return,
         _ if holds(files.range(from_here()).next().map(|(inner, _)| inner)) => found.is_dir(),
-        Some(Lending::Copy(original))
-            if found.is_file() && found.modified().ok() == original.modified().ok() =>
-        {
-            return;
-        }
+        Some(Lending::Copy(original)) if copy::is_current(&target, original) => return,
+        Some(Lending::NodeModules | Lending::Dependencies) if found.is_dir() => return,
         Some(Lending::Folder) => found.is_dir(),
         Some(_) => false,
-        None if !found.is_symlink() && products::is_cache(&target, found.is_dir()) => return,
+        None if !found.is_symlink() && products::is_cache(&target) => return,
         None => found.is_dir() && holds(loans.range(from_here()).next().map(|(inner, _)| inner)),
     };
     if is_needed {
@@ -276,31 +320,4 @@ fn take_back(root: &Path, path: &Path, files: &Files, loans: &Loans) {
     } else {
         discard(&target);
     }
-}
-
-/// The copy gets the original's time, by which `take_back` knows that neither has changed since.
-fn copy_file(
-    relocation: &Relocation,
-    original: &Path,
-    target: &Path,
-    found: &Metadata,
-) -> io::Result<()> {
-    let mut source = std::fs::File::open(original)?;
-    let mut copy = std::fs::File::create_new(target)?;
-    let text =
-        (found.len() <= SETTINGS_FILE).then(|| std::fs::read_to_string(original).ok()).flatten();
-    match text.and_then(|text| relocation.in_text(&text)) {
-        Some(text) => io::Write::write_all(&mut copy, text.as_bytes())?,
-        None => drop(io::copy(&mut source, &mut copy)?),
-    }
-    copy.set_modified(found.modified()?)?;
-    copy.set_permissions(found.permissions())
-}
-
-/// A link into the work tree becomes one into the checkout.
-pub fn copy_link(relocation: &Relocation, original: &Path, target: &Path) -> io::Result<()> {
-    let written = original.read_link()?;
-    let resolved = fs::resolve(original);
-    let inside = relocation.of(&written).or_else(|| relocation.of(&resolved));
-    link(&inside.unwrap_or(resolved), target)
 }

@@ -3,20 +3,46 @@
 use std::io;
 use std::path::Path;
 
+use crate::environment::copy::Treatment;
 use crate::environment::relocation::Relocation;
 use crate::sys::fs::{self, children, link, renew};
 
-pub fn mirror(relocation: &Relocation, modules: &Path, copy: &Path) -> io::Result<()> {
+/// The hidden folders in `node_modules` that a package manager fills.
+const OF_MANAGERS: [&str; 6] = [".bin", ".pnpm", ".store", ".bun", ".deno", ".ignored"];
+
+/// `is_suspect` says whether a folder that a generator filled may hold uncommitted work.
+pub fn treatment(entry: &Path, is_suspect: impl Fn(&Path) -> bool) -> Treatment {
+    let name = entry.file_name().unwrap_or_default().to_string_lossy();
+    let is_in = |folder: &str| entry.parent().is_some_and(|parent| parent.ends_with(folder));
+    match &*name {
+        _ if is_in(".bin") => Treatment::Relocate,
+        _ if !name.starts_with('.') || !is_in("node_modules") => Treatment::Copy,
+        _ if name.starts_with(".vite") => Treatment::KeepOwn,
+        ".cache" | ".tmp" => Treatment::KeepOwn,
+        name if entry.is_dir() && !OF_MANAGERS.contains(&name) && is_suspect(entry) => {
+            Treatment::LeaveOut
+        }
+        _ => Treatment::Relocate,
+    }
+}
+
+/// With a link for each package, for commands that only read them.
+pub fn link_each(
+    relocation: &Relocation,
+    modules: &Path,
+    copy: &Path,
+    treatment: &dyn Fn(&Path) -> Treatment,
+) -> io::Result<()> {
     renew(copy)?;
     for entry in children(modules) {
         let name = entry.file_name().unwrap_or_default();
         let (text, target) = (name.to_string_lossy(), copy.join(name));
         if text.starts_with('@') || text == ".bin" {
-            mirror(relocation, &entry, &target)?;
+            link_each(relocation, &entry, &target, treatment)?;
         } else if text.starts_with('.') && entry.is_file() {
             // The package manager's records, which it would rewrite through a link.
             std::fs::copy(&entry, target)?;
-        } else if !text.starts_with(".vite") && text != ".cache" && text != ".tmp" {
+        } else if matches!(treatment(&entry), Treatment::Copy | Treatment::Relocate) {
             let resolved = fs::resolve(&entry);
             let is_own = resolved
                 .strip_prefix(&relocation.from)

@@ -1,21 +1,34 @@
-//! Finds an editable install that no mirror can redirect.
+//! Finds an install of the project that no mirror can redirect.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::products::Differences;
 use crate::environment::relocation::Relocation;
 use crate::environment::{Environment, mirror, python};
 use crate::model::Deadline;
+use crate::sys::fs::{self, children};
 use crate::sys::process::Job;
 
-/// Why the checkout's Python, if it is in no environment, would import the person's work tree.
-pub fn global_leak(
+/// Why the checkout's Python would import the person's work tree, or a build of it.
+pub fn leak(
     relocation: &Relocation,
     environment: &Environment,
+    differences: &Differences,
     deadline: Deadline,
 ) -> Option<String> {
     let program = environment.find("python").or_else(|| environment.find("python3"))?;
-    if python::around(program.parent()?).is_some() {
-        return None;
+    if let Some(prefix) = python::around(program.parent()?) {
+        let is_built_here = |package: &PathBuf| {
+            let record = package.join("direct_url.json");
+            let origin = fs::read_text(&record).unwrap_or_default();
+            relocation.in_text(&origin).is_some()
+                && !origin.contains("editable")
+                && differences.precede(&record)
+        };
+        let package =
+            python::site_folders(prefix).iter().flat_map(|it| children(it)).find(is_built_here)?;
+        let name = package.file_stem()?.display();
+        return Some(format!("the installed {name} may have been built from uncommitted work"));
     }
     let script =
         "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::ignored::{COPIED_FILE, copy_link};
+use super::ignored::COPIED_IN_ALL;
 use super::place::make_way;
+use crate::environment::copy::{can_clone, destination};
 use crate::environment::relocation::Relocation;
 use crate::model::Deadline;
 use crate::plan::Project;
@@ -87,13 +88,12 @@ fn write(target: &Path, text: &str, is_executable: bool) -> std::io::Result<()> 
     Ok(())
 }
 
-fn copy(relocation: &Relocation, original: &Path, target: &Path) -> std::io::Result<()> {
+fn copy(relocation: &Relocation, original: &Path, target: &Path) -> Result<()> {
     let found = original.symlink_metadata()?;
     if found.is_symlink() {
-        copy_link(relocation, original, target)
-    } else if found.is_file() && found.len() <= COPIED_FILE {
-        std::fs::copy(original, target).map(drop)
-    } else {
-        link(original, target)
+        return Ok(link(&destination(relocation, original)?, target)?);
     }
+    ensure!(found.is_file(), "it is no regular file");
+    ensure!(found.len() <= COPIED_IN_ALL || can_clone(original, &relocation.to), "it is too large");
+    Ok(std::fs::copy(original, target).map(drop)?)
 }

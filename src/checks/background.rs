@@ -1,9 +1,11 @@
 //! Orders, watches and cancels the processes that run checks apart from any hook.
 //!
 //! An order is a file. Its process holds a lock for as long as it lives, and ends with all its
-//! children as soon as the file is gone, replaced or marked as done.
+//! children once the file is gone, replaced or marked as done. Only a gate that is not isolated
+//! first runs to its end.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,11 +14,12 @@ use crate::model::Deadline;
 use crate::state::{self, conversation::Conversation};
 use crate::sys::fs::{digest, path_bytes};
 use crate::sys::lock::{self, Lock, Sharing};
-use crate::sys::process::Job;
+use crate::sys::parallel::locked;
+use crate::sys::process::{Job, TEARDOWN};
 
 const POLL: Duration = Duration::from_millis(10);
-/// A process gives its children half a second to end before it kills them.
-const TIME_TO_END: Duration = Duration::from_millis(1500);
+/// A process gives its gates their teardown, and then all its children half a second.
+const TIME_TO_END: Duration = TEARDOWN.saturating_add(Duration::from_millis(1500));
 /// Between an order and its process taking the lock.
 const TIME_TO_START: Duration = Duration::from_secs(2);
 
@@ -26,6 +29,32 @@ pub enum Purpose {
     Early,
     /// The checks of a Stop that may not wait for them.
     Finish,
+    /// Its checks were called off, and a gate that had started is running to its end. Only the
+    /// person cancels this.
+    WindDown,
+}
+
+/// Whether this process's order was called off, and how many gates it has to let finish.
+static WINDING_DOWN: Mutex<(bool, usize)> = Mutex::new((false, 0));
+
+pub fn is_called_off() -> bool {
+    locked(&WINDING_DOWN).0
+}
+
+/// Held while a gate that is not isolated is at work.
+pub struct MustFinish(());
+
+impl MustFinish {
+    pub fn new() -> Self {
+        locked(&WINDING_DOWN).1 += 1;
+        Self(())
+    }
+}
+
+impl Drop for MustFinish {
+    fn drop(&mut self) {
+        locked(&WINDING_DOWN).1 -= 1;
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,11 +80,16 @@ impl Order {
 
     /// This conversation's orders. Most have none, and cost one call.
     pub fn of(conversation: &Conversation) -> Vec<Self> {
-        Self::all().into_iter().filter(|order| order.conversation.dir == conversation.dir).collect()
+        let is_own =
+            |it: &Self| it.conversation.dir == conversation.dir && it.purpose != Purpose::WindDown;
+        Self::all().into_iter().filter(is_own).collect()
     }
 
     pub fn path(&self) -> PathBuf {
-        let purpose = format!("{:?}", self.purpose);
+        let purpose = match self.purpose {
+            Purpose::WindDown => self.token.to_string(),
+            purpose => format!("{purpose:?}"),
+        };
         let parts =
             [path_bytes(&self.conversation.dir), path_bytes(&self.root), purpose.as_bytes()];
         state::area("orders").join(digest(parts))
@@ -78,9 +112,28 @@ impl Order {
     /// For the process: its order, once the one before it has ended.
     pub fn take(path: &Path, token: u64) -> Option<(Self, Lock)> {
         let order = Self { token, ..state::load(path)? };
-        let lock = lock::take(&order.lock_path(), Sharing::Alone, Deadline::after(4 * TIME_TO_END))
+        let lock = lock::take(&order.lock_path(), Sharing::Alone, Deadline::after(2 * TIME_TO_END))
             .ok()?;
         order.stands().then_some((order, lock))
+    }
+
+    /// For the process: starts no further gate, and returns once those that must finish have. The
+    /// next order for the same work need not wait for that.
+    pub fn wind_down(&self, lock: Lock) -> Option<Lock> {
+        let must_wait = || locked(&WINDING_DOWN).1 > 0;
+        locked(&WINDING_DOWN).0 = true;
+        if !must_wait() {
+            return Some(lock);
+        }
+        let rest = Self { purpose: Purpose::WindDown, is_done: false, ..self.clone() };
+        let own_lock = lock::acquire(&rest.lock_path(), Deadline::never());
+        let is_listed = state::save(&rest.path(), &rest).is_ok();
+        drop(lock);
+        while must_wait() && (!is_listed || rest.stands()) {
+            std::thread::sleep(POLL);
+        }
+        rest.cancel();
+        own_lock
     }
 
     /// Its file, unless it has been cancelled or replaced.
@@ -118,7 +171,7 @@ impl Order {
         let done = Self { is_done: true, ..self.clone() };
         let _ = self.exclusively(|| match self.purpose {
             _ if !self.is_wanted() => Ok(()),
-            Purpose::Early => std::fs::remove_file(self.path()),
+            Purpose::Early | Purpose::WindDown => std::fs::remove_file(self.path()),
             // Whoever waits for it must be able to tell its end from a cancellation.
             Purpose::Finish => state::save(&self.path(), &done),
         });

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::due;
+use crate::catalog;
 use crate::config::Gate;
 use crate::model::CheckId;
 use crate::plan::ProjectRun;
@@ -62,6 +63,22 @@ impl Check {
     /// Whether its verdict depends on the tree alone, as a checker's always does.
     pub fn has_cache(&self) -> bool {
         self.gate().is_none_or(|gate| gate.cache)
+    }
+
+    /// Whether it is a gate that may not be cancelled.
+    pub fn has_side_effects(&self) -> bool {
+        self.gate().is_some_and(|gate| !gate.isolated)
+    }
+
+    /// Whether it is a checker that may build or generate what other code takes its types from.
+    pub fn builds(&self) -> bool {
+        matches!(&self.work, Work::Checker(run) if run.builds)
+    }
+
+    /// False only for a built-in checker that does no more than read.
+    pub fn may_write(&self) -> bool {
+        let Work::Checker(run) = &self.work else { return true };
+        run.builds || catalog::tool(&run.tool.name).is_none()
     }
 
     pub fn gate(&self) -> Option<&Gate> {

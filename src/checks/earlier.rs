@@ -1,5 +1,6 @@
 //! What a check said on the trees before the changes, so that old failures are told from new ones.
-//! A stored verdict is used where there is one, and otherwise the check is tried in a checkout.
+//! A stored verdict is used where there is one. Otherwise a checker is tried in a checkout, and so
+//! is a gate that is isolated or whose known failures are allowed.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +14,7 @@ use super::latest;
 use super::outcome::{Failure, Outcome};
 use super::setting::Setting;
 use super::store::{Slot, StoredVerdict};
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, Purpose};
 use crate::config::Gate;
 use crate::engine::findings;
 use crate::model::text::{count, list};
@@ -50,10 +51,12 @@ pub fn of_gate(
             Some(Outcome::Passed { .. }) => return Some(NONE),
             Some(Outcome::Failed(before)) => old.tests = &old.tests & &before.results.failed,
             _ if old.tests.is_empty() => return Some(NONE),
+            _ if !setting.allows_known && !is_isolated(checks, at) => return Some(NONE),
             _ => {
                 let limit = TIME_FOR_A_TRIAL + 2 * elapsed;
                 let attempt = |line: &str| {
-                    trial(setting, &slot.for_trial(line), start, limit, |checkout, deadline| {
+                    let (slot, purpose) = (slot.for_trial(line), Purpose::EarlierRun);
+                    trial(setting, &slot, start, purpose, limit, |checkout, deadline| {
                         run_gate(setting, checkout, checks, at, line, deadline)
                     })
                 };
@@ -82,6 +85,12 @@ pub fn of_gate(
 
 const NONE: OldFailure = OldFailure { tests: BTreeSet::new(), has_failed: false };
 
+/// The gate, and all that must run before it.
+fn is_isolated(checks: &[Check], at: usize) -> bool {
+    checks[at].gate().is_some_and(|gate| gate.isolated)
+        && checks[at].needs.iter().all(|need| is_isolated(checks, *need))
+}
+
 /// A cause without the words that differ from run to run: numbers, addresses and paths.
 fn gist(cause: &str) -> Vec<String> {
     let varies =
@@ -107,9 +116,13 @@ fn run_gate(
             return Outcome::Unfinished;
         }
     }
-    let (root, mask) = (&checkout.project.root, setting.mask(&gate.dir));
+    let root = &checkout.project.root;
     let gate = &Gate { dir: moved(&gate.dir, setting, checkout), ..gate.clone() };
-    GateShell { gate, root, mask, cancelled: <_>::default(), claim: None }.run(line, deadline)
+    if let Some(cause) = checkout.objection_to(gate) {
+        return Outcome::NotRun { cause };
+    }
+    let shell = GateShell { setting, gate, root, is_unwanted: &|| false, claim: None };
+    shell.run(line, deadline.remaining()).outcome
 }
 
 /// The findings that the changes brought, and a gap if some could not be told apart. `None` if that
@@ -226,7 +239,8 @@ fn of_checker(
         return Some(found);
     }
     let limit = run.tool.spec.timeout.map_or(Duration::MAX, |limit| limit.0);
-    trial(setting, &slot.for_trial(""), start, limit, |checkout, deadline| {
+    let purpose = if check.may_write() { Purpose::EarlierRun } else { Purpose::EarlierReading };
+    trial(setting, &slot.for_trial(""), start, purpose, limit, |checkout, deadline| {
         let there = |path: &Path| moved(path, setting, checkout);
         let mut run = run.clone();
         let tool = &mut run.tool;
@@ -244,6 +258,7 @@ fn trial(
     setting: &Setting,
     slot: &Slot,
     start: &Changes,
+    purpose: Purpose,
     limit: Duration,
     work: impl FnOnce(&Checkout, Deadline) -> Outcome,
 ) -> Option<Outcome> {
@@ -264,7 +279,7 @@ fn trial(
     };
     stored().or_else(|| {
         let began = Moment::now();
-        let outcome = match Checkout::of(setting.home, "before", &start.base, deadline) {
+        let outcome = match Checkout::of(setting.home, purpose, &start.base, deadline) {
             Ok(Checkout { leak: Some(ref cause), .. }) => Outcome::NotRun { cause: cause.clone() },
             Ok(checkout) => work(&checkout, deadline),
             Err(error) => Outcome::NotRun { cause: format!("{error:#}") },

@@ -1,82 +1,173 @@
-//! Runs one shell line of a gate, in the project's environment, and reads its results.
+//! Runs one shell line of a gate as the person would, and reads its results. Every such run takes
+//! the gate's locks and goes into the log.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
+use super::background;
+use super::company::Company;
 use super::gate_log::GateLog;
 use super::latest::RightToRun;
 use super::outcome::{Failure, Outcome};
+use super::pipes::{self, CUT_OFF, GateLine};
+use super::setting::Setting;
 use crate::config::Gate;
-use crate::environment::Environment;
 use crate::model::Deadline;
 use crate::model::text::tail;
-use crate::plan::Project;
 use crate::plan::propose::unmet_need;
-use crate::runners::{self, Recording};
+use crate::plan::{Project, gate_environment};
+use crate::runners::{self, ExpectedReports};
 use crate::secrets::Mask;
-use crate::shell::{self, Joint};
-use crate::sys::process::{Exit, Job};
+use crate::state::{self, journal::Moment, log};
+use crate::sys::fs::{path_bytes, relative};
+use crate::sys::lock::{self, Lock};
+use crate::sys::process::{Cancelled, Exit, Job};
 use crate::sys::shutdown;
 
-/// What a shell reports for a command whose reader has left, as `head` and `grep -q` do.
-const BROKEN_PIPE: Exit = Exit::Code(128 + 13);
 const ENDING_KEPT: usize = 6_000;
 
+#[derive(Clone, Copy)]
 pub struct GateShell<'a> {
+    pub setting: &'a Setting<'a>,
     pub gate: &'a Gate,
     /// The work tree or checkout that the gate's folder is in.
     pub root: &'a Path,
-    pub mask: Mask,
-    pub cancelled: Arc<AtomicBool>,
+    /// No run starts once this holds. One that has started goes on, unless the gate is isolated.
+    pub is_unwanted: Cancelled<'a>,
     pub claim: Option<&'a RightToRun>,
 }
 
+pub struct ShellRun {
+    pub outcome: Outcome,
+    /// After any wait for a lock.
+    pub began: Moment,
+    /// Another gate of the repository ran meanwhile.
+    pub had_company: bool,
+}
+
 impl GateShell<'_> {
-    /// `line` is the gate's own, or one that runs some of its tests.
-    pub fn run(&self, line: &str, deadline: Deadline) -> Outcome {
-        let Gate { dir, report, .. } = self.gate;
-        let (mut is_strict, mut is_bare) = (has_plain_pipe(line), false);
-        // Neither a pipe that was closed on purpose nor a recorder may make a gate fail.
-        loop {
-            let start = if is_bare { Recording::bare } else { Recording::start };
-            let (exit, outcome) = self.once(start(line, dir, report), is_strict, deadline);
-            match outcome.failure() {
-                Some(_) if is_strict && exit == Some(BROKEN_PIPE) => is_strict = false,
-                Some(failure) if failure.results.disturbed && !is_bare => is_bare = true,
-                _ => return outcome,
+    /// `line` is the gate's own, or one that runs some of its tests. Only an isolated gate is held to
+    /// `limit`: any other is ended by nothing but its timeout.
+    pub fn run(&self, line: &str, limit: Duration) -> ShellRun {
+        let (company, deadline) =
+            (Company::of(self.setting.home.identity()), self.setting.deadline);
+        let seated = self.take_locks().and_then(|locks| {
+            let cause = "another gate had to run alone until the time ran out";
+            Ok((locks, company.join(deadline).ok_or(cause)?))
+        });
+        let began = Moment::now();
+        match seated {
+            Ok((_locks, seat)) => {
+                ShellRun { outcome: self.logged(line, limit), began, had_company: seat.leave() }
+            }
+            Err(cause) => {
+                let outcome = Outcome::NotRun { cause };
+                self.log_entry(line)(outcome.word());
+                ShellRun { outcome, began, had_company: false }
             }
         }
     }
 
-    fn once(
-        &self,
-        recording: Recording,
-        is_strict: bool,
-        deadline: Deadline,
-    ) -> (Option<Exit>, Outcome) {
-        let (gate, limit) = (self.gate, deadline.remaining());
-        let (transcript, log) = GateLog::create(&gate.name, self.mask.clone());
+    /// The same while no other gate of the repository runs. `None` if they do not end within `wait`.
+    pub fn run_alone(&self, line: &str, wait: Duration) -> Option<ShellRun> {
+        let _locks = self.take_locks().ok()?;
+        let _alone = Company::of(self.setting.home.identity()).be_alone(Deadline::after(wait))?;
+        let began = Moment::now();
+        Some(ShellRun { outcome: self.logged(line, Duration::MAX), began, had_company: false })
+    }
+
+    /// Or why the gate cannot run.
+    fn take_locks(&self) -> Result<Vec<Lock>, String> {
+        let Self { gate, setting, .. } = self;
+        let folder = relative(&gate.dir, self.root);
+        if gate.run.trim().is_empty() {
+            return Err("it has no `run` in formatters.toml".to_owned());
+        }
+        if !gate.dir.is_dir() {
+            return Err(format!("its folder {folder} does not exist"));
+        }
+        let take = |subject: [&str; 2], holder: String| {
+            let parts =
+                [path_bytes(setting.home.identity())].into_iter().chain(subject.map(str::as_bytes));
+            lock::acquire(&state::lock_path(parts), setting.deadline)
+                .ok_or_else(|| format!("{holder} until the time ran out"))
+        };
+        let own = (!gate.isolated).then(|| {
+            let holder = "it is not `isolated`, and was running in another work tree";
+            take([&format!("gate in {folder}"), &gate.name], holder.to_owned())
+        });
+        let named = (gate.lock.iter())
+            .map(|name| take(["named", name], format!("another gate held the lock {name:?}")));
+        own.into_iter().chain(named).collect()
+    }
+
+    fn logged(&self, line: &str, limit: Duration) -> Outcome {
+        let is_unwanted = || (self.is_unwanted)() || background::is_called_off();
+        if is_unwanted() {
+            return Outcome::Unfinished;
+        }
+        let (entry, if_stopped) = (self.log_entry(line), self.log_entry(line));
+        let _if_stopped = shutdown::if_stopped(move || if_stopped("interrupted"));
+        let limit = if self.gate.isolated { limit } else { Duration::MAX };
+        let timeout = self.gate.timeout.unwrap_or(Duration::MAX);
+        let deadline = self.setting.deadline.within(timeout).within(limit);
+        let outcome = self.outcome_of(line, deadline, &|| self.gate.isolated && is_unwanted());
+        entry(if matches!(outcome, Outcome::Unfinished) { "cancelled" } else { outcome.word() });
+        outcome
+    }
+
+    /// Logs a run that begins now, once it is given the word for its end.
+    fn log_entry(&self, line: &str) -> impl FnOnce(&str) + Send + use<> {
+        let is_earlier = self.root != self.setting.project.root;
+        let place = if is_earlier { " # on the code before the change" } else { "" };
+        let subject = self.mask().apply(line).into_owned() + place;
+        let (root, name) = (self.setting.home.root.clone(), self.gate.name.clone());
+        let began = Moment::now();
+        move |outcome| {
+            let (kind, elapsed) = (log::Kind::Gate, Some(began.elapsed()));
+            log::record(&log::Entry {
+                kind,
+                root: &root,
+                name: &name,
+                subject: &subject,
+                outcome,
+                elapsed,
+            });
+        }
+    }
+
+    fn mask(&self) -> Mask {
+        self.setting.mask(&self.setting.project.root.join(relative(&self.gate.dir, self.root)))
+    }
+
+    fn outcome_of(&self, line: &str, deadline: Deadline, is_cancelled: Cancelled) -> Outcome {
+        let (gate, limit, mask) = (self.gate, deadline.remaining(), self.mask());
+        let (transcript, log) = GateLog::create(&gate.name, mask.clone());
         log.iter().for_each(|log| shutdown::remove_on_exit(log));
         self.claim.iter().for_each(|claim| claim.announce(log.as_deref()));
-        let shell = if is_strict { Job::shell_failing_in_pipes } else { Job::shell };
-        let job = Environment::at(self.root, &gate.dir).apply(shell(recording.line(), &gate.dir));
-        let job = recording.apply(job).merged_into(transcript).cancelled_by(self.cancelled.clone());
-        let ran = match job.run(deadline) {
+        let job = match pipes::prepared(line) {
+            GateLine::AsWritten => Job::shell(line, &gate.dir),
+            GateLine::FailingInPipes(line) => Job::shell_failing_in_pipes(&line, &gate.dir),
+        };
+        // The whole gate's, so that some of its tests see what all of them would.
+        let job = gate_environment(self.root, &gate.dir, &gate.run).apply(job);
+        let reports = ExpectedReports::before(line, &gate.dir, &gate.report);
+        let ran = match job.run_as_gate(transcript, deadline, is_cancelled) {
             Ok(ran) => ran,
             Err(error) => {
-                let cause = format!("the shell could not be started: {error}");
-                return (None, Outcome::NotRun { cause });
+                return Outcome::NotRun {
+                    cause: format!("the shell could not be started: {error}"),
+                };
             }
         };
-        let (exit, output) = (ran.exit, self.mask.apply(&ran.stdout.text()).into_owned());
-        let mut results = recording.finish(&output, exit == Exit::Code(0));
-        results.map_text(|text| self.mask.apply(text).into_owned());
+        let (exit, output) = (ran.exit, mask.apply(&ran.stdout.text()).into_owned());
+        let mut results = reports.results(&output, exit == Exit::Code(0));
+        results.map_text(|text| mask.apply(text).into_owned());
         let kept_log = || log.clone().inspect(|log| shutdown::forget(log));
         let need = || unmet_need(&Project::around(self.root), &gate.dir, &gate.run);
         let outcome = match exit {
             Exit::Code(0) => Outcome::Passed { summary: results.summary() },
-            Exit::TimedOut if self.cancelled.load(Ordering::Relaxed) => Outcome::Unfinished,
+            Exit::TimedOut if is_cancelled() => Outcome::Unfinished,
             Exit::TimedOut => Outcome::TimedOut {
                 limit,
                 ending: runners::ending(&output, ENDING_KEPT),
@@ -91,6 +182,9 @@ impl GateShell<'_> {
                 let cause = format!("{need}{exit}: {}{hint}", tail(&output, 600).trim());
                 Outcome::NotRun { cause }
             }
+            Exit::Code(CUT_OFF) => Outcome::NotRun {
+                cause: "a pipe cut it off before its end, as `head` and `grep -q` do".to_owned(),
+            },
             _ => {
                 let (exit, log) = (exit.to_string(), kept_log());
                 let need = results.failed.is_empty().then(need).flatten();
@@ -100,17 +194,6 @@ impl GateShell<'_> {
         if !matches!(outcome, Outcome::Failed(_) | Outcome::TimedOut { .. }) {
             let _ = log.map(std::fs::remove_file);
         }
-        (Some(exit), outcome)
+        outcome
     }
-}
-
-/// Whether the line has a pipe whose failure is the line's. In one that is negated or is a
-/// condition, an early failure would turn into success.
-pub fn has_plain_pipe(line: &str) -> bool {
-    let is_plain_pipe = |part: &str| {
-        let first = part.split_whitespace().next().unwrap_or_default();
-        part.contains('|') && !["!", "if", "elif", "while", "until"].contains(&first)
-    };
-    line.replace("||", ";").replace("&&", ";").split([';', '\n']).any(is_plain_pipe)
-        && shell::split(line).is_none_or(|all| all.iter().any(|it| it.then == Joint::Pipe))
 }

@@ -16,7 +16,7 @@ use crate::plan::Project;
 use crate::runners::Results;
 use crate::state::{self, journal::Moment};
 use crate::sys::fs::path_bytes;
-use crate::sys::lock::{self, Lock};
+use crate::sys::lock::{self, Lock, NoLock, Sharing};
 use crate::tree::Fingerprint;
 
 const SLOW: Duration = Duration::from_secs(10);
@@ -109,8 +109,12 @@ impl Latest {
 
 /// Such a check is worth a short cut, and gives way to another's failure.
 pub(super) fn is_slow(time: Duration) -> bool {
+    time >= slow_time()
+}
+
+pub(super) fn slow_time() -> Duration {
     let own = std::env::var("EDITGATE_SLOW").ok().and_then(|text| text.parse::<Limit>().ok());
-    time >= own.map_or(SLOW, |limit| limit.0)
+    own.map_or(SLOW, |limit| limit.0)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,6 +127,8 @@ pub struct Running {
     /// Its order's file, if it is in the background.
     pub order: Option<PathBuf>,
     pub log: Option<PathBuf>,
+    /// The line of a gate that is not isolated, which must not run beside itself.
+    pub suite: Option<String>,
 }
 
 /// The right to run one check in one work tree.
@@ -141,8 +147,16 @@ impl Running {
         all
     }
 
+    /// False if the deadline comes first.
+    pub fn wait_for_end(&self, root: &Path, deadline: Deadline) -> bool {
+        !matches!(
+            lock::take(&lock_path(root, &self.id), Sharing::Shared, deadline),
+            Err(NoLock::Busy)
+        )
+    }
+
     /// Waits for any other run of the same check. One in the background on another tree is
-    /// ended. `None` if the deadline comes first.
+    /// called off. `None` if the deadline comes first.
     pub(super) fn claim(self, root: &Path, deadline: Deadline) -> Option<RightToRun> {
         let (record, path) = (record(root, "running", &self.id), lock_path(root, &self.id));
         let other = state::load::<Self>(&record).filter(|_| lock::is_held(&path));

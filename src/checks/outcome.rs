@@ -82,6 +82,19 @@ pub struct CheckReport {
 }
 
 impl Outcome {
+    /// For the log and for JSON.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Passed { .. } => "passed",
+            Self::Failed(_) => "failed",
+            Self::TimedOut { .. } => "timed-out",
+            Self::NotRun { .. } | Self::Unfinished => "not-run",
+            Self::Found(new) if new.is_empty() => "clean",
+            Self::Found(_) => "findings",
+            Self::Broken(_) => "unchecked",
+        }
+    }
+
     pub fn failure(&self) -> Option<&Failure> {
         match self {
             Self::Failed(failure) => Some(failure),
@@ -138,15 +151,9 @@ impl CheckReport {
             _ if self.is_remembered && self.status() == Status::Good && !self.is_tolerated => {
                 "remembered"
             }
-            Outcome::Passed { .. } => "passed",
             Outcome::Failed(_) if self.found_no_tests() => "no-tests",
             Outcome::Failed(_) if self.is_tolerated => "known-failures",
-            Outcome::Failed(_) => "failed",
-            Outcome::TimedOut { .. } => "timed-out",
-            Outcome::NotRun { .. } | Outcome::Unfinished => "not-run",
-            Outcome::Found(new) if new.is_empty() => "clean",
-            Outcome::Found(_) => "findings",
-            Outcome::Broken(_) => "unchecked",
+            outcome => outcome.word(),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::setting::{Comparison, Setting, Trigger, time_for};
 use super::store::JudgedTree;
 use super::{due, rebuilt, rounds};
 use crate::catalog;
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, Purpose};
 use crate::config::{Config, FILE_NAME, Gate, Written};
 use crate::engine::{self, Mode};
 use crate::model::text::in_a_row;
@@ -42,7 +42,7 @@ pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report>
         "your work tree is at another commit".to_owned()
     };
 
-    let checkout = Checkout::of(home, "push", &commit, deadline).with_context(|| {
+    let checkout = Checkout::of(home, Purpose::Push, &commit, deadline).with_context(|| {
         format!("the commit needs a separate checkout, because {reason}. None could be made")
     })?;
     // Each pushed ref is checked out at the same path.
@@ -50,8 +50,10 @@ pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report>
     let project = &checkout.project;
     lend_configuration(home, project)?;
     let setting = Setting { project, ..setting };
-    let mut report = judge_in(&setting, pushed, &as_here, checkout.leak.as_deref())?;
-    if report.status() != Status::Good {
+    let mut report = judge_in(&setting, pushed, &as_here, Some(&checkout))
+        .with_context(|| format!("the commit needs a separate checkout, because {reason}"))?;
+    let has_run = report.gates().any(|gate| !gate.is_remembered);
+    if report.status() != Status::Good || has_run && !checkout.too_large.is_empty() {
         report.troubles.push(explanation(&checkout, &reason));
     }
     Ok(report)
@@ -73,11 +75,16 @@ fn explanation(checkout: &Checkout, reason: &str) -> Trouble {
         "The commit was checked in a separate checkout, because {reason}.\nThe checkout is {}",
         checkout.project.root.display()
     );
-    if !checkout.withheld.is_empty() {
-        message += &format!(
-            "\nIt lacks these ignored paths, which may have been built from other code or are too large to copy: {}. If a gate needs them, have it build them, or push from a clean work tree.",
-            named(&checkout.withheld)
-        );
+    for (paths, why) in [
+        (&checkout.withheld, "may have been built from other code"),
+        (&checkout.too_large, "are too large to copy"),
+    ] {
+        if !paths.is_empty() {
+            message += &format!("\nIt lacks these ignored paths, which {why}: {}.", named(paths));
+        }
+    }
+    if message.contains("\nIt lacks") {
+        message += " If a gate needs them, have it build them, or push from a clean work tree.";
     }
     Trouble::advice("checkout", message)
 }
@@ -90,7 +97,7 @@ fn judge_in(
     setting: &Setting,
     pushed: &Pushed,
     commit: &Snapshot,
-    leak: Option<&str>,
+    checkout: Option<&Checkout>,
 ) -> Result<Report> {
     let (project, deadline) = (setting.project, setting.deadline);
     let root = &project.root;
@@ -116,11 +123,6 @@ fn judge_in(
         with_gates: true,
     };
     let mut plan = plan(project, &subject, Some(&tree.files), Trigger::Push);
-    if let Some(leak) = leak.filter(|_| plan.checks.iter().any(|check| check.gate().is_some())) {
-        bail!(
-            "the commit has to be tested in a separate checkout, and {leak}. Push it from a clean work tree, or install the project in a .venv"
-        );
-    }
     for job in &mut plan.files {
         job.is_read_with_lf = is_converted(&job.plan.path);
     }
@@ -136,6 +138,18 @@ fn judge_in(
         deadline: time_for(project, &plan.checks),
         ..setting.clone()
     };
+    let objection = |check: &Check| match (checkout?, check.gate()) {
+        (checkout, Some(gate)) => checkout.objection_to(gate),
+        (checkout, None) => checkout.leak.clone().filter(|_| check.may_write()),
+    };
+    if let Some((check, cause)) = plan.checks.iter().find_map(|it| Some((it, objection(it)?)))
+        && !rounds::is_answered(&setting, &plan.checks, Some(&tree))
+    {
+        bail!(
+            "{:?} was not checked, since {cause}. Push from a work tree that is exactly the commit, as after `git stash -u`",
+            check.name
+        );
+    }
     rounds::judge(&setting, &plan.checks, &mut Some(tree), &mut report);
     rebuilt::drop_stale_findings(project, &plan, &mut report, setting.deadline);
     report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));

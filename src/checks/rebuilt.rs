@@ -1,7 +1,7 @@
 //! A linter that knows types reads what other packages have built. Files are linted before the
 //! checks run, so a check that builds can prove some of those findings wrong.
 
-use super::check::{Check, Work};
+use super::check::Check;
 use super::plan::Plan;
 use super::report::Report;
 use crate::engine::{self, FileJob, Mode};
@@ -15,8 +15,7 @@ pub fn drop_stale_findings(
     report: &mut Report,
     deadline: Deadline,
 ) {
-    let builds = |check: &Check| matches!(&check.work, Work::Checker(run) if run.builds);
-    if !plan.checks.iter().any(builds) {
+    if !plan.checks.iter().any(Check::builds) {
         return;
     }
     let is_from_linter = |finding: &Finding| plan.checks.iter().all(|it| it.name != finding.tool);

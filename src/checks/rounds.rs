@@ -177,8 +177,11 @@ impl Round<'_> {
             }
             if !report.is_unfinished() {
                 self.note_latest(check, report, verdict.as_ref(), &trees);
-                // A run in the background is logged by whoever reports it.
-                if setting.order.is_none() {
+                // Each run of a gate is in the log already. A checker's in the background is logged
+                // by whoever reports it.
+                let has_run =
+                    report.command.is_some() && verdict.is_some() && !report.is_remembered;
+                if setting.order.is_none() && (!has_run || report.is_tolerated) {
                     self.log(report);
                 }
             }
@@ -231,7 +234,7 @@ impl Round<'_> {
             name: &report.name,
             subject: &subject,
             outcome: report.word(),
-            elapsed: Some(report.elapsed),
+            elapsed: report.command.is_none().then_some(report.elapsed),
         });
     }
 }

@@ -2,11 +2,14 @@
 //! way, or by running it. Checks run side by side within a job limit, each after those it needs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once, OnceLock};
+use std::sync::{Once, OnceLock};
+use std::time::Duration;
 
+use super::background::MustFinish;
 use super::check::{Check, Work};
 use super::gate::GateRun;
-use super::latest::{Latest, Running};
+use super::gate_shell::GateShell;
+use super::latest::{self, Latest, Running};
 use super::outcome::{CheckReport, Outcome};
 use super::setting::Setting;
 use super::store::{JudgedTree, Slot, StoredVerdict};
@@ -32,18 +35,19 @@ pub struct Schedule<'a> {
     checks: &'a [Check],
     tree: Option<&'a JudgedTree>,
     /// Set once a failure is the answer, so that slow checks need not be waited for.
-    give_way: Option<Arc<AtomicBool>>,
+    give_way: Option<AtomicBool>,
     prepared: Once,
 }
 
 /// In the plan's order.
 pub fn answers(setting: &Setting, checks: &[Check], tree: Option<&JudgedTree>) -> Vec<Answer> {
     let schedule = |give_way| Schedule { setting, checks, tree, give_way, prepared: Once::new() };
-    let answers = schedule((setting.is_for_agent() && tree.is_some()).then(Arc::default)).all();
+    let may_give_way = setting.is_for_agent() && tree.is_some();
+    let answers = schedule(may_give_way.then(|| setting.is_blocked.into())).all();
     let has = |test: fn(&CheckReport) -> bool| answers.iter().any(|answer| test(&answer.report));
     // The failure that they gave way to did not hold.
-    let was_in_vain =
-        setting.may_start && has(CheckReport::is_unfinished) && !has(CheckReport::blocks);
+    let is_blocked = setting.is_blocked || has(CheckReport::blocks);
+    let was_in_vain = setting.may_start && has(CheckReport::is_unfinished) && !is_blocked;
     if was_in_vain { schedule(None).all() } else { answers }
 }
 
@@ -71,6 +75,17 @@ impl Schedule<'_> {
             0 => 1,
             jobs => parallel::width_for(jobs).clamp(*JOBS.start(), *JOBS.end()),
         };
+        let latest = |check: &Check| Latest::of(&setting.home.root, &check.id);
+        let is_slow = |at: usize| latest(&checks[at]).as_ref().is_some_and(Latest::is_slow);
+        // A slow gate that cannot be cancelled is started only if the quick checks leave it needed.
+        let wait_for_quick_checks = || {
+            let is_quick = |at: &&usize| checks[**at].needs.is_empty() && !is_slow(**at);
+            let quick: Vec<_> = places.iter().filter(is_quick).collect();
+            let until = setting.deadline.within(latest::slow_time());
+            while quick.iter().any(|at| statuses[**at].get().is_none()) && !until.has_passed() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        };
         let obtained = parallel::map(&places, width, |&at| {
             let _release_waiters = Unblock(&statuses[at]);
             let unmet =
@@ -84,13 +99,19 @@ impl Schedule<'_> {
                     Some(self.without_run(at, Outcome::NotRun { cause }))
                 }
                 None if recalled[at].is_some() => None,
-                None => Some(self.obtain(at, is_needed[at])),
+                None => {
+                    let may_wait = setting.may_start && self.give_way.is_some();
+                    if may_wait && checks[at].has_side_effects() && is_slow(at) {
+                        wait_for_quick_checks();
+                    }
+                    Some(self.obtain(at, is_needed[at]))
+                }
             };
             if let Some(Answer { report, .. }) = answer.as_ref().or(recalled[at].as_ref()) {
-                let _ = statuses[at].set((!report.is_unfinished()).then(|| report.status()));
                 if report.blocks() {
                     self.make_room();
                 }
+                let _ = statuses[at].set((!report.is_unfinished()).then(|| report.status()));
             }
             answer
         });
@@ -148,8 +169,9 @@ impl Schedule<'_> {
         let (check, root) = (&self.checks[at], &setting.project.root);
         let latest = Latest::of(&setting.home.root, &check.id);
         let yields = setting.is_hurried || latest.as_ref().is_some_and(Latest::is_slow);
-        let cancelled = self.give_way.clone().filter(|_| yields).unwrap_or_default();
-        if !setting.may_start || cancelled.load(Ordering::Relaxed) {
+        let give_way = self.give_way.as_ref().filter(|_| yields);
+        let is_unwanted = &|| give_way.is_some_and(|flag| flag.load(Ordering::Relaxed));
+        if !setting.may_start || is_unwanted() {
             return self.without_run(at, Outcome::Unfinished);
         }
         let running = Running {
@@ -160,6 +182,7 @@ impl Schedule<'_> {
             tree: tree.map(|tree| tree.fingerprint.clone()),
             order: setting.order.clone(),
             log: None,
+            suite: check.gate().filter(|gate| !gate.isolated).map(|gate| gate.run.clone()),
         };
         let Some(claim) = running.claim(&setting.home.root, setting.deadline) else {
             let cause = "another run of it in this work tree did not end in time".to_owned();
@@ -169,6 +192,7 @@ impl Schedule<'_> {
             return answer;
         }
 
+        let _must_finish = check.has_side_effects().then(MustFinish::new);
         let slot = self.slot(at);
         let stored = slot.as_ref().and_then(|slot| slot.get(*tree));
         // Nobody else writes to a separate checkout.
@@ -182,20 +206,9 @@ impl Schedule<'_> {
                 });
                 let (latest, stored, is_tree_known) =
                     (latest.as_ref(), stored.as_ref(), tree.is_some());
-                let (checks, claim, make_room) = (self.checks, &claim, &|| self.make_room());
-                GateRun {
-                    setting,
-                    checks,
-                    at,
-                    gate,
-                    latest,
-                    stored,
-                    is_tree_known,
-                    claim,
-                    cancelled,
-                    make_room,
-                }
-                .verdict()
+                let shell = GateShell { setting, gate, root, is_unwanted, claim: Some(&claim) };
+                let (checks, make_room) = (self.checks, &|| self.make_room());
+                GateRun { shell, checks, at, latest, stored, is_tree_known, make_room }.verdict()
             }
             Work::Checker(run) => {
                 let began = Moment::now();

@@ -50,6 +50,8 @@ pub struct Setting<'a> {
     /// The gates that failed at the last Stop.
     pub unsettled: BTreeSet<CheckId>,
     pub allows_known: bool,
+    /// A finding keeps the agent at work anyway, so no slow check is needed yet.
+    pub is_blocked: bool,
     /// The first failure is the answer, and no other check is waited for.
     pub is_hurried: bool,
     /// If false, only stored verdicts are read.
@@ -71,6 +73,7 @@ impl<'a> Setting<'a> {
             last_upset: Moment::now(),
             unsettled: BTreeSet::new(),
             allows_known: false,
+            is_blocked: false,
             is_hurried: false,
             may_start: true,
             order: None,

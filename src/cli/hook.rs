@@ -101,6 +101,7 @@ fn answer(
     // Work ends early enough to be reported in full before the fallback answer is due.
     let margin = (deadline.remaining() / 4).min(Duration::from_millis(1500));
     let deadline = Deadline::after(deadline.remaining().saturating_sub(margin));
+    shutdown::set_last_moment(deadline);
     let reply = install::admit(&incoming.request, args.agent, args.scope, false)
         .map_or_else(|| hook::answer(&incoming.request, deadline), Ok)?;
     call.send(|| agent::render(incoming, &reply));

@@ -70,7 +70,7 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     let nested: Vec<_> = config_file::nested(&project).into_iter().flatten().collect();
     let proposal = Proposal::for_project(&project);
     let has_gates = nested.iter().chain([&existing]).any(|config| !config.gates.is_empty());
-    let gates = match &args.gate {
+    let mut gates = match &args.gate {
         Some(run) if existing.gates.is_empty() => vec![given_gate(run)],
         Some(run) => {
             let is_there = existing.gates.iter().any(|gate| gate.run == run.trim());
@@ -85,6 +85,9 @@ pub fn run(args: &InitArgs) -> Result<Status> {
         None if can_ask => ask(&proposal)?,
         None => Vec::new(),
     };
+    if can_ask {
+        ask_about_isolation(&mut gates)?;
+    }
     let (config_rewrite, config) = config_file::write(&project, &proposal, &gates)?;
     let configs: Vec<&Config> =
         [&config].into_iter().chain(nested.iter().map(AsRef::as_ref)).collect();
@@ -108,7 +111,7 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     print(&effects(args, &project, &proposal, &configs))?;
     if can_ask
         && !gates.is_empty()
-        && confirm("\nRun the tests once now, to see which settings suit them?")?
+        && confirm("\nRun the tests once now, to see which settings suit them?", true)?
     {
         try_gates(&config)?;
     }
@@ -135,7 +138,12 @@ fn try_gates(config: &Config) -> Result<()> {
 }
 
 fn given_gate(run: &str) -> ProposedGate {
-    ProposedGate { name: "tests".to_owned(), run: run.trim().to_owned(), dir: None }
+    ProposedGate {
+        name: "tests".to_owned(),
+        run: run.trim().to_owned(),
+        dir: None,
+        isolated: false,
+    }
 }
 
 /// `None` is the end of the input, which accepts nothing.
@@ -145,10 +153,12 @@ fn answer(question: &str) -> Result<Option<String>> {
     Ok(std::io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
 }
 
-fn confirm(question: &str) -> Result<bool> {
+fn confirm(question: &str, by_default: bool) -> Result<bool> {
+    let question = format!("{question} {} ", if by_default { "[Y/n]" } else { "[y/N]" });
     loop {
-        match answer(&format!("{question} [Y/n] "))?.map(|reply| reply.to_lowercase()).as_deref() {
-            Some("" | "y" | "yes") => return Ok(true),
+        match answer(&question)?.map(|reply| reply.to_lowercase()).as_deref() {
+            Some("") => return Ok(by_default),
+            Some("y" | "yes") => return Ok(true),
             Some("n" | "no") | None => return Ok(false),
             Some(_) => {}
         }
@@ -159,7 +169,7 @@ fn ask(proposal: &Proposal) -> Result<Vec<ProposedGate>> {
     let mut gates = Vec::new();
     for gate in &proposal.gates {
         let command = describe(&gate.run, gate.dir.as_deref());
-        if confirm(&format!("Run {command} before an agent may finish?"))? {
+        if confirm(&format!("Run {command} before an agent may finish?"), true)? {
             gates.push(gate.clone());
         }
     }
@@ -168,6 +178,21 @@ fn ask(proposal: &Proposal) -> Result<Vec<ProposedGate>> {
         gates.extend(run.filter(|run| !run.is_empty()).as_deref().map(given_gate));
     }
     Ok(gates)
+}
+
+fn ask_about_isolation(gates: &mut [ProposedGate]) -> Result<()> {
+    if !gates.is_empty() {
+        print(
+            "\nA gate is isolated if it uses no shared database or service, and leaves nothing behind when\n\
+             it is interrupted. editgate can then cancel a run that is no longer needed, run it in several\n\
+             work trees at once, and try it on the code from before a change to tell old failures from new.\n",
+        )?;
+    }
+    for gate in gates {
+        let command = describe(&gate.run, gate.dir.as_deref());
+        gate.isolated = confirm(&format!("Is {command} isolated?"), false)?;
+    }
+    Ok(())
 }
 
 /// Makes the changes, or shows them, and says what became of each file.

@@ -59,6 +59,7 @@ pub fn run(args: &UninstallArgs) -> Result<Status> {
     carry_out(&project, &rewrites, args.dry_run)?;
     if is_whole && !args.dry_run {
         debt::witness::remove_mark(&project);
+        crate::checkout::sweep();
         if rewrites.iter().any(|rewrite| rewrite.path.ends_with("pre-push")) {
             lfs::hand_back_hook(&project);
         }

@@ -28,7 +28,10 @@ pub fn run(args: &WorkerArgs) -> Result<Status> {
     super::print(&match args.action {
         Action::Status => table(&worker::list())? + &background_runs(&running),
         Action::Stop => {
-            Order::all().iter().for_each(Order::cancel_and_wait);
+            // The first round leaves the gates that are not isolated running to their end.
+            for _ in 0..2 {
+                Order::all().iter().for_each(Order::cancel_and_wait);
+            }
             let runs = if running.is_empty() {
                 String::new()
             } else {

@@ -79,6 +79,7 @@ pub struct Gate {
     pub after: Vec<String>,
     pub report: Vec<String>,
     pub lock: Option<String>,
+    pub isolated: bool,
     pub early: bool,
 }
 

@@ -189,7 +189,11 @@ pub struct RawGate {
     pub report: Option<OneOrMany>,
     /// Gates with the same lock never overlap, in any work tree of the repository.
     pub lock: Option<String>,
-    /// Whether to start it in the background while the agent is still writing.
+    /// It uses no shared service and leaves nothing behind if it is interrupted, so it may be
+    /// cancelled, run in several work trees at once, and tried on the code before a change.
+    #[serde(default)]
+    pub isolated: bool,
+    /// Whether to start it in the background while the agent is still writing. It implies `isolated`.
     #[serde(default)]
     pub early: bool,
 }

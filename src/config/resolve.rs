@@ -223,6 +223,7 @@ impl Resolver<'_> {
                 after: raw.after,
                 report: raw.report.map(Into::into).unwrap_or_default(),
                 lock: raw.lock,
+                isolated: raw.isolated || raw.early,
                 early: raw.early,
                 name,
             });

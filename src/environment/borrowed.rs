@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::installed::Installed;
 use super::manager::expand;
 use super::relocation::Relocation;
-use super::{mirror, node, python};
+use super::{builds, mirror, node, python};
 use crate::sys::fs;
 
 /// Inherited variables that lead to a project's code or builds.
@@ -24,7 +24,20 @@ pub fn by_checkout(
     relocation: &Relocation,
     dir: &Path,
 ) -> (Installed, Option<String>) {
+    // Any variable that names the work tree would lead a command there. A home folder that is a
+    // repository holds far more than the project.
+    let is_home = std::env::home_dir().is_some_and(|home| home.starts_with(&relocation.from));
+    for (name, value) in std::env::vars_os().filter(|_| !is_home) {
+        let names_tree = value.to_str().is_some_and(|text| relocation.in_text(text).is_some());
+        if names_tree && name != "PATH" && name != "EDITGATE_STATE_DIR" {
+            lent.variables.others.entry(name).or_insert(value);
+        }
+    }
     let leak = relocate(&mut lent, relocation, true);
+    for name in builds::shared(&lent.variables, &relocation.to, dir) {
+        let own = relocation.store().map(|store| (name.clone(), store.join(name).into()));
+        lent.variables.others.extend(own);
+    }
     lent.variables.others.extend(NO_INSTALLS.map(|(name, value)| (name.into(), value.into())));
     redirect_managers(&mut lent, relocation);
     lent.add_plug_n_play(&relocation.to, dir);
@@ -85,6 +98,7 @@ fn relocate(lent: &mut Installed, relocation: &Relocation, has_copies: bool) -> 
     for name in PATHS.into_iter().chain(["VIRTUAL_ENV"]) {
         variables.others.extend(variables.get(name).map(|value| (name.into(), value)));
     }
+    let own: Vec<_> = variables.bins.iter().chain(&lent.chosen).cloned().collect();
     let folders = variables.bins.iter_mut().chain(&mut variables.outside).chain(&mut lent.chosen);
     let mut moved_environments = Vec::new();
     for bin in folders.filter(|bin| bin.is_absolute()) {
@@ -99,7 +113,7 @@ fn relocate(lent: &mut Installed, relocation: &Relocation, has_copies: bool) -> 
         {
             *bin = counterpart;
         } else if let Some(original) = &original {
-            match mirror::lend(relocation, original) {
+            match mirror::lend(relocation, original, own.contains(bin)) {
                 Ok(mirror) => *bin = mirror.join(python::PROGRAMS),
                 Err(error) => leak = Some(format!("{error:#}")),
             }

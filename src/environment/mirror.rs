@@ -1,23 +1,26 @@
 //! Lends a Python environment to another tree of the project.
 //!
 //! Used as it is, the environment would import the lender's code through its editable install, so
-//! that the wrong code passes. A mirror links to all that is installed, and has paths of its own.
+//! that the wrong code passes. A mirror links to all that is installed, and has paths of its own. In
+//! a checkout where gates run, the links lead to a copy.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::answers;
+use super::copy::{Copier, Treatment};
 use super::python::{self, PROGRAMS};
-use super::relocation::Relocation;
+use super::relocation::{ENVIRONMENTS, Relocation};
 use crate::model::Deadline;
 use crate::state;
 use crate::sys::fs::{self, children, digest, link, path_bytes, renew};
 use crate::sys::lock;
 
 /// The environment itself if nothing in it leads to the lender's code, or else a mirror of it. The
-/// answer holds until something is installed or removed.
-pub fn lend(relocation: &Relocation, original: &Path) -> Result<PathBuf> {
+/// answer holds until something is installed or removed. `is_projects` is false for one that is
+/// merely on `PATH`.
+pub fn lend(relocation: &Relocation, original: &Path, is_projects: bool) -> Result<PathBuf> {
     let stamp =
         answers::stamp([python::site_folders(original), vec![original.join(PROGRAMS)]].concat());
     let name = digest([path_bytes(original), path_bytes(&relocation.to), stamp.as_bytes()]);
@@ -35,8 +38,10 @@ pub fn lend(relocation: &Relocation, original: &Path) -> Result<PathBuf> {
         return Ok(lent);
     }
     let mut sites = python::site_folders(original).into_iter();
-    let lent = if sites.any(|site| pointer_in(relocation, &site).is_some()) {
-        make(relocation, original, &copy)
+    let is_copied =
+        is_projects && relocation.store().is_some_and(|it| it.join(ENVIRONMENTS).is_dir());
+    let lent = if is_copied || sites.any(|site| pointer_in(relocation, &site).is_some()) {
+        make(relocation, original, &copy, Deadline::never())
             .with_context(|| format!("{} could not be mirrored", original.display()))?;
         copy
     } else {
@@ -52,7 +57,23 @@ pub fn pointer_in(relocation: &Relocation, site: &Path) -> Option<PathBuf> {
 }
 
 /// Makes a virtual environment at `copy`, from another or from a conda prefix.
-pub fn make(relocation: &Relocation, original: &Path, copy: &Path) -> Result<()> {
+/// If the packages had to be copied and could not be, it is still made, with links to the lender's.
+pub fn make(
+    relocation: &Relocation,
+    original: &Path,
+    copy: &Path,
+    deadline: Deadline,
+) -> Result<()> {
+    let copies = relocation.store().map(|it| it.join(ENVIRONMENTS)).filter(|it| it.is_dir());
+    let own = copies.map(|copies| copies.join(&digest([path_bytes(original)])[..12]));
+    let copier = Copier { relocation, treatment: &|_| Treatment::Copy, deadline };
+    let copied = own.as_ref().map_or(Ok(()), |own| copier.folder(original, own));
+    let packages = own.filter(|_| copied.is_ok());
+    link_to(relocation, packages.as_deref().unwrap_or(original), original, copy).and(copied)
+}
+
+/// `named` is the place that the scripts in `original` give for it.
+fn link_to(relocation: &Relocation, original: &Path, named: &Path, copy: &Path) -> Result<()> {
     renew(copy)?;
     let counterpart = |path: &Path| copy.join(path.strip_prefix(original).unwrap_or(path));
     for site in python::site_folders(original) {
@@ -73,7 +94,7 @@ pub fn make(relocation: &Relocation, original: &Path, copy: &Path) -> Result<()>
         let mirrored = counterpart(&entry);
         let activation = || {
             let is_script = entry.file_stem()? == "activate";
-            let moved = Relocation { from: original.to_owned(), to: copy.to_owned() };
+            let moved = Relocation { from: named.to_owned(), to: copy.to_owned() };
             moved.in_text(&is_script.then(|| fs::read_text(&entry).ok())??)
         };
         match activation().or_else(|| launcher_text(&entry, copy)) {

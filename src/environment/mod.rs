@@ -5,6 +5,8 @@ mod activation;
 pub mod agent;
 mod answers;
 mod borrowed;
+mod builds;
+pub mod copy;
 mod installed;
 mod manager;
 pub mod mirror;
@@ -14,27 +16,31 @@ mod questions;
 pub mod relocation;
 mod variables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::catalog::ecosystems;
+use crate::sys::fs;
 use crate::sys::process::Job;
 use installed::Installed;
 pub use manager::{Manager, Provision};
 use relocation::Relocation;
+use variables::Variables;
 
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
     installed: Installed,
     dir: PathBuf,
     leak: Option<String>,
+    /// It has another tree's packages, which no manager would find by itself.
+    is_borrowed: bool,
 }
 
 impl Environment {
     /// For commands in `dir`, in the work tree or separate checkout at `root`.
     pub fn at(root: &Path, dir: &Path) -> Self {
-        let (mut installed, leak) = if let Some(relocation) = Relocation::into_checkout(root) {
+        let (installed, leak) = if let Some(relocation) = Relocation::into_checkout(root) {
             let lent = Self::at(&relocation.from, &relocation.back(dir));
             let (installed, leak) = borrowed::by_checkout(lent.installed, &relocation, dir);
             (installed, leak.or(lent.leak))
@@ -43,13 +49,28 @@ impl Environment {
         } else {
             (Installed::at(root, dir), None)
         };
-        // Type checkers and Poetry go by this variable, and not by `PATH`.
-        let variables = &mut installed.variables;
-        let first = variables.bins.iter().find_map(|bin| python::around(bin));
-        if let Some(first) = first.filter(|first| python::is_virtual(first)) {
-            variables.others.insert("VIRTUAL_ENV".into(), first.into());
-        }
-        Self { installed, dir: dir.to_owned(), leak }
+        let is_borrowed = root.join(".git").is_file() || Relocation::into_checkout(root).is_some();
+        Self { installed, dir: dir.to_owned(), leak, is_borrowed }
+    }
+
+    /// Leaves out the project's program folders that are not `needed`, or are on `PATH` already.
+    pub fn keep_bins(&mut self, root: &Path, needed: &BTreeSet<PathBuf>) {
+        let Variables { bins, outside, .. } = &mut self.installed.variables;
+        let is_own = |bin: &Path| bin.starts_with(root) && !bin.starts_with(root.join(".git"));
+        let all = std::mem::take(bins);
+        let stands_in = |bin: &PathBuf| {
+            let is_alike = |own: &PathBuf| is_own(own) && own.file_name() == bin.file_name();
+            self.is_borrowed && !all.iter().any(is_alike)
+        };
+        // Further back, another folder may have a program of the same name.
+        let is_active = |bin: &PathBuf| {
+            let ahead = outside.iter().position(|other| fs::resolve(other) == fs::resolve(bin));
+            let names = || fs::children(bin).filter_map(|it| Some(it.file_name()?.to_owned()));
+            let hides = |other: &PathBuf| names().any(|name| other.join(name).exists());
+            ahead.is_some_and(|ahead| !outside[..ahead].iter().any(hides))
+        };
+        let is_kept = |bin: &&PathBuf| (needed.contains(*bin) || stands_in(bin)) && !is_active(bin);
+        *bins = all.iter().filter(is_kept).cloned().collect();
     }
 
     /// Gives a job this `PATH` and these variables. Those set on the job afterwards win.

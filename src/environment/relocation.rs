@@ -8,6 +8,10 @@ use crate::sys::git::WorkTree;
 
 /// In a separate checkout, this file names the work tree that it stands in for.
 const LENDER_FILE: &str = ".git/editgate-lender";
+/// There, this leads to a folder that lasts from one use to the next and is no part of the tree.
+const STORE_LINK: &str = ".git/editgate-store";
+/// The store has this folder if Python environments are to be copied.
+pub const ENVIRONMENTS: &str = "environments";
 
 #[derive(Clone, Debug)]
 pub struct Relocation {
@@ -28,9 +32,15 @@ impl Relocation {
         Some(Self { from, to: root.to_owned() })
     }
 
-    /// Makes `into_checkout` find this.
-    pub fn record(&self) -> io::Result<()> {
-        fs::write_private(&self.to.join(LENDER_FILE), path_bytes(&self.from))
+    /// Makes `into_checkout` and `store` find this.
+    pub fn record(&self, store: &Path) -> io::Result<()> {
+        fs::write_private(&self.to.join(LENDER_FILE), path_bytes(&self.from))?;
+        fs::link(store, &self.to.join(STORE_LINK))
+    }
+
+    /// Where a separate checkout keeps its copies of environments, and its own build folders.
+    pub fn store(&self) -> Option<PathBuf> {
+        self.to.join(STORE_LINK).read_link().ok()
     }
 
     /// The borrower's counterpart of a path in the lender's tree.

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::activation::Activation;
-use crate::sys::process::Job;
+use super::python;
+use crate::sys::process::{self, Job};
 
 #[derive(Clone, Debug, Default)]
 pub struct Variables {
@@ -19,7 +20,12 @@ pub struct Variables {
 impl Variables {
     pub fn inherited() -> Self {
         let path = std::env::var_os("PATH").unwrap_or_default();
-        Self { outside: std::env::split_paths(&path).collect(), ..Self::default() }
+        let mut outside: Vec<_> = std::env::split_paths(&path).collect();
+        // Git puts this first for its hooks, and a build that watches `PATH` would start afresh.
+        if process::added_by_git().is_some() {
+            outside.remove(0);
+        }
+        Self { outside, ..Self::default() }
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
@@ -28,6 +34,11 @@ impl Variables {
 
     pub fn all(&self) -> BTreeMap<OsString, OsString> {
         let mut all = self.others.clone();
+        // Type checkers and Poetry go by this variable, and not by `PATH`.
+        let first = self.bins.iter().find_map(|bin| python::around(bin));
+        all.extend(
+            first.filter(|it| python::is_virtual(it)).map(|it| ("VIRTUAL_ENV".into(), it.into())),
+        );
         // A folder with the separator in its name cannot be in `PATH`.
         let folders = self.folders().filter(|dir| std::env::join_paths([dir]).is_ok());
         all.extend(std::env::join_paths(folders).map(|path| ("PATH".into(), path)));

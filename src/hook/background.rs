@@ -1,4 +1,4 @@
-//! The process that carries out an order for checks, apart from any hook and at low priority.
+//! The process that carries out an order for checks, apart from any hook.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -15,6 +15,7 @@ use crate::engine::{self, Mode};
 use crate::model::Deadline;
 use crate::plan::Project;
 use crate::state::journal::Moment;
+use crate::sys::lock::Lock;
 use crate::sys::{process, shutdown};
 
 /// The edits of one batch come closer together than this.
@@ -28,23 +29,27 @@ const FILES_WATCHED: usize = 100;
 type Watched = Vec<(PathBuf, Option<Moment>, Option<String>)>;
 
 pub fn serve(path: &Path, token: u64) -> Result<()> {
-    let Some((order, _lock)) = Order::take(path, token) else { return Ok(()) };
+    let Some((order, lock)) = Order::take(path, token) else { return Ok(()) };
     let watched = Arc::new(OnceLock::new());
-    std::thread::spawn({
+    let watcher = std::thread::spawn({
         let (order, watched) = (order.clone(), watched.clone());
-        move || watch(&order, &watched)
+        move || watch(&order, lock, &watched)
     });
-    process::lower_priority();
     if order.purpose == Purpose::Early {
+        process::lower_priority();
         std::thread::sleep(QUIET_BEFORE_START);
     }
-    let result = carry_out(&order, &watched);
+    if let Err(error) = carry_out(&order, &watched) {
+        tracing::debug!("the background run ends: {error:#}");
+    }
     order.mark_done();
-    result
+    // It ends the process.
+    let _ = watcher.join();
+    Ok(())
 }
 
 /// Ends this process, with its children, once its order is over or somebody saves one of its inputs.
-fn watch(order: &Order, watched: &OnceLock<Watched>) -> ! {
+fn watch(order: &Order, lock: Lock, watched: &OnceLock<Watched>) -> ! {
     let is_saved_since = |(path, at, digest): &(PathBuf, Option<Moment>, Option<String>)| {
         let now = changed_at(path);
         now != *at
@@ -56,6 +61,7 @@ fn watch(order: &Order, watched: &OnceLock<Watched>) -> ! {
         std::thread::sleep(POLL);
     }
     order.mark_done();
+    let _lock = order.wind_down(lock);
     shutdown::clean_up();
     std::process::exit(0)
 }

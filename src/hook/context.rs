@@ -69,8 +69,8 @@ pub fn answer(session: &Session) -> Reply {
 }
 
 fn run_command(project: &Project, config: &Config, line: &str, deadline: Deadline) -> String {
-    let job = Environment::at(&project.root, &config.dir).apply(Job::shell(line, &config.dir));
-    let job = job.merged_into(std::io::sink());
+    let job = Environment::at(&project.root, &config.dir)
+        .apply(Job::shell(&format!("exec 2>&1\n{line}"), &config.dir));
     let text = match job.output_limit(256 << 10).run(deadline.within(COMMAND_TIME)) {
         Ok(output) if output.exit == Exit::Code(0) => {
             format!("$ {line}\n{}", output.stdout.text())

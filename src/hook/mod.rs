@@ -65,8 +65,9 @@ fn before_tool(session: &Session, call: &ToolCall) -> Option<Verdict> {
         _ if matches!(verdict, Some(Verdict::Deny(_))) => {}
         ToolCall::Edit(edits) => calls::before_edits(session, edits),
         ToolCall::Shell(call) => {
-            shell::starting(session, call);
-            return verdict.or_else(|| excuse::asked(session, call));
+            return shell::starting(session, call)
+                .or(verdict)
+                .or_else(|| excuse::asked(session, call));
         }
         _ => {}
     }

@@ -12,6 +12,7 @@ const SKIP: &str = "[skip tests]";
 pub fn answer(session: &Session, text: &str) -> Reply {
     let Session { conversation, request, .. } = session;
     session.remember_home();
+    crate::checkout::sweep();
     let (mut blocks, earlier) = (conversation.blocks(None), conversation.turn());
     // Some clients send a block back as a prompt.
     let is_our_block = !blocks.headline.is_empty() && text.contains(&blocks.headline);

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::session::Session;
 use super::{calls, early, edit};
 use crate::checks::background::Order;
-use crate::checks::own_run;
+use crate::checks::{overlap, own_run};
 use crate::debt::commands::{self, CommandSpan, FILE_CLOCK_TICK};
-use crate::model::{Earlier, ShellCall};
+use crate::model::{Earlier, ShellCall, Verdict};
 use crate::plan::source;
 use crate::secrets::Mask;
 use crate::shell::{self, Footprint, Joint, reach};
@@ -19,8 +20,10 @@ use crate::sys::fs::{self, digest};
 
 /// Of the files that one command names, this many have their texts kept.
 const FILES_FOLLOWED: usize = 50;
+const WAIT_FOR_A_SUITE: Duration = Duration::from_secs(5);
 
-pub fn starting(session: &Session, call: &ShellCall) {
+/// Returns a refusal if the command would run a suite beside itself.
+pub fn starting(session: &Session, call: &ShellCall) -> Option<Verdict> {
     let Session { project, request, .. } = session;
     let reach = reach(call, &request.cwd);
     let roots = roots(session, &reach);
@@ -28,6 +31,14 @@ pub fn starting(session: &Session, call: &ShellCall) {
     // The agent's own tests and builds must not meet ours. `editgate check` joins them instead.
     if reach.acts && own_arguments(call).is_none() {
         Order::of(&session.conversation).iter().for_each(Order::cancel_and_wait);
+        let (cwd, deadline) =
+            (fs::resolve(&request.cwd), session.deadline.within(WAIT_FOR_A_SUITE));
+        let wait = |root: &PathBuf| overlap::wait_for_suites(root, &call.command, &cwd, deadline);
+        if let Some(gate) = roots.iter().find_map(wait) {
+            return Some(Verdict::Deny(format!(
+                "editgate: gate {gate:?} is still running, and a second run of its tests could disturb it. `editgate status --follow` waits for its end. Run this command after that."
+            )));
+        }
     }
     if reach.authors {
         for path in reach.named.iter().take(FILES_FOLLOWED) {
@@ -44,6 +55,7 @@ pub fn starting(session: &Session, call: &ShellCall) {
         );
     }
     session.note(Act::ShellStart { id: id(call), roots: roots.into_iter().collect() });
+    None
 }
 
 pub fn ended(session: &Session, call: &ShellCall) {

@@ -13,6 +13,7 @@ use super::scope::WiringScope;
 use super::{claude_extras, finder, json_text, used_clients};
 use crate::agent::{Client, HookLayout, HookPoint, HookSpec};
 use crate::model::Agent;
+use crate::sys::process::TEARDOWN;
 
 /// Seconds from editgate's own timeout to `--deadline`, and again from there to the client's.
 const MARGIN: u64 = 5;
@@ -123,7 +124,9 @@ fn rewrite(file: &SettingsFile, value: &Value) -> Result<Rewrite> {
 /// `hooks` are on one event, and need the same time.
 fn entry(client: &Client, scope: WiringScope, hooks: &[HookSpec], needs: &WiringNeeds) -> Value {
     let (settings, point) = (&client.settings, hooks[0].point);
-    let deadline = needs.time(point).as_secs() + MARGIN;
+    // A gate that runs into Stop's timeout has its teardown still to do.
+    let teardown = if point.ends_turn() { TEARDOWN.as_secs() } else { 0 };
+    let deadline = needs.time(point).as_secs() + teardown + MARGIN;
     let mut handler = (settings.handler)(point);
     handler[settings.command_keys[0]] = command::for_hook(client, scope, point, deadline).into();
     if let Some(key) = settings.powershell_key {

@@ -3,6 +3,7 @@
 mod detect;
 mod file_plan;
 mod folder;
+mod gate_environment;
 mod listing;
 mod memo;
 pub mod pins;
@@ -19,6 +20,7 @@ mod unserved;
 
 pub use file_plan::{FilePlan, LeftOut};
 pub use folder::Folder;
+pub use gate_environment::gate_environment;
 pub use listing::files_of;
 pub use memo::forget;
 pub use project::{Loaded, Project};

@@ -1,11 +1,10 @@
 //! The text of a gate's command and of the task files behind it. It tells, before the gate runs,
-//! which runners it may start and which variables it relies on.
+//! which runners it may start and which paths it names.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::steps;
-use crate::model::text::pattern;
 use crate::shell::listed;
 use crate::sys::fs;
 
@@ -22,15 +21,10 @@ const TASK_FILES: [(&str, &str); 10] = [
     ("tox nox", "tox.ini tox.toml noxfile.py"),
     ("tox poe pdm hatch pixi rye task", "pyproject.toml pixi.toml hatch.toml"),
 ];
-const SETTINGS_FILES: [&str; 3] = [".env", ".env.test", ".env.local"];
 const MOST_FILES: usize = 32;
 const LARGEST_FILE: u64 = 256 << 10;
 
-pub struct GateText {
-    text: String,
-    /// Files of variables, which their loaders apply only where a variable has no value yet.
-    settings: String,
-}
+pub struct GateText(pub String);
 
 impl GateText {
     pub fn read(command: &str, dir: &Path) -> Self {
@@ -48,33 +42,12 @@ impl GateText {
             start = text.len();
             text.extend(new.iter().map(|path| format!("\n{}", contents(path))));
         }
-        let settings = dirs.iter().flat_map(|dir| SETTINGS_FILES.map(|name| dir.join(name)));
-        Self { text, settings: settings.map(|path| contents(&path) + "\n").collect() }
+        Self(text)
     }
 
     /// Whether any of these words, separated by spaces, is a word or the end of a path in it.
     pub fn mentions(&self, names: &str) -> bool {
-        words(&self.text).any(|word| listed(names, word.rsplit('/').next().unwrap_or(word)))
-    }
-
-    /// Also as `$(GO) test`. The word `go` alone is too common.
-    pub fn runs_go_tests(&self) -> bool {
-        self.mentions("gotestsum")
-            || self.text.contains(" test")
-                && pattern!(r"(?-u:\b)(go|GO[A-Z_]*[)}]) test").is_match(&self.text)
-    }
-
-    /// Whether the gate may act differently once this variable has a value, as with
-    /// `PYTHONPATH ?= src`. A plain assignment replaces or extends the value, and does no harm.
-    pub fn depends_on(&self, variable: &str) -> bool {
-        let assigns = |line: &str| {
-            let rests = || line.split(variable).skip(1);
-            rests().any(|rest| rest.trim_start().trim_start_matches(':').starts_with('='))
-                && !line.contains(&format!("${{{variable}:"))
-                && !rests().any(|rest| rest.starts_with(['-', '+']))
-        };
-        self.settings.contains(variable)
-            || self.text.lines().any(|line| line.contains(variable) && !assigns(line))
+        words(&self.0).any(|word| listed(names, word.rsplit('/').next().unwrap_or(word)))
     }
 }
 

@@ -37,15 +37,6 @@ impl<'a> Invocation<'a> {
         }))
     }
 
-    /// The same behind a launcher that is not known, such as `dotenv --`. Only a report from the
-    /// step's own folder shows that such a word is the runner.
-    pub fn find_anywhere(steps: &'a [GateStep], runner: &dyn Runner) -> Option<Self> {
-        only(steps.iter().flat_map(|step| {
-            let words = step.words.iter().zip(1..).filter(|(word, _)| !word.text.contains('/'));
-            words.filter_map(move |(word, start)| Self::at(step, word.text.clone(), start, runner))
-        }))
-    }
-
     fn at(step: &'a GateStep, program: String, start: usize, runner: &dyn Runner) -> Option<Self> {
         let rest: Vec<&str> = step.words[start..].iter().map(|word| &*word.text).collect();
         let subcommand = &rest[..runner.starts(&program, &rest)?];

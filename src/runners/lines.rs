@@ -32,15 +32,21 @@ fn without_colour(line: &str) -> Cow<'_, str> {
     }
 }
 
+/// A stretch of output. One that a tool such as turbo gathered behind a prefix has that `task`.
+pub struct Passage {
+    pub task: Option<String>,
+    pub text: String,
+}
+
 /// The output of each task by itself, where a tool such as turbo mixes them behind prefixes. The
 /// events of `go test -json` become the text that they carry.
-pub fn untangled(output: String) -> String {
+pub fn untangled(output: String) -> Vec<Passage> {
     let prefixes = task_prefixes(&output);
     if prefixes.is_empty() && !output.contains(r#""Action":"output""#) {
-        return output;
+        return vec![Passage { task: None, text: output }];
     }
     // A task's lines all go where its first one stood.
-    let mut parts: Vec<String> = Vec::new();
+    let mut passages: Vec<Passage> = Vec::new();
     let mut places: HashMap<String, usize> = HashMap::new();
     for line in output.lines() {
         let prefixed = prefixes.iter().find_map(|prefix| {
@@ -49,14 +55,16 @@ pub fn untangled(output: String) -> String {
             Some(((*prefix).to_owned(), format!("{rest}\n")))
         });
         let Some((task, text)) = prefixed.or_else(|| go_event(line)) else {
-            parts.push(format!("{line}\n"));
+            passages.push(Passage { task: None, text: format!("{line}\n") });
             continue;
         };
-        let place = *places.entry(task).or_insert(parts.len());
-        parts.resize_with(parts.len().max(place + 1), String::new);
-        parts[place] += &text;
+        let place = *places.entry(task.clone()).or_insert(passages.len());
+        match passages.get_mut(place) {
+            Some(passage) => passage.text += &text,
+            None => passages.push(Passage { task: Some(task), text }),
+        }
     }
-    as_displayed(&parts.concat())
+    passages
 }
 
 /// Only prefixes that turbo, pnpm, concurrently or Compose announces, since much else looks alike.
@@ -85,11 +93,9 @@ fn task_prefixes(output: &str) -> Vec<&str> {
 /// One line of `go test -json`.
 #[derive(Default, serde::Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-pub struct GoEvent {
-    pub action: String,
-    pub package: String,
-    pub test: String,
-    pub output: String,
+struct GoEvent {
+    package: String,
+    output: String,
 }
 
 /// The package of an event, and the text that it stands for.

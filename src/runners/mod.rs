@@ -1,19 +1,19 @@
 //! Test runners and their results: which tests failed, why, and how to run only those.
 //!
-//! A `Recording` asks the runners for reports while a gate runs. `Results` are read from those
-//! reports, and from the console where there is none. Neither decides whether the gate passed.
+//! `Results` are read from the console, and from the reports that runners write by themselves.
+//! Nothing is added to a gate to get them, and they do not decide whether it passed.
 
 mod arguments;
 mod console;
 mod described;
 mod excerpt;
+mod expected;
 mod frames;
 mod gate_text;
 mod invocation;
 mod likely;
 mod lines;
 mod readers;
-mod recording;
 mod render;
 mod reports;
 mod rerun;
@@ -24,8 +24,10 @@ mod selection;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod workspace;
 
 pub use excerpt::ending;
+pub use expected::ExpectedReports;
+pub use gate_text::GateText;
 pub use likely::likely_failures;
-pub use recording::Recording;
 pub use results::Results;

@@ -1,17 +1,18 @@
-//! Writes the shell line that runs only the failing tests. Where it might not work, there is none.
+//! Writes the shell line that runs only the failing tests. Where that might not work, it is the
+//! gate's own line.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::invocation::{Invocation, RunnerLine};
 use super::readers::pytest;
-use super::reports::report::TestReport;
 use super::run::{TestFailure, TestRun};
 use super::runner::Runner;
 use super::selection::{Precision, Wanted};
 use super::steps::{self, GateStep};
 use crate::environment::Environment;
+use crate::plan::gate_environment;
 use crate::shell::{self, TypedWord, joined};
 use crate::sys::fs;
 
@@ -30,9 +31,31 @@ pub struct Rerun {
 }
 
 impl Rerun {
+    pub(super) fn whole(gate: &str) -> Self {
+        Self { command: gate.to_owned(), faithful: false, is_all: true }
+    }
+
+    /// From a line for a package's folder to one for its workspace, whose tool may set up more.
+    pub(super) fn in_package(self, package: &Path, workspace: &Path) -> Self {
+        Self { command: in_folder(&self.command, package, workspace), faithful: false, ..self }
+    }
+
     /// For a shell in `root`, which unlike the gate in `dir` has no `.venv` or the like on `PATH`.
     pub fn for_root(&self, dir: &Path, root: &Path) -> String {
         let command = self.with_local_programs(dir, root).unwrap_or_else(|| self.command.clone());
+        // A recipe or a script looks for its programs by itself.
+        let folder = |bin: &PathBuf| {
+            let bin = seen_from(bin, dir, root);
+            let start = if Path::new(&bin).is_absolute() { "" } else { "\"$PWD\"/" };
+            format!("{start}{}:", TypedWord::literal(&bin).typed)
+        };
+        let path: String =
+            gate_environment(root, dir, &command).bins().iter().map(folder).collect();
+        let command = match shell::split(&command).as_deref() {
+            _ if path.is_empty() => command,
+            Some([only]) if !only.is_nested => format!("PATH={path}\"$PATH\" {command}"),
+            _ => format!("(PATH={path}\"$PATH\"; {command})"),
+        };
         in_folder(&command, dir, root)
     }
 
@@ -56,16 +79,7 @@ impl Rerun {
                     break;
                 }
             }
-            // A recipe or a script looks for pytest by itself.
-            let is_handed_down = link.words.first()?.text.starts_with("PYTEST_ADDOPTS=");
-            let pytest = environment.find("pytest").filter(|it| environment.owns(it));
-            let bin = pytest.as_deref().and_then(Path::parent).filter(|_| is_handed_down);
-            let path = bin.map_or_else(String::new, |bin| {
-                let bin = seen_from(bin, &here, root);
-                let start = if Path::new(&bin).is_absolute() { "" } else { "\"$PWD\"/" };
-                format!("PATH={start}{}:\"$PATH\" ", TypedWord::literal(&bin).typed)
-            });
-            commands.push(path + &joined(&link.words));
+            commands.push(joined(&link.words));
         }
         Some(commands.join(" && "))
     }
@@ -97,22 +111,10 @@ pub struct FailedGate<'a> {
 }
 
 impl FailedGate<'_> {
-    pub fn rerun(
-        &self,
-        runner: &dyn Runner,
-        run: &TestRun,
-        report: Option<&TestReport>,
-    ) -> Option<Rerun> {
-        let ran_in = report.and_then(|report| report.dir.as_deref()).map(fs::resolve);
-        let is_there = |found: &Invocation| ran_in == Some(fs::resolve(&found.step.dir));
-        let shown = Invocation::find(self.steps, runner);
-        let shown = shown.filter(|found| ran_in.is_none() || is_there(found));
-        let shown =
-            shown.or_else(|| Invocation::find_anywhere(self.steps, runner).filter(is_there));
-        shown
+    pub fn rerun(&self, runner: &dyn Runner, run: &TestRun) -> Option<Rerun> {
+        Invocation::find(self.steps, runner)
             .and_then(|invocation| self.selecting(runner, &invocation, run))
-            .or_else(|| self.through_its_script(runner, run, report?))
-            .or_else(|| self.through_pytest_options(run, report?))
+            .or_else(|| (runner.name() == "pytest").then(|| self.through_pytest_options(run))?)
     }
 
     /// Every failing test by name, or else their files, or else as many of the first as fit.
@@ -139,26 +141,10 @@ impl FailedGate<'_> {
         Some(Rerun { command, faithful: faithful && selected != arguments, is_all })
     }
 
-    /// Behind turbo and its like, the report names the package script that started the runner.
-    fn through_its_script(
-        &self,
-        runner: &dyn Runner,
-        run: &TestRun,
-        report: &TestReport,
-    ) -> Option<Rerun> {
-        let dir = fs::resolve(report.dir.as_ref()?);
-        let steps =
-            steps::of(&shlex::try_join(report.script.iter().map(|it| &**it)).ok()?, &dir, &[]);
-        let found = Invocation::find_anywhere(&steps, runner).filter(Invocation::is_in_script)?;
-        let rerun = self.selecting(runner, &found, run).filter(|rerun| rerun.faithful)?;
-        let command = in_folder(&rerun.command, &dir, &fs::resolve(self.dir));
-        Some(Rerun { command, faithful: false, ..rerun })
-    }
-
     /// The gate itself, which sets up whatever its tests need, with a filter for pytest.
-    fn through_pytest_options(&self, run: &TestRun, report: &TestReport) -> Option<Rerun> {
+    fn through_pytest_options(&self, run: &TestRun) -> Option<Rerun> {
         let option = pytest::filter_option(&run.failures).filter(|it| it.len() < MOST_ADDED)?;
-        let command = pytest::with_options(self.command, report.pytest_options.as_ref()?, &option)?;
+        let command = pytest::with_options(self.command, self.dir, &option)?;
         Some(Rerun { command, faithful: false, is_all: true })
     }
 }

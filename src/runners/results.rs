@@ -1,17 +1,19 @@
 //! Joins a gate's reports and its console into one account of its tests.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::console::Console;
 use super::invocation::Invocation;
+use super::reports::ctest_log;
 use super::reports::report::{ReportedTest, TestReport};
 use super::rerun::{FailedGate, Rerun};
-use super::run::{TestFailure, TestRun, tally};
+use super::run::{TestFailure, TestRun};
 use super::runner::Runner;
-use super::{excerpt, frames, lines, readers, render, steps};
+use super::workspace::PackageScript;
+use super::{excerpt, frames, lines, readers, render, steps, workspace};
 use crate::model::text::{self, clip};
 use crate::sys::fs;
 
@@ -31,8 +33,6 @@ pub struct Results {
     pub complete: bool,
     /// The runner is the whole command, and says that it found no test to run and deselected none.
     pub no_tests: bool,
-    /// The gate may have failed because of what its recording added, and must be run bare.
-    pub disturbed: bool,
     pub rerun: Option<Rerun>,
     runs: Vec<TestRun>,
     /// What `runs` leave unexplained: the whole output, if none of them failed.
@@ -43,7 +43,6 @@ pub struct Results {
 struct SourcedRun<'a> {
     run: TestRun,
     runner: &'a dyn Runner,
-    report: Option<&'a TestReport>,
     /// The gate's command shows that nothing else in it can have failed or gone unrun.
     is_conclusive: bool,
     is_whole_gate: bool,
@@ -58,8 +57,58 @@ impl Results {
         reports: &[TestReport],
         passed: bool,
     ) -> Self {
-        let cleaned = lines::untangled(lines::as_displayed(output));
+        let script_behind = workspace::scripts(dir);
+        let (mut own_output, mut packages) = (String::new(), Vec::new());
+        for passage in lines::untangled(lines::as_displayed(output)) {
+            let script = passage.task.as_deref().and_then(&script_behind);
+            match script.map(|it| Self::of_package(&it, dir, &passage.text, passed)) {
+                Some(package) if !package.runs.is_empty() => packages.push(package),
+                _ => own_output += &passage.text,
+            }
+        }
+        let mut all = Self::of_console(command, dir, &own_output, reports, passed);
+        for package in packages.into_iter().rev() {
+            if !package.failed.is_empty() {
+                let is_alone = all.failures().next().is_none();
+                all.rerun = package.rerun.map(|it| Rerun { is_all: it.is_all && is_alone, ..it });
+                all.rest.insert_str(0, &(package.rest + "\n"));
+            }
+            all.runs.splice(..0, package.runs);
+            (all.complete, all.no_tests) = (false, false);
+        }
+        let mut all = all.bounded();
+        if !all.failed.is_empty() {
+            all.rerun.get_or_insert_with(|| Rerun::whole(command));
+        }
+        all
+    }
+
+    /// One package's part of a workspace's run, as seen from the workspace in `dir`.
+    fn of_package(script: &PackageScript, dir: &Path, output: &str, passed: bool) -> Self {
+        let PackageScript { folder, command } = script;
+        let mut this = Self::of_console(command, &dir.join(folder), output, &[], passed).bounded();
+        for run in &mut this.runs {
+            run.label += &format!(" in {folder}");
+            // Tests of several packages may have the same names.
+            for failure in run.failures.iter_mut().filter(|it| !it.file.is_empty()) {
+                let file = format!("{folder}/{}", failure.file);
+                failure.id = failure.id.replacen(&failure.file, &file, 1);
+            }
+        }
+        Self { rerun: this.rerun.map(|it| it.in_package(&dir.join(folder), dir)), ..this }
+    }
+
+    fn of_console(
+        command: &str,
+        dir: &Path,
+        output: &str,
+        reports: &[TestReport],
+        passed: bool,
+    ) -> Self {
+        let cleaned = lines::as_displayed(output);
         let all: Vec<&str> = cleaned.lines().collect();
+        let ctest_log = ctest_log::named_in(&all);
+        let reports: Vec<_> = reports.iter().chain(&ctest_log).collect();
         let steps = steps::of(command, dir, &all);
         let mut runners: Vec<_> =
             readers::all().map(|runner| (runner, Invocation::find(&steps, runner))).collect();
@@ -71,14 +120,14 @@ impl Results {
         for (runner, invocation) in &runners {
             unread.dir = fs::resolve(invocation.as_ref().map_or(dir, |found| &found.step.dir));
             unread.is_expected = invocation.is_some();
-            sourced.extend(runs_of(*runner, invocation.as_ref(), &mut unread, reports));
+            sourced.push(run_of(*runner, invocation.as_ref(), &mut unread, &reports));
         }
         if passed {
             // What looks like a failure was printed by a test, or retried with success.
             let mut runs: Vec<_> = sourced.into_iter().map(|it| it.run).collect();
-            add_own_reports(&mut runs, reports, dir);
+            add_own_reports(&mut runs, &reports, dir);
             runs.iter_mut().for_each(|run| run.failures.clear());
-            return Self { runs, ..Self::default() }.bounded();
+            return Self { runs, ..Self::default() };
         }
 
         let is_hidden = all.iter().any(|line| lines::hides_a_failure(line));
@@ -90,20 +139,20 @@ impl Results {
             && only.run.failures.iter().all(|failure| failure.is_test)
             && !is_hidden);
         let gate = FailedGate { command, dir, steps: &steps, console: &cleaned };
-        let mut rerun = failing.iter().find_map(|it| gate.rerun(it.runner, &it.run, it.report));
+        let mut rerun = failing.iter().find_map(|it| gate.rerun(it.runner, &it.run));
         let with_tests = failing.iter().filter(|it| it.run.failures.iter().any(|it| it.is_test));
         if let Some(rerun) = rerun.as_mut().filter(|_| with_tests.count() > 1) {
             rerun.is_all = false;
         }
 
-        let mut runs: Vec<_> = sourced.into_iter().map(folder_in_ids(dir)).collect();
-        let has_added = add_own_reports(&mut runs, reports, dir);
+        let mut runs: Vec<_> = sourced.into_iter().map(|it| it.run).collect();
+        let has_added = add_own_reports(&mut runs, &reports, dir);
         let has_failures = runs.iter().any(|run| !run.failures.is_empty());
         let first_read = all.iter().zip(&unread.lines).position(|(was, is)| was.len() != is.len());
         let rest = if has_failures { &unread.lines[first_read.unwrap_or(0)..] } else { &all };
         let rest = excerpt::of(&lines::without_noise(rest), LONGEST_REST);
         let (complete, no_tests) = (complete && !has_added, no_tests && !has_failures);
-        Self { complete, no_tests, rerun, runs, rest, ..Self::default() }.bounded()
+        Self { complete, no_tests, rerun, runs, rest, ..Self::default() }
     }
 
     /// The counts, the first failure, the rest by cause, and the tail, in at most `limit` bytes.
@@ -131,6 +180,17 @@ impl Results {
     /// The line that says most about why one of `failed` did.
     pub fn cause_of(&self, id: &str) -> Option<&str> {
         self.failures().find(|failure| failure.id == id).map(|failure| &*failure.cause)
+    }
+
+    /// The file or package of each failing test, where the runner names one.
+    pub fn failed_files(&self) -> BTreeMap<String, String> {
+        let tests = self.failures().filter(|failure| failure.is_test);
+        tests.map(|failure| (failure.id.clone(), failure.file.clone())).collect()
+    }
+
+    /// For tests that fail whenever they run alone.
+    pub fn rerun_only_whole(&mut self, gate: &str) {
+        self.rerun = Some(Rerun::whole(gate));
     }
 
     /// Passes every text through `change`, as to mask secrets.
@@ -187,83 +247,36 @@ impl Results {
     }
 }
 
-/// From the runner's reports, or from the console if only that shows a failure.
-fn runs_of<'a>(
+/// From the runner's report, or from the console if only that shows a failure.
+fn run_of<'a>(
     runner: &'a dyn Runner,
     invocation: Option<&Invocation>,
     console: &mut Console,
-    reports: &'a [TestReport],
-) -> Vec<SourcedRun<'a>> {
+    reports: &[&TestReport],
+) -> SourcedRun<'a> {
     // It reads in any case, so that its lines are not shown twice.
-    let shown = runner.read(console);
-    let own = reports.iter().filter(|it| it.runner.as_deref() == Some(runner.name()));
-    let mut runs: Vec<_> = own.map(|it| (reported(runner, it, &console.dir), Some(it))).collect();
-    let is_reported = runs.iter().any(|(run, _)| !run.failures.is_empty())
-        || !runs.is_empty() && shown.failures.is_empty();
-    match &mut runs[..] {
-        _ if !is_reported => runs = vec![(shown, None)],
-        // JUnit does not say whether tests went unrun, and the console may.
-        [(run, Some(report))] if report.is_junit && run.failures.len() == shown.failures.len() => {
-            (run.accounted_for, run.found_no_tests) = (shown.accounted_for, shown.found_no_tests);
-            if !shown.counts.is_empty() {
-                run.counts = shown.counts;
-            }
+    let mut run = runner.read(console);
+    let report = reports.iter().find(|it| it.runner.as_deref() == Some(runner.name()));
+    if let Some(report) = report.filter(|it| !it.failures.is_empty() || run.failures.is_empty()) {
+        let mut reported = report.run(|test| runner.explain(test));
+        if reported.failures.len() == run.failures.len() && !run.counts.is_empty() {
+            reported.counts = run.counts;
         }
-        _ => {}
+        run = reported;
     }
-    let invocation = invocation.filter(|_| runs.len() == 1);
-    let sourced = |(mut run, report): (TestRun, Option<&'a TestReport>)| {
-        let ran_in = report.and_then(|report| report.dir.as_deref()).unwrap_or(&console.dir);
-        run.failures.iter_mut().for_each(|it| frames::shorten_paths(it, ran_in));
-        run.label = runner.name().to_owned();
-        let is_last =
-            |found: &Invocation| found.step.last && !found.mentions(runner.partial_flags());
-        SourcedRun {
-            run,
-            runner,
-            report,
-            is_conclusive: invocation.is_some_and(is_last),
-            is_whole_gate: invocation.is_some_and(|found| found.step.first && found.step.last),
-        }
-    };
-    runs.into_iter().map(sourced).collect()
-}
-
-fn reported(runner: &dyn Runner, report: &TestReport, dir: &Path) -> TestRun {
-    if report.transcript.is_empty() {
-        return report.run(|test| runner.explain(test));
-    }
-    let text = lines::as_displayed(&report.transcript);
-    let (lines, dir) = (text.lines().collect(), dir.to_owned());
-    let mut run = runner.read(&mut Console { lines, dir, is_expected: true });
-    run.accounted_for &= !text.lines().any(lines::hides_a_failure);
-    let failed = run.failures.iter().filter(|failure| failure.is_test).count();
-    // Totals with no failed test would read like a pass.
-    if failed > 0 || run.failures.is_empty() {
-        run.counts = tally(failed, report.passed, report.skipped.len());
-    }
-    TestRun { skipped: report.skipped.clone(), ..run }
-}
-
-/// Tells the packages of a workspace apart, whose tests may have the same names.
-fn folder_in_ids(dir: &Path) -> impl Fn(SourcedRun) -> TestRun {
-    let dir = fs::resolve(dir);
-    move |SourcedRun { mut run, report, .. }| {
-        let ran_in = report.and_then(|report| report.dir.as_deref()).map(fs::resolve);
-        if let Some(ran_in) = ran_in.filter(|it| *it != dir && it.starts_with(&dir)) {
-            let folder = fs::relative(&ran_in, &dir);
-            run.label += &format!(" in {folder}");
-            for failure in run.failures.iter_mut().filter(|it| !it.file.is_empty()) {
-                let file = format!("{folder}/{}", failure.file);
-                failure.id = failure.id.replacen(&failure.file, &file, 1);
-            }
-        }
-        run
+    run.failures.iter_mut().for_each(|it| frames::shorten_paths(it, &console.dir));
+    run.label = runner.name().to_owned();
+    let is_last = |found: &Invocation| found.step.last && !found.mentions(runner.partial_flags());
+    SourcedRun {
+        run,
+        runner,
+        is_conclusive: invocation.is_some_and(is_last),
+        is_whole_gate: invocation.is_some_and(|found| found.step.first && found.step.last),
     }
 }
 
 /// Adds what the gate's `report` files hold and no known runner has told. Whether any failure was new.
-fn add_own_reports(runs: &mut Vec<TestRun>, reports: &[TestReport], dir: &Path) -> bool {
+fn add_own_reports(runs: &mut Vec<TestRun>, reports: &[&TestReport], dir: &Path) -> bool {
     let Some(report) = reports.iter().find(|report| report.runner.is_none()) else { return false };
     let mut own = TestRun { label: "tests".to_owned(), ..report.run(ReportedTest::explained) };
     own.failures.iter_mut().for_each(|it| frames::shorten_paths(it, &fs::resolve(dir)));

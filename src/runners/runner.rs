@@ -13,7 +13,9 @@ pub trait Runner {
     fn read(&self, console: &mut Console) -> TestRun;
 
     /// A failed test from one of its reports.
-    fn explain(&self, test: &ReportedTest) -> TestFailure;
+    fn explain(&self, test: &ReportedTest) -> TestFailure {
+        test.explained()
+    }
 
     /// If this program with these words is the runner: how many of the words are its subcommand.
     fn starts(&self, program: &str, words: &[&str]) -> Option<usize>;
@@ -39,8 +41,6 @@ pub struct BuiltInRunner {
     pub starts: fn(&str, &[&str]) -> Option<usize>,
     pub partial_flags: &'static [&'static str],
     pub select: fn(&Wanted) -> Option<Vec<TypedWord>>,
-    /// None if it writes no report.
-    pub explain: Option<fn(&ReportedTest) -> TestFailure>,
 }
 
 impl Runner for BuiltInRunner {
@@ -50,10 +50,6 @@ impl Runner for BuiltInRunner {
 
     fn read(&self, console: &mut Console) -> TestRun {
         (self.read)(console)
-    }
-
-    fn explain(&self, test: &ReportedTest) -> TestFailure {
-        self.explain.unwrap_or(ReportedTest::explained)(test)
     }
 
     fn starts(&self, program: &str, words: &[&str]) -> Option<usize> {

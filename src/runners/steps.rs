@@ -19,8 +19,6 @@ pub struct GateStep {
     pub last: bool,
     /// Nothing that could fail comes before it.
     pub first: bool,
-    /// Something that is no step runs before it, such as a `pretest` script or a prerequisite.
-    pub is_prepared: bool,
 }
 
 pub enum Via {
@@ -76,21 +74,12 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep
                 let first = first && inner.first && step.first;
                 let last = last && inner.last && step.last;
                 let words = [assignments, &step.words].concat();
-                let is_prepared = step.is_prepared || !inner.first;
-                GateStep { words, dir: step.dir, before, via, last, first, is_prepared }
+                GateStep { words, dir: step.dir, before, via, last, first }
             }));
             first = false;
         } else {
             let (words, dir, before) = (words.clone(), dir.clone(), before.clone());
-            steps.push(GateStep {
-                words,
-                dir,
-                before,
-                via: Via::Line,
-                last,
-                first,
-                is_prepared: false,
-            });
+            steps.push(GateStep { words, dir, before, via: Via::Line, last, first });
             first = false;
         }
         before = format!("{before}{typed} && ");

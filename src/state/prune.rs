@@ -52,7 +52,7 @@ fn prune(deadline: Deadline) {
             // Workers and scratch files clear up after themselves.
             Some("workers" | "scratch") => continue,
             // A checkout is as large as its project, and has only its age to answer for.
-            Some("checkouts") => (direct(), 0, 0),
+            Some("separate-checkouts") => (direct(), 0, 0),
             Some("locks" | "orders") => (direct(), 0, 0),
             Some("work-trees") => (nested(), 0, 0),
             Some("conversations") => (nested(), 3, 1),

@@ -88,6 +88,20 @@ pub fn remove(path: &Path) {
     let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
 }
 
+/// What a file or a folder takes on disk, without what links lead to.
+pub fn disk_size(path: &Path) -> u64 {
+    let Ok(found) = path.symlink_metadata() else { return 0 };
+    let inside = found.is_dir().then(|| children(path)).into_iter().flatten();
+    size_on_disk(&found) + inside.map(|child| disk_size(&child)).sum::<u64>()
+}
+
+pub fn size_on_disk(found: &fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::blocks(found) * 512;
+    #[cfg(not(unix))]
+    return found.len().next_multiple_of(4096);
+}
+
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, link);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::waiting::Patience;
-use crate::checks::{self, JudgedTree, Report, Setting, Trigger};
+use crate::checks::{self, Check, JudgedTree, Report, Setting, Trigger};
 use crate::config::{Occasion, Weakening};
 use crate::debt::Author;
 use crate::engine::{self, FileJob, Mode};
@@ -115,7 +115,13 @@ fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
         judged.eased = eased(inquiry, deadline).unwrap_or_default();
     }
 
-    let setting = Setting { began: patience.began, ..inquiry.setting(Trigger::Stop, deadline) };
+    // A check that builds may prove a finding wrong, and one in a file that may not be the agent's
+    // blocks only once.
+    let mut files = plan.files.iter().zip(&report.files);
+    let is_blocked = !plan.checks.iter().any(Check::builds)
+        && files.any(|(job, file)| job.mode == Mode::Fix && !file.findings.is_empty());
+    let setting =
+        Setting { began: patience.began, is_blocked, ..inquiry.setting(Trigger::Stop, deadline) };
     let setting = patience.arrange(
         inquiry,
         *depth == Depth::Whole && owed.is_agents,

@@ -26,6 +26,8 @@ pub struct ProposedGate {
     pub run: String,
     /// Relative to the project; `None` for its root.
     pub dir: Option<String>,
+    /// Only the person can say so.
+    pub isolated: bool,
 }
 
 /// The gates, and notes for the person. `files` come shallowest first.
@@ -88,5 +90,5 @@ fn named(project: &Project, gate: &ChosenGate, all: &[ChosenGate]) -> ProposedGa
         }
     };
     let name = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
-    ProposedGate { name, run: gate.run.clone(), dir }
+    ProposedGate { name, run: gate.run.clone(), dir, isolated: false }
 }

@@ -86,6 +86,9 @@ impl Proposal {
             if let Some(dir) = &gate.dir {
                 let _ = writeln!(text, "dir = {}", quoted(dir));
             }
+            if gate.isolated {
+                text.push_str("isolated = true\n");
+            }
         }
         text
     }

@@ -3,7 +3,6 @@
 mod form;
 mod layout;
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -35,9 +34,6 @@ pub struct DescribedRunner {
     /// Its first group that matches is the part of a reported name that selects the test. If none
     /// does, the whole class is selected.
     reported_name: Option<LazyPattern>,
-    /// Set for a gate that mentions the runner, unless they have a value.
-    #[serde(default)]
-    pub variables: BTreeMap<String, String>,
     /// Lines that say nothing, such as the frames of its own library.
     noise: Option<LazyPattern>,
     console: Option<ConsoleLayout>,

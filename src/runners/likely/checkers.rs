@@ -13,9 +13,8 @@ pub fn without_checkers(steps: &[GateStep], runner: &GateStep, dir: &Path) -> Op
     let before: Vec<_> = steps.iter().take_while(|step| !std::ptr::eq(*step, runner)).collect();
     let line = joined(&runner.words);
     let stands_alone = !before.is_empty()
-        && !matches!(runner.via, Via::Enclosed | Via::Fixed)
-        && !runner.is_prepared
-        && !line.contains("$npm_");
+        // A package manager or make gives its commands variables that tests may read.
+        && matches!(runner.via, Via::Line);
     let folder = TypedWord::literal(&format!("./{}", fs::relative(&runner.dir, dir))).typed;
     let line = if runner.dir == dir { line } else { format!("cd {folder} && {line}") };
     (stands_alone && runner.dir.starts_with(dir) && before.into_iter().all(only_checks))
@@ -38,7 +37,7 @@ fn only_checks(step: &GateStep) -> bool {
             }
         }
     });
-    is_checker && !step.is_prepared && !has("--fix") && !has("--write")
+    is_checker && !has("--fix") && !has("--write")
 }
 
 fn is_set_not_to_emit(tsc: &GateStep) -> bool {

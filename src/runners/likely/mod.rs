@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 use super::arguments::{Arguments, Flags};
-use super::gate_text::GateText;
 use super::invocation::Invocation;
 use super::readers::{self, cargo, go, jest, pytest, vitest};
 use super::results::Results;
@@ -21,7 +20,7 @@ use super::runner::Runner;
 use super::selection::{Precision, Wanted};
 use super::steps;
 use crate::model::text::pattern;
-use crate::shell::{TypedWord, joined};
+use crate::shell::{TypedWord, joined, listed};
 use crate::sys::fs;
 use checkers::without_checkers;
 
@@ -32,18 +31,20 @@ const MOST_READ: usize = 3_000;
 const LARGEST_TEST: u64 = 1 << 20;
 
 /// A shell line for `dir` that runs only the tests that the `changed` files most likely broke, as
-/// the gate runs them and in its order. `earlier` are the results of the gate's last run.
+/// the gate runs them and in its order. `earlier` are the results of the gate's last run. The tests
+/// in the `never_alone` files are left to the whole gate.
 pub fn likely_failures(
     command: &str,
     dir: &Path,
     changed: &[PathBuf],
     earlier: Option<&Results>,
+    never_alone: &BTreeSet<&str>,
 ) -> Option<String> {
     let steps = steps::of(command, dir, &[]);
     readers::all().find_map(|runner| {
         let found = Invocation::find(&steps, runner)?;
         if let Some(alone) = without_checkers(&steps, found.step, dir) {
-            return likely_failures(&alone, dir, changed, earlier);
+            return likely_failures(&alone, dir, changed, earlier, never_alone);
         }
         let gate_dir = dir;
         let dir = fs::resolve(&found.step.dir);
@@ -52,14 +53,17 @@ pub fn likely_failures(
         let change = Suspects {
             changed: inside.take(100).map(|path| fs::relative(&path, &dir)).collect(),
             failed: failed.map(|failure| failure.file.clone()).collect(),
+            never_alone,
             dir,
         };
         let arguments = match runner.name() {
             "pytest" => return change.for_pytest(&found, command, gate_dir),
             "vitest" => change.for_javascript(runner, &found, &vitest::FLAGS),
             "jest" => change.for_javascript(runner, &found, &jest::FLAGS),
+            // These pick by package or by name, and cannot leave out a file.
+            _ if !never_alone.is_empty() => None,
             "go test" => change.for_go(&found),
-            "cargo test" | "nextest" => change.for_cargo(&found),
+            "cargo test" | "nextest" => change.for_cargo(&found, runner.name() == "nextest"),
             _ => None,
         };
         let line = found.with(&arguments?, None)?;
@@ -68,10 +72,11 @@ pub fn likely_failures(
 }
 
 /// Paths are relative to `dir`, the runner's folder.
-struct Suspects {
+struct Suspects<'a> {
     dir: PathBuf,
     changed: Vec<String>,
     failed: BTreeSet<String>,
+    never_alone: &'a BTreeSet<&'a str>,
 }
 
 /// How the tests of a language are named, and how they import a module whose name stands at `{}`.
@@ -92,9 +97,9 @@ const JAVASCRIPT: TestConventions = TestConventions {
     import: r#"(from|import|require)[ (]*["'][^"'\n]*/({})(/index)?(\.[a-z]+)?["']"#,
 };
 
-impl Suspects {
-    /// A run that is out of time shows nothing, so it ends at its first failure, unless that may
-    /// be an old one which would hide the new.
+impl Suspects<'_> {
+    /// The runner's option to end at the first failure, unless that may be an old one which would
+    /// hide the new.
     fn stopping_early<'a>(&self, flag: &'a str) -> Option<&'a str> {
         self.failed.is_empty().then_some(flag)
     }
@@ -119,10 +124,7 @@ impl Suspects {
         let direct = found.with(&given.chain(&narrowed).cloned().collect::<Vec<_>>(), None);
         direct.filter(|line| line.faithful).map(|line| line.command).or_else(|| {
             // Where a recipe sets pytest up, the gate itself is run, and the option handed down.
-            let is_free = std::env::var_os("PYTEST_ADDOPTS").is_none()
-                && !GateText::read(gate, gate_dir).mentions("PYTEST_ADDOPTS");
-            pytest::with_options(gate, "", &joined(&narrowed))
-                .filter(|_| is_free && found.step.last)
+            pytest::with_options(gate, gate_dir, &joined(&narrowed)).filter(|_| found.step.last)
         })
     }
 
@@ -178,40 +180,34 @@ impl Suspects {
         let sources = self.changed.iter().filter(|path| path.ends_with(".go"));
         let folders = sources.filter_map(|path| Path::new(path).parent()).filter(is_listed);
         let packages = few(folders.map(|folder| format!("./{}", folder.display())))?;
-        Some(arguments.without_targets().and(packages))
+        let early = self.stopping_early("-failfast").filter(|flag| !arguments.has(flag));
+        Some(arguments.without_targets().and(early.map(str::to_owned).into_iter().chain(packages)))
     }
 
-    fn for_cargo(&self, found: &Invocation) -> Option<Vec<TypedWord>> {
-        let manifest = |folder: &Path| {
-            fs::read_text(&self.dir.join(folder).join("Cargo.toml"))
-                .ok()?
-                .parse::<toml::Table>()
-                .ok()
-        };
-        let root = manifest(Path::new(""))?;
-        let workspace = root.get("workspace")?;
+    /// Only a filter is added. With other packages, cargo would build with other features.
+    fn for_cargo(&self, found: &Invocation, is_nextest: bool) -> Option<Vec<TypedWord>> {
         let arguments = Arguments::read(found.arguments(), &cargo::FLAGS);
-        let runs_all = arguments.has("--workspace")
-            || arguments.has("--all")
-            || !root.contains_key("package") && workspace.get("default-members").is_none();
-        // These may name what only another package has.
-        let narrowing = "-p --package --exclude -F --features --test --bin --manifest-path";
-        if !runs_all || narrowing.split(' ').any(|flag| arguments.has(flag)) {
+        let has_filter = ["--", "-E", "--filterset"].iter().any(|flag| arguments.has(flag));
+        if has_filter || !arguments.targets().is_empty() || arguments.may_have_targets() {
             return None;
         }
-        let name = |path: &String| {
-            let own = manifest(self.package_of(Path::new(path), "Cargo.toml")?)?;
-            let is_member = !own.contains_key("workspace");
-            Some(own.get("package")?.get("name")?.as_str().filter(|_| is_member)?.to_owned())
+        let package = |path: &String| {
+            let folder = self.dir.join(self.package_of(Path::new(path), "Cargo.toml")?);
+            let manifest: toml::Table =
+                fs::read_text(&folder.join("Cargo.toml")).ok()?.parse().ok()?;
+            Some(format!("package(={})", manifest.get("package")?.get("name")?.as_str()?))
         };
-        let packages = few(self.changed.iter().filter_map(name))?;
-        let packages = packages.iter().flat_map(|name| ["-p", name]).map(TypedWord::literal);
-        // First, since what follows `--` goes to the tests.
-        Some(
-            packages
-                .chain(arguments.without("--workspace").without("--all").into_words())
-                .collect(),
-        )
+        if let Some(packages) = few(self.changed.iter().filter_map(package)).filter(|_| is_nextest)
+        {
+            return Some(arguments.and(["-E".to_owned(), Vec::from_iter(packages).join(" | ")]));
+        }
+        // A test's name has those of its modules in it.
+        let module = |path: &String| {
+            let name = name_of(path.strip_suffix(".rs")?.trim_end_matches("/mod"));
+            (!listed("lib main build", name) && !name.contains('-')).then(|| format!("{name}::"))
+        };
+        let modules = few(self.changed.iter().filter_map(module))?;
+        Some(arguments.and(["--".to_owned()].into_iter().chain(modules)))
     }
 
     /// The nearest folder with this manifest, at or above `path` and below `dir`.
@@ -233,7 +229,8 @@ impl Suspects {
             })
             .build();
         let paths = walk.take(MOST_ENTRIES).flatten().map(|it| fs::relative(it.path(), &self.dir));
-        let is_safe = |path: &str| !path.starts_with(['-', '@']);
+        let is_safe =
+            |path: &str| !path.starts_with(['-', '@']) && !self.never_alone.contains(path);
         let tests: Vec<String> =
             paths.filter(|it| (conventions.is_test)(it) && is_safe(it) && is_run(it)).collect();
 

@@ -19,7 +19,7 @@ fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
 
 fn line(files: &[(&str, &str)], gate: &str, changed: &str) -> Option<String> {
     let dir = project(files);
-    likely_failures(gate, dir.path(), &[dir.path().join(changed)], None)
+    likely_failures(gate, dir.path(), &[dir.path().join(changed)], None, &<_>::default())
 }
 
 #[test]
@@ -47,8 +47,14 @@ fn a_file_that_failed_last_time_is_picked_too() {
     let dir = project(&[]);
     let output = "=== short test summary info ===\nFAILED tests/test_c.py::test_x - no\n";
     let earlier = Results::read("pytest", dir.path(), output, &[], false);
-    let line = likely_failures("pytest", dir.path(), &[dir.path().join("a.py")], Some(&earlier));
-    assert_eq!(line.unwrap(), "pytest -o 'python_files=tests/test_a.py tests/test_c.py'");
+    let changed = [dir.path().join("a.py")];
+    let line =
+        |never_alone| likely_failures("pytest", dir.path(), &changed, Some(&earlier), &never_alone);
+    assert_eq!(
+        line([].into()).unwrap(),
+        "pytest -o 'python_files=tests/test_a.py tests/test_c.py'"
+    );
+    assert_eq!(line(["tests/test_c.py"].into()).unwrap(), "pytest -o python_files=tests/test_a.py");
 }
 
 #[test]
@@ -61,9 +67,10 @@ fn the_tests_run_as_the_gate_runs_them_or_not_at_all() {
         (script("vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1 --no-coverage")),
         (script("vitest run --coverage --no-cache"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1")),
         (script("jest --ci"), "pnpm test", "src/a.ts", Some("pnpm run test src/a.test.ts --bail=1 --no-coverage")),
-        (script("tsc --noEmit && eslint . && vitest run"), "npm test", "src/a.ts", Some("vitest run src/a.test.ts --bail=1 --no-coverage")),
+        (script("eslint . && vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1 --no-coverage")),
+        (script(""), "tsc --noEmit && eslint . && vitest run", "src/a.ts", Some("vitest run src/a.test.ts --bail=1 --no-coverage")),
         // This one builds what the tests may import.
-        (script("tsc && vitest run"), "npm test", "src/a.ts", Some("npm test -- src/a.test.ts --bail=1 --no-coverage")),
+        (script(""), "tsc && vitest run", "src/a.ts", Some("tsc && vitest run src/a.test.ts --bail=1 --no-coverage")),
         (script("vitest run && eslint ."), "npm test", "src/a.ts", None),
         (script(""), "vitest run lib", "src/a.ts", None),
         (script(""), "./run-tests", "src/a.ts", None),
@@ -85,7 +92,7 @@ fn the_tests_run_as_the_gate_runs_them_or_not_at_all() {
 }
 
 #[test]
-fn go_and_cargo_get_the_changed_package() {
+fn go_gets_the_changed_package_and_cargo_only_a_filter() {
     let files = [
         ("cart/cart.go", ""),
         ("tools/go.mod", ""),
@@ -94,12 +101,21 @@ fn go_and_cargo_get_the_changed_package() {
     ];
     let source = "crates/cart/src/lib.rs";
     for (gate, changed, expected) in [
-        ("go vet ./... && go test -race ./...", "cart/cart.go", Some("go test -race ./cart")),
+        (
+            "go vet ./... && go test -race ./...",
+            "cart/cart.go",
+            Some("go test -race -failfast ./cart"),
+        ),
         ("go test ./...", "tools/main.go", None),
         ("go test ./api/...", "cart/cart.go", None),
-        ("cargo test --workspace -- --skip x", source, Some("cargo test -p shop-cart -- --skip x")),
-        ("cargo nextest run", source, Some("cargo nextest run -p shop-cart")),
-        ("cargo test --features other/x", source, None),
+        (
+            "cargo test --workspace",
+            "crates/cart/src/tax/mod.rs",
+            Some("cargo test --workspace -- tax::"),
+        ),
+        ("cargo test --workspace", source, None),
+        ("cargo test -- --skip x", "crates/cart/src/tax.rs", None),
+        ("cargo nextest run", source, Some("cargo nextest run -E 'package(=shop-cart)'")),
     ] {
         assert_eq!(line(&files, gate, changed).as_deref(), expected, "{gate}");
     }

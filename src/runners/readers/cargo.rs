@@ -17,7 +17,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     starts: |program, rest| subcommand(program, rest, &["test"]),
     partial_flags: &["--fail-fast"],
     select,
-    explain: None,
 };
 
 pub const FLAGS: Flags = Flags {

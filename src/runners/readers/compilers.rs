@@ -13,7 +13,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     starts: |_, _| None,
     partial_flags: &[],
     select: |_| None,
-    explain: None,
 };
 
 fn read(output: &mut Console) -> TestRun {

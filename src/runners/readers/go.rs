@@ -18,7 +18,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     starts: |program, rest| (program == "go" && rest.starts_with(&["test"])).then_some(1),
     partial_flags: &["-failfast", "--failfast", "-test.failfast"],
     select,
-    explain: None,
 };
 
 pub const FLAGS: Flags = Flags {

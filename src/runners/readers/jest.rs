@@ -4,7 +4,6 @@ use crate::model::text::{one_line, pattern};
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
-use crate::runners::reports::report::ReportedTest;
 use crate::runners::run::{TestFailure, TestRun, first_line, number_of};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::{Wanted, escape};
@@ -16,7 +15,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     starts: |program, _| (program == "jest").then_some(0),
     partial_flags: &["-b", "--bail", "-f", "--onlyFailures"],
     select,
-    explain: Some(from_report),
 };
 
 pub const FLAGS: Flags = Flags {
@@ -64,11 +62,6 @@ fn read(output: &mut Console) -> TestRun {
 /// The totals leave out a file that does not load, and would then read like a pass.
 pub fn telling_counts<'a>(counts: &'a str, failures: &[TestFailure]) -> &'a str {
     if failures.is_empty() || number_of("failed", counts) > 0 { counts } else { "" }
-}
-
-fn from_report(test: &ReportedTest) -> TestFailure {
-    let detail = frames::javascript(without_advice(&test.trace.lines().collect::<Vec<_>>()));
-    TestFailure { cause: cause(&detail), detail, ..test.unexplained() }
 }
 
 fn is_unindented(line: &str) -> bool {

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use super::cargo;
 use crate::model::text::pattern;
 use crate::runners::console::Console;
-use crate::runners::reports::report::ReportedTest;
-use crate::runners::run::{TestFailure, TestRun, number_of};
+use crate::runners::run::{TestRun, number_of};
 use crate::runners::runner::BuiltInRunner;
 
 pub const RUNNER: BuiltInRunner = BuiltInRunner {
@@ -15,7 +14,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     starts: |program, rest| cargo::subcommand(program, rest, &["nextest", "run"]),
     partial_flags: &[],
     select: cargo::select,
-    explain: Some(from_report),
 };
 
 fn read(output: &mut Console) -> TestRun {
@@ -66,17 +64,6 @@ fn read(output: &mut Console) -> TestRun {
         failures,
         ..TestRun::default()
     }
-}
-
-fn from_report(test: &ReportedTest) -> TestFailure {
-    // The trace is only a part of what the test printed, unless the profile stores no output.
-    let said = if test.printed.trim().is_empty() { &test.trace } else { &test.printed };
-    let lines: Vec<&str> = said.lines().filter(|line| !is_framing(line)).collect();
-    let mut failure = cargo::explained(format!("{} {}", test.file, test.name), &test.name, &lines);
-    if failure.cause.is_empty() {
-        failure.cause.clone_from(&test.message);
-    }
-    failure
 }
 
 /// The status, and the binary with the test's name.

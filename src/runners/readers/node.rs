@@ -19,7 +19,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     },
     partial_flags: &["--test-rerun-failures"],
     select,
-    explain: None,
 };
 
 const FLAGS: Flags = Flags {

@@ -1,17 +1,20 @@
 //! pytest: its report's sections, its short summary, and a `conftest.py` that does not load.
 
-use std::collections::{HashMap, VecDeque};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::Path;
 
 use crate::model::text::pattern;
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
-use crate::runners::reports::report::ReportedTest;
+use crate::runners::gate_text::GateText;
 use crate::runners::run::{TestFailure, TestRun, number_of, tidy};
 use crate::runners::runner::BuiltInRunner;
 use crate::runners::selection::{Precision, Wanted, distinct};
 use crate::runners::steps;
 use crate::shell::{TypedWord, joined};
+use crate::sys::fs;
 
 pub const RUNNER: BuiltInRunner = BuiltInRunner {
     name: "pytest",
@@ -19,7 +22,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     starts: |program, _| matches!(program, "pytest" | "py.test").then_some(0),
     partial_flags: &["-x", "--exitfirst", "--maxfail", "--lf", "--last-failed", "--testmon"],
     select,
-    explain: Some(from_report),
 };
 
 const FLAGS: Flags = Flags {
@@ -30,6 +32,8 @@ const FLAGS: Flags = Flags {
                  --durations --color --junitxml --cov-report --cov-fail-under --import-mode --dist",
 };
 
+const LAST_FAILED: &str = ".pytest_cache/v/cache/lastfailed";
+
 /// The text under a test's title in the report.
 struct TitledLines<'a> {
     title: &'a str,
@@ -39,6 +43,7 @@ struct TitledLines<'a> {
 fn read(output: &mut Console) -> TestRun {
     let mut failures = unloadable_conftest(output);
     let reached_end = output.has(|line| line.ends_with("[100%]"));
+    let pretty_counts = take_pretty_summary(output);
     let sections = output.take_blocks(
         |line| matches!(banner(line), Some("ERRORS" | "FAILURES" | "short test summary info")),
         |line| is_other_section(line) || is_interruption(line) || totals(line).is_some(),
@@ -65,18 +70,27 @@ fn read(output: &mut Console) -> TestRun {
         let (node, message) = split_entry(entry, |node| by_title.contains_key(&key(node)));
         let at = by_title.get_mut(&key(node)).and_then(VecDeque::pop_front);
         let block = at.and_then(|at| blocks[kind][at].take());
-        let (file, name) = node.split_once("::").unwrap_or((node, ""));
-        let mut failure = explained(format!("{node}{subtest}"), block.map(|it| it.lines), message);
-        (failure.file, failure.name, failure.is_test) =
-            (file.into(), name.into(), !name.is_empty());
-        failures.push(failure);
+        failures.push(of_node(node, &subtest, block.map(|it| it.lines), message));
     }
-    // With `-rs` and the like, the summary leaves failures out, and a title lacks its file.
-    let unlisted = blocks.into_iter().flatten().flatten();
-    failures.extend(unlisted.map(|block| explained(block.title.into(), Some(block.lines), "")));
+    // With `-rs`, and with some plugins, the summary leaves failures out, and a title lacks its file.
+    let cached = LazyCell::new(|| last_failed(&output.dir));
+    for TitledLines { title, lines } in blocks.into_iter().flatten().flatten() {
+        let is_shown = |node: &&String| {
+            let file = node.split("::").next().unwrap_or_default();
+            lines.iter().any(|line| line.starts_with(file))
+        };
+        let node = match cached.get(title).map_or(&[][..], Vec::as_slice) {
+            [only] => Some(only),
+            namesakes => namesakes.iter().find(is_shown),
+        };
+        failures.push(match node {
+            Some(node) => of_node(node, "", Some(lines), ""),
+            None => explained(title.into(), Some(lines), ""),
+        });
+    }
 
     let all_totals = output.take_each(|line| totals(line).is_some());
-    let counts = all_totals.last().and_then(|line| totals(line)).unwrap_or_default();
+    let counts = all_totals.last().and_then(|line| totals(line)).unwrap_or(&pretty_counts);
     let counted = ["failed", "error", "errors"].map(|word| number_of(word, counts));
     let agrees = match all_totals.len() {
         // `-qq` prints no totals.
@@ -91,15 +105,47 @@ fn read(output: &mut Console) -> TestRun {
     let broke = |line: &str| line.starts_with("ERROR: ") || line.starts_with("INTERNALERROR>");
     let cut_short = output.has(|line| is_interruption(line) || broke(line));
     let partial = output.has(|line| line.starts_with("run-last-failure: rerun"));
+    // The workers of pytest-xdist do not say how many tests they deselected.
+    let has_workers = output.has(|line| {
+        line == "bringing up nodes..." || line.starts_with("created: ") && line.contains(" worker")
+    });
     TestRun {
         counts: counts.to_owned(),
         failures,
         accounted_for: agrees && !cut_short && !partial,
         found_no_tests: pattern!("^(no tests ran|([0-9]+ (skipped|warnings?)(, )?)+)$")
             .is_match(counts)
-            && !cut_short,
+            && !cut_short
+            && !has_workers,
         ..TestRun::default()
     }
+}
+
+fn of_node(node: &str, subtest: &str, lines: Option<Vec<&str>>, message: &str) -> TestFailure {
+    let (file, name) = node.split_once("::").unwrap_or((node, ""));
+    let failure = explained(format!("{node}{subtest}"), lines, message);
+    TestFailure { file: file.into(), name: name.into(), is_test: !name.is_empty(), ..failure }
+}
+
+/// The failing tests in pytest's own cache, as they are named from `dir`, by their titles.
+fn last_failed(dir: &Path) -> HashMap<String, Vec<String>> {
+    let cache_in = |root| Some((root, fs::read_text(&Path::join(root, LAST_FAILED)).ok()?));
+    let (root, text) = dir.ancestors().find_map(cache_in).unwrap_or((dir, String::new()));
+    let mut by_title = HashMap::<_, Vec<_>>::new();
+    for node in serde_json::from_str::<BTreeMap<String, bool>>(&text).unwrap_or_default().keys() {
+        let node = node.strip_prefix(&(fs::relative(dir, root) + "/")).unwrap_or(node);
+        by_title.entry(title_of(node)).or_default().push(node.to_owned());
+    }
+    by_title
+}
+
+/// pytest-pretty, which is active once it is installed, ends with a table and a list of counts.
+fn take_pretty_summary(output: &mut Console) -> String {
+    let is_table = |line: &str| line.starts_with(['┏', '┃', '┡', '│', '└']);
+    output.take_blocks(|line| line.trim() == "Summary of Failures", |line| !is_table(line));
+    let is_title = |line: &str| line.starts_with("Results (") && line.ends_with("s):");
+    let (_, counts) = output.take_blocks(is_title, |it| !it.starts_with(' ')).pop().unzip();
+    counts.unwrap_or_default().iter().map(|line| line.trim()).collect::<Vec<_>>().join(", ")
 }
 
 fn unloadable_conftest(output: &mut Console) -> Vec<TestFailure> {
@@ -195,12 +241,6 @@ fn explained(id: String, lines: Option<Vec<&str>>, message: &str) -> TestFailure
     TestFailure { id, cause, detail, printed: tidy(&printed), ..TestFailure::default() }
 }
 
-fn from_report(test: &ReportedTest) -> TestFailure {
-    let failure = explained(test.id.clone(), Some(test.trace.lines().collect()), &test.message);
-    let cause = if failure.cause.is_empty() { test.message.clone() } else { failure.cause };
-    TestFailure { cause, detail: failure.detail, ..test.unexplained() }
-}
-
 /// The value of `PYTEST_ADDOPTS` that deselects all but these tests and their namesakes.
 pub fn filter_option(failures: &[TestFailure]) -> Option<String> {
     let function = |failure: &'_ TestFailure| {
@@ -211,16 +251,18 @@ pub fn filter_option(failures: &[TestFailure]) -> Option<String> {
     Some(format!("-k \"{}\"", distinct(functions.iter().map(String::as_str)).join(" or ")))
 }
 
-/// A gate of one command, with `more` options for any pytest that it starts. `arriving` is the
-/// `PYTEST_ADDOPTS` that pytest gets now. None if that is not the line's, since it would replace ours.
-pub fn with_options(gate: &str, arriving: &str, more: &str) -> Option<String> {
+/// A gate of one command, with `more` options for any pytest that it starts. None if something
+/// other than its line sets `PYTEST_ADDOPTS`, since one value would replace the other.
+pub fn with_options(gate: &str, dir: &Path, more: &str) -> Option<String> {
+    const NAME: &str = "PYTEST_ADDOPTS";
     let [link] = &steps::chain(gate)?[..] else { return None };
-    let (own, rest) = match link.words.first()?.text.strip_prefix("PYTEST_ADDOPTS=") {
-        Some(own) => (own, &link.words[1..]),
-        None => ("", &link.words[..]),
+    let (own, rest) = match link.words.first()?.text.split_once('=') {
+        Some((NAME, own)) => (own, joined(&link.words[1..])),
+        _ => ("", joined(&link.words)),
     };
     let options = TypedWord::literal(format!("{own} {more}").trim_start()).typed;
-    (own == arriving).then(|| format!("PYTEST_ADDOPTS={options} {}", joined(rest)))
+    let is_free = std::env::var_os(NAME).is_none() && !GateText::read(&rest, dir).mentions(NAME);
+    (is_free && !own.contains('$')).then(|| format!("{NAME}={options} {rest}"))
 }
 
 fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {

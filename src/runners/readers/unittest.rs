@@ -19,7 +19,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
     },
     partial_flags: &["-f", "--failfast"],
     select,
-    explain: None,
 };
 
 const FLAGS: Flags = Flags { switches: "-v -q -b -f", with_value: "-k -s -p -t" };

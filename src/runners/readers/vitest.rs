@@ -5,7 +5,6 @@ use crate::model::text::clip;
 use crate::runners::arguments::{Arguments, Flags};
 use crate::runners::console::Console;
 use crate::runners::frames;
-use crate::runners::reports::report::ReportedTest;
 use crate::runners::run::{TestFailure, TestRun, first_line, number_of};
 use crate::runners::runner::BuiltInRunner;
 
@@ -26,7 +25,6 @@ pub const RUNNER: BuiltInRunner = BuiltInRunner {
         let pattern = wanted.name_pattern().map(|pattern| pattern.replace(" > ", "[ >]+"));
         (!is_late).then(|| jest::by_name_and_file(wanted, pattern, arguments, str::to_owned))
     },
-    explain: Some(from_report),
 };
 
 pub const FLAGS: Flags = Flags {
@@ -87,11 +85,6 @@ fn read(output: &mut Console) -> TestRun {
     }
 }
 
-fn from_report(test: &ReportedTest) -> TestFailure {
-    let TestFailure { cause, detail, .. } = explained("", &test.trace.lines().collect::<Vec<_>>());
-    TestFailure { cause, detail, ..test.unexplained() }
-}
-
 /// `1 failed | 2 passed (3)` does; after a bail it does not.
 fn adds_up(totals: &str) -> bool {
     let sum: usize =
@@ -103,6 +96,8 @@ fn adds_up(totals: &str) -> bool {
 fn titled(title: &str) -> TestFailure {
     let title = title.split_once(" [ ").filter(|_| !title.contains(" > ")).map_or(title, |it| it.0);
     let path = title.strip_prefix('|').and_then(|rest| rest.split_once("| "));
+    // In colour, the project's name has spaces around it in place of the bars.
+    let path = path.or(title.split_once("  ").filter(|(project, _)| !project.contains(" > ")));
     let path = path.map_or(title, |(_, path)| path);
     let (file, name) = path.split_once(" > ").unwrap_or((path, ""));
     let (id, file, name) = (title.to_owned(), file.to_owned(), name.to_owned());

@@ -38,7 +38,6 @@ struct OpenCase {
 /// Adds the file's tests to `report`. A file that is cut short or malformed gives those before
 /// the fault.
 pub fn add(xml: &str, report: &mut TestReport) {
-    report.is_junit = true;
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;

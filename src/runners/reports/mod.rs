@@ -1,7 +1,8 @@
-//! Reports that runners write to files: JUnit XML, Go's events, and the recorders' own JSON.
+//! The reports that runners write by themselves: JUnit XML, and CTest's log.
 
-pub mod fresh;
-mod go_events;
-pub mod junit;
-pub mod recorders;
+pub mod ctest_log;
+mod fresh;
+mod junit;
 pub mod report;
+
+pub use fresh::FreshReports;

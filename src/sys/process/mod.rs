@@ -14,8 +14,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
@@ -23,6 +22,8 @@ pub use capture::Captured;
 use capture::Reader;
 pub(super) use tree::end_all;
 pub use tree::lower_priority;
+#[cfg(unix)]
+pub use watchdog_unix::Watchdog;
 
 use super::{parallel, shutdown};
 use crate::model::Deadline;
@@ -47,10 +48,24 @@ const GIT_REPOSITORY_VARIABLES: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
-/// No child inherits these.
+/// Forced colour beats `NO_COLOR` in Node, and any value of it turns on pytest's.
+const FORCED_COLOUR: [&str; 2] = ["FORCE_COLOR", "CLICOLOR_FORCE"];
+
+/// No tool inherits these.
 pub fn withheld_variables() -> impl Iterator<Item = &'static str> {
-    // Forced colour beats `NO_COLOR` in Node, and any value of it turns on pytest's.
-    GIT_REPOSITORY_VARIABLES.into_iter().chain(["FORCE_COLOR", "CLICOLOR_FORCE"])
+    GIT_REPOSITORY_VARIABLES.into_iter().chain(FORCED_COLOUR)
+}
+
+/// What a gate gets between Ctrl-C and being killed, for its teardown.
+pub const TEARDOWN: Duration = Duration::from_secs(10);
+
+/// Whether a gate is no longer wanted.
+pub type Cancelled<'a> = &'a (dyn Fn() -> bool + Sync);
+
+/// The folder that git has put first on `PATH`, if git started this process as a hook.
+pub fn added_by_git() -> Option<PathBuf> {
+    let (own, path) = (std::env::var_os("GIT_EXEC_PATH")?, std::env::var_os("PATH")?);
+    std::env::split_paths(&path).next().filter(|first| *first == own)
 }
 
 /// How long to wait for the last output once the tree has been ended.
@@ -63,8 +78,8 @@ pub struct Job {
     env: Vec<(OsString, OsString)>,
     stdin: Option<Vec<u8>>,
     output_limit: usize,
+    /// Only a gate has one.
     transcript: Option<Box<dyn Write + Send>>,
-    cancelled: Option<Arc<AtomicBool>>,
 }
 
 #[derive(Debug)]
@@ -92,7 +107,6 @@ impl Job {
             stdin: None,
             output_limit: 2 << 20,
             transcript: None,
-            cancelled: None,
         }
     }
 
@@ -125,12 +139,6 @@ impl Job {
         own.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(name))
     }
 
-    /// Once the flag is set, the child is ended as if its time had run out.
-    pub fn cancelled_by(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.cancelled = Some(flag);
-        self
-    }
-
     pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.stdin = Some(bytes.into());
         self
@@ -142,14 +150,23 @@ impl Job {
         self
     }
 
-    /// Merges stderr into stdout in the order written, and copies all of it to `transcript`.
-    pub fn merged_into(mut self, transcript: impl Write + Send + 'static) -> Self {
-        self.transcript = Some(Box::new(transcript));
-        self
+    /// `Err` means that the program could not be started.
+    pub fn run(self, deadline: Deadline) -> io::Result<Output> {
+        self.run_until(deadline, &|| false)
     }
 
-    /// `Err` means that the program could not be started.
-    pub fn run(mut self, deadline: Deadline) -> io::Result<Output> {
+    /// Runs it as the person would: with the variables that editgate has, and ended only as by
+    /// Ctrl-C. Both streams go to stdout in the order written, and to `transcript`.
+    pub fn run_as_gate(
+        self,
+        transcript: impl Write + Send + 'static,
+        deadline: Deadline,
+        is_cancelled: Cancelled,
+    ) -> io::Result<Output> {
+        Self { transcript: Some(Box::new(transcript)), ..self }.run_until(deadline, is_cancelled)
+    }
+
+    fn run_until(mut self, deadline: Deadline, is_cancelled: Cancelled) -> io::Result<Output> {
         tracing::debug!(program = ?self.program, args = ?self.args, dir = ?self.dir, "run");
         if deadline.has_passed() {
             return Ok(Output {
@@ -177,8 +194,7 @@ impl Job {
             input = Some((writer, bytes));
         }
 
-        // A job that can be cancelled is a gate, which may run for long.
-        let child = tree::Child::spawn(command, self.cancelled.is_some())?;
+        let child = tree::Child::spawn(command, self.transcript.is_some().then_some(&stdout))?;
         drop(starting);
         if let Some((mut writer, bytes)) = input {
             // Not joined, and its error is dropped: a tool need not read its input.
@@ -187,8 +203,7 @@ impl Job {
         let stdout = Reader::start(stdout, self.output_limit, self.transcript);
         let stderr = stderr.map(|pipe| Reader::start(pipe, self.output_limit, None));
 
-        let exit =
-            child.finish(deadline, self.cancelled.as_deref()).map_or(Exit::TimedOut, Exit::from);
+        let exit = child.finish(deadline, is_cancelled).map_or(Exit::TimedOut, Exit::from);
         drop(shutdown::postpone());
         let grace = Deadline::after(PIPE_GRACE);
         let stderr = stderr.map(|reader| reader.finish(grace)).unwrap_or_default();
@@ -217,10 +232,16 @@ impl Job {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(&self.dir).stdin(Stdio::null());
-        for name in withheld_variables() {
+        let is_gate = self.transcript.is_some();
+        for name in withheld_variables().filter(|name| !is_gate || !FORCED_COLOUR.contains(name)) {
             command.env_remove(name);
         }
-        command.env("NO_COLOR", "1").envs(self.env.iter().map(|(name, value)| (name, value)));
+        if !is_gate {
+            command.env("NO_COLOR", "1");
+        } else if added_by_git().is_some() {
+            command.env_remove("GIT_EXEC_PATH");
+        }
+        command.envs(self.env.iter().map(|(name, value)| (name, value)));
         command
     }
 }

@@ -1,11 +1,10 @@
 //! Owns process trees on Unix: a group for each child, and on Linux the orphans that leave it.
 
-use std::io;
+use std::io::{self, PipeReader};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::Duration;
 
@@ -14,10 +13,12 @@ use rustix::process::{
 };
 
 use super::watchdog_unix::Watchdog;
+use super::{Cancelled, TEARDOWN};
 use crate::model::Deadline;
 use crate::sys::parallel::locked;
+use crate::sys::shutdown;
 
-static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+static GROUPS: Mutex<Vec<Arc<Group>>> = Mutex::new(Vec::new());
 static DETACHED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 
 /// Between TERM and KILL. Runners such as nextest use it to end tests in groups of their own.
@@ -48,47 +49,73 @@ pub fn shell() -> PathBuf {
     "/bin/sh".into()
 }
 
+struct Group {
+    id: Pid,
+    /// Only a gate is watched from its first moment, and is given time for its teardown.
+    gate: Option<Watchdog>,
+    /// Set by the one Ctrl-C that a gate gets. A second would cut its teardown short.
+    teardown_ends: OnceLock<Deadline>,
+}
+
+impl Group {
+    fn interrupt(&self) -> Option<Deadline> {
+        let watchdog = self.gate.as_ref()?;
+        Some(*self.teardown_ends.get_or_init(|| {
+            watchdog.note_interruption();
+            let _ = kill_process_group(self.id, Signal::INT);
+            shutdown::last_moment().within(TEARDOWN)
+        }))
+    }
+}
+
 pub struct Child {
     process: std::process::Child,
-    watchdog: Option<Watchdog>,
+    group: Arc<Group>,
 }
 
 impl Child {
-    /// One that `is_lasting` is watched from its first moment.
-    pub fn spawn(mut command: Command, is_lasting: bool) -> io::Result<Self> {
+    pub fn spawn(mut command: Command, gate_output: Option<&PipeReader>) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-        let watchdog = is_lasting.then(|| Watchdog::ahead_of(&mut command).ok()).flatten();
+        let gate =
+            gate_output.map(|output| Watchdog::ahead_of(&mut command, output)).transpose()?;
         let process = command.process_group(0).spawn()?;
-        locked(&GROUPS).push(Pid::from_child(&process));
-        Ok(Self { process, watchdog })
+        let id = Pid::from_child(&process);
+        let group = Arc::new(Group { id, gate, teardown_ends: OnceLock::new() });
+        locked(&GROUPS).push(group.clone());
+        Ok(Self { process, group })
     }
 
     /// Waits for the child, or returns `None` at the deadline. Either way its tree is ended.
-    pub fn finish(self, deadline: Deadline, cancelled: Option<&AtomicBool>) -> Option<ExitStatus> {
-        let Self { mut process, mut watchdog } = self;
-        let (id, group) = (process.id(), Pid::from_child(&process));
+    pub fn finish(self, deadline: Deadline, is_cancelled: Cancelled) -> Option<ExitStatus> {
+        let Self { mut process, group } = self;
+        let id = process.id();
         let (sender, exited) = crossbeam_channel::bounded(1);
         thread::spawn(move || sender.send(process.wait()));
         let wait = |deadline: Deadline| exited.recv_deadline(deadline.instant()).ok();
 
+        let mut _watchdog = None;
         let status = wait(deadline.within(WATCHDOG_AFTER)).or_else(|| {
-            if watchdog.is_none() {
-                let _starting = super::starting();
-                watchdog = Watchdog::over(id).ok();
+            if group.gate.is_none() {
+                let starting = super::starting();
+                _watchdog = Watchdog::over(id).ok();
+                drop(starting);
+                return wait(deadline);
             }
-            let Some(cancelled) = cancelled else { return wait(deadline) };
             loop {
                 let status = wait(deadline.within(WATCHDOG_AFTER));
-                if status.is_some() || deadline.has_passed() || cancelled.load(Ordering::Relaxed) {
+                if status.is_some() || deadline.has_passed() || is_cancelled() {
                     return status;
                 }
             }
         });
-        let strays = if status.is_none() { descendants(group) } else { Vec::new() };
-        end(&[group], &strays);
-        drop(watchdog);
-        locked(&GROUPS).retain(|other| *other != group);
+        let strays = if status.is_none() { descendants(group.id) } else { Vec::new() };
+        // The shell may end at Ctrl-C while the runner is still at its teardown.
+        if status.is_none() || group.teardown_ends.get().is_some() {
+            tear_down(std::slice::from_ref(&group));
+        }
+        end(&[group.id], &strays);
+        locked(&GROUPS).retain(|other| other.id != group.id);
         status?.ok()
     }
 }
@@ -103,7 +130,16 @@ pub fn detach(mut command: Command) -> io::Result<u32> {
 
 pub fn end_all() {
     let groups = locked(&GROUPS).clone();
-    end(&groups, &descendants(rustix::process::getpid()));
+    tear_down(&groups);
+    let ids: Vec<_> = groups.iter().map(|group| group.id).collect();
+    end(&ids, &descendants(rustix::process::getpid()));
+}
+
+fn tear_down(groups: &[Arc<Group>]) {
+    let gates: Vec<_> = groups.iter().filter_map(|it| Some((it.id, it.interrupt()?))).collect();
+    while gates.iter().any(|(id, deadline)| has_members(*id) && !deadline.has_passed()) {
+        thread::sleep(Duration::from_millis(5));
+    }
 }
 
 fn end(groups: &[Pid], strays: &[Pid]) {

@@ -5,7 +5,6 @@ use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
@@ -15,6 +14,7 @@ use windows_sys::Win32::System::Threading::{
     CREATE_NO_WINDOW, GetCurrentProcess, SetPriorityClass,
 };
 
+use super::Cancelled;
 use crate::model::Deadline;
 
 /// The shell of Git for Windows, which is not on `PATH`. The one in `bin` adds its own programs.
@@ -37,20 +37,15 @@ pub fn lower_priority() {
 pub struct Child(Box<dyn ChildWrapper>);
 
 impl Child {
-    pub fn spawn(command: Command, _is_lasting: bool) -> io::Result<Self> {
+    pub fn spawn(command: Command, _gate_output: Option<&io::PipeReader>) -> io::Result<Self> {
         keep_own_streams();
         // With `KillOnDrop` the system ends the job when editgate ends, however that comes about.
         CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
     }
 
     /// Waits for the child, or returns `None` at the deadline. Either way its tree is ended.
-    pub fn finish(
-        mut self,
-        deadline: Deadline,
-        cancelled: Option<&AtomicBool>,
-    ) -> Option<ExitStatus> {
-        let is_over =
-            || deadline.has_passed() || cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed));
+    pub fn finish(mut self, deadline: Deadline, is_cancelled: Cancelled) -> Option<ExitStatus> {
+        let is_over = || deadline.has_passed() || is_cancelled();
         let status = loop {
             // The inner child, since the job's own wait lasts until every descendant has gone.
             match self.0.inner_mut().try_wait() {

@@ -1,0 +1,34 @@
+//! Keeps the agent from starting a suite beside editgate's own run of it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::latest::Running;
+use super::pipes::TEXT_SOURCES;
+use crate::model::Deadline;
+use crate::plan::tasks;
+use crate::shell::{self, listed};
+
+/// Waits for the gates that are not isolated and share a program with this command. Returns the
+/// name of one that is still running at the deadline.
+pub fn wait_for_suites(
+    root: &Path,
+    command: &str,
+    cwd: &Path,
+    deadline: Deadline,
+) -> Option<String> {
+    let programs = |line: &str, dir: &Path| -> BTreeSet<String> {
+        let steps = tasks::steps_of_line(line, &[], dir, root);
+        let innermost =
+            steps.iter().filter_map(|step| Some(shell::launched(&step.words).pop()?.program));
+        innermost
+            .filter(|it| !listed(TEXT_SOURCES, it) && !listed("test [ true rm mkdir tee sleep", it))
+            .collect()
+    };
+    let is_alike = |running: &Running| {
+        let own = running.suite.as_ref().map(|line| programs(line, &running.dir));
+        own.is_some_and(|own| !own.is_disjoint(&programs(command, cwd)))
+    };
+    let mut alike = Running::all(root).into_iter().filter(is_alike);
+    alike.find(|running| !running.wait_for_end(root, deadline)).map(|running| running.name)
+}

@@ -1,0 +1,67 @@
+//! What is known about running some of a gate's tests without the others. A test that needs an
+//! earlier one fails whenever it runs alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::check::Check;
+use super::outcome::Outcome;
+use crate::plan::Project;
+use crate::state;
+use crate::sys::fs::{digest, path_bytes};
+
+/// The file of each test, by the test's name.
+pub type Tests = BTreeMap<String, String>;
+
+/// One for each gate of a repository.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PartialRuns {
+    /// They failed alone on a tree on which they passed in the whole gate.
+    pub never_alone: Tests,
+    /// They have blocked once by failing alone. They do not again until the whole gate agrees.
+    pub unconfirmed: BTreeSet<String>,
+    /// The lines that took too long to be a short cut.
+    pub too_slow: BTreeSet<String>,
+}
+
+impl PartialRuns {
+    pub fn of(home: &Project, check: &Check) -> Self {
+        state::load(&record(home, check)).unwrap_or_default()
+    }
+
+    /// Also if nothing has changed, so that a record in use is never pruned.
+    pub fn save(&self, home: &Project, check: &Check) {
+        if *self != Self::default() || record(home, check).exists() {
+            let _ = state::save(&record(home, check), self);
+        }
+    }
+
+    pub fn forbids_any(&self, tests: &BTreeSet<String>) -> bool {
+        tests.iter().any(|test| self.never_alone.contains_key(test))
+    }
+
+    /// Whether this test's failure in a partial run may block.
+    pub fn trusts(&self, test: &str) -> bool {
+        !self.unconfirmed.contains(test) && !self.never_alone.contains_key(test)
+    }
+
+    /// The whole gate has run on a tree on which the tests in `failed_alone` did.
+    pub fn learn(&mut self, mut failed_alone: Tests, whole: &Outcome) {
+        match whole {
+            Outcome::Passed { .. } => self.never_alone.append(&mut failed_alone),
+            Outcome::Failed(failure) => {
+                let failed = &failure.results.failed;
+                self.unconfirmed.retain(|test| !failed.contains(test));
+                failed_alone.retain(|test, _| failure.results.complete && !failed.contains(test));
+                self.never_alone.append(&mut failed_alone);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn record(home: &Project, check: &Check) -> PathBuf {
+    state::area("partial-runs").join(digest([path_bytes(home.identity()), check.id.0.as_bytes()]))
+}

@@ -94,7 +94,13 @@ pub fn run() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == "hook") {
         return hook::run();
     }
-    let outcome = match Cli::parse().command {
+    let command = Cli::parse().command;
+    if let Command::Init(_) | Command::Check(_) | Command::PrePush(_) | Command::Uninstall(_) =
+        command
+    {
+        crate::state::outdated::remove(crate::model::Deadline::never());
+    }
+    let outcome = match command {
         Command::Init(args) => init::run(&args),
         Command::Fix(args) => check::fix(&args),
         Command::Check(args) => check::check(&args),

@@ -95,7 +95,7 @@ impl Traces<'_> {
                 record.origin = at_start();
             }
             let theirs =
-                source::read(&file).ok().filter(|text| *text != record.latest && !by_shell);
+                source::read(&file).ok().filter(|text| !record.is_latest(text) && !by_shell);
             let Some(theirs) = theirs else { return (Author::Agent, record.origin) };
             record.absorb(&theirs, |path| self.changes.earlier(path));
             return (Author::AgentInPart, record.origin);
@@ -153,7 +153,7 @@ impl Traces<'_> {
                 let is_as_formatted = || {
                     other
                         .edited(&file)
-                        .is_some_and(|it| source::read(&file).ok() == Some(it.latest))
+                        .is_some_and(|it| source::read(&file).is_ok_and(|text| it.is_latest(&text)))
                 };
                 let is_contested = own_last > Some(theirs)
                     && changed.is_none_or(|at| at > theirs && Some(at) <= own_last)

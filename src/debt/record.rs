@@ -10,6 +10,7 @@ use super::witness;
 use crate::config::Written;
 use crate::model::{CheckId, Deadline};
 use crate::plan::Project;
+use crate::secrets::unfit_to_store;
 use crate::state;
 use crate::state::conversation::Conversation;
 use crate::state::journal::{Act, Moment};
@@ -69,7 +70,7 @@ impl Debt {
         }
         let (earlier, now) =
             (Self::load(root, conversation), Snapshot::take(project, deadline).ok());
-        now.iter().for_each(|now| now.keep_texts(root));
+        now.iter().for_each(|now| now.keep_texts(root, unfit_to_store(project)));
         let has_calls = conversation.journal().iter().any(|step| step.act.roots().contains(root));
         let mut debt = match earlier.is_open || has_calls {
             true => Self { prompt: now, was_interrupted: true, blocked: None, ..earlier },
@@ -87,7 +88,7 @@ impl Debt {
             let _ = state::save(&last_write_path(root, conversation), &at);
         }
         if conversation.turn().began.is_some() && self.base != now {
-            now.iter().for_each(|now| now.keep_texts(root));
+            now.iter().for_each(|now| now.keep_texts(root, unfit_to_store(project)));
             let base = std::mem::replace(&mut self.base, now);
             self.prompt = self.prompt.or(base);
         }

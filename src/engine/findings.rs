@@ -52,9 +52,15 @@ pub fn is_on_edited_line(finding: &Finding, edits: &[Hunk]) -> bool {
     }
 }
 
-/// Names a finding in a way that survives edits to other lines.
+/// Names a finding in a way that survives edits to other lines. It is stored, so it is a digest:
+/// the line may be a secret file's.
 pub fn identity(finding: &Finding, lines: &[&str]) -> String {
-    format!("{} {} {}", finding.tool, gist(finding), line_text(finding, lines))
+    crate::sys::fs::digest([format!(
+        "{} {} {}",
+        finding.tool,
+        gist(finding),
+        line_text(finding, lines)
+    )])
 }
 
 /// Three descriptions of where a finding is that can be equal in both texts: its untouched line,

@@ -1,6 +1,6 @@
 //! After an edit: records what the agent changed, runs the file's tools, and says what is new.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::session::Session;
 use super::{calls, early};
@@ -12,6 +12,7 @@ use crate::engine::{self, Baseline, FileJob, Mode, findings};
 use crate::model::{Change, Earlier, FileEdit, Reply, lines};
 use crate::plan::{Project, source};
 use crate::report;
+use crate::secrets::unfit_to_store;
 use crate::state::edited::{Edited, Origin};
 use crate::state::journal::{Act, Moment};
 use crate::state::{pause, scratch};
@@ -62,7 +63,7 @@ pub fn after_batch(session: &Session) -> Reply {
     for record in session.conversation.take_batch() {
         let Some((project, path)) = session.locate(&record.path) else { continue };
         // A file that was saved again since is left for Stop, which can tell by whom.
-        if source::read(&path).is_ok_and(|text| text == record.latest) {
+        if source::read(&path).is_ok_and(|text| record.is_latest(&text)) {
             work.extend(
                 plan(session, &project, &path, &mut reply).map(|job| (job, (project, record))),
             );
@@ -96,13 +97,16 @@ fn record(session: &Session, project: &Project, path: &Path, edit: &FileEdit) ->
         Earlier::New => Some(Origin::New),
         Earlier::Unknown => undo(&edit.change, &now).as_deref().map(as_saved),
     };
+    let secret = secret_name(project, former).or_else(|| secret_name(project, path));
     let Some(mut record) = session.conversation.edited(former) else {
-        let at_start =
-            || Origin::Snapshot(former.strip_prefix(&project.root).unwrap_or(former).to_owned());
-        return Edited::new(path, before.unwrap_or_else(at_start), now);
+        let at_start = || Origin::Snapshot(relative(project, former));
+        return Edited { secret, ..Edited::new(path, before.unwrap_or_else(at_start), now) };
     };
     match before {
-        Some(Origin::Text(before)) if !lines::changes(&record.latest, &before).is_empty() => {
+        Some(Origin::Text(before))
+            if !record.is_latest(&before)
+                && !lines::changes(&record.latest, &before).is_empty() =>
+        {
             let journal = session.conversation.journal();
             let commands = commands::in_journal(&journal, &project.root);
             if !commands.iter().any(|command| command.end > record.at && command.names(path)) {
@@ -111,7 +115,17 @@ fn record(session: &Session, project: &Project, path: &Path, edit: &FileEdit) ->
         }
         _ => {}
     }
-    Edited { path: path.to_owned(), latest: now, at: Moment::now(), late: false, ..record }
+    let secret = record.secret.or(secret);
+    Edited { path: path.to_owned(), latest: now, at: Moment::now(), late: false, secret, ..record }
+}
+
+/// The value for `Edited::secret`.
+pub fn secret_name(project: &Project, path: &Path) -> Option<PathBuf> {
+    unfit_to_store(project)(path).then(|| relative(project, path))
+}
+
+fn relative(project: &Project, path: &Path) -> PathBuf {
+    path.strip_prefix(&project.root).unwrap_or(path).to_owned()
 }
 
 /// The text before these replacements, if there is only one that it can have been.

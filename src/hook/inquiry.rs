@@ -12,6 +12,7 @@ use crate::debt::{Author, Owed, skipped};
 use crate::engine::Mode;
 use crate::model::{Deadline, Earlier};
 use crate::plan::Project;
+use crate::secrets::unfit_to_store;
 use crate::state::conversation::Conversation;
 use crate::state::journal::Moment;
 use crate::state::turn::Turn;
@@ -59,6 +60,7 @@ impl Inquiry {
     ) -> Subject<'_> {
         let (owed, root) = (&self.owed, &self.project.root);
         let (mut files, mut others, mut origins) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let mut is_secret = unfit_to_store(&self.project);
         for file in &owed.authored {
             let path = root.join(&file.path);
             let mode = match file.author {
@@ -74,6 +76,8 @@ impl Inquiry {
                 Author::Unknown | Author::AnotherConversation | Author::Git => continue,
             };
             match mode.filter(|_| path.is_file()) {
+                // A rewrite would be recorded with the file's text.
+                Some(Mode::Fix) if is_secret(&path) => files.push((path.clone(), Mode::Check)),
                 Some(mode) => files.push((path.clone(), mode)),
                 None => others.push(path.clone()),
             }

@@ -55,6 +55,10 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
         reply.for_agent.extend(early::take_findings(&session));
         early::start_if_wanted(&session);
     }
+    if matches!(request.event, Event::Prompt { .. } | Event::Stop(_)) {
+        let time = std::time::Duration::from_secs(1).min(deadline.remaining() / 2);
+        crate::state::outdated::remove(Deadline::after(time));
+    }
     Ok(within_limits(reply))
 }
 

@@ -144,7 +144,7 @@ fn keep_text(session: &Session, path: &Path) -> Option<()> {
         .any(|step| matches!(&step.act, Act::Edit { path: other, .. } if *other == path));
     let record = match session.conversation.edited(&path) {
         _ if is_by_command => return None,
-        Some(record) if record.latest == text => return None,
+        Some(record) if record.is_latest(&text) => return None,
         Some(mut record) => {
             record.absorb(&text, |path| -> Earlier { edit::at_start(session, &project, path) });
             Edited { latest: text, ..record }
@@ -152,7 +152,8 @@ fn keep_text(session: &Session, path: &Path) -> Option<()> {
         None if is_edited => return None,
         None => Edited::new(&path, Origin::Text(text.clone()), text),
     };
-    session.conversation.save_edited(&record);
+    let secret = record.secret.or_else(|| edit::secret_name(&project, &path));
+    session.conversation.save_edited(&Edited { secret, ..record });
     Some(())
 }
 

@@ -1,6 +1,6 @@
 //! Which files hold secrets: by name, by content, or because a configuration says so.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use crate::config::Patterns;
@@ -166,6 +166,18 @@ impl SecretFiles {
         !is_named(path, KEY_OR_CERTIFICATE_FILES)
             || any_matches(&self.added, path)
             || !content(path).is_some_and(is_public)
+    }
+}
+
+/// Says of a resolved path whether its text must not be stored. A telling name is enough, since what
+/// is a certificate now may have been a key.
+pub fn unfit_to_store(project: &Project) -> impl FnMut(&Path) -> bool {
+    let mut by_folder = HashMap::new();
+    move |path| {
+        let dir = path.parent().unwrap_or(path);
+        let files =
+            by_folder.entry(dir.to_owned()).or_insert_with(|| SecretFiles::at(project, dir));
+        files.matches_name(path) || files.is_secret(path)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a conversation knows about a file that it edited since its last verdict.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -9,11 +10,14 @@ use super::journal::Moment;
 use crate::model::{Earlier, lines};
 use crate::sys::fs::{digest, path_bytes, write_transient};
 
+/// Starts a digest that stands for a text. No source file holds it.
+const DIGEST_MARK: char = '\0';
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edited {
     pub path: PathBuf,
     pub origin: Origin,
-    /// The text as the last edit and its formatting left it.
+    /// The text as the last edit and its formatting left it. Compare it with `is_latest`.
     pub latest: String,
     /// Of the first edit, and of the last.
     pub began: Moment,
@@ -24,17 +28,40 @@ pub struct Edited {
     pub waiting: bool,
     /// A linter was too slow for the edit, and is left to the background.
     pub late: bool,
+    /// For a secret file, its first path in the work tree. Its texts are stored only as digests.
+    pub secret: Option<PathBuf>,
 }
 
 impl Edited {
     pub fn new(path: &Path, origin: Origin, latest: String) -> Self {
         let (path, at) = (path.to_owned(), Moment::now());
-        Self { path, origin, latest, began: at, at, told: Vec::new(), waiting: false, late: false }
+        let (told, secret) = (Vec::new(), None);
+        Self { path, origin, latest, began: at, at, told, waiting: false, late: false, secret }
+    }
+
+    pub fn is_latest(&self, text: &str) -> bool {
+        match self.latest.strip_prefix(DIGEST_MARK) {
+            Some(latest) => latest == digest([text]),
+            None => self.latest == text,
+        }
+    }
+
+    fn as_stored(&self) -> Cow<'_, Self> {
+        let Some(name) = &self.secret else { return Cow::Borrowed(self) };
+        let mut stored = self.clone();
+        if let Origin::Text(text) = &self.origin {
+            stored.origin = Origin::Withheld { path: name.clone(), digest: digest([text]) };
+        }
+        if !self.latest.starts_with(DIGEST_MARK) {
+            stored.latest = format!("{DIGEST_MARK}{}", digest([&self.latest]));
+        }
+        Cow::Owned(stored)
     }
 
     /// Takes into `origin` what someone else changed since the last edit, so that it stays theirs.
     pub fn absorb(&mut self, theirs: &str, at_start: impl FnOnce(&Path) -> Earlier) {
         let origin = match self.origin.resolve(at_start) {
+            _ if self.latest.starts_with(DIGEST_MARK) => return self.origin = Origin::Unknown,
             Earlier::New => String::new(),
             Earlier::Text(text) => text,
             Earlier::Unknown => return self.origin = Origin::Unknown,
@@ -52,6 +79,11 @@ pub enum Origin {
     Unknown,
     /// The client did not say, so it is as this path was when the turn began.
     Snapshot(PathBuf),
+    /// A secret file's text. It is known only if git has a text with this digest for the path.
+    Withheld {
+        path: PathBuf,
+        digest: String,
+    },
 }
 
 impl Origin {
@@ -61,6 +93,10 @@ impl Origin {
             Self::Text(text) => Earlier::Text(text.clone()),
             Self::Unknown => Earlier::Unknown,
             Self::Snapshot(path) => at_start(path),
+            Self::Withheld { path, digest: wanted } => match at_start(path) {
+                Earlier::Text(text) if digest([&text]) == *wanted => Earlier::Text(text),
+                _ => Earlier::Unknown,
+            },
         }
     }
 }
@@ -77,7 +113,7 @@ impl From<Earlier> for Origin {
 
 impl Conversation {
     fn edited_path(&self, path: &Path) -> PathBuf {
-        self.dir.join("files").join(digest([path_bytes(path)]))
+        self.dir.join("edits").join(digest([path_bytes(path)]))
     }
 
     pub fn edited(&self, path: &Path) -> Option<Edited> {
@@ -85,6 +121,7 @@ impl Conversation {
     }
 
     pub fn save_edited(&self, edited: &Edited) {
+        let edited = &*edited.as_stored();
         let save =
             || write_transient(&self.edited_path(&edited.path), &serde_json::to_vec(edited)?);
         // Small records are left to the daily pruning, so that an edit does not pay for counting.
@@ -113,7 +150,7 @@ impl Conversation {
 
     /// In the order of their last edits.
     pub fn all_edited(&self) -> Vec<Edited> {
-        let mut all: Vec<Edited> = super::load_all(&self.dir.join("files"));
+        let mut all: Vec<Edited> = super::load_all(&self.dir.join("edits"));
         all.sort_by_key(|edited| edited.at);
         all
     }

@@ -163,7 +163,7 @@ impl Conversation {
     /// Everything so far has had its verdict.
     pub fn close_journal(&self) {
         let _ = std::fs::rename(self.dir.join("journal"), self.dir.join("journal.judged"));
-        for records in ["files", "covered"] {
+        for records in ["edits", "covered"] {
             let _ = std::fs::remove_dir_all(self.dir.join(records));
         }
     }

@@ -6,6 +6,7 @@ pub mod conversation;
 pub mod edited;
 pub mod journal;
 pub mod log;
+pub mod outdated;
 pub mod pause;
 pub mod prune;
 pub mod scratch;

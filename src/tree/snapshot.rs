@@ -76,8 +76,8 @@ impl Snapshot {
     }
 
     /// Stores the text of the differing files, so that `earlier` can give it after they change.
-    pub fn keep_texts(&self, root: &Path) {
-        texts::keep(root, self.hashed());
+    pub fn keep_texts(&self, root: &Path, is_secret: impl FnMut(&Path) -> bool) {
+        texts::keep(root, self.hashed(), is_secret);
     }
 
     /// The differing files that are known by content, with their ids.

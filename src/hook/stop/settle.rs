@@ -10,6 +10,7 @@ use crate::hook::early;
 use crate::hook::inquiry::Inquiry;
 use crate::hook::session::Session;
 use crate::model::{CheckId, Status, Stop};
+use crate::secrets::unfit_to_store;
 use crate::state::journal::Act;
 use crate::state::turn::Turn;
 
@@ -21,7 +22,7 @@ pub fn keep_owing(trees: Vec<Judged>, is_block: bool) {
         let mut debt = Debt { unsettled, is_open: true, ..owed.debt };
         if let Some(now) = tree.after.filter(|_| is_block) {
             let (_, failed) = debt.blocked.get_or_insert_with(|| {
-                now.keep_texts(&project.root);
+                now.keep_texts(&project.root, unfit_to_store(&project));
                 (now, None)
             });
             for failure in

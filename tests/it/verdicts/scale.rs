@@ -57,7 +57,7 @@ fn questions_beside_a_growing_file_do_not_take_the_state_past_its_size() {
     project.prompt();
     project.stop();
     // Stands for the texts of many earlier questions.
-    let texts = project.state.join("v1/texts");
+    let texts = project.state.join("v1/earlier-texts");
     fs::create_dir_all(&texts).unwrap();
     File::create(texts.join("earlier")).unwrap().set_len(STATED_SIZE - (9 << 20)).unwrap();
 

@@ -6,7 +6,7 @@ use super::shell::own_arguments;
 use crate::config::Excuses;
 use crate::debt::Owed;
 use crate::model::text::{clip, one_line};
-use crate::model::{ShellCall, Verdict};
+use crate::model::{ShellCall, Verdict, credentials};
 use crate::shell::TypedWord;
 use crate::state::turn::{Excuse, Turn};
 
@@ -61,5 +61,5 @@ fn reason_in(call: &ShellCall) -> Option<String> {
     let [command, words @ ..] = &arguments[..] else { return None };
     let is_request =
         command == "excuse" && words.first().is_some_and(|word| !word.starts_with('-'));
-    is_request.then(|| clip(&one_line(&words.join(" ")), 600).into_owned())
+    is_request.then(|| clip(&one_line(&credentials::hide(&words.join(" "), 600)), 600).into_owned())
 }

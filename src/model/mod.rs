@@ -1,5 +1,6 @@
 //! Types that every layer shares. Nothing here does I/O.
 
+pub mod credentials;
 mod deadline;
 mod event;
 pub mod lines;

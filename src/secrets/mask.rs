@@ -6,11 +6,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::files::{SecretFiles, content};
+use crate::model::credentials::{HIDDEN, is_ordinary, is_telling};
 use crate::plan::Project;
-use crate::shell::listed;
 use crate::sys::fs::{self, upward};
-
-const HIDDEN: &str = "[masked]";
 
 /// A shorter value is masked only under a telling name, and only as a whole word.
 const DISTINCTIVE_LENGTH: usize = 8;
@@ -18,13 +16,6 @@ const DISTINCTIVE_LENGTH: usize = 8;
 /// The lengths between which a piece of a shortened value is recognised.
 const FRAGMENT_LENGTH: usize = 10;
 const FRAGMENT_LIMIT: usize = 256;
-
-/// A variable is named for a secret if one of its words ends in one of these.
-const TELLING_ENDS: &str = "key keys secret secrets token tokens pass password passwd passphrase \
-    pwd pw credential credentials auth authorization private salt dsn hook cookie";
-/// Unless its last word is one of these, as in `PRIVATE_KEY_PATH`.
-const DESCRIBING_ENDS: &str = "path file dir name user username host domain region realm provider \
-    backend model type mode method algorithm";
 
 /// Stand-ins for a password that are also everyday words in a tool's output.
 const STAND_INS: &str = "true false null none test testing password secret admin root user \
@@ -195,25 +186,6 @@ fn is_trivial(value: &str, telling: bool) -> bool {
     // Names, paths and addresses are words with a few kinds of marks between them.
     let mut words = value.split(|c: char| "_-./\\:@, ~".contains(c));
     value.len() < DISTINCTIVE_LENGTH || is_number || words.all(is_ordinary)
-}
-
-/// Random text is long, or changes often between digits, small letters and capitals.
-fn is_ordinary(word: &str) -> bool {
-    let changes = |pair: &&[u8]| {
-        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-            || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
-    };
-    let changes = word.as_bytes().windows(2).filter(changes).count();
-    word.chars().all(char::is_alphanumeric)
-        && (word.len() < 6 || changes < 2 || changes * 4 < word.len())
-        && word.len() < if word.contains(|c: char| c.is_ascii_digit()) { 16 } else { 24 }
-}
-
-fn is_telling(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let words = || name.split(|c: char| !c.is_ascii_alphabetic()).filter(|it| !it.is_empty());
-    words().any(|word| TELLING_ENDS.split(' ').any(|end| word.ends_with(end)))
-        && !words().next_back().is_some_and(|last| listed(DESCRIBING_ENDS, last))
 }
 
 fn is_base64(byte: u8) -> bool {

@@ -1,6 +1,5 @@
 //! The JSON Lines log of what ran: appending to it, rotating it and reading it back.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
@@ -9,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Deadline;
+use crate::model::{Deadline, credentials};
 use crate::sys::fs::open_private;
 use crate::sys::lock;
 
@@ -18,7 +17,7 @@ const FILE_LIMIT: u64 = 4 << 20;
 const OLDER_FILES: usize = 3;
 const SUBJECT_LIMIT: usize = 2000;
 
-/// One thing that happened. Its text is already free of secrets.
+/// One thing that happened. The values of secret files are already masked in its text.
 pub struct Entry<'a> {
     pub kind: Kind,
     pub root: &'a Path,
@@ -64,8 +63,8 @@ pub fn record(entry: &Entry) {
         time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
         kind: entry.kind,
         root: entry.root.to_string_lossy().into_owned(),
-        name: bounded(entry.name).into_owned(),
-        subject: bounded(entry.subject).into_owned(),
+        name: fit_to_keep(entry.name),
+        subject: fit_to_keep(entry.subject),
         outcome: entry.outcome.to_owned(),
         ms: entry.elapsed.map(|elapsed| elapsed.as_millis() as u64),
     };
@@ -74,10 +73,12 @@ pub fn record(entry: &Entry) {
     }
 }
 
-fn bounded(text: &str) -> Cow<'_, str> {
+/// Masked before it is cut, since half a credential may not be recognised.
+fn fit_to_keep(text: &str) -> String {
+    let text = credentials::hide(text, 4 * SUBJECT_LIMIT);
     match text.char_indices().nth(SUBJECT_LIMIT) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
     }
 }
 
@@ -155,5 +156,6 @@ fn parse(line: &[u8]) -> Option<Line> {
         serde_json::from_str(&text[text.rfind(r#"{"version":"#)?..]).ok()
     };
     let line: Line = serde_json::from_slice(line).ok().or_else(after_torn)?;
-    (line.version == VERSION).then_some(line)
+    // Earlier releases logged credentials as they were typed.
+    (line.version == VERSION).then(|| Line { subject: fit_to_keep(&line.subject), ..line })
 }

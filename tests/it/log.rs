@@ -260,3 +260,93 @@ Since ",
     assert_eq!((&stats["slowest_gate"], &stats["blocks"]), (&json!("e2e"), &json!(1)));
     assert_eq!(project.run(&["log", "--stats", "--follow"]).code, 2);
 }
+
+/// In each, `§` stands for the credential.
+const WITH_CREDENTIALS: &str = r#"
+API_KEY=§ make
+export DB_PASSWORD="two § words"; make
+env PGPASSWORD='§' psql
+docker run -e "SECRET=a §" image
+$env:API_TOKEN = "§"
+$password='§'
+setx API_KEY §
+aws configure set aws_secret_access_key §
+npm config set //registry.example/:_authToken=§
+tool --password=§ --verbose
+tool --token § run
+tool --client-secret '§'
+java -Dspring.datasource.password=§ -jar a.jar
+curl -u app:§ https://example.com
+curl -sSu 'app:§' https://example.com
+curl --user=§: https://example.com
+curl -b 'session=§' https://example.com
+mysql -uroot -p§ shop
+mysql -p'§' shop
+sshpass -p § ssh host
+docker login -u app -p § registry.example
+redis-cli -a § ping
+echo § | docker login --password-stdin
+printf '%s' "§" | sudo -S true
+gh secret set DEPLOY --body §
+psql postgres://app:§@db/shop
+psql "postgres://app:a@§@db/shop"
+psql postgres://app:a/§@db/shop
+redis-cli -u redis://:§@cache
+DB='app:§@tcp(db:3306)/shop' make
+git clone https://§@example.com/a.git
+curl 'https://example.com/?page=2&access_token=§&x=1'
+sqlcmd "Server=db;User Id=app;Password=§;"
+curl -H "Authorization: Bearer §" example.com
+curl -H 'authorization:Basic §' example.com
+curl -H 'X-Api-Key: §' example.com
+http example.com X-Api-Key:§
+curl -H "Cookie: theme=dark; session=§" example.com
+curl -d '{"user":"app","password":"§"}' example.com
+curl -d "{\"apiKey\": \"a §\"}" example.com
+python -c "connect(password='§')"
+psql -c "ALTER USER app PASSWORD '§'"
+echo "password: §" > settings.yml
+deploy ghp_§4Xq9Lm2Vb7Kd8Rt5Yw3
+deploy eyJhbGciOiJIUzI1NiJ9.§.c2ln
+curl https://hooks.slack.com/services/T0/B0/§
+printf -- '-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----'"#;
+
+const WITHOUT_CREDENTIALS: &str = r#"pytest tests/test_auth.py::test_token -k password
+git commit -m "token: renew it before it ends"
+grep -rn "password" src/auth.py:12 && grep token= -r src
+sort --key=2 names && mkdir -p out && cp -p a b
+docker run -u 1000:1000 -p 5432:5432 -v $PWD:/app mysql:8
+npm run token:refresh
+API_KEY=$API_KEY TOKEN="${TOKEN}" SECRET=$(pass show a) USE_AUTH=true make
+curl -H "Authorization: Bearer $TOKEN" http://localhost:3000/@scope/name
+git clone ssh://git@example.com/a.git && git log --author=jane
+tool --token-file token.txt --no-password run --private-key ~/.ssh/work
+mysql -u root -p shop
+python -c "print(sorted(a, key=len), token == other)""#;
+
+#[test]
+fn credentials_in_a_command_are_masked_and_ordinary_commands_are_not() {
+    let project = Sandbox::new().with_config("");
+    let typed: Vec<_> = WITH_CREDENTIALS.trim().lines().collect();
+    typed.iter().for_each(|line| ran(&project, &line.replace('§', "opensesame")));
+    WITHOUT_CREDENTIALS.lines().for_each(|line| ran(&project, line));
+    // The cut falls between the password and the `@` that shows it to be one.
+    ran(&project, &format!("{} postgres://app:opensesame-{}@db", "x".repeat(1970), "y".repeat(40)));
+
+    let stored = std::fs::read_to_string(file(&project, "log.jsonl")).unwrap();
+    let leaks: Vec<_> = stored.lines().filter(|line| line.contains("opensesame")).collect();
+    assert_eq!(leaks, [""; 0]);
+    let logged = entries(&project, &["--since", "1h"]);
+    let logged: Vec<_> = logged.iter().map(|entry| entry["subject"].as_str().unwrap()).collect();
+    let lost = WITHOUT_CREDENTIALS.lines().filter(|line| !logged.contains(line));
+    assert_eq!(lost.collect::<Vec<_>>(), [""; 0], "{logged:#?}");
+}
+
+#[test]
+fn credentials_that_an_earlier_release_logged_are_not_shown() {
+    let project = Sandbox::new().with_config("");
+    ran(&project, "make");
+    let entry = std::fs::read_to_string(file(&project, "log.jsonl")).unwrap();
+    append(&project, &entry.replace("\"make\"", "\"TOKEN=abc psql postgres://app:pw@db/x\""));
+    assert_eq!(subjects(&project), ["make", "TOKEN=[masked] psql postgres://app:[masked]@db/x"]);
+}

@@ -1,5 +1,7 @@
 //! The operating system and git. Nothing here knows about configuration, tools or agents.
 
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod attributes;
 pub mod desktop;
 pub mod fs;
 pub mod git;

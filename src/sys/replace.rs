@@ -33,6 +33,8 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
 
     let _whole = shutdown::postpone();
     let mut file = create_like(spare, &metadata)?;
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    super::attributes::copy(&File::open(path)?, &file)?;
     file.set_permissions(metadata.permissions())?;
     file.write_all(new)?;
     drop(file);
@@ -41,7 +43,7 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
         return Ok(Replaced::Outdated);
     }
     if exchange(spare, path).is_err() {
-        return rename_when_free(path, expected, || fs::rename(spare, path));
+        return rename_when_free(path, expected, || rename_over(spare, path));
     }
     // The old file is now at `spare`, where a save that landed after the comparison shows.
     if is_settled_at(spare, expected) {
@@ -76,6 +78,33 @@ fn create_like(path: &Path, _: &fs::Metadata) -> io::Result<File> {
     File::create_new(path)
 }
 
+#[cfg(not(windows))]
+fn rename_over(spare: &Path, path: &Path) -> io::Result<()> {
+    fs::rename(spare, path)
+}
+
+/// Unlike a rename, this keeps the file's access list, attributes and other streams.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn rename_over(spare: &Path, path: &Path) -> io::Result<()> {
+    use std::os::windows::ffi::OsStrExt;
+    use std::ptr::null;
+
+    use windows_sys::Win32::Storage::FileSystem::ReplaceFileW;
+    // The canonical form has no limit on its length.
+    let wide = |path: &Path| {
+        path.canonicalize().map(|it| Vec::from_iter(it.as_os_str().encode_wide().chain([0])))
+    };
+    let (old, new) = (wide(path)?, wide(spare)?);
+    // SAFETY: both names end in a zero and outlive the call, and the other pointers may be null.
+    if unsafe { ReplaceFileW(old.as_ptr(), new.as_ptr(), null(), 0, null(), null()) } != 0 {
+        return Ok(());
+    }
+    let error = io::Error::last_os_error();
+    // It can fail halfway, with the old file gone and the new one still under the spare name.
+    if path.exists() { Err(error) } else { fs::rename(spare, path) }
+}
+
 /// On Windows and its shares, a scanner or an indexer that is reading the file prevents a rename.
 fn rename_when_free(
     path: &Path,
@@ -83,8 +112,8 @@ fn rename_when_free(
     mut rename: impl FnMut() -> io::Result<()>,
 ) -> io::Result<Replaced> {
     let is_held = |error: &io::Error| {
-        // Access denied, and a sharing or a lock violation.
-        let on_windows = cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32 | 33));
+        // Access denied, a sharing or a lock violation, and a file that cannot be removed.
+        let on_windows = cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32 | 33 | 1175));
         on_windows || error.kind() == io::ErrorKind::ResourceBusy
     };
     let mut pauses = PAUSES.into_iter().map(Duration::from_millis);

@@ -72,7 +72,9 @@ fn run_tools(runs: &FileRuns, original: String, eager: bool, report: &mut FileRe
             text.clone_from(&settled.text);
         }
         let (tools, after) = (settled.changed_by.clone(), settled.text.clone());
-        report.fix = Some(Fix { tools, before: original, after, written });
+        let mut fixers = job.plan.fixers.iter().filter(|tool| tools.contains(&tool.name));
+        let is_by_formatters = fixers.all(|tool| fixing::only_lays_out(&tool.spec));
+        report.fix = Some(Fix { tools, is_by_formatters, before: original, after, written });
     }
     if let [.., _, _] = &settled.rivals[..] {
         let (rivals, name) = (settled.rivals.join(" and "), &job.name);

@@ -4,7 +4,7 @@ use super::chain;
 use super::job::Mode;
 use super::partial::{self, Fixer, Narrowed, imports};
 use super::runs::{FileRuns, RunResult};
-use crate::catalog::{self, Role};
+use crate::catalog::{self, Role, ToolSpec};
 use crate::config::{Lines, LintFixes};
 use crate::model::Earlier;
 use crate::plan::Tool;
@@ -94,6 +94,10 @@ fn take_turn(runs: &FileRuns, tool: &Tool, text: &str) -> (Option<String>, Fixer
     (new, FixerTurn { input: text.to_owned(), result, has_say, changed, is_partial })
 }
 
+pub fn only_lays_out(spec: &ToolSpec) -> bool {
+    spec.role == Role::Formatter && spec.report_command.0.is_empty()
+}
+
 /// What may be taken from `whole`, which `run` makes of `text`.
 pub fn narrow(
     runs: &FileRuns,
@@ -113,7 +117,7 @@ pub fn narrow(
     let language = catalog::language_by_name(&job.plan.path)
         .or_else(|| catalog::language_by_shebang(text.lines().next()?));
     let fixer = Fixer {
-        only_lays_out: spec.role == Role::Formatter && spec.report_command.0.is_empty(),
+        only_lays_out: only_lays_out(spec),
         lints: matches!(spec.role, Role::Linter | Role::Rewriter),
         is_free_form: language.is_some_and(|language| language.free_form),
         run: &|other| run(other).ok().map(|revision| revision.text),

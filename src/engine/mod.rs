@@ -22,6 +22,7 @@ pub mod worker;
 use std::ffi::OsString;
 
 pub use job::{Baseline, FileJob, Mode};
+pub use partial::beyond_layout;
 
 use crate::model::{Deadline, FileReport, Finding, Trouble};
 use crate::plan::{FilePlan, Tool};

@@ -18,6 +18,7 @@ use std::collections::HashSet;
 pub use piece::Fixer;
 use piece::{Piece, PieceKind};
 
+use crate::model::Fix;
 use crate::model::lines::{self, Hunk};
 
 /// A piece that changes more lines than this, besides the agent's, is the file's and not the edit's.
@@ -75,6 +76,19 @@ pub fn layout_only(fixer: &Fixer, baseline: &str, text: &str, whole: &str) -> Na
         Narrowed::Withheld => Narrowed::Untouched,
         narrowed => narrowed,
     }
+}
+
+/// The old and the new lines of each place in which a fix changes more than layout.
+pub fn beyond_layout(fix: &Fix) -> Vec<(String, String)> {
+    let only_lays_out = fix.is_by_formatters;
+    let fixer = Fixer { only_lays_out, lints: false, is_free_form: true, run: &|_| None };
+    let differ = |old: &str, new: &str| fixer.substance(old).ne(fixer.substance(new));
+    // Words that only move to another line can fall into different pieces.
+    if !differ(&fix.before, &fix.after) {
+        return Vec::new();
+    }
+    let pieces = fixer.pieces(&fix.before, &fix.after).into_iter();
+    pieces.filter(|it| differ(&it.old, &it.new)).map(|it| (it.old, it.new)).collect()
 }
 
 /// Takes pieces until none is left to take, so that a later check finds nothing more to do.

@@ -49,6 +49,8 @@ impl FileReport {
 #[derive(Debug)]
 pub struct Fix {
     pub tools: Vec<String>,
+    /// Each of them only lays out, so any punctuation that changed is layout too.
+    pub is_by_formatters: bool,
     pub before: String,
     pub after: String,
     pub written: bool,

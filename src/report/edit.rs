@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::finding_line;
+use crate::engine;
 use crate::model::lines::{self, Hunk};
-use crate::model::text::{list, one_line};
+use crate::model::text::{clip, list, one_line};
 use crate::model::{FileReport, Fix};
 use crate::sys::fs::relative;
 
@@ -26,6 +27,29 @@ pub fn notes(files: &[FileReport], root: &Path) -> Vec<String> {
         .collect();
     let notes = [list(&fixes, 2 * LINES_BUDGET), list(&findings, FINDINGS_BUDGET)];
     notes.into_iter().filter(|note| !note.is_empty()).collect()
+}
+
+/// One line for each file in which a written fix changed more than layout.
+pub fn rewrites(files: &[FileReport], root: &Path) -> Vec<String> {
+    let quote = |lines: &str| {
+        let words: Vec<_> = lines.split_whitespace().collect();
+        one_line(&clip(&words.join(" "), 100))
+    };
+    let change = |(old, new): &(String, String)| match (quote(old), quote(new)) {
+        (old, new) if new.is_empty() => format!("removed `{old}`"),
+        (old, new) if old.is_empty() => format!("added `{new}`"),
+        (old, new) => format!("changed `{old}` to `{new}`"),
+    };
+    let line = |file: &FileReport| {
+        let fix = file.fix.as_ref().filter(|fix| fix.written)?;
+        let mut places = engine::beyond_layout(fix);
+        // What is gone is the hardest to notice.
+        places.sort_by_key(|(_, new)| !new.trim().is_empty());
+        let changes = list(&Vec::from_iter(places.iter().map(change)), 400).replace('\n', "; ");
+        let (name, tools) = (one_line(&relative(&file.path, root)), fix.tools.join(" and "));
+        (!places.is_empty()).then(|| format!("{name}: {tools} {changes}"))
+    };
+    files.iter().filter_map(line).collect()
 }
 
 /// The lines as they now read, so that the agent's next edit matches them.

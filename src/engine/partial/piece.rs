@@ -68,7 +68,7 @@ impl Fixer<'_> {
     }
 
     /// The characters that a change of layout leaves as they are.
-    fn substance(&self, text: &str) -> impl Iterator<Item = char> {
+    pub fn substance(&self, text: &str) -> impl Iterator<Item = char> {
         text.chars().filter_map(|c| match c {
             _ if self.only_lays_out => c.is_alphanumeric().then(|| c.to_ascii_lowercase()),
             ',' | ';' | '(' | ')' | '\\' | '\u{feff}' => None,

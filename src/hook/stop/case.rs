@@ -10,7 +10,7 @@ use crate::engine::findings;
 use crate::hook::session::Session;
 use crate::model::text::{clip, count, head, in_a_row, list, one_line, plain};
 use crate::model::{AGENT_TEXT_LIMIT, FileReport, Reply, TroubleKind};
-use crate::report::{failure, finding_line};
+use crate::report::{edit, failure, finding_line};
 use crate::state::blocks::Blocks;
 use crate::sys::fs::relative;
 use crate::weakening::Weakened;
@@ -26,6 +26,8 @@ pub struct Case {
     pub faults: Vec<String>,
     details: Vec<String>,
     pub for_person: Vec<String>,
+    /// The fixes that changed more than layout.
+    rewrites: Vec<String>,
     tests: BTreeSet<String>,
     /// The loosened checks.
     pub seen: BTreeSet<String>,
@@ -57,6 +59,12 @@ impl Case {
     /// Such as ` (test_a, test_b)`, or nothing if no test is known to fail.
     pub fn failing_tests(&self) -> String {
         if self.tests.is_empty() { String::new() } else { format!(" ({})", in_a_row(&self.tests)) }
+    }
+
+    /// For the agent if it is blocked, and otherwise for the person.
+    pub fn rewrites(&self) -> Option<String> {
+        let all = list(&self.rewrites, LIST_BUDGET);
+        (!all.is_empty()).then(|| format!("editgate: fixers changed more than layout:\n{all}"))
     }
 
     /// `first` is where this tree's faults and details begin.
@@ -95,12 +103,13 @@ impl Case {
 
     /// `last_line` comes after all the details.
     pub fn reason(&self, last_line: Option<String>) -> String {
+        let last: Vec<_> = self.rewrites().into_iter().chain(last_line).collect();
         // Each part gets its share, so that no gate's flood pushes another's failure out.
-        let room = AGENT_TEXT_LIMIT - 1_000 - last_line.as_ref().map_or(0, String::len);
+        let room = AGENT_TEXT_LIMIT - 1_000 - last.iter().map(String::len).sum::<usize>();
         let is_crowded = self.details.iter().map(|part| part.len() + 2).sum::<usize>() > room;
         let share = if is_crowded { (room / self.details.len()).saturating_sub(2) } else { room };
         let parts = self.details.iter().map(|part| head(part, share).into_owned());
-        [self.headline()].into_iter().chain(parts).chain(last_line).collect::<Vec<_>>().join("\n\n")
+        [self.headline()].into_iter().chain(parts).chain(last).collect::<Vec<_>>().join("\n\n")
     }
 
     fn add_gates(&mut self, session: &Session, tree: &Judged, budget: usize) {
@@ -169,6 +178,7 @@ impl Case {
                 shown
             });
         }
+        self.rewrites.extend(edit::rewrites(files, root));
         let written = names(files, root, true);
         if !written.is_empty() && !self.faults.is_empty() {
             self.details.push(format!(

@@ -124,6 +124,7 @@ impl<'a> Ruling<'a> {
                 "gave-way"
             }
         };
+        reply.for_person.extend(case.rewrites().filter(|_| reply.verdict.is_none()));
         log::record(&log::Entry {
             kind: log::Kind::Stop,
             root: &session.project.root,

@@ -34,6 +34,9 @@ pub struct ToolSpec {
     pub report_command: CommandLine,
     /// A read-only command over `{files}` that names each file which is not clean.
     pub screen_command: CommandLine,
+    /// For a fixer that overlooks its exclusions: a read-only command that lists the files which it
+    /// takes or, given `{file}`, answers with one of `ignored-patterns`.
+    pub files_command: CommandLine,
     /// More arguments, which go where `{args}` stands, or else at the end.
     pub args: Vec<String>,
     /// The tool reads the text on stdin. Otherwise it is given `{file}`: for a fixer, a copy.

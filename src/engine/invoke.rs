@@ -16,6 +16,7 @@ use crate::plan::Tool;
 use crate::state::log;
 use crate::state::scratch::Scratch;
 use crate::sys::fs;
+use crate::sys::process::Exit;
 
 /// Runs the tool as if `file` held `text`.
 pub fn invoke(
@@ -114,11 +115,49 @@ impl ToolRequest<'_> {
         output::read(Transcript { tool, file, given, input: text, rewrites, output, rewritten })
     }
 
+    /// Asked only once there is a change to make, since it takes another run.
+    fn is_excluded(&self) -> Result<bool, Refusal> {
+        let &Self { tool, file, allowance, .. } = self;
+        let words = &tool.spec.files_command.0;
+        // A person may have given the tool another program.
+        if words.is_empty() || words.first() != tool.spec.command.0.first() {
+            return Ok(false);
+        }
+        let mut arguments = command::arguments(tool, words, &[file], false);
+        if !words.iter().any(|word| word == "{args}") {
+            // Of the options for fixing, it takes only the one that names the settings.
+            let own = arguments.split_off(words.len() - 1);
+            let at = own.iter().position(|it| it.as_encoded_bytes().starts_with(b"--config"));
+            let length = |at: usize| if own[at] == "--config" { 2 } else { 1 };
+            arguments
+                .extend(at.into_iter().flat_map(|at| own[at..].iter().take(length(at))).cloned());
+        }
+        let asked = ToolCommand { tool, arguments, input: None, file: Some(file) };
+        let answer = asked.answer(allowance).map_err(Refusal::Trouble)?.output;
+        let (listed, name) = (answer.stdout.text(), fs::relative(file, &tool.dir));
+        if words.iter().any(|word| word == "{file}") {
+            return Ok(output::is_said(
+                &tool.spec.ignored_patterns,
+                &format!("{listed}{}", answer.stderr.text()),
+            ));
+        }
+        let is_it = |line: &str| {
+            let path =
+                line.trim().trim_matches(['\'', '"']).replace("'\\''", "'").replace('\\', "/");
+            path.trim_start_matches("./") == name
+        };
+        // It fails where the settings name no files, and so exclude none.
+        Ok(answer.exit == Exit::Code(0) && !listed.lines().any(is_it))
+    }
+
     /// Makes any further run that it takes to trust a fixer's text, or to learn its findings.
     fn complete(&self, Reading { revision, follow_up }: Reading) -> ToolResult {
         let &Self { tool, file, text, allowance, .. } = self;
         let check = |text| invoke(tool, file, text, Task::Check, allowance);
         let is_changed = revision.text != text;
+        if is_changed && self.is_excluded()? {
+            return Ok(Revision::clean(text));
+        }
         if tool.spec.repairs_syntax && is_changed && command::only_reports(tool, Task::Check) {
             check(text)?;
         }

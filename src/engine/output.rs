@@ -14,6 +14,7 @@ mod sarif;
 mod transcript;
 
 pub use messages::{failure, findings};
+pub use patterns::is_said;
 use transcript::BYTE_ORDER_MARK;
 pub use transcript::{FollowUp, Reading, Transcript};
 

@@ -147,8 +147,15 @@ impl Tool {
                 self.dir = listed.dir;
             }
             let spec = Arc::make_mut(&mut self.spec);
-            let ToolSpec { command, check_command, report_command, screen_command, .. } = spec;
-            for words in [command, check_command, report_command, screen_command] {
+            let ToolSpec {
+                command,
+                check_command,
+                report_command,
+                screen_command,
+                files_command,
+                ..
+            } = spec;
+            for words in [command, check_command, report_command, screen_command, files_command] {
                 if !words.0.is_empty() {
                     words.0.splice(..0, listed.launcher.command.iter().map(|it| (*it).to_owned()));
                 }

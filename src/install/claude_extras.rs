@@ -6,6 +6,7 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::finder::FOLDER;
 use super::handlers::SettingsFile;
 use super::needs::WiringNeeds;
 use crate::agent::{BLOCK_CAP_VARIABLE, deny_rule};
@@ -38,7 +39,10 @@ pub fn set(file: &SettingsFile, settings: &mut Value, needs: Option<&WiringNeeds
     let was_added: Vec<Value> =
         records.chain(file.value[RECORD].as_array().cloned()).flatten().collect();
     let patterns = needs.iter().filter(|_| !is_sandboxed(file)).flat_map(|needs| &needs.secrets);
-    let wanted: Vec<Value> = patterns.map(|pattern| deny_rule(pattern).into()).collect();
+    let mut wanted: Vec<Value> = patterns.map(|pattern| deny_rule(pattern).into()).collect();
+    // Hooks run this folder's script outside the sandbox, which protects only the client's own files.
+    let is_confined = needs.is_some() && is_sandboxed(file);
+    wanted.extend(is_confined.then(|| format!("Edit({FOLDER}/**)").into()));
     let mut added = set_rules(settings, &wanted, &was_added);
 
     let variable = json!(BLOCK_CAP_VARIABLE);

@@ -259,6 +259,16 @@ fn deny_rules_follow_the_configuration_and_the_persons_own_stay() {
 }
 
 #[test]
+fn a_sandbox_is_kept_from_writing_the_script_that_hooks_run_outside_it() {
+    let project = Sandbox::new().with_config(CONFIG);
+    project.write(SETTINGS, r#"{"sandbox": {"enabled": true}}"#);
+    succeeds(&project, "init");
+    assert_eq!(json_in(&project, SETTINGS)["permissions"]["deny"], json!(["Edit(.editgate/**)"]));
+    succeeds(&project, "uninstall");
+    assert_eq!(json_in(&project, SETTINGS), json!({ "sandbox": { "enabled": true } }));
+}
+
+#[test]
 fn unlimited_blocks_lift_claudes_cap_unless_the_person_set_it() {
     let project = Sandbox::new().with_config("[stop]\nmax-blocks = \"unlimited\"\n");
     let env = || json_in(&project, SETTINGS)["env"].clone();

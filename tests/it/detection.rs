@@ -9,6 +9,7 @@ mod hooks;
 mod left_alone;
 mod manifests;
 mod pins;
+mod services;
 mod sources;
 mod tasks;
 mod templates;

@@ -3,8 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::hindrance::{Hindrance, HindranceKind};
-use super::known_runs::{KnownRun, as_typed, is_side_suite};
+use super::hindrance::Hindrance;
+use super::known_runs::{as_typed, is_side_suite};
 use super::options::with_options;
 use super::package::{Package, has_manifest};
 use super::pattern::any_fits;
@@ -40,7 +40,7 @@ struct UsualGate<'a> {
     package: &'a Package<'a>,
     gate: &'static RunnerGate,
     /// The times that CI runs the same runner.
-    in_ci: Vec<&'a KnownRun>,
+    in_ci: Vec<&'a TaskStep>,
 }
 
 /// `above` are the gates of the folders above.
@@ -65,7 +65,7 @@ pub fn choose(search: &RecipeSearch, above: &[&ChosenGate]) -> FolderChoice {
     choice.take_recipes(search, &recipes, &usual);
     let known = known_steps(search);
     for usual in &usual {
-        choice.take_usual(usual, &recipes, &known.iter().collect::<Vec<_>>());
+        choice.take_usual(search, usual, &known.iter().collect::<Vec<_>>());
     }
     for package in packages.iter().filter(|it| has_manifest(it.testing, it.here())) {
         package.testing.checks.iter().for_each(|check| choice.take_check(package, check, &known));
@@ -113,23 +113,22 @@ impl FolderChoice {
         }
     }
 
-    fn take_usual(&mut self, usual: &UsualGate, recipes: &[TestRecipe], known: &[&TaskStep]) {
-        let UsualGate { package, gate, in_ci } = usual;
+    fn take_usual(&mut self, search: &RecipeSearch, usual: &UsualGate, known: &[&TaskStep]) {
+        let UsualGate { package, gate, .. } = usual;
         if self.gates.iter().any(|gate| gate.tests(package.testing)) {
             return;
         }
         let run = with_options(package, &package.command(gate), known);
-        let needs_service = |recipe: &TestRecipe| {
-            recipe.name_rank.is_some()
-                && recipe.hindrance.as_ref().is_some_and(Hindrance::is_in_the_tests)
-                && recipe.steps.iter().any(|step| any_fits(&gate.runs, &step.words))
-        };
-        let is_told = recipes.iter().any(needs_service);
-        if in_ci.iter().any(|run| !run.needs_service) || in_ci.is_empty() && !is_told {
-            let purpose = GatePurpose::Tests(vec![package.testing]);
-            self.gates.push(ChosenGate::new(&package.here().path, run, purpose));
-        } else if !is_told {
-            self.passed_over.push((run, HindranceKind::ServiceInCi.into()));
+        let dir = &package.here().path;
+        let steps = tasks::steps_of_line(&run, &[], dir, search.root);
+        match search.services.hindrance(&steps, search.root) {
+            Some(_) if self.passed_over.iter().any(|(_, why)| why.is_in_the_tests()) => {}
+            Some(why) => self.passed_over.push((run, why)),
+            None => self.gates.push(ChosenGate::new(
+                dir,
+                run,
+                GatePurpose::Tests(vec![package.testing]),
+            )),
         }
     }
 
@@ -154,14 +153,13 @@ impl FolderChoice {
 
 impl<'a> UsualGate<'a> {
     /// Of several that fit, one whose build folder is configured, and then one that CI runs.
-    fn of(package: &'a Package<'a>, ci: &'a [KnownRun]) -> Option<Self> {
+    fn of(package: &'a Package<'a>, ci: &'a [TaskStep]) -> Option<Self> {
         let dir = &package.here().path;
         let all = package.gates().map(|gate| {
             let is_here = |step: &TaskStep| {
                 step.dir == *dir || gate.build_marker.is_some() && step.dir.starts_with(dir)
             };
-            let is_it =
-                |run: &&KnownRun| is_here(&run.step) && any_fits(&gate.runs, &run.step.words);
+            let is_it = |step: &&TaskStep| is_here(step) && any_fits(&gate.runs, &step.words);
             Self { package, gate, in_ci: ci.iter().filter(is_it).collect() }
         });
         let all = all.filter(|it| !it.gate.only_if_in_ci || !it.in_ci.is_empty());
@@ -214,10 +212,10 @@ fn starts_readily(recipe: &TestRecipe, root: &Path, dir: &Path) -> bool {
     }
 }
 
-/// What the folder's tasks and CI run, apart from the suites that are kept on the side.
+/// What the folder's tasks and CI run, apart from the suites that are kept on the side or need a service.
 fn known_steps(search: &RecipeSearch) -> Vec<TaskStep> {
     let tasks = tasks::in_folder(&search.folders[0]);
     let usual = tasks.iter().filter(|task| !is_side_suite(&task.name));
     let own = usual.flat_map(|task| tasks::steps(task, search.root));
-    search.ci.iter().map(|run| run.step.clone()).chain(own).collect()
+    search.ci.iter().cloned().chain(own).filter(|it| !search.services.always_serve(it)).collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::choice::{ChosenGate, GatePurpose, choose};
 use super::package::has_manifest;
-use super::recipes::RecipeSearch;
+use super::recipes::{RecipeSearch, Services, rank_of};
 use super::testing::TESTINGS;
 use super::{known_runs, needs};
 use crate::plan::folder::Folder;
@@ -37,14 +37,25 @@ pub fn propose(project: &Project, files: &[PathBuf]) -> (Vec<ProposedGate>, Vec<
     let (root, ci) = (&*project.root, known_runs::of_ci(&project.root));
     let dirs: BTreeSet<&Path> = files.iter().filter_map(|it| it.parent()).chain([root]).collect();
     let (mut chosen, mut notes) = (Vec::<ChosenGate>::new(), Vec::new());
-    for dir in dirs.into_iter().filter(|dir| *dir == root || may_have_gates(project, dir)) {
+    let dirs =
+        Vec::from_iter(dirs.into_iter().filter(|it| *it == root || may_have_gates(project, it)));
+    let mut services = Services::of_ci(root);
+    for tasks in dirs.iter().map(|dir| tasks::in_folder(&Folder::at(dir))) {
+        for task in tasks.iter().filter(|task| rank_of(&task.name).is_some()) {
+            services.learn_from(tasks::steps(task, root), root);
+        }
+    }
+    for dir in dirs {
         let folders: Vec<_> = fs::upward(dir, root).map(Folder::at).collect();
         let files: Vec<_> = files.iter().copied().filter(|file| file.starts_with(dir)).collect();
         let above: Vec<_> = chosen.iter().filter(|gate| dir.starts_with(&gate.dir)).collect();
-        let choice =
-            choose(&RecipeSearch { root, folders: &folders, files: &files, ci: &ci }, &above);
-        let place = if dir == root { String::new() } else { format!(" in {}", project.show(dir)) };
-        notes.extend(choice.passed_over.iter().map(|(run, why)| why.explain(run, &place)));
+        let choice = choose(
+            &RecipeSearch { root, folders: &folders, files: &files, ci: &ci, services: &services },
+            &above,
+        );
+        let place = (dir != root).then(|| project.show(dir));
+        notes
+            .extend(choice.passed_over.iter().map(|(run, why)| why.explain(run, place.as_deref())));
         chosen.extend(choice.gates);
     }
     notes.truncate(GATE_LIMIT);

@@ -53,12 +53,18 @@ impl Hindrance {
     }
 
     /// A note for the person.
-    pub fn explain(&self, command: &str, place: &str) -> String {
-        let advice = match self.is_in_the_tests() {
-            true => " If it works on this machine, add it to formatters.toml as a gate.",
-            false => "",
-        };
-        format!("`{command}`{place} is not proposed as a gate, because {self}.{advice}")
+    pub fn explain(&self, command: &str, dir: Option<&str>) -> String {
+        let place = dir.map(|dir| format!(" in {dir}")).unwrap_or_default();
+        let note = format!("`{command}`{place} is not proposed as a gate, because {self}.");
+        if !self.is_in_the_tests() {
+            return note;
+        }
+        let run = toml::Value::from(command);
+        let dir = dir.map(|it| format!(" and dir = {}", toml::Value::from(it))).unwrap_or_default();
+        format!(
+            "{note} If it works on this machine and leaves your own data alone, add it to \
+             formatters.toml as a gate: [gate.tests] with run = {run}{dir}."
+        )
     }
 }
 

@@ -1,17 +1,20 @@
 //! The project's own ways to run its tests: its tasks, and the scripts that its CI starts.
 
+mod services;
+
 use std::path::Path;
 use std::sync::Arc;
 
+pub use services::Services;
+
 use super::hindrance::{Hindrance, HindranceKind};
-use super::known_runs::{KnownRun, as_typed, is_side_suite, script_of};
+use super::known_runs::{as_typed, is_side_suite, script_of, shell_script};
 use super::pattern::{any_fits, fits, innermost};
 use super::testing::{TESTINGS, Testing};
 use super::watching::{flag_to_run_once, is_watching};
 use crate::plan::folder::Folder;
 use crate::plan::tasks::{self, ProjectTask, TaskSource, TaskStep};
 use crate::shell::{self, TypedWord, listed};
-use crate::sys::fs;
 
 /// The names that say "the tests", the best first.
 const TEST_NAMES: [&str; 6] = [
@@ -47,7 +50,8 @@ pub struct RecipeSearch<'a> {
     pub folders: &'a [Arc<Folder>],
     /// All that are in it or below.
     pub files: &'a [&'a Path],
-    pub ci: &'a [KnownRun],
+    pub ci: &'a [TaskStep],
+    pub services: &'a Services,
 }
 
 impl RecipeSearch<'_> {
@@ -116,7 +120,7 @@ impl RecipeSearch<'_> {
         if let Some(flag) = flag_to_run_once(line).filter(|_| is_watch && is_watching(line)) {
             let words = shell::split(&recipe.command)?.pop()?.words;
             recipe.command = format!("{} {flag}", shell::taking_options(&words));
-            recipe.hindrance = None;
+            recipe.hindrance = self.services.hindrance(&recipe.steps, self.root);
             // A script that ends by itself is better.
             recipe.name_rank = recipe.name_rank.map(|rank| rank + TEST_NAMES.len());
         }
@@ -136,8 +140,8 @@ impl RecipeSearch<'_> {
         (!recipe.steps.iter().all(delegates) || manifests.find(has_tests).is_some()).then_some(())
     }
 
-    fn of_ci(&self, run: &KnownRun) -> Option<TestRecipe> {
-        let step = Some(&run.step).filter(|step| step.dir == self.folders[0].path)?;
+    fn of_ci(&self, step: &TaskStep) -> Option<TestRecipe> {
+        let step = Some(step).filter(|step| step.dir == self.folders[0].path)?;
         let is_test_script = |name: &String| {
             let name = name.trim_start_matches("./");
             let file = name.rsplit('/').next().unwrap_or(name);
@@ -158,24 +162,22 @@ impl RecipeSearch<'_> {
         mut steps: Vec<TaskStep>,
         name_rank: Option<usize>,
     ) -> Option<TestRecipe> {
-        let is_in = |run: &&KnownRun, own: &TaskStep| {
-            run.step.dir == own.dir && run.step.words.starts_with(&own.words)
-        };
         let is_runner = |step: &TaskStep| TESTINGS.iter().any(|it| it.is_runner(&step.words));
         let main = steps.iter().rfind(|step| is_runner(step)).or(steps.last())?;
-        let in_ci: Vec<_> = self.ci.iter().filter(|run| is_in(run, main)).collect();
-        let is_served = !in_ci.is_empty() && in_ci.iter().all(|run| run.needs_service);
+        let is_in_ci =
+            self.ci.iter().any(|step| step.dir == main.dir && step.words.starts_with(&main.words));
+        let service = self.services.hindrance(&steps, self.root);
 
         steps.extend(steps.iter().flat_map(|step| self.inside_script(step)).collect::<Vec<_>>());
         let watches = steps.iter().any(|step| is_watching(&step.words.join(" ")));
         let hindrances = (steps.iter().filter_map(|step| Hindrance::of(&step.words)))
-            .chain(is_served.then(|| HindranceKind::ServiceInCi.into()))
+            .chain(service)
             .chain(watches.then(|| HindranceKind::Watches.into()));
         Some(TestRecipe {
             source: None,
             ecosystems: ecosystems_of(&command, &steps),
             starts_known_runner: steps.iter().any(is_runner),
-            is_in_ci: !in_ci.is_empty(),
+            is_in_ci,
             hindrance: hindrances.min_by_key(|hindrance| hindrance.kind),
             name_rank,
             command,
@@ -185,36 +187,13 @@ impl RecipeSearch<'_> {
 
     /// The commands of the shell script that a step runs.
     fn inside_script(&self, step: &TaskStep) -> Vec<TaskStep> {
-        let Some(name) = script_of(step, self.files) else { return Vec::new() };
-        let text = fs::read_text(&step.dir.join(name)).unwrap_or_default();
-        let language = crate::catalog::language_by_shebang(text.lines().next().unwrap_or_default());
-        let is_shell = name.ends_with(".sh") || language.is_some_and(|it| it.name == "shell");
-        // A build tool's wrapper can download that tool, and is the usual way to start it.
-        let is_wrapper = TESTINGS.iter().any(|testing| testing.is_runner(&step.words));
-        match is_shell && !is_wrapper {
-            true => tasks::steps_of_line(&without_opt_ins(&text), &[], &step.dir, self.root),
-            false => Vec::new(),
-        }
+        let script = script_of(step, self.files).and_then(|_| shell_script(step, self.root));
+        let steps = |(_, text): (_, String)| tasks::steps_of_line(&text, &[], &step.dir, self.root);
+        script.map(steps).unwrap_or_default()
     }
 }
 
-/// A script without the branches that run only if the person sets a variable.
-fn without_opt_ins(script: &str) -> String {
-    let mut open_indent = None;
-    let is_kept = |line: &&str| {
-        let code = line.trim_start();
-        let indent = line.len() - code.len();
-        if open_indent == Some(indent) && fits("fi*|else*|elif*", code) {
-            open_indent = None;
-        } else if open_indent.is_none() && fits("if [[] -n *then|if [[][[] -n *then", code) {
-            open_indent = Some(indent);
-        }
-        open_indent.is_none()
-    };
-    script.lines().filter(is_kept).collect::<Vec<_>>().join("\n")
-}
-
-fn rank_of(name: &str) -> Option<usize> {
+pub fn rank_of(name: &str) -> Option<usize> {
     TEST_NAMES.iter().position(|names| fits(names, name))
 }
 

@@ -11,7 +11,7 @@ use crate::plan::folder::Folder;
 use crate::plan::memo::Memo;
 
 const WORKFLOWS: &str = ".github/workflows";
-const PIPELINE: &str = ".gitlab-ci.yml";
+pub(super) const PIPELINE: &str = ".gitlab-ci.yml";
 /// A workflow that none of these starts is a release or a chore.
 const CHANGE_EVENTS: [&str; 4] = ["push", "pull_request", "merge_group", "workflow_call"];
 /// Actions that run one program: its command, the input with its arguments, and their default.
@@ -35,20 +35,20 @@ pub fn of_ci_mentioning(root: &Folder, word: &str) -> Vec<Arc<[ProjectTask]>> {
     static FILES: Memo<OsString, Arc<[String]>> = Memo::new();
     static TASKS: Memo<OsString, Arc<[ProjectTask]>> = Memo::new();
     let files = FILES.get(root.path.as_os_str(), || {
-        let mut files = vec![PIPELINE.to_owned()];
-        if root.has(WORKFLOWS) {
-            let workflows = Folder::at(&root.path.join(WORKFLOWS));
-            let names =
-                workflows.names().filter(|it| it.ends_with(".yml") || it.ends_with(".yaml"));
-            files.extend(names.map(|name| format!("{WORKFLOWS}/{name}")));
-        }
-        files.into()
+        [PIPELINE.to_owned()].into_iter().chain(workflows(root)).collect()
     });
     let read = |file: &String| {
         let parse = || if file == PIPELINE { pipeline(root) } else { workflow(root, file) }.into();
         TASKS.get(root.path.join(file).as_os_str(), parse)
     };
     files.iter().filter(|file| root.contains(file, word)).map(read).collect()
+}
+
+pub(super) fn workflows(root: &Folder) -> Vec<String> {
+    let folder = root.has(WORKFLOWS).then(|| Folder::at(&root.path.join(WORKFLOWS)));
+    let names = folder.iter().flat_map(|folder| folder.names());
+    let names = names.filter(|it| it.ends_with(".yml") || it.ends_with(".yaml"));
+    names.map(|name| format!("{WORKFLOWS}/{name}")).collect()
 }
 
 fn workflow(root: &Folder, file: &str) -> Vec<ProjectTask> {
@@ -74,7 +74,6 @@ fn workflow(root: &Folder, file: &str) -> Vec<ProjectTask> {
             task.dir
                 .extend(places.iter().find_map(|it| it["working-directory"].as_str()).map(fill));
             task.lines.push(fill(&line));
-            task.needs_services = job.get("services").is_some();
             tasks.push(task);
         }
     }
@@ -108,8 +107,6 @@ fn pipeline(root: &Folder) -> Vec<ProjectTask> {
         let mut task = ProjectTask::new(TaskSource::GitLab, root, PIPELINE, name);
         // They run in one shell, so a `cd` lasts.
         task.lines.push(lines.flat_map(strings).collect::<Vec<_>>().join("\n"));
-        task.needs_services =
-            [job, &document, &document["default"]].iter().any(|it| it.get("services").is_some());
         task
     };
     entries(&document).filter(is_run).map(task).collect()

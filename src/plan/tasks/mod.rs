@@ -4,6 +4,7 @@
 mod builds;
 mod ci;
 mod commit_hooks;
+mod jobs;
 mod named;
 mod steps;
 mod task;
@@ -12,6 +13,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 pub use ci::{of_ci, of_ci_mentioning};
+pub use jobs::{JobStep, ci_jobs};
 pub use named::MISE_FILES;
 pub use steps::{TaskStep, steps, steps_of_line};
 pub use task::{FileFilter, GIVEN_FILES, ProjectTask, TaskSource, package_manager};

@@ -57,8 +57,6 @@ pub struct ProjectTask {
     /// The tasks of the same file that run before it.
     pub needs: Vec<String>,
     pub needs_arguments: bool,
-    /// Its CI job starts a database or another service.
-    pub needs_services: bool,
     /// Which files `GIVEN_FILES` stands for.
     pub given: FileFilter,
 }
@@ -83,7 +81,6 @@ impl ProjectTask {
             lines: Vec::new(),
             needs: Vec::new(),
             needs_arguments: false,
-            needs_services: false,
             given: FileFilter::default(),
         }
     }

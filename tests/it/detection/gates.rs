@@ -9,7 +9,7 @@ const PYTHON_TEST: (&str, &str) = ("tests/test_a.py", "def test_a(): ...\n");
 const CRATE: &str = "[package]\nname = 'a'";
 
 /// The gates that `init --yes` writes, each as `folder: command`.
-fn gates(files: &[(&str, &str)]) -> Vec<String> {
+pub fn gates(files: &[(&str, &str)]) -> Vec<String> {
     let project = project(files);
     project.succeeds(&["init", "--yes"]);
     crate::ecosystems::gates(&project)

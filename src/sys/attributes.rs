@@ -51,14 +51,16 @@ pub fn copy(old: &File, new: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// With no room, such a call says how much it needs.
+/// A full buffer counts as too small, since macOS cuts a resource fork short without an error.
 fn read(call: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> Result<Vec<u8>, Errno> {
-    let mut bytes = vec![0; call(&mut [])?];
-    if !bytes.is_empty() {
-        let length = call(&mut bytes)?;
-        bytes.truncate(length);
+    let mut bytes = vec![0; 1024];
+    loop {
+        match call(&mut bytes) {
+            Ok(length) if length < bytes.len() => return Ok(bytes[..length].to_vec()),
+            Ok(_) | Err(Errno::RANGE) => bytes.resize(2 * bytes.len(), 0),
+            Err(error) => return Err(error),
+        }
     }
-    Ok(bytes)
 }
 
 /// On macOS the list is no extended attribute. `copyfile` would mix it with the folder's.

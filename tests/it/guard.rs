@@ -1,6 +1,7 @@
 //! The guards, through the hook. A command here is only ever text in a payload.
 
 mod commands;
+mod copies;
 mod limits;
 mod masking;
 mod own_work;

@@ -1,7 +1,10 @@
 //! What worked before editgate touched it works afterwards.
 
+#[cfg(target_os = "linux")]
+mod attributes;
 mod others;
 mod parts;
+mod rewrites;
 mod slow;
 
 use crate::support::{Sandbox, toolbox};

@@ -336,9 +336,8 @@ fn credentials_in_a_command_are_masked_and_ordinary_commands_are_not() {
     let stored = std::fs::read_to_string(file(&project, "log.jsonl")).unwrap();
     let leaks: Vec<_> = stored.lines().filter(|line| line.contains("opensesame")).collect();
     assert_eq!(leaks, [""; 0]);
-    let logged = entries(&project, &["--since", "1h"]);
-    let logged: Vec<_> = logged.iter().map(|entry| entry["subject"].as_str().unwrap()).collect();
-    let lost = WITHOUT_CREDENTIALS.lines().filter(|line| !logged.contains(line));
+    let logged = subjects(&project);
+    let lost = WITHOUT_CREDENTIALS.lines().filter(|line| !logged.iter().any(|it| it == line));
     assert_eq!(lost.collect::<Vec<_>>(), [""; 0], "{logged:#?}");
 }
 

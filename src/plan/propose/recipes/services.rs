@@ -43,12 +43,12 @@ const PACKAGE_FOLDERS: [&str; 5] = ["", "packages", "apps", "crates", "services"
 #[derive(Default)]
 pub struct Services {
     /// Each with the reason to give.
-    served: Vec<(TestRun, Hindrance)>,
+    served: Vec<(TestingStep, Hindrance)>,
     /// What CI runs without a service.
-    unserved: Vec<TestRun>,
+    unserved: Vec<TestingStep>,
 }
 
-struct TestRun {
+struct TestingStep {
     step: TaskStep,
     /// Those whose tests it may run. Empty if it is not known to run any.
     ecosystems: Vec<&'static Testing>,
@@ -71,10 +71,10 @@ impl Services {
                 for step in followed(tasks::steps_of_line(&line, &[], &dir, root), root) {
                     is_served |= service_of(&step).is_some();
                     match is_served {
-                        true => {
-                            all.served.push((TestRun::of(step), HindranceKind::ServiceInCi.into()))
-                        }
-                        false => all.unserved.push(TestRun::of(step)),
+                        true => all
+                            .served
+                            .push((TestingStep::of(step), HindranceKind::ServiceInCi.into())),
+                        false => all.unserved.push(TestingStep::of(step)),
                     }
                 }
             }
@@ -86,7 +86,8 @@ impl Services {
     pub fn learn_from(&mut self, recipe: Vec<TaskStep>, root: &Path) {
         let steps = followed(recipe, root);
         if let Some(why) = steps.iter().find_map(service_of) {
-            let tests = steps.into_iter().map(TestRun::of).filter(|it| !it.ecosystems.is_empty());
+            let tests =
+                steps.into_iter().map(TestingStep::of).filter(|it| !it.ecosystems.is_empty());
             self.served.extend(tests.map(|run| (run, why.clone())));
         }
     }
@@ -94,11 +95,11 @@ impl Services {
     /// Why a command with these steps cannot be a gate, if its tests need a service.
     pub fn hindrance(&self, steps: &[TaskStep], root: &Path) -> Option<Hindrance> {
         let steps = followed(steps.to_vec(), root);
-        let mut runs: Vec<_> = steps.into_iter().map(TestRun::of).collect();
+        let mut runs: Vec<_> = steps.into_iter().map(TestingStep::of).collect();
         if runs.iter().all(|run| run.ecosystems.is_empty()) {
             runs.last_mut()?.ecosystems = TESTINGS.iter().collect();
         }
-        let needs = |own: &TestRun, served: &TestRun| {
+        let needs = |own: &TestingStep, served: &TestingStep| {
             served.may_share_tests(own) && !self.unserved.iter().any(|it| it.clears(own, served))
         };
         runs.retain(|run| !run.ecosystems.is_empty());
@@ -108,12 +109,12 @@ impl Services {
 
     /// Whether this very step is only ever run beside a service.
     pub fn always_serve(&self, step: &TaskStep) -> bool {
-        let is_it = |run: &TestRun| run.step.dir == step.dir && run.step.words == step.words;
+        let is_it = |run: &TestingStep| run.step.dir == step.dir && run.step.words == step.words;
         self.served.iter().any(|(run, _)| is_it(run)) && !self.unserved.iter().any(is_it)
     }
 }
 
-impl TestRun {
+impl TestingStep {
     fn of(step: TaskStep) -> Self {
         let words = &step.words;
         let program = innermost(words);

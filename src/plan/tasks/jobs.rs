@@ -11,7 +11,7 @@ use crate::plan::folder::Folder;
 
 /// An action with one of these in its name starts a service.
 const SERVICE_NAMES: &str = "postgres postgis mysql mariadb mssql sqlserver mongo redis valkey \
-    memcache elasticsearch opensearch meilisearch clickhouse cockroach cassandra neo4j dynamodb \
+    memcache elasticsearch opensearch meilisearch clickhouse cockroach couchdb cassandra neo4j dynamodb \
     rabbitmq kafka minio localstack azurite supabase compose database minikube kind-action k3s k3d";
 /// The inputs in which an action is given a line to run.
 const LINE_INPUTS: [&str; 5] = ["run", "command", "cmd", "runCmd", "coverageCommand"];
@@ -101,7 +101,8 @@ fn steps(root: &Folder, step: &Value, dir: &str, known: &Value, depth: usize) ->
 }
 
 fn names_service(text: &str) -> bool {
-    let text = text.to_lowercase();
+    // PHP's Composer has nothing to do with Docker Compose.
+    let text = text.to_lowercase().replace("composer", "");
     SERVICE_NAMES.split(' ').any(|name| text.contains(name))
 }
 

@@ -113,6 +113,13 @@ fn a_gate_for_the_whole_workspace_would_run_the_served_tests_too() {
 }
 
 #[test]
+fn an_action_that_only_installs_is_no_service() {
+    let text =
+        workflow("a: {steps: [{uses: ramsey/composer-install@v3}, {run: make -C api test}]}");
+    assert_eq!(gates(&with(&[(WORKFLOW, &text)])), ["api: make test", WEB]);
+}
+
+#[test]
 fn init_says_how_to_add_the_gate() {
     let text = workflow(&format!("a: {{{SERVICES}, steps: [{{run: make -C api test}}]}}"));
     let said = project(&with(&[(WORKFLOW, &text)])).succeeds(&["init", "--yes"]);

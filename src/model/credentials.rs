@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use super::text::clip;
+
 pub const HIDDEN: &str = "[masked]";
 
 /// A variable is named for a secret if one of its words ends in one of these.
@@ -39,6 +41,13 @@ const READERS: [&str; 4] = ["--password-stdin", "--with-token", "sudo -S", "secr
 
 /// `text` with its credentials masked. It is cut off somewhere after `limit` bytes of the result.
 pub fn hide(text: &str, limit: usize) -> String {
+    // Each word may look at all that follows it, so a huge text would take long.
+    let window = clip(text, 2 * limit);
+    let last_word = window.rfind(char::is_whitespace).filter(|_| window.len() < text.len());
+    // A word that is cut in two may no longer look like a credential.
+    let text = &*last_word
+        .filter(|at| *at > limit)
+        .map_or(window.clone(), |at| format!("{}…", &window[..at]).into());
     let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let mut word = TypedName { text, start: 0, name: "", previous: "", options: OPTIONS.len() };
     let (mut masked, mut at) = (String::new(), 0);

@@ -9,8 +9,8 @@ use crate::sys::fs::{self, children};
 pub fn remove(deadline: Deadline) {
     let conversations = children(&super::area("conversations")).flat_map(|dir| children(&dir));
     let edited = conversations.map(|conversation| conversation.join("files"));
-    let areas = ["texts"].map(super::area);
-    for path in edited.chain(areas) {
+    let areas = ["texts", "reports", "checkouts"].map(super::area);
+    for path in edited.chain(areas).chain([super::dir().join("recorders")]) {
         remove_tree(&path, deadline);
     }
 }

@@ -86,10 +86,10 @@ fn the_copies_of_earlier_releases_are_removed_and_other_records_are_not() {
     let write = |path: &str, text| project.write(project.state.join(path).to_str().unwrap(), text);
     write("v1/conversations/a/b/journal", "");
     for occasion in occasions {
-        for path in ["v1/texts/1", "v1/conversations/a/b/files/1", "v1/texts/a/locked/.env"] {
+        for path in ["v1/texts/1", "v1/conversations/a/b/files/1", "v1/checkouts/a/locked/.env"] {
             write(path, MARK);
         }
-        let folder = project.state.join("v1/texts/a");
+        let folder = project.state.join("v1/checkouts/a");
         crate::support::link(&project.path("../kept"), &folder.join("link"));
         project.command("chmod").arg("500").arg(folder.join("locked")).status().unwrap();
         occasion();

@@ -212,7 +212,7 @@ fn is_own(scene: &Scene, path: &Path) -> bool {
             return CONFIG_NAMES.iter().any(|name| path.with_file_name(name).exists())
                 && scene.project.work_tree_of(path).is_some();
         }
-        // Every hook runs what is in this folder, even a file that is yet to be written.
+        // Hooks run this folder's scripts outside the client's sandbox.
         if path.parent().is_some_and(|dir| dir.ends_with(".editgate") && dir.is_dir()) {
             return !scene.is_scratch(path);
         }

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::{after_turn, with_ruff};
+#[cfg(unix)]
+use super::after_turn;
+use super::with_ruff;
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
 const TOLD: &str = "apps.py: ruff-check removed `import signals`";

@@ -28,7 +28,7 @@ const NATIVE_SOURCES: &str = "c cc cpp cxx h hh hpp m rs go zig pyx pxd f90";
 /// Files that code is generated from, by their extensions and by parts of their names.
 const SCHEMAS: &str = "proto graphql gql prisma thrift fbs capnp avsc xsd g4 peg";
 const SCHEMA_NAMES: [&str; 3] = ["schema", "openapi", "swagger"];
-const PROSE: &str = "md rst txt adoc";
+const PROSE: &str = "md rst adoc";
 
 /// The files in which the work tree differs from a snapshot, without prose.
 pub struct Differences {

@@ -14,7 +14,8 @@ use crate::shell::{self, listed};
 /// The cause, as the end of a sentence.
 pub fn beyond_checkout(relocation: &Relocation, gate: &Gate) -> Option<String> {
     let (GateText(text), name) = (GateText::read(&gate.run, &gate.dir), &gate.name);
-    if relocation.in_text(&text).is_some() {
+    if [&*text].into_iter().chain(text.split([' ', ')'])).any(|it| relocation.in_text(it).is_some())
+    {
         return Some(format!("gate {name:?} names the work tree by its full path"));
     }
     let outside = pattern!(

@@ -158,8 +158,8 @@ fn a_rerun_keeps_the_options_of_the_gate_and_replaces_its_targets() {
         ("pytest-1fail", "pytest --cov src && mypy .", Some(("pytest test_a.py::test_bad_0 --cov src", true))),
         ("pytest-40fail", "pytest -q", Some(("pytest -q test_a.py", true))),
         // A script may set up more than a command of ours would.
-        ("pytest-1fail", "./run-tests", None),
-        ("django", "python quicktest.py", None),
+        ("pytest-1fail", "./run-tests", Some((r#"PYTEST_ADDOPTS='-k "test_bad_0"' ./run-tests"#, false))),
+        ("django", "python quicktest.py", Some(("python quicktest.py", false))),
         ("django", "python manage.py test", Some(("python manage.py test -k '*tests.test_cart.Cart.test_load' -k '*tests.test_cart.Cart.test_sub' -k '*tests.test_cart.Cart.test_total'", true))),
         ("pytest-1fail", "pytest -q 2>&1 | tail -10", Some(("pytest -q test_a.py::test_bad_0", true))),
         ("rspec", "bundle exec rspec spec", Some(("bundle exec rspec ./spec/cart_spec.rb:3 ./spec/cart_spec.rb:4", true))),
@@ -167,7 +167,7 @@ fn a_rerun_keeps_the_options_of_the_gate_and_replaces_its_targets() {
         ("minitest", "rake test", Some(("rake test 'TESTOPTS=--name=\"/^(CartTest#test_tax|CartTest#test_total)$/\"'", true))),
         ("zig-build", "zig build test", Some(("zig build test", false))),
         ("dotnet", "dotnet test App.sln", Some(("dotnet test App.sln --filter 'FullyQualifiedName~Shop.CartTests.Total|FullyQualifiedName~Shop.CartTests.Tax'", true))),
-        ("dotnet-platform-written", "dotnet test", None),
+        ("dotnet-platform-written", "dotnet test", Some(("dotnet test", false))),
         ("pest-written", "php artisan test", Some(("php artisan test --filter '/(Tests.Unit.CartTest)::/'", true))),
         ("dart-written", "dart test", Some(("dart test --name '^(cart adds prices)$'", true))),
         ("flutter-written", "flutter test", Some(("flutter test --name '^(shows the total)$'", true))),
@@ -190,7 +190,10 @@ fn output_cannot_pass_the_runner_an_option() {
     for name in ["--basetemp=x.py", "@more.py"] {
         let output = recorded("pytest-1fail").replace("test_a.py", name);
         let results = read("pytest", &output);
-        assert!(results.failed.len() == 1 && results.rerun.is_none(), "{name}");
+        assert!(
+            results.failed.len() == 1 && !results.rerun.unwrap().command.contains(name),
+            "{name}"
+        );
     }
 }
 

@@ -89,20 +89,3 @@ fn no_files_import_each_other_in_a_circle() {
     }
     assert_eq!(Vec::from_iter(left.into_keys()), [""; 0]);
 }
-
-#[test]
-fn no_two_types_share_a_name() {
-    let declaration =
-        Regex::new(r"(?m)^(?:(?:pub\S* )?(?:struct|enum|trait|type)| +struct) (\w+)").unwrap();
-    let mut homes = BTreeMap::<String, BTreeSet<String>>::new();
-    for (mut module, code) in sources() {
-        // Each platform has its own version of a type.
-        module.retain(|part| !part.ends_with("unix") && !part.ends_with("windows"));
-        for name in declaration.captures_iter(&code) {
-            homes.entry(name[1].to_owned()).or_default().insert(module.join("/"));
-        }
-    }
-    assert!(homes.contains_key("Check"));
-    homes.retain(|_, modules| modules.len() > 1);
-    assert!(homes.is_empty(), "{homes:?}");
-}

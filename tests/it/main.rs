@@ -28,6 +28,7 @@ mod push;
 mod released;
 mod stop;
 mod turns;
+mod untouched;
 mod verdicts;
 mod waiting;
 mod weakening;

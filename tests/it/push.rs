@@ -367,6 +367,7 @@ fn a_test_that_failed_at_a_push_is_known_at_the_next_stop() {
     commit(&project, "calc.py", WRONG);
     project.write("notes.txt", "dirty\n");
     refused(&project, "origin main");
+    run(&project, "rm notes.txt");
     project.prompt();
     project.agent_writes("other.txt", "new\n");
     assert_has(project.stop().reason(), "failed before this turn");

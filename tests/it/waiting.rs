@@ -48,6 +48,15 @@ fn stop_and_wake(project: &Sandbox, meanwhile: impl FnOnce(&Answer)) -> Ran {
     })
 }
 
+/// Ends the turn while its checks run. The hook that would wake the agent ends with the next prompt.
+pub fn release(project: &Sandbox) {
+    let event = project.event("Stop", json!({ "stop_hook_active": false })).to_string();
+    let mut command = project.command(EDITGATE);
+    command.args(["hook", "--wake"]).env("CLAUDE_PROJECT_DIR", &project.root);
+    std::thread::spawn(move || finish(&mut command, event.as_bytes()));
+    assert_has(project.stop().for_person(), "still running");
+}
+
 #[track_caller]
 fn await_runs(project: &Sandbox, count: usize) {
     assert!(eventually(|| runs(project) == count), "{} runs", runs(project));
@@ -143,7 +152,7 @@ fn a_verdict_that_never_came_is_owed_at_the_next_prompt_and_stop() {
 
 #[test]
 fn a_run_that_another_replaces_on_a_newer_tree_still_wakes_the_agent() {
-    let project = held(WAIT);
+    let project = held(&format!("isolated = true\n{WAIT}"));
     project.agent_writes("state.txt", "bad\n");
     let woken = std::thread::scope(|scope| {
         stop_and_wake(&project, |_| {

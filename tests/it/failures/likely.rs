@@ -108,17 +108,27 @@ fn go_by_package() {
 }
 
 #[test]
-fn cargo_by_package() {
-    let package = |name: &str| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
+fn cargo_by_module_with_the_features_of_the_whole_workspace() {
+    let package = |name: &str, more: &str| {
+        format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n{more}")
+    };
     let files = [
-        ("Cargo.toml", "[workspace]\nmembers = [\"a\", \"cart\"]\nresolver = \"2\"\n"),
+        ("Cargo.toml", "[workspace]\nmembers = [\"a\", \"shop\"]\nresolver = \"2\"\n"),
         (".gitignore", "Cargo.lock\ntarget\n"),
-        ("a/Cargo.toml", &package("a")),
+        (
+            "a/Cargo.toml",
+            &package("a", "[dependencies]\nshop = { path = '../shop', features = ['wide'] }\n"),
+        ),
         ("a/src/lib.rs", "#[test]\nfn a() { std::fs::write(\"../../witness\", \"\").unwrap() }\n"),
-        ("cart/Cargo.toml", &package("cart")),
-        ("cart/src/lib.rs", "pub fn total() -> u8 { 5 + 0 }\n"),
-        ("cart/tests/a.rs", "#[test]\nfn adds() { assert_eq!(cart::total(), 5) }\n"),
+        ("shop/Cargo.toml", &package("shop", "[features]\nwide = []\n")),
+        ("shop/src/lib.rs", "mod cart;\n"),
+        (
+            "shop/src/cart.rs",
+            "#[test]\nfn adds() { assert!(cfg!(feature = \"wide\")); assert_eq!(TOTAL, 5) }\n\nconst TOTAL: u8 = 5 + 0;\n",
+        ),
     ];
-    let sandbox = slow(Sandbox::new(), "cargo test --tests", &files);
-    blocks_early_and_passes_whole(&sandbox, "cart/src/lib.rs", "left: 6");
+    for gate in ["cargo test --tests", "cargo nextest run"] {
+        let sandbox = Sandbox::new().with_path(&crate::support::toolbox("nextest").join("bin"));
+        blocks_early_and_passes_whole(&slow(sandbox, gate, &files), "shop/src/cart.rs", "left: 6");
+    }
 }

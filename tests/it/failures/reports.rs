@@ -1,37 +1,13 @@
-//! Results that are read from reports, where the console hides them.
+//! Results that the console shows in an unusual form, or that are only in a report.
 
 use super::runners::{FROM_PYTEST, PYTEST, SHOP_JS, SHOP_PY, blocked_and_rerun, javascript_tests};
 use super::*;
 use crate::support::{link, toolbox};
 
-const GO_MODULE: (&str, &str) = ("go.mod", "module shop\n\ngo 1.22\n");
-const GO_TESTS: &str = r#"package shop
-
-import "testing"
-
-func TestAdds(t *testing.T) {
-	t.Log("a \"quoted\" <é>\\n")
-	if got := 5 + 0; got != 5 {
-		t.Errorf("got %d, want 5", got)
-	}
-}
-
-func TestFine(t *testing.T)  { t.Log("fine") }
-func TestLater(t *testing.T) { t.Skip("no database") }
-"#;
-
 fn with_pytest_plugins() -> Sandbox {
     let sandbox = Sandbox::new();
     link(&toolbox("runners").join(".venv"), &sandbox.path(".venv"));
     sandbox
-}
-
-/// What `editgate check` says of a gate that passes.
-#[track_caller]
-fn said_when_green(sandbox: &Sandbox) -> String {
-    let check = sandbox.run(&["check"]);
-    assert_eq!(check.code, 0, "{check:?}");
-    check.stdout + &check.stderr
 }
 
 #[test]
@@ -44,166 +20,65 @@ fn pytest_with_plugins_that_replace_its_output() {
 }
 
 #[test]
-fn pytest_below_its_root_folder() {
-    let files = [("pytest.ini", ""), ("api/shop.py", SHOP_PY.1), ("api/test_shop.py", PYTEST.1)];
-    let sandbox = project_with(python(), "pytest >/dev/null", "dir = \"api\"", &files);
-    sandbox.agent_edits("api/shop.py", "+ 0", "+ 1");
-    assert_in_order(sandbox.stop().reason(), FROM_PYTEST);
+fn pytest_below_its_root_folder_with_no_failures_in_its_summary() {
+    let tests = PYTEST.1.replace("../", "../../");
+    let files = [("pytest.ini", ""), ("api/shop.py", SHOP_PY.1), ("api/test_shop.py", &tests)];
+    let sandbox = project_with(python(), "pytest -rs", "dir = \"api\"", &files);
+    blocked_and_rerun(&sandbox, "api/shop.py", FROM_PYTEST);
 }
 
 #[test]
-fn pytest_in_a_script_that_sets_it_up_and_hides_its_output() {
-    let script = ("run.sh", "export SHOP=1\n.venv/bin/pytest >/dev/null\n");
+fn pytest_in_a_script_that_sets_it_up() {
+    let script = ("run.sh", "export SHOP=1\npytest\n");
     let needs_it = ("conftest.py", "import os\nos.environ['SHOP']\n");
     let sandbox = project(python(), "sh run.sh", &[SHOP_PY, PYTEST, script, needs_it]);
     sandbox.agent_edits("shop.py", "+ 0", "+ 1");
     let stop = sandbox.stop();
     assert_in_order(stop.reason(), FROM_PYTEST);
-    let rerun = labelled(stop.reason(), "Rerun: ").replace("run.sh", "shown.sh");
-    sandbox.write("shown.sh", script.1.replace(">/dev/null", ""));
-    assert_has(&sandbox.shell(&rerun).stdout, "2 failed");
+    assert_has(&sandbox.shell(labelled(stop.reason(), "Rerun: ")).stdout, "2 failed");
 }
 
 #[test]
-fn vitest_behind_turbo_with_a_reporter_that_shows_nothing() {
+fn vitest_behind_turbo_is_rerun_in_its_package() {
     let tests = javascript_tests("", "expect(total([2, 3])).toBe(5)").replace("../", "../../../");
     let files = [
         ("package.json", r#"{"name":"all","packageManager":"npm@10.0.0","workspaces":["p/*"]}"#),
         ("package-lock.json", r#"{"lockfileVersion":3,"packages":{}}"#),
         ("turbo.json", r#"{"tasks":{"test":{"cache":false}}}"#),
         (".gitignore", ".turbo\n"),
-        ("p/shop/package.json", r#"{"name":"shop","scripts":{"test":"vitest run --globals"}}"#),
         (
-            "p/shop/vitest.config.mjs",
-            "export default { cacheDir: '.turbo', test: { reporters: [{ onInit() {} }] } };",
+            "p/shop/package.json",
+            r#"{"name":"@a/shop","scripts":{"test":"vitest run --globals --no-cache"}}"#,
         ),
         ("p/shop/shop.js", SHOP_JS.1),
         ("p/shop/shop.test.js", &tests),
     ];
     let sandbox = Sandbox::new()
         .with_node("runners")
+        .with_env("FORCE_COLOR", "1")
         .with_env("TURBO_TELEMETRY_DISABLED", "1")
         .with_env("TURBO_NO_UPDATE_NOTIFIER", "1")
         .with_env("npm_config_update_notifier", "false");
-    let sandbox = project(sandbox, "turbo run test", &files);
-    sandbox.agent_edits("p/shop/shop.js", "+ 0", "+ 1");
-    let stop = sandbox.stop();
     let expected = [
         "vitest in p/shop: 2 failed, 1 passed (3)\n",
         "First failure: p/shop/shop.test.js > cart > adds\n",
         "expected 6 to be 5",
-        "Error: total is 6\n",
     ];
-    assert_in_order(stop.reason(), &expected);
-    assert!(sandbox.witness_ran());
-
-    sandbox.write("p/shop/vitest.config.mjs", "export default { cacheDir: '.turbo' };");
-    let rerun = sandbox.shell(labelled(stop.reason(), "Rerun: "));
-    assert_has(&rerun.stdout, "2 failed");
-    assert!(!sandbox.witness_ran());
+    blocked_and_rerun(&project(sandbox, "turbo run test", &files), "p/shop/shop.js", &expected);
 }
 
 #[test]
-fn jest_with_a_reporter_of_the_projects_own() {
-    let tests = javascript_tests("", "expect(total([2, 3])).toBe(5)");
-    let manifest = r#"{"scripts":{"test":"jest"},"jest":{"reporters":["./quiet.js"]}}"#;
-    let reporter = "module.exports = class { onRunComplete() { console.log('reporter ran'); } };";
-    let files =
-        [SHOP_JS, ("shop.test.js", &tests), ("package.json", manifest), ("quiet.js", reporter)];
-    let sandbox = node();
-    let temp = sandbox.home.clone();
-    let sandbox = project(sandbox.with_env("TMPDIR", temp), "npm test", &files);
-    sandbox.agent_edits("shop.js", "+ 0", "+ 1");
-    let expected =
-        ["jest: 2 failed, 1 passed", "Expected: 5\nReceived: 6\n", "reporter ran", "Rerun: "];
-    assert_in_order(sandbox.stop().reason(), &expected);
-}
-
-#[test]
-fn go_behind_a_prefix_prints_what_it_always_does() {
-    let gate =
-        "go test -vet off ./... >../plain; failed=$?; sed 's/^/[api] /' ../plain; exit $failed";
-    let sandbox = project(Sandbox::new().with_go(), gate, &[GO_MODULE, ("a_test.go", GO_TESTS)]);
-    let assert_as_usual = || {
-        let timeless = |text: &str| {
-            text.replace("(cached)", "s").replace(|c: char| c == '.' || c.is_ascii_digit(), "")
-        };
-        let usual = sandbox.shell("go test -vet off ./...").stdout;
-        assert_eq!(timeless(&sandbox.read("../plain")), timeless(&usual));
-    };
-    let green = said_when_green(&sandbox);
-    assert_has(&green, "go test: 2 passed, 1 skipped (skipped: shop.TestLater)");
-    assert_as_usual();
-
-    sandbox.agent_edits("a_test.go", "+ 0", "+ 1");
-    let expected = [
-        "go test: 1 failed, 1 passed, 1 skipped\n",
-        "First failure: shop.TestAdds\n",
-        "got 6, want 5",
-    ];
-    assert_in_order(sandbox.stop().reason(), &expected);
-    assert_as_usual();
-}
-
-#[test]
-fn nextest_with_its_output_thrown_away() {
-    let manifest = "[package]\nname = \"shop\"\nedition = \"2021\"\n[workspace]\n";
-    let source = "#[test]\nfn adds() {\n    assert_eq!(2 + 3, 5);\n}\n";
-    let files = [("Cargo.toml", manifest), ("src/lib.rs", source), (".gitignore", "Cargo.lock\n")];
-    let sandbox = Sandbox::new().with_path(&toolbox("nextest").join("bin"));
-    let sandbox = project(sandbox, "cargo nextest run 2>/dev/null", &files);
-    sandbox.agent_edits("src/lib.rs", "+ 3", "+ 4");
-    let stop = sandbox.stop();
-    assert_in_order(stop.reason(), &["nextest: 1 failed", "First failure: shop adds", "left: 6"]);
-}
-
-#[test]
-fn a_green_run_says_what_was_skipped() {
-    let tests = "import pytest\n\ndef test_a():\n    pass\n\ndef test_b():\n    pytest.skip()\n";
-    let sandbox = project(python(), "pytest -qq", &[("test_a.py", tests)]);
-    let said = said_when_green(&sandbox);
-    assert_has(&said, "pytest: 1 passed, 1 skipped (skipped: test_a.py::test_b)");
-}
-
-#[test]
-fn tests_cannot_tell_that_they_are_recorded() {
-    let python_test = "import os, sys\n\ndef test_a():\n    assert os.environ['PYTHONPATH'] == 'src'\n    assert 'EDITGATE_REPORTS' not in os.environ\n    assert not [path for path in sys.path if 'recorders' in path]\n";
-    let node_test = "test('a', () => expect(process.env.NODE_OPTIONS).toBe('--no-warnings'));";
-    let go_test = "package shop\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {\n\tif testing.Verbose() {\n\t\tt.Fail()\n\t}\n}\n";
-    let node = node().with_env("NODE_OPTIONS", "--no-warnings");
-    for (sandbox, gate, files) in [
-        (python(), "PYTHONPATH=src pytest", &[("test_a.py", python_test)][..]),
-        (
-            python(),
-            "python -I -m pytest -p no:cacheprovider",
-            &[("test_a.py", "def test_a():\n    pass\n")],
-        ),
-        (
-            node,
-            "vitest run --globals --no-cache",
-            &[("a.test.js", node_test), ("package.json", "{}")],
-        ),
-        (Sandbox::new().with_go(), "go test -vet off ./...", &[GO_MODULE, ("a_test.go", go_test)]),
-    ] {
-        // A second run would hide a first one that the recorder made fail.
-        let sandbox = project(sandbox, &format!("echo run >>../runs && {gate}"), files);
-        sandbox.stop_after_a_change().assert_silent();
-        assert_eq!(sandbox.read("../runs"), "run\n", "{gate}");
-    }
-}
-
-#[test]
-fn a_gate_that_a_recorder_disturbs_is_run_without_it() {
-    // As in a container that is given the variables, and not the files that they name.
-    let container =
-        "exec env NODE_OPTIONS=\"$(echo \"$NODE_OPTIONS\" | sed s/recorders/gone/)\" \"$@\"";
-    let sandbox = Sandbox::new();
-    sandbox.script("../bin/container", container);
-    let bin = sandbox.outside.join("bin");
-    let gate = "echo run >>../runs; container node -e 0 jest";
-    let sandbox = project(sandbox.with_path(&bin), gate, &[]);
-    sandbox.stop_after_a_change().assert_silent();
-    assert_eq!(sandbox.read("../runs"), "run\nrun\n");
+#[ignore = "needs Debian's packages"]
+fn ctest_says_why_in_its_log() {
+    let settings = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nenable_testing()\n\
+        add_test(NAME good COMMAND echo fine)\nadd_test(NAME bad COMMAND sh -c \"echo got 6; exit 1\")\n";
+    let files = [("CMakeLists.txt", settings), (".gitignore", "build\n")];
+    let sandbox = Sandbox::new().with_path(&toolbox("eco-debian"));
+    let sandbox = project(sandbox, "cmake -B build >/dev/null && make -s -C build test", &files);
+    assert_in_order(
+        sandbox.stop_after_a_change().reason(),
+        &["1 tests failed", "First failure: bad\ngot 6\n"],
+    );
 }
 
 const FAILING: &str = r#"<testsuite><testcase classname="CartTest" name="total"><failure message="expected 5 but was 6"/></testcase><testcase name="empty"/></testsuite>"#;

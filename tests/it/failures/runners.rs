@@ -219,7 +219,7 @@ func TestAddsWitness(t *testing.T) { os.WriteFile("../witness", nil, 0o600) }
     ];
     let sandbox = project(Sandbox::new().with_go(), "go test -count 1 -vet off ./...", &files);
     let expected = [
-        "go test: 2 failed, 1 passed\n",
+        "go test: 2 tests failed; 1 package failed, 0 passed\n",
         "First failure: shop.TestAdds\nshop_test.go:10: got 6, want 5\n",
         "- shop.TestTable/it's_$(touch_x): total is 6\n",
     ];

@@ -36,10 +36,10 @@ fn with_nobody_to_ask_it_warns_and_guesses_nothing_until_told_yes() {
 #[test]
 fn on_a_terminal_it_asks_about_each_gate() {
     let cases: [(&str, &[&str]); 4] = [
-        ("\nn\n", &["go test ./..."]),
-        ("no\nn\nmake check\n", &["make check"]),
+        ("\nn\n\nn\n", &["go test ./..."]),
+        ("no\nn\nmake check\n\nn\n", &["make check"]),
         ("n\nn\n\n", &[]),
-        ("what?\nY\nyes\n", &["go test ./...", "npm test"]),
+        ("what?\nY\nyes\n\n\nn\n", &["go test ./...", "npm test"]),
     ];
     for (typed, expected) in cases {
         let project = with_two_packages();
@@ -48,7 +48,25 @@ fn on_a_terminal_it_asks_about_each_gate() {
             "Run `go test ./...` in api before",
         );
         assert_eq!(gates(&project), expected, "{typed:?}");
+        assert_lacks(&project.read("formatters.toml"), "isolated");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_person_can_say_that_a_gate_is_isolated() {
+    let project = with_two_packages();
+    assert_has(
+        &super::terminal::typed(&project, &["init"], "y\ny\nn\ny\nn\n"),
+        "can then cancel a run",
+    );
+    let written = project.read("formatters.toml");
+    assert_eq!(written.matches("isolated = true").count(), 1);
+    assert_has(written.split("npm test").nth(1).unwrap(), "isolated = true");
+
+    let project = with_two_packages();
+    succeeds(&project, "init --yes");
+    assert_lacks(&project.read("formatters.toml"), "isolated");
 }
 
 #[test]

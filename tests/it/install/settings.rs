@@ -213,8 +213,8 @@ fn the_clients_timeouts_stay_above_the_deadline_and_that_above_the_configuration
     succeeds(&project, "init");
     for (file, event, deadline, timeout) in [
         (SETTINGS, "PostToolUse", 95, 100),
-        (SETTINGS, "Stop", 1205, 1210),
-        (".gemini/settings.json", "AfterAgent", 1205, 1_210_000),
+        (SETTINGS, "Stop", 1215, 1220),
+        (".gemini/settings.json", "AfterAgent", 1215, 1_220_000),
     ] {
         let handler = &json_in(&project, file)["hooks"][event][0]["hooks"][0];
         assert_has(handler["command"].as_str().unwrap(), &format!("--deadline {deadline};"));

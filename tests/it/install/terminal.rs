@@ -19,7 +19,7 @@ fn init_tries_the_gate_only_if_the_person_agrees() {
         ("touch ../ran; no-such-runner", "y\n", "not found"),
     ] {
         let project = Sandbox::new();
-        let shown = typed(&project, &["init", "--gate", gate], keys);
+        let shown = typed(&project, &["init", "--gate", gate], &format!("\n{keys}"));
         assert_has(shown.split_once("must pass").unwrap().1, result);
         // No test is named, so no failure could count as known.
         assert_lacks(&shown, "Suggestions");
@@ -33,7 +33,7 @@ fn the_settings_that_are_suggested_for_a_red_and_slow_suite_can_be_followed() {
     project.write("test_old.py", "def test_old():\n    assert 1 == 2\n");
     project.write("conftest.py", "import os, time\nif os.path.exists('../slow'): time.sleep(15)\n");
     project.write("../slow", "");
-    let shown = typed(&project, &["init", "--gate", "pytest -q"], "y\n");
+    let shown = typed(&project, &["init", "--gate", "pytest -q"], "\ny\n");
     assert_has(&shown, "assert 1 == 2");
     let suggested = |said: &str| -> Vec<String> {
         let quoted = said.split("set `").skip(1).filter_map(|rest| rest.split('`').next());

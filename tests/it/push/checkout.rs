@@ -144,7 +144,7 @@ fn a_failure_says_that_a_checkout_was_used_and_why_and_what_it_lacks() {
     let said = refused(&project, "origin main");
     assert_has(&said, "separate checkout, because your work tree has changes");
     assert_has(&said, "not committed: a.ts.");
-    assert_has(&said, "too large to copy: dist.");
+    assert_has(&said, "built from other code: dist.");
     run(&project, "git checkout -qb other && git commit -qam More");
     assert_has(&refused(&project, "origin main"), "because your work tree is at another commit");
 }
@@ -276,16 +276,19 @@ fn a_build_is_lent_beside_a_stray_file_but_not_that_files_own_product() {
 }
 
 #[test]
-fn large_data_is_linked_and_an_outsize_checkout_is_not_kept() {
-    let project = gated("ls -L runs/5.ckpt && { ! test -e grow || truncate -s 3G product; }");
+fn data_that_is_too_large_to_copy_is_named_and_an_outsize_checkout_is_not_kept() {
+    let project = gated("! test -e grow || fallocate -l 4100M product");
     project.write(".gitignore", "*.ckpt\n");
-    run(&project, "mkdir runs && for n in 1 2 3 4 5; do truncate -s 50M runs/$n.ckpt; done");
-    passes_either_way(&project);
-    assert!(state_size(&project) < 1 << 20);
+    run(&project, "mkdir runs && truncate -s 300M runs/1.ckpt");
+    let can_clone = project.shell("cp --reflink=always .gitignore ../clone").code == 0;
+    project.commit();
+    let said = run(&project, "touch stray && editgate pre-push && rm stray");
+    assert_eq!(said.contains("too large to copy: runs/1.ckpt"), !can_clone, "{said}");
     project.write("grow", "");
-    passes_either_way(&project);
+    project.commit();
+    passes_apart(&project);
     assert!(state_size(&project) < 1 << 20);
-    run(&project, "test -e runs/5.ckpt && test -e ../remote.git/HEAD");
+    run(&project, "test -e runs/1.ckpt && test -e ../remote.git/HEAD");
 }
 
 #[test]

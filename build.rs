@@ -8,15 +8,17 @@ use std::{env, fs, io};
 use toml::{Table, Value};
 
 /// The entries that were written from a tool's documentation, and that no test runs.
-const NEVER_RUN: &str = "src/catalog/tools/never-run";
+const NEVER_RUN: &str = "src/project/catalog/tools/never-run";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=src/catalog/languages.toml");
-    println!("cargo::rerun-if-changed=src/catalog/tools");
-    println!("cargo::rerun-if-changed=src/catalog/ecosystems");
+    println!("cargo::rerun-if-changed=src/project/catalog/languages.toml");
+    println!("cargo::rerun-if-changed=src/project/catalog/tools");
+    println!("cargo::rerun-if-changed=src/project/catalog/ecosystems");
     link_at_a_fixed_address()?;
     let mut index = String::from("pub const LANGUAGES: &[Language] = &[\n");
-    for (name, language) in fs::read_to_string("src/catalog/languages.toml")?.parse::<Table>()? {
+    for (name, language) in
+        fs::read_to_string("src/project/catalog/languages.toml")?.parse::<Table>()?
+    {
         let [extensions, names, patterns, interpreters] =
             ["extensions", "names", "patterns", "interpreters"]
                 .map(|key| strings(language.get(key)));
@@ -37,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     index.push_str("];\npub const TOOLS: &[BuiltInTool] = &[\n");
-    let mut paths = [toml_files("src/catalog/tools")?, toml_files(NEVER_RUN)?].concat();
+    let mut paths = [toml_files("src/project/catalog/tools")?, toml_files(NEVER_RUN)?].concat();
     paths.sort_by(|one, other| one.file_stem().cmp(&other.file_stem()));
     let mut signs = String::from("pub const SIGNS: &[Signs] = &[\n");
     for path in paths {
@@ -85,7 +87,7 @@ fn signs_of(name: &str, tool: &Table) -> String {
 fn ecosystems() -> Result<String, Box<dyn Error>> {
     // NAME.PART.toml adds its tables to NAME.toml.
     let mut all = std::collections::BTreeMap::<String, Table>::new();
-    for path in toml_files("src/catalog/ecosystems")? {
+    for path in toml_files("src/project/catalog/ecosystems")? {
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let table: Table =
             fs::read_to_string(&path)?.parse().map_err(|error| format!("{file}: {error}"))?;

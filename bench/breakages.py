@@ -56,7 +56,7 @@ class Breakage:
 class BrokenClone(Clone):
     def __init__(self, root: Path, state: Path) -> None:
         super().__init__(root, state)
-        self.env["EDITGATE_LOG"] = "editgate::sys::process=debug"
+        self.env["EDITGATE_LOG"] = "editgate::base::sys::process=debug"
 
     def whole_run(self, gate: str) -> TimedRun:
         """The bare gate, as the agent's own run, which editgate then has on record."""

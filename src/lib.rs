@@ -4,33 +4,20 @@
 
 #![deny(unsafe_code)]
 
-mod agent;
-mod catalog;
-mod checkout;
+mod base;
 mod checks;
 mod cli;
-mod config;
-mod debt;
-mod engine;
-mod environment;
-mod formats;
+mod git;
 mod guard;
 mod hook;
-mod install;
-mod model;
-mod plan;
-mod report;
-mod runners;
-mod secrets;
-mod shell;
-mod state;
-mod sys;
-mod tree;
-mod weakening;
+mod project;
+mod session;
+mod setup;
+mod tools;
 
 /// Runs the `editgate` command with this process's arguments. The process must exit afterwards.
 pub fn main() -> std::process::ExitCode {
     let code = cli::run();
-    sys::shutdown::clean_up();
+    base::sys::shutdown::clean_up();
     code
 }

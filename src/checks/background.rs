@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Deadline;
-use crate::state::{self, conversation::Conversation};
-use crate::sys::fs::{digest, path_bytes};
-use crate::sys::lock::{self, Lock, Sharing};
-use crate::sys::parallel::locked;
-use crate::sys::process::{Job, TEARDOWN};
+use crate::base::model::Deadline;
+use crate::base::state;
+use crate::base::sys::fs::{digest, path_bytes};
+use crate::base::sys::lock::{self, Lock, Sharing};
+use crate::base::sys::parallel::locked;
+use crate::base::sys::process::{Job, TEARDOWN};
+use crate::session::conversation::Conversation;
 
 const POLL: Duration = Duration::from_millis(10);
 /// A process gives its gates their teardown, and then all its children half a second.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::state::journal::Moment;
+use crate::base::model::Moment;
 
 /// Removes the bytecode that is no newer than its source, in the folders of these files.
 pub fn drop_stale<'a>(root: &Path, files: impl Iterator<Item = &'a PathBuf>) {

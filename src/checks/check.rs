@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::due;
-use crate::catalog;
-use crate::config::Gate;
-use crate::model::CheckId;
-use crate::plan::ProjectRun;
-use crate::state::journal::Moment;
-use crate::sys::fs::{digest, relative};
+use super::project_runs::ProjectRun;
+use crate::base::model::{CheckId, Moment};
+use crate::base::sys::fs::{digest, relative};
+use crate::project::catalog;
+use crate::project::config::Gate;
 
 #[derive(Clone, Debug)]
 pub struct Check {

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::check::takes_files;
 use super::outcome::Outcome;
-use crate::catalog::{Role, Scope};
-use crate::engine::invoke::{Refusal, Task, invoke};
-use crate::engine::{self, command};
-use crate::model::{Deadline, Finding, Trouble};
-use crate::plan::{ProjectRun, Tool, source};
-use crate::sys::{parallel, paths};
+use super::project_runs::ProjectRun;
+use crate::base::model::{Deadline, Finding, Trouble};
+use crate::base::sys::{parallel, paths};
+use crate::project::catalog::{Role, Scope};
+use crate::project::source;
+use crate::tools::invoke::{Refusal, Task, invoke};
+use crate::tools::{self, Tool, command};
 
 /// More would not fit on every system's command line.
 const FILES_IN_A_COMMAND: usize = 200;
@@ -41,7 +42,7 @@ fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Troubl
         for batch in batches {
             let arguments = command::arguments(tool, &tool.spec.command.0, batch, false);
             let plain = |said: &str| run.plain_output(said);
-            found.extend(engine::project_findings(tool, &arguments, plain, deadline)?);
+            found.extend(tools::project_findings(tool, &arguments, plain, deadline)?);
         }
     }
     // So that findings from the work tree and from a checkout can be compared.

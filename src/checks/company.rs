@@ -7,10 +7,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::model::Deadline;
-use crate::state;
-use crate::sys::fs::path_bytes;
-use crate::sys::lock::{self, Lock, NoLock, Sharing};
+use crate::base::model::Deadline;
+use crate::base::state;
+use crate::base::sys::fs::path_bytes;
+use crate::base::sys::lock::{self, Lock, NoLock, Sharing};
 
 pub struct Company {
     door: PathBuf,

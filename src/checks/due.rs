@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::catalog::ecosystems;
-use crate::config::{self, Gate, Problem};
-use crate::plan::Project;
+use crate::project::Project;
+use crate::project::catalog::ecosystems;
+use crate::project::config::{self, Gate, Problem};
 
 /// The root, and the folder of each configuration among these relative paths, parents first.
 pub fn config_dirs<'a>(

@@ -8,21 +8,20 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::check::Check;
-use super::checker;
 use super::gate_shell::GateShell;
-use super::latest;
 use super::outcome::{Failure, Outcome};
+use super::project_runs::ProjectRun;
 use super::setting::Setting;
 use super::store::{Slot, StoredVerdict};
-use crate::checkout::{Checkout, Purpose};
-use crate::config::Gate;
-use crate::engine::findings;
-use crate::model::text::{count, list};
-use crate::model::{Deadline, Earlier, Finding, Trouble, lines};
-use crate::plan::{ProjectRun, source};
-use crate::state::journal::Moment;
-use crate::sys::lock;
-use crate::tree::Changes;
+use super::{checker, latest};
+use crate::base::model::text::{count, list};
+use crate::base::model::{Deadline, Earlier, Finding, Moment, Trouble, lines};
+use crate::base::sys::lock;
+use crate::git::checkout::{Checkout, Purpose};
+use crate::git::tree::Changes;
+use crate::project::config::Gate;
+use crate::project::source;
+use crate::tools::findings;
 
 /// Besides twice the gate's own time, for making the checkout. The block waits meanwhile.
 const TIME_FOR_A_TRIAL: Duration = Duration::from_secs(20);

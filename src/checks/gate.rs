@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::check::Check;
-use super::earlier;
 use super::gate_shell::{GateShell, ShellRun};
 use super::latest::{self, Latest};
 use super::outcome::{Failure, Flakiness, Outcome, Part};
 use super::partial::{PartialRuns, Tests};
 use super::store::StoredVerdict;
-use crate::config::Gate;
-use crate::runners;
+use super::{earlier, runners};
+use crate::project::config::Gate;
 
 /// An isolated gate's likely tests get this share of its time, so that a pass costs little more.
 const SHARE_FOR_LIKELY: u32 = 12;

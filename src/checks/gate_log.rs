@@ -5,9 +5,9 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::secrets::Mask;
-use crate::state;
-use crate::sys::fs::open_private;
+use crate::base::state;
+use crate::base::sys::fs::open_private;
+use crate::project::secrets::Mask;
 
 /// Past this, only the end is kept, where runners put their failures and totals.
 const SIZE_LIMIT: usize = 16 << 20;

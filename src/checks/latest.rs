@@ -11,13 +11,13 @@ use super::background::Order;
 use super::check::Check;
 use super::outcome::{CheckReport, Outcome};
 use super::products::Touched;
-use crate::model::{CheckId, Deadline, Limit};
-use crate::plan::Project;
-use crate::runners::Results;
-use crate::state::{self, journal::Moment};
-use crate::sys::fs::path_bytes;
-use crate::sys::lock::{self, Lock, NoLock, Sharing};
-use crate::tree::Fingerprint;
+use super::runners::Results;
+use crate::base::model::{CheckId, Deadline, Limit, Moment};
+use crate::base::state;
+use crate::base::sys::fs::path_bytes;
+use crate::base::sys::lock::{self, Lock, NoLock, Sharing};
+use crate::git::tree::Fingerprint;
+use crate::project::Project;
 
 const SLOW: Duration = Duration::from_secs(10);
 

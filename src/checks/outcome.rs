@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
-use crate::model::{CheckId, Finding, Status, Trouble};
-use crate::runners::Results;
+use super::runners::Results;
+use crate::base::model::{CheckId, Finding, Status, Trouble};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Outcome {

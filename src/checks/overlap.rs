@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::latest::Running;
 use super::pipes::TEXT_SOURCES;
-use crate::model::Deadline;
-use crate::plan::tasks;
-use crate::shell::{self, listed};
+use crate::base::model::Deadline;
+use crate::base::shell::{self, listed};
+use crate::project::tasks;
 
 /// Waits for the gates that are not isolated and share a program with this command. Returns the
 /// name of one that is still running at the deadline.

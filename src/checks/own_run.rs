@@ -8,13 +8,13 @@ use super::check::Check;
 use super::latest::Latest;
 use super::outcome::Outcome;
 use super::store::{JudgedTree, Slot, StoredVerdict};
-use crate::config::Gate;
-use crate::model::{Deadline, ShellCall, ShellKind};
-use crate::plan::Project;
-use crate::shell::{self, Joint, SimpleCommand};
-use crate::state::{self, journal::Moment};
-use crate::sys::fs;
-use crate::tree::Fingerprint;
+use crate::base::model::{Deadline, Moment, ShellCall, ShellKind};
+use crate::base::shell::{self, Joint, SimpleCommand};
+use crate::base::state;
+use crate::base::sys::fs;
+use crate::git::tree::Fingerprint;
+use crate::project::Project;
+use crate::project::config::Gate;
 
 /// The tree as the command was about to start.
 #[derive(Serialize, Deserialize)]

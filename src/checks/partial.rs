@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::outcome::Outcome;
-use crate::plan::Project;
-use crate::state;
-use crate::sys::fs::{digest, path_bytes};
+use crate::base::state;
+use crate::base::sys::fs::{digest, path_bytes};
+use crate::project::Project;
 
 /// The file of each test, by the test's name.
 pub type Tests = BTreeMap<String, String>;

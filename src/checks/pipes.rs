@@ -1,6 +1,6 @@
 //! Makes a failure anywhere in a pipe the gate's, and keeps a pipe from cutting its tests off.
 
-use crate::shell::{self, Joint, SimpleCommand, joined, listed};
+use crate::base::shell::{self, Joint, SimpleCommand, joined, listed};
 
 /// What a shell reports for a command whose reader has left.
 pub const CUT_OFF: i32 = 128 + 13;

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::check::Check;
 use super::due;
+use super::project_runs::{project_runs, relinting};
 use super::setting::Trigger;
-use crate::config::{Gate, Occasion, Problem};
-use crate::engine::{FileJob, Mode};
-use crate::model::{CheckId, Earlier};
-use crate::plan::{FilePlan, Project, plan_file, project_runs, relinting};
-use crate::sys::parallel;
-use crate::tree::{Files, walk};
+use crate::base::model::{CheckId, Earlier};
+use crate::base::sys::parallel;
+use crate::git::tree::{Files, walk};
+use crate::project::Project;
+use crate::project::config::{Gate, Occasion, Problem};
+use crate::tools::{FileJob, FilePlan, Mode, plan_file};
 
 /// What is to be judged.
 pub struct Subject<'a> {

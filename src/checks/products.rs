@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::tree::Files;
+use crate::git::tree::Files;
 
 /// The relative paths that were written to while checks ran.
 pub type Touched = BTreeMap<PathBuf, Touch>;

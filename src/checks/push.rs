@@ -11,15 +11,14 @@ use super::report::Report;
 use super::setting::{Comparison, Setting, Trigger, time_for};
 use super::store::JudgedTree;
 use super::{due, rebuilt, rounds};
-use crate::catalog;
-use crate::checkout::{Checkout, Purpose};
-use crate::config::{Config, FILE_NAME, Gate, Written};
-use crate::engine::{self, Mode};
-use crate::model::text::in_a_row;
-use crate::model::{CheckId, Deadline, Earlier, Status, Trouble};
-use crate::plan::Project;
-use crate::tree::push::{Pushed, with_personal_line_ends};
-use crate::tree::{Changes, Files, Snapshot};
+use crate::base::model::text::in_a_row;
+use crate::base::model::{CheckId, Deadline, Earlier, Status, Trouble};
+use crate::git::checkout::{Checkout, Purpose};
+use crate::git::tree::push::{Pushed, with_personal_line_ends};
+use crate::git::tree::{Changes, Files, Snapshot};
+use crate::project::config::{Config, FILE_NAME, Gate, Written};
+use crate::project::{Project, catalog};
+use crate::tools::{self, Mode};
 
 pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report> {
     let deadline = Deadline::never();
@@ -46,7 +45,7 @@ pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report>
         format!("the commit needs a separate checkout, because {reason}. None could be made")
     })?;
     // Each pushed ref is checked out at the same path.
-    crate::plan::forget();
+    crate::project::forget();
     let project = &checkout.project;
     lend_configuration(home, project)?;
     let setting = Setting { project, ..setting };
@@ -127,7 +126,7 @@ fn judge_in(
         job.is_read_with_lf = is_converted(&job.plan.path);
     }
 
-    let mut report = Report::of(project, engine::judge_files(&plan.files, deadline, || {}));
+    let mut report = Report::of(project, tools::judge_files(&plan.files, deadline, || {}));
     // What either side of a merge had is old. What only the two together have is not.
     let (starts, arrival) = match &sides[..] {
         [one, other] => (vec![one], Some(other)),

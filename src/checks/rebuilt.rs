@@ -4,9 +4,9 @@
 use super::check::Check;
 use super::plan::Plan;
 use super::report::Report;
-use crate::engine::{self, FileJob, Mode};
-use crate::model::{Deadline, Finding};
-use crate::plan::Project;
+use crate::base::model::{Deadline, Finding};
+use crate::project::Project;
+use crate::tools::{self, FileJob, Mode};
 
 /// Lints the files that have findings once more, and keeps the findings that are still there.
 pub fn drop_stale_findings(
@@ -28,7 +28,7 @@ pub fn drop_stale_findings(
             Some(FileJob { is_read_with_lf: job.is_read_with_lf, ..again })
         })
         .collect();
-    for again in engine::judge_files(&jobs, deadline, || {}) {
+    for again in tools::judge_files(&jobs, deadline, || {}) {
         let file = report.files.iter_mut().find(|file| file.path == again.path);
         if let Some(file) = file.filter(|file| again.troubles.len() <= file.troubles.len()) {
             let is_same =

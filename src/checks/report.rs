@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::outcome::{CheckReport, Outcome};
-use crate::model::{FileReport, Finding, Status, Trouble, TroubleKind};
-use crate::plan::Project;
-use crate::secrets::Mask;
+use crate::base::model::{FileReport, Finding, Status, Trouble, TroubleKind};
+use crate::project::Project;
+use crate::project::secrets::Mask;
 
 /// Files and checks are in the plan's order, whatever finished first.
 #[derive(Debug, Default)]

@@ -16,10 +16,10 @@ use super::report::Report;
 use super::schedule::{self, Answer};
 use super::setting::{Setting, Trigger};
 use super::store::{JudgedTree, Slot, StoredVerdict};
-use crate::environment::Environment;
-use crate::model::{Deadline, Status, Trouble};
-use crate::state::log;
-use crate::tree::{Fingerprint, Snapshot};
+use crate::base::model::{Deadline, Status, Trouble};
+use crate::base::state::log;
+use crate::git::tree::{Fingerprint, Snapshot};
+use crate::project::environment::Environment;
 
 /// A gate may have used up all the time, and its verdict still has to be checked.
 const TIME_TO_LOOK: Duration = Duration::from_secs(1);

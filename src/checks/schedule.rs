@@ -14,11 +14,10 @@ use super::outcome::{CheckReport, Outcome};
 use super::setting::Setting;
 use super::store::{JudgedTree, Slot, StoredVerdict};
 use super::{bytecode, checker, earlier};
-use crate::model::text::head;
-use crate::model::{Finding, Status, Trouble};
-use crate::state::journal::Moment;
-use crate::sys::parallel;
-use crate::weakening;
+use crate::base::model::text::head;
+use crate::base::model::{Finding, Moment, Status, Trouble};
+use crate::base::sys::parallel;
+use crate::guard::weakening;
 
 /// Gates mostly wait on their own children, so a few run at once even on a small machine. Each
 /// holds about ten open files.

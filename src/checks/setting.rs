@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::check::Check;
-use crate::model::{CheckId, Deadline};
-use crate::plan::Project;
-use crate::secrets::Mask;
-use crate::state::journal::Moment;
-use crate::tree::Changes;
+use crate::base::model::{CheckId, Deadline, Moment};
+use crate::git::tree::Changes;
+use crate::project::Project;
+use crate::project::secrets::Mask;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trigger {

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::outcome::{Flakiness, Outcome};
-use crate::model::Deadline;
-use crate::plan::Project;
-use crate::state::{self, journal::Moment};
-use crate::sys::fs::{self, digest, path_bytes};
-use crate::tree::{Files, Fingerprint, Snapshot, Stamps};
+use crate::base::model::{Deadline, Moment};
+use crate::base::state;
+use crate::base::sys::fs::{self, digest, path_bytes};
+use crate::git::tree::{Files, Fingerprint, Snapshot, Stamps};
+use crate::project::Project;
 
 /// The content that checks are about to run on.
 pub struct JudgedTree {

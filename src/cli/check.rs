@@ -6,17 +6,18 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{current_project, present, print};
+use super::{annotations, current_project, json, present, print};
+use crate::base::model::text::in_a_row;
+use crate::base::model::{Deadline, Earlier, Status};
+use crate::base::state;
+use crate::base::sys::git::Git;
+use crate::base::sys::paths;
 use crate::checks::{self, Comparison, JudgedTree, Report, Setting, Subject, Trigger};
-use crate::config::Problem;
-use crate::engine::{self, Mode};
-use crate::model::text::in_a_row;
-use crate::model::{Deadline, Earlier, Status};
-use crate::plan::Project;
-use crate::report::{annotations, json};
-use crate::sys::{git::Git, paths};
-use crate::tree::{Changes, Snapshot, walk};
-use crate::{debt, state};
+use crate::git::tree::{Changes, Snapshot, walk};
+use crate::project::Project;
+use crate::project::config::Problem;
+use crate::session;
+use crate::tools::{self, Mode};
 
 #[derive(clap::Args)]
 pub struct FixArgs {
@@ -67,12 +68,12 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     let root = &project.root;
     state::prune::now_and_then();
     if args.no_cache {
-        engine::cache::disable();
+        tools::cache::disable();
     }
     // Outside git there is nothing to compare with.
     let is_whole = args.all || project.git.is_none();
     if !is_whole || with_gates {
-        debt::note_ignored_writes(&project, deadline);
+        session::note_ignored_writes(&project, deadline);
     }
     let now = (!is_whole || with_gates).then(|| Snapshot::take(&project, deadline)).transpose()?;
     let fork = args.since.as_ref().map(|since| fork_point(root, since)).transpose()?;
@@ -112,8 +113,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     )?;
 
     let bar = present::progress_over(plan.files.len());
-    let mut report =
-        Report::of(&project, engine::judge_files(&plan.files, deadline, || bar.inc(1)));
+    let mut report = Report::of(&project, tools::judge_files(&plan.files, deadline, || bar.inc(1)));
     drop(bar);
     if tree.is_none() && now.is_some() && !plan.checks.is_empty() {
         tree = Some(JudgedTree::take(&project, deadline)?);

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, ensure};
 
 use super::{current_project, print};
+use crate::base::model::{Limit, Status, describe_duration};
 use crate::checks::background::Order;
-use crate::model::{Limit, Status, describe_duration};
-use crate::state::conversation::Conversation;
-use crate::state::pause;
+use crate::session::conversation::Conversation;
+use crate::session::pause;
 
 #[derive(clap::Args)]
 pub struct PauseArgs {

@@ -4,10 +4,10 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
 use super::present;
-use crate::install::doctor::{self, Diagnosis};
-use crate::model::Status;
-use crate::model::text::{count, one_line, plain};
-use crate::sys::fs;
+use crate::base::model::Status;
+use crate::base::model::text::{count, one_line, plain};
+use crate::base::sys::fs;
+use crate::setup::doctor::{self, Diagnosis};
 
 pub fn run() -> Result<Status> {
     let project = super::current_project()?;

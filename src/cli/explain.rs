@@ -6,14 +6,15 @@ use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
 
 use super::Format;
-use crate::catalog::{Role, Scope};
-use crate::engine::command;
-use crate::engine::invoke::Task;
-use crate::model::Status;
-use crate::model::text::plain;
-use crate::plan::source::{self, Unfit};
-use crate::plan::{FilePlan, LeftOut, Project, ProjectRun, Tool, plan_file, project_runs, skip};
-use crate::sys::fs;
+use crate::base::model::Status;
+use crate::base::model::text::plain;
+use crate::base::sys::fs;
+use crate::checks::project_runs::{ProjectRun, project_runs};
+use crate::project::catalog::{Role, Scope};
+use crate::project::source::{self, Unfit};
+use crate::project::{Project, skip};
+use crate::tools::invoke::Task;
+use crate::tools::{FilePlan, LeftOut, Tool, command, plan_file};
 
 #[derive(clap::Args)]
 pub struct ExplainArgs {

@@ -10,12 +10,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use crate::agent::{self, Incoming};
+use crate::base::model::{Agent, Deadline, Limit};
+use crate::base::sys::parallel::locked;
+use crate::base::sys::shutdown;
 use crate::hook;
-use crate::install::{self, WiringScope};
-use crate::model::{Agent, Deadline, Limit};
-use crate::sys::parallel::locked;
-use crate::sys::shutdown;
+use crate::hook::clients::{self, Incoming};
+use crate::setup::{self, WiringScope};
 
 /// Clients send the whole file, twice, with an edit.
 const PAYLOAD_LIMIT: u64 = 64 << 20;
@@ -71,7 +71,7 @@ pub fn run() -> ExitCode {
 /// Only a failed check is worth waking the agent for, so any error of our own ends in silence.
 fn wake(args: &HookArgs, deadline: Deadline) -> ExitCode {
     let Ok(Incoming { request, .. }) = read_event(args) else { return ExitCode::SUCCESS };
-    let is_admitted = install::admit(&request, args.agent, args.scope, true).is_none();
+    let is_admitted = setup::admit(&request, args.agent, args.scope, true).is_none();
     let Some(failure) = is_admitted.then(|| hook::wake(&request, deadline)).flatten() else {
         return ExitCode::SUCCESS;
     };
@@ -84,7 +84,7 @@ fn read_event(args: &HookArgs) -> Result<Incoming> {
     let mut stdin = std::io::stdin().take(PAYLOAD_LIMIT + 1);
     stdin.read_to_end(&mut payload).context("stdin cannot be read")?;
     ensure!(stdin.limit() > 0, "the event is larger than the limit of {} MiB", PAYLOAD_LIMIT >> 20);
-    agent::parse(args.agent, &payload)
+    clients::parse(args.agent, &payload)
 }
 
 fn answer(
@@ -102,9 +102,9 @@ fn answer(
     let margin = (deadline.remaining() / 4).min(Duration::from_millis(1500));
     let deadline = Deadline::after(deadline.remaining().saturating_sub(margin));
     shutdown::set_last_moment(deadline);
-    let reply = install::admit(&incoming.request, args.agent, args.scope, false)
+    let reply = setup::admit(&incoming.request, args.agent, args.scope, false)
         .map_or_else(|| hook::answer(&incoming.request, deadline), Ok)?;
-    call.send(|| agent::render(incoming, &reply));
+    call.send(|| clients::render(incoming, &reply));
     Ok(())
 }
 
@@ -118,8 +118,8 @@ struct Exchange {
 impl Exchange {
     fn fail(&self, cause: &str) {
         self.send(|| match self.incoming.get() {
-            Some(incoming) => agent::render(incoming, &hook::failed(&incoming.request, cause)),
-            None => Some(agent::render_unread(&format!("editgate checked nothing: {cause}."))),
+            Some(incoming) => clients::render(incoming, &hook::failed(&incoming.request, cause)),
+            None => Some(clients::render_unread(&format!("editgate checked nothing: {cause}."))),
         });
     }
 

@@ -6,17 +6,17 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::{present, print};
-use crate::agent::Client;
-use crate::catalog;
+use crate::base::model::text::{one_line, plain};
+use crate::base::model::{Agent, Deadline, Status};
+use crate::base::state::trust;
+use crate::base::sys::git::Git;
 use crate::checks::{self, Check, Report, Setting, Trigger};
-use crate::config::{Config, FILE_NAME, Gate, ListedLanguage, Occasion};
-use crate::install::{self, Rewrite, WiringNeeds, WiringScope, config_file, push_hook, wiring};
-use crate::model::text::{one_line, plain};
-use crate::model::{Agent, Deadline, Status};
-use crate::plan::propose::{Proposal, ProposedGate};
-use crate::plan::{self, Project};
-use crate::state::trust;
-use crate::sys::git::Git;
+use crate::hook::clients::Client;
+use crate::project::config::{Config, FILE_NAME, Gate, ListedLanguage, Occasion};
+use crate::project::{self, Project, catalog};
+use crate::setup::propose::{Proposal, ProposedGate};
+use crate::setup::{self, Rewrite, WiringNeeds, WiringScope, config_file, push_hook, wiring};
+use crate::tools;
 
 #[derive(clap::Args)]
 pub struct InitArgs {
@@ -47,8 +47,8 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     );
     let project = super::current_project()?;
     let clients = match args.agents.as_slice() {
-        [] => install::clients_in_use(&project.root, args.scope),
-        named => install::clients(named),
+        [] => setup::clients_in_use(&project.root, args.scope),
+        named => setup::clients(named),
     };
     let gates_push = args.pre_push || push_hook::is_wired(&project);
     let wire = |needs: &WiringNeeds| -> Result<Vec<Rewrite>> {
@@ -100,10 +100,8 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     rewrites.extend(config_file::ignore_local_file(&project)?);
     // A repository's formatters are its own code, which user-wide wiring runs only once it is trusted.
     if args.scope != WiringScope::User || trust::covers(&project.root, project.identity()) {
-        rewrites = rewrites
-            .into_iter()
-            .map(|rewrite| install::in_house_style(&project, rewrite))
-            .collect();
+        rewrites =
+            rewrites.into_iter().map(|rewrite| setup::in_house_style(&project, rewrite)).collect();
     }
     carry_out(&project, &rewrites, args.dry_run)?;
 
@@ -133,7 +131,7 @@ fn try_gates(config: &Config) -> Result<()> {
     drop(spinner);
     report.hide_secrets(&project);
     print(&present::report(&report, started.elapsed()))?;
-    let advice = |gate| install::suite_advice(&project.root, gate, &config.stop);
+    let advice = |gate| setup::suite_advice(&project.root, gate, &config.stop);
     print(&section("Suggestions", &config.gates.iter().flat_map(advice).collect::<Vec<_>>()))
 }
 
@@ -230,8 +228,8 @@ fn approvals(args: &InitArgs, project: &Project, clients: &[&Client]) -> String 
     if args.scope == WiringScope::User && !trust::covers(&project.root, project.identity()) {
         steps.push("Run `editgate trust` in each repository that it may work in.".to_owned());
     }
-    if !install::is_installed(project, args.scope) {
-        steps.push(format!("The hooks will not find editgate. {}", install::HOW_TO_INSTALL));
+    if !setup::is_installed(project, args.scope) {
+        steps.push(format!("The hooks will not find editgate. {}", setup::HOW_TO_INSTALL));
     }
     let local_files = clients.iter().filter_map(|client| client.settings.local_file);
     for file in local_files.filter(|_| args.scope == WiringScope::Local && project.git.is_some()) {
@@ -261,7 +259,7 @@ fn effects(args: &InitArgs, project: &Project, proposal: &Proposal, configs: &[&
             .push("Nothing runs yet: no formatter or linter applies to the files here.".to_owned());
     }
 
-    on_edit.extend(plan::unserved_kinds(project, &plan::files_of(project)));
+    on_edit.extend(tools::unserved_kinds(project, &project::files_of(project)));
 
     let checked = vec!["The edited files are checked.".to_owned()];
     let mut at_stop =

@@ -10,11 +10,11 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::Format;
-use crate::model::text::{count, one_line};
-use crate::model::{Status, describe_duration};
-use crate::plan::Project;
-use crate::state::log::{Kind, Line, LogReader};
-use crate::sys::git::WorkTree;
+use crate::base::model::text::{count, one_line};
+use crate::base::model::{Status, describe_duration};
+use crate::base::state::log::{Kind, Line, LogReader};
+use crate::base::sys::git::WorkTree;
+use crate::project::Project;
 
 const SHOWN_ON_A_TERMINAL: usize = 50;
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
@@ -41,7 +41,7 @@ pub fn run(args: &LogArgs) -> Result<Status> {
     let mut roots = HashMap::new();
     let mut read_new = || -> Result<Vec<Line>> {
         let mut lines = reader.read_new().with_context(|| {
-            format!("the log in {} cannot be read", crate::state::dir().display())
+            format!("the log in {} cannot be read", crate::base::state::dir().display())
         })?;
         if let Some(project) = &project {
             lines.retain(|line| {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use super::{Cli, print};
-use crate::config;
-use crate::model::Status;
+use crate::base::model::Status;
+use crate::project::config;
 
 pub fn schema() -> Result<Status> {
     print(&format!("{:#}\n", config::schema()))?;

@@ -1,11 +1,13 @@
 //! The subcommands. This is the only code that prints.
 
+mod annotations;
 mod check;
 mod control;
 mod doctor;
 mod explain;
 mod hook;
 mod init;
+mod json;
 mod log;
 mod manual;
 mod pre_push;
@@ -23,9 +25,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
-use crate::model::Status;
-use crate::model::text::plain;
-use crate::plan::Project;
+use crate::base::model::Status;
+use crate::base::model::text::plain;
+use crate::project::Project;
 
 /// Formats a coding agent's edits, and keeps it from finishing while the tests fail.
 #[derive(Parser)]
@@ -98,7 +100,7 @@ pub fn run() -> ExitCode {
     if let Command::Init(_) | Command::Check(_) | Command::PrePush(_) | Command::Uninstall(_) =
         command
     {
-        crate::state::outdated::remove(crate::model::Deadline::never());
+        crate::base::state::outdated::remove(crate::base::model::Deadline::never());
     }
     let outcome = match command {
         Command::Init(args) => init::run(&args),

@@ -6,13 +6,14 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::{current_project, present, print};
-use crate::install::lfs;
-use crate::model::text::one_line;
-use crate::model::{Deadline, Status};
-use crate::state;
-use crate::sys::{fs, git::Git};
-use crate::tree::push;
-use crate::{checks, debt, engine};
+use crate::base::model::text::one_line;
+use crate::base::model::{Deadline, Status};
+use crate::base::state;
+use crate::base::sys::fs;
+use crate::base::sys::git::Git;
+use crate::git::tree::push;
+use crate::setup::lfs;
+use crate::{checks, session, tools};
 
 #[derive(clap::Args)]
 pub struct PrePushArgs {
@@ -30,9 +31,9 @@ pub fn run(args: &PrePushArgs) -> Result<Status> {
     ensure!(project.git.is_some(), "this folder is not in a git work tree");
     state::prune::now_and_then();
     if args.no_cache {
-        engine::cache::disable();
+        tools::cache::disable();
     }
-    debt::note_ignored_writes(&project, Deadline::never());
+    session::note_ignored_writes(&project, Deadline::never());
     let git = Git::new(&project.root, Deadline::never());
     let mut lines = Vec::new();
     let commits = match &args.remote {

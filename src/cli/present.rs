@@ -7,11 +7,12 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::json;
+use crate::base::model::text::{count, head, one_line, plain};
+use crate::base::model::{FileReport, Status, TroubleKind, describe_duration};
+use crate::base::sys::fs::relative;
+use crate::checks::wording::{self, finding_line};
 use crate::checks::{Outcome, Report};
-use crate::model::text::{count, head, one_line, plain};
-use crate::model::{FileReport, Status, TroubleKind, describe_duration};
-use crate::report::{failure, finding_line, json};
-use crate::sys::fs::relative;
 
 const GOOD: Style = AnsiColor::Green.on_default();
 const BAD: Style = AnsiColor::Red.on_default();
@@ -55,11 +56,11 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
     }
     for gate in report.gates() {
         let (name, time) = (&gate.name, describe_duration(gate.elapsed));
-        if let Some(failure) = failure::describe(gate, &report.root, 6_000) {
+        if let Some(failure) = wording::describe(gate, &report.root, 6_000) {
             let (title, rest) = failure.split_once('\n').unwrap_or((&failure, ""));
             line(&mut out, BAD, &format!("{title} ({time})"));
             line(&mut out, Style::new(), rest);
-        } else if let Some(caveat) = failure::caveat(gate) {
+        } else if let Some(caveat) = wording::caveat(gate) {
             line(&mut out, UNSURE, &caveat);
         } else if gate.is_remembered {
             line(&mut out, GOOD, &format!("Gate {name:?} has passed on this exact tree"));
@@ -72,7 +73,7 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
         }
     }
     if !report.moved.is_empty() {
-        line(&mut out, UNSURE, &format!("Note: {}", failure::moved(&report.moved)));
+        line(&mut out, UNSURE, &format!("Note: {}", wording::moved(&report.moved)));
     }
     for trouble in report.all_troubles() {
         line(&mut out, UNSURE, &trouble.message);

@@ -10,15 +10,14 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{current_project, print};
+use crate::base::model::text::{in_a_row, one_line, plain};
+use crate::base::model::{Deadline, Status, describe_duration};
+use crate::base::sys::fs;
 use crate::checks::JudgedTree;
 use crate::checks::latest::{Latest, Running};
-use crate::debt::{self, skipped};
-use crate::model::text::{in_a_row, one_line, plain};
-use crate::model::{Deadline, Status, describe_duration};
-use crate::plan::Project;
-use crate::state::conversation::Conversation;
-use crate::state::pause;
-use crate::sys::fs;
+use crate::project::Project;
+use crate::session::conversation::Conversation;
+use crate::session::{self, pause, skipped};
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 const OUTPUT_SHOWN: u64 = 600;
@@ -170,7 +169,7 @@ impl Overview {
             version: 1,
             running: Running::all(root).into_iter().map(running).collect(),
             checks: latest.iter().map(judged).collect(),
-            owed: debt::is_owed(project),
+            owed: session::is_owed(project),
             skipped: skipped::since(root).is_some(),
             paused_seconds: pause::remaining(root).map(|left| left.as_secs()),
             excuses: excuse.into_iter().filter(|it| it.is_granted).map(|it| it.reason).collect(),

@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Format;
-use crate::catalog::{BuiltInTool, LANGUAGES, Role, Scope, TOOLS, ToolSpec};
-use crate::model::Status;
+use crate::base::model::Status;
+use crate::project::catalog::{BuiltInTool, LANGUAGES, Role, Scope, TOOLS, ToolSpec};
 
 #[derive(clap::Args)]
 pub struct ToolsArgs {

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use crate::model::Status;
-use crate::model::text::one_line;
-use crate::state::{self, trust};
+use crate::base::model::Status;
+use crate::base::model::text::one_line;
+use crate::base::state::{self, trust};
 
 #[derive(clap::Args)]
 pub struct TrustArgs {

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::init::carry_out;
 use super::print;
-use crate::debt;
-use crate::install::{self, Rewrite, WiringScope, lfs, push_hook, wiring};
-use crate::model::text::plain;
-use crate::model::{Agent, Status};
+use crate::base::model::text::plain;
+use crate::base::model::{Agent, Status};
+use crate::session;
+use crate::setup::{self, Rewrite, WiringScope, lfs, push_hook, wiring};
 
 #[derive(clap::Args)]
 pub struct UninstallArgs {
@@ -28,7 +28,7 @@ pub fn run(args: &UninstallArgs) -> Result<Status> {
     let project = super::current_project()?;
     let scopes =
         args.scope.map_or(vec![WiringScope::Project, WiringScope::Local], |scope| vec![scope]);
-    let clients = install::clients(&args.agents);
+    let clients = setup::clients(&args.agents);
     let unwire = |scope: &WiringScope| wiring::unwire(&clients, *scope, &project.root);
     let mut plans: Vec<_> = scopes.iter().flat_map(unwire).collect();
     let stays_user_wide = !scopes.contains(&WiringScope::User)
@@ -46,7 +46,7 @@ pub fn run(args: &UninstallArgs) -> Result<Status> {
             Ok(plan) => rewrites.extend(
                 plan.into_iter()
                     .filter(Rewrite::changes_something)
-                    .map(|rewrite| install::in_house_style(&project, rewrite)),
+                    .map(|rewrite| setup::in_house_style(&project, rewrite)),
             ),
             Err(error) => {
                 let error = format!("{error:#}");
@@ -58,8 +58,8 @@ pub fn run(args: &UninstallArgs) -> Result<Status> {
     }
     carry_out(&project, &rewrites, args.dry_run)?;
     if is_whole && !args.dry_run {
-        debt::witness::remove_mark(&project);
-        crate::checkout::sweep();
+        session::witness::remove_mark(&project);
+        crate::git::checkout::sweep();
         if rewrites.iter().any(|rewrite| rewrite.path.ends_with("pre-push")) {
             lfs::hand_back_hook(&project);
         }

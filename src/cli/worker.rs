@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
+use crate::base::model::text::{count, one_line};
+use crate::base::model::{Status, describe_duration};
 use crate::checks::background::Order;
-use crate::engine::worker::{self, Figures, Listed};
-use crate::model::text::{count, one_line};
-use crate::model::{Status, describe_duration};
+use crate::tools::worker::{self, Figures, Listed};
 
 #[derive(clap::Args)]
 pub struct WorkerArgs {

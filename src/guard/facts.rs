@@ -5,16 +5,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::scene::Scene;
-use crate::model::text::{clip, head, one_line};
-use crate::model::{AGENT_TEXT_LIMIT, Deadline, FileEdit};
-use crate::plan::Project;
-use crate::secrets::Mask;
-use crate::shell::listed;
-use crate::sys::fs;
-use crate::sys::git::{Git, records};
-use crate::sys::parallel;
-use crate::sys::process::Exit;
-use crate::weakening::is_test_file;
+use super::weakening::is_test_file;
+use crate::base::model::text::{clip, head, one_line};
+use crate::base::model::{AGENT_TEXT_LIMIT, Deadline, FileEdit};
+use crate::base::shell::listed;
+use crate::base::sys::git::{Git, records};
+use crate::base::sys::process::Exit;
+use crate::base::sys::{fs, parallel};
+use crate::project::Project;
+use crate::project::secrets::Mask;
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const FILES_DESCRIBED: usize = 5;

@@ -4,15 +4,15 @@ use std::time::Instant;
 
 use super::objection::{Guard, Objection, strongest};
 use super::scene::Scene;
-use super::{commands, facts};
-use crate::config::Weakening;
-use crate::model::text::plain;
-use crate::model::{Deadline, FileEdit, Request, ToolCall, Verdict};
-use crate::plan::Project;
-use crate::secrets::Mask;
-use crate::state::{conversation::Conversation, log};
-use crate::sys::fs;
-use crate::weakening;
+use super::{commands, facts, weakening};
+use crate::base::model::text::plain;
+use crate::base::model::{Deadline, FileEdit, Request, ToolCall, Verdict};
+use crate::base::state::log;
+use crate::base::sys::fs;
+use crate::project::Project;
+use crate::project::config::Weakening;
+use crate::project::secrets::Mask;
+use crate::session::conversation::Conversation;
 
 /// `None` is no objection.
 pub fn judge(

@@ -5,5 +5,7 @@ mod facts;
 mod judge;
 mod objection;
 mod scene;
+mod secrets;
+pub mod weakening;
 
 pub use judge::judge;

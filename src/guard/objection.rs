@@ -1,6 +1,6 @@
 //! What a guard has against a call.
 
-use crate::config::Weakening;
+use crate::project::config::Weakening;
 
 pub struct Objection {
     pub guard: Guard,

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::objection::{Guard, Objection};
-use crate::config::{GuardSettings, Weakening};
-use crate::model::Deadline;
-use crate::model::text::{clip, one_line};
-use crate::plan::Project;
-use crate::secrets::{Exposed, Exposure, SecretWatch};
-use crate::shell::{UNKNOWN, entry};
-use crate::state::conversation::Conversation;
-use crate::sys::fs;
+use super::secrets::{Exposed, Exposure, SecretWatch};
+use crate::base::model::Deadline;
+use crate::base::model::text::{clip, one_line};
+use crate::base::shell::{UNKNOWN, entry};
+use crate::base::sys::fs;
+use crate::project::Project;
+use crate::project::config::{GuardSettings, Weakening};
+use crate::session::conversation::Conversation;
 
 pub struct Scene<'a> {
     pub project: &'a Project,

@@ -8,15 +8,14 @@ use anyhow::Result;
 
 use super::early::{self, LateFindings};
 use super::inquiry::Inquiry;
+use crate::base::model::{Deadline, Moment};
+use crate::base::sys::lock::Lock;
+use crate::base::sys::{process, shutdown};
 use crate::checks::background::{Order, Purpose};
 use crate::checks::{self, Report, Setting, Trigger};
-use crate::debt::commands::{changed_at, text_digest};
-use crate::engine::{self, Mode};
-use crate::model::Deadline;
-use crate::plan::Project;
-use crate::state::journal::Moment;
-use crate::sys::lock::Lock;
-use crate::sys::{process, shutdown};
+use crate::project::Project;
+use crate::session::commands::{changed_at, text_digest};
+use crate::tools::{self, Mode};
 
 /// The edits of one batch come closer together than this.
 const QUIET_BEFORE_START: Duration = Duration::from_millis(500);
@@ -94,7 +93,7 @@ fn carry_out(order: &Order, watched: &OnceLock<Watched>) -> Result<()> {
         early::leave_findings(conversation, &Vec::from_iter(found));
     };
 
-    let mut report = Report::of(project, engine::judge_files(&plan.files, deadline, || {}));
+    let mut report = Report::of(project, tools::judge_files(&plan.files, deadline, || {}));
     leave_findings(&mut report);
     let setting = Setting {
         is_hurried: !is_early,

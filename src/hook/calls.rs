@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::session::Session;
+use crate::base::model::{FileEdit, Reply, Trouble};
+use crate::base::sys::fs;
+use crate::base::sys::git::WorkTree;
 use crate::checks::background::Order;
-use crate::debt::Debt;
-use crate::model::{FileEdit, Reply, Trouble};
-use crate::state::journal::{Act, EndedCommand};
-use crate::sys::{fs, git::WorkTree};
+use crate::session::Debt;
+use crate::session::journal::{Act, EndedCommand};
 
 /// The work trees of this repository that these resolved paths are in.
 pub fn roots_of<'a>(

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::session::Session;
-use crate::catalog::Scope;
+use crate::base::model::text::{clip, head, one_line, plain};
+use crate::base::model::{AGENT_TEXT_LIMIT, Deadline, Reply};
+use crate::base::sys::git::{Git, records};
+use crate::base::sys::process::{Exit, Job};
+use crate::base::sys::{fs, parallel};
 use crate::checks::latest::Latest;
-use crate::config::{self, Config, Occasion};
-use crate::environment::Environment;
-use crate::model::text::{clip, head, one_line, plain};
-use crate::model::{AGENT_TEXT_LIMIT, Deadline, Reply};
-use crate::plan::{self, Project};
-use crate::secrets::Mask;
-use crate::sys::git::{Git, records};
-use crate::sys::process::{Exit, Job};
-use crate::sys::{fs, parallel};
+use crate::project::Project;
+use crate::project::catalog::Scope;
+use crate::project::config::{self, Config, Occasion};
+use crate::project::environment::Environment;
+use crate::project::secrets::Mask;
+use crate::tools;
 
 const OWN_TIME: Duration = Duration::from_secs(5);
 const COMMAND_TIME: Duration = Duration::from_secs(10);
@@ -198,7 +199,7 @@ impl Facts<'_> {
             // Spread over the listing, so that one excluded folder does not hide the language.
             let sample = files.iter().step_by(files.len().div_ceil(SAMPLES_PER_EXTENSION));
             for file in sample.take_while(|_| !self.deadline.has_passed()) {
-                let Ok(plan) = plan::plan_file(self.project, file) else { continue };
+                let Ok(plan) = tools::plan_file(self.project, file) else { continue };
                 // A project checker may cover less than the project's own command does.
                 let installed = plan
                     .fixers

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::session::Session;
+use crate::base::model::{FileReport, Finding};
+use crate::base::state;
+use crate::base::sys::fs::digest;
 use crate::checks::background::{Order, Purpose};
-use crate::engine::findings;
-use crate::model::{FileReport, Finding};
-use crate::plan::source;
-use crate::report;
-use crate::state::{self, conversation::Conversation};
-use crate::sys::fs::digest;
+use crate::hook;
+use crate::project::source;
+use crate::session::conversation::Conversation;
+use crate::tools::findings;
 
 /// Findings in a file that the agent edited, and the text that they are about.
 #[derive(Serialize, Deserialize)]
@@ -92,5 +93,5 @@ pub fn take_findings(session: &Session) -> Vec<String> {
         conversation.save_edited_unless_newer(&edited);
         files.push(FileReport { path, findings, ..FileReport::default() });
     }
-    report::edit::notes(&files, &session.project.root)
+    hook::edit_notes::notes(&files, &session.project.root)
 }

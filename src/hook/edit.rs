@@ -4,20 +4,20 @@ use std::path::{Path, PathBuf};
 
 use super::session::Session;
 use super::{calls, early};
-use crate::catalog::Scope;
+use crate::base::model::{Change, Earlier, FileEdit, Moment, Reply, lines};
+use crate::base::state::scratch;
+use crate::base::sys::git::Git;
 use crate::checks::Report;
-use crate::config::{Wait, When};
-use crate::debt::{Debt, commands};
-use crate::engine::{self, Baseline, FileJob, Mode, findings};
-use crate::model::{Change, Earlier, FileEdit, Reply, lines};
-use crate::plan::{Project, source};
-use crate::report;
-use crate::secrets::unfit_to_store;
-use crate::state::edited::{Edited, Origin};
-use crate::state::journal::{Act, Moment};
-use crate::state::{pause, scratch};
-use crate::sys::git::Git;
-use crate::tree::Snapshot;
+use crate::git::tree::Snapshot;
+use crate::hook;
+use crate::project::catalog::Scope;
+use crate::project::config::{Wait, When};
+use crate::project::secrets::unfit_to_store;
+use crate::project::{Project, source};
+use crate::session::edited::{Edited, Origin};
+use crate::session::journal::Act;
+use crate::session::{Debt, commands, pause};
+use crate::tools::{self, Baseline, FileJob, Mode, findings};
 
 pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
     let (mut reply, mut work) = (Reply::default(), Vec::new());
@@ -163,7 +163,7 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
             FileJob { plan, name, mode, baseline, is_read_with_lf: false }
         },
     );
-    let files = engine::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});
+    let files = tools::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});
     let mut report = Report::of(&session.project, Vec::new());
     for (mut file, (project, record)) in
         files.into_iter().zip(&mut records).filter(|(file, _)| !file.outdated)
@@ -197,7 +197,7 @@ fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: 
     }
     scratch::sweep();
     report.hide_secrets(&session.project);
-    reply.for_agent.extend(report::edit::notes(&report.files, &report.root));
+    reply.for_agent.extend(hook::edit_notes::notes(&report.files, &report.root));
     session.tell_once(&mut reply, report.all_troubles());
     reply
 }

@@ -3,12 +3,12 @@
 
 use super::session::Session;
 use super::shell::own_arguments;
-use crate::config::Excuses;
-use crate::debt::Owed;
-use crate::model::text::{clip, one_line};
-use crate::model::{ShellCall, Verdict, credentials};
-use crate::shell::TypedWord;
-use crate::state::turn::{Excuse, Turn};
+use crate::base::model::text::{clip, one_line};
+use crate::base::model::{ShellCall, Verdict, credentials};
+use crate::base::shell::TypedWord;
+use crate::project::config::Excuses;
+use crate::session::Owed;
+use crate::session::turn::{Excuse, Turn};
 
 pub fn asked(session: &Session, call: &ShellCall) -> Option<Verdict> {
     let (reason, Session { project, conversation, request, .. }) = (reason_in(call)?, session);

@@ -6,17 +6,16 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::base::model::{Deadline, Earlier, Moment};
 use crate::checks::{Comparison, JudgedTree, Setting, Subject, Trigger};
-use crate::config::{KnownFailures, StopSettings};
-use crate::debt::{Author, Owed, skipped};
-use crate::engine::Mode;
-use crate::model::{Deadline, Earlier};
-use crate::plan::Project;
-use crate::secrets::unfit_to_store;
-use crate::state::conversation::Conversation;
-use crate::state::journal::Moment;
-use crate::state::turn::Turn;
-use crate::tree::Changes;
+use crate::git::tree::Changes;
+use crate::project::Project;
+use crate::project::config::{KnownFailures, StopSettings};
+use crate::project::secrets::unfit_to_store;
+use crate::session::conversation::Conversation;
+use crate::session::turn::Turn;
+use crate::session::{Author, Owed, skipped};
+use crate::tools::Mode;
 
 pub struct Inquiry {
     pub project: Project,

@@ -2,9 +2,11 @@
 
 pub mod background;
 mod calls;
+pub mod clients;
 mod context;
 mod early;
 mod edit;
+mod edit_notes;
 mod excuse;
 mod inquiry;
 mod notify;
@@ -16,9 +18,12 @@ mod stop;
 use anyhow::Result;
 use session::Session;
 
-use crate::model::text::head;
-use crate::model::{AGENT_TEXT_LIMIT, Deadline, Event, Reply, Request, ToolCall, Trouble, Verdict};
-use crate::{engine, environment, guard};
+use crate::base::model::text::head;
+use crate::base::model::{
+    AGENT_TEXT_LIMIT, Deadline, Event, Reply, Request, ToolCall, Trouble, Verdict,
+};
+use crate::project::environment;
+use crate::{guard, tools};
 
 pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     let session = match request.event {
@@ -30,7 +35,7 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
         Event::SessionStart => {
             session.remember_home();
             environment::agent::remember(&session.project.root);
-            engine::worker::warm(&session.project);
+            tools::worker::warm(&session.project);
             context::answer(&session)
         }
         Event::Prompt { text } => prompt::answer(&session, text),
@@ -57,7 +62,7 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     }
     if matches!(request.event, Event::Prompt { .. } | Event::Stop(_)) {
         let time = std::time::Duration::from_secs(1).min(deadline.remaining() / 2);
-        crate::state::outdated::remove(Deadline::after(time));
+        crate::base::state::outdated::remove(Deadline::after(time));
     }
     Ok(within_limits(reply))
 }

@@ -1,10 +1,10 @@
 //! Gets the person's attention.
 
 use super::session::Session;
-use crate::model::Reply;
-use crate::model::text::clip;
-use crate::secrets::Mask;
-use crate::sys::desktop;
+use crate::base::model::Reply;
+use crate::base::model::text::clip;
+use crate::base::sys::desktop;
+use crate::project::secrets::Mask;
 
 /// More than a notification bubble shows.
 const BODY_LIMIT: usize = 400;

@@ -1,18 +1,18 @@
 //! Begins a turn. Only the person's prompt resets the limits and unpins the settings.
 
 use super::session::Session;
-use crate::debt::{Debt, witness};
-use crate::model::Reply;
-use crate::state::blocks::Blocks;
-use crate::state::journal::{Act, Moment};
-use crate::state::turn::Turn;
+use crate::base::model::{Moment, Reply};
+use crate::session::blocks::Blocks;
+use crate::session::journal::Act;
+use crate::session::turn::Turn;
+use crate::session::{Debt, witness};
 
 const SKIP: &str = "[skip tests]";
 
 pub fn answer(session: &Session, text: &str) -> Reply {
     let Session { conversation, request, .. } = session;
     session.remember_home();
-    crate::checkout::sweep();
+    crate::git::checkout::sweep();
     let (mut blocks, earlier) = (conversation.blocks(None), conversation.turn());
     // Some clients send a block back as a prompt.
     let is_our_block = !blocks.headline.is_empty() && text.contains(&blocks.headline);

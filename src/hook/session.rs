@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::model::text::plain;
-use crate::model::{Deadline, Event, Reply, Request, Trouble, TroubleKind};
-use crate::plan::Project;
-use crate::state::{self, conversation::Conversation, journal::Act};
-use crate::sys::fs::{self, digest, path_bytes, path_from_bytes};
+use crate::base::model::text::plain;
+use crate::base::model::{Deadline, Event, Reply, Request, Trouble, TroubleKind};
+use crate::base::state;
+use crate::base::sys::fs::{self, digest, path_bytes, path_from_bytes};
+use crate::project::Project;
+use crate::session::conversation::Conversation;
+use crate::session::journal::Act;
 
 pub struct Session<'a> {
     pub request: &'a Request,

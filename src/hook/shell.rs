@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use super::session::Session;
 use super::{calls, early, edit};
+use crate::base::model::{Earlier, Moment, ShellCall, Verdict};
+use crate::base::shell::{self, Footprint, Joint, reach};
+use crate::base::state::log;
+use crate::base::sys::fs::{self, digest};
 use crate::checks::background::Order;
 use crate::checks::{overlap, own_run};
-use crate::debt::commands::{self, CommandSpan, FILE_CLOCK_TICK};
-use crate::model::{Earlier, ShellCall, Verdict};
-use crate::plan::source;
-use crate::secrets::Mask;
-use crate::shell::{self, Footprint, Joint, reach};
-use crate::state::edited::{Edited, Origin};
-use crate::state::journal::{Act, EndedCommand, Moment};
-use crate::state::log;
-use crate::sys::fs::{self, digest};
+use crate::project::secrets::Mask;
+use crate::project::source;
+use crate::session::commands::{self, CommandSpan, FILE_CLOCK_TICK};
+use crate::session::edited::{Edited, Origin};
+use crate::session::journal::{Act, EndedCommand};
 
 /// Of the files that one command names, this many have their texts kept.
 const FILES_FOLLOWED: usize = 50;

@@ -78,7 +78,7 @@ fn no_files_import_each_other_in_a_circle() {
     };
     let mut left: BTreeMap<String, BTreeSet<String>> = all.iter().map(of_others).collect();
     // Starting a child and ending them all at a signal share one lock, and so know each other.
-    left.remove("sys/shutdown");
+    left.remove("base/sys/shutdown");
     assert!(left["cli/check"].contains("checks"));
     let is_outside_circles = |left: &BTreeMap<String, BTreeSet<String>>, name: &String| {
         !left[name].iter().any(|used| left.contains_key(used))

@@ -77,7 +77,7 @@ fn a_gate_that_cannot_work_here_says_what_mends_it() {
 
 #[test]
 fn each_ecosystem_has_a_fixture() {
-    assert_eq!(names_in("fixtures/ecosystems"), names_in("src/catalog/ecosystems"));
+    assert_eq!(names_in("fixtures/ecosystems"), names_in("src/project/catalog/ecosystems"));
 }
 
 impl EcosystemFixture {

@@ -1,9 +1,9 @@
 //! `[[guard.ban]]`: the commands that a project does not want run.
 
 use super::step::LineStep;
-use crate::config::Ban;
+use crate::base::shell::{self, ArgList, GitCall, ShellCommand, Word, listed, program_name};
 use crate::guard::objection::{Guard, Objection};
-use crate::shell::{self, ArgList, GitCall, ShellCommand, Word, listed, program_name};
+use crate::project::config::Ban;
 
 /// Spellings that mean the same wherever they are accepted.
 const SAME_OPTIONS: &[&str] = &["-f --force", "-r -R --recursive", "-g --global"];

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use super::step::LineStep;
-use crate::guard::objection::{Guard, Objection};
-use crate::guard::scene::{Scene, home};
-use crate::model::{self, Earlier, FileEdit};
-use crate::shell::{
+use crate::base::model::{self, Earlier, FileEdit};
+use crate::base::shell::{
     Access, ArgList, Effect, FileEffect, GitCall, Redirect, Word, changes, entry, listed,
 };
-use crate::sys::fs;
-use crate::sys::git::{Git, WorkTree};
-use crate::weakening::{self, CONFIG_NAMES};
+use crate::base::sys::fs;
+use crate::base::sys::git::{Git, WorkTree};
+use crate::guard::objection::{Guard, Objection};
+use crate::guard::scene::{Scene, home};
+use crate::guard::weakening::{self, CONFIG_NAMES};
 
 /// Where `init` wires editgate, from the project's root or the home folder.
 pub const WIRING: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json \

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::step::LineStep;
 use super::uncommitted::{self, Uncommitted, is_disposable};
+use crate::base::model::text::in_a_row;
+use crate::base::shell::{
+    ArgList, Selection, ShellCommand, UNKNOWN, Word, entry, listed, trees_in_code,
+};
+use crate::base::sys::fs;
+use crate::base::sys::git::WorkTree;
 use crate::guard::objection::{Guard, Objection, strongest};
 use crate::guard::scene::{Scene, home, temporary_folders};
-use crate::model::text::in_a_row;
-use crate::shell::{ArgList, Selection, ShellCommand, UNKNOWN, Word, entry, listed, trees_in_code};
-use crate::sys::fs;
-use crate::sys::git::WorkTree;
 
 /// The parts of `.git` that hold the history and the index.
 const HISTORY: &str = "objects refs refs/heads logs HEAD index config packed-refs reftable";

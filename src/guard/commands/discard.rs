@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::step::LineStep;
 use super::uncommitted::{self, Uncommitted};
+use crate::base::model::text::{clip, count, one_line};
+use crate::base::shell::{ArgList, GitCall, listed, matches};
+use crate::base::sys::git::{Git, WorkTree};
 use crate::guard::objection::{Guard, Objection};
-use crate::model::text::{clip, count, one_line};
-use crate::shell::{ArgList, GitCall, listed, matches};
-use crate::sys::git::{Git, WorkTree};
 
 pub fn judge(step: &LineStep) -> Option<Objection> {
     let git = GitCall::of(step.command)?;

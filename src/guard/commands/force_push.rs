@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 
 use super::step::LineStep;
+use crate::base::shell::{ArgList, GitCall, listed, matches};
+use crate::base::sys::git::{Git, WorkTree};
 use crate::guard::objection::{Guard, Objection};
-use crate::shell::{ArgList, GitCall, listed, matches};
-use crate::sys::git::{Git, WorkTree};
 
 /// Guarded in every repository, since a remote's default is often not known locally.
 const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];

@@ -2,11 +2,11 @@
 
 use super::step::LineStep;
 use super::{bans, bypass, deletion, discard, force_push, unread};
+use crate::base::model::ShellCall;
+use crate::base::shell::{self, FileEffect, Obstacle, TIME_LIMIT, Unread};
+use crate::base::sys::fs;
 use crate::guard::objection::{Objection, strongest};
 use crate::guard::scene::Scene;
-use crate::model::ShellCall;
-use crate::shell::{self, FileEffect, Obstacle, TIME_LIMIT, Unread};
-use crate::sys::fs;
 
 pub fn judge(scene: &Scene, call: &ShellCall) -> Option<Objection> {
     let deadline = scene.deadline.within(TIME_LIMIT);

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::base::shell::{ArgList, GitCall, ShellCommand, ShellScript, listed};
 use crate::guard::scene::Scene;
-use crate::shell::{ArgList, GitCall, ShellCommand, ShellScript, listed};
 
 pub struct LineStep<'a> {
     pub scene: &'a Scene<'a>,

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::step::LineStep;
-use crate::debt::own_work::OwnWork;
+use crate::base::model::text::{clip, count, one_line};
+use crate::base::shell::{ArgList, GitCall, listed, matches};
+use crate::base::sys::git::{Git, WorkTree, records};
 use crate::guard::objection::{Guard, Objection};
 use crate::guard::scene::Scene;
-use crate::model::text::{clip, count, one_line};
-use crate::shell::{ArgList, GitCall, listed, matches};
-use crate::sys::git::{Git, WorkTree, records};
+use crate::session::own_work::OwnWork;
 
 /// What tools leave behind and can make again, whether or not the project ignores it.
 const LITTER: &str = "node_modules __pycache__ .venv .pytest_cache .mypy_cache .ruff_cache .tox .nox \

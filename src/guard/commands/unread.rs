@@ -1,12 +1,12 @@
 //! Text that could not be followed. Its words alone decide, so the most that it gets is a question.
 
 use super::{bans, bypass};
-use crate::config::Weakening;
+use crate::base::model::text::clip;
+use crate::base::shell::{ArgList, Obstacle, Unread, Word, listed, program_name};
 use crate::guard::objection::{Guard, Objection};
 use crate::guard::scene::Scene;
-use crate::model::text::clip;
-use crate::shell::{ArgList, Obstacle, Unread, Word, listed, program_name};
-use crate::weakening::CONFIG_NAMES;
+use crate::guard::weakening::CONFIG_NAMES;
+use crate::project::config::Weakening;
 
 /// How many words after a program's name are taken for its arguments.
 const REACH: usize = 8;

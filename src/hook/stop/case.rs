@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::judge::{Depth, Judged};
+use crate::base::model::text::{clip, count, head, in_a_row, list, one_line, plain};
+use crate::base::model::{AGENT_TEXT_LIMIT, FileReport, Reply, TroubleKind};
+use crate::base::sys::fs::relative;
+use crate::checks::wording::{self, finding_line};
 use crate::checks::{CheckReport, Outcome};
-use crate::debt::Author;
-use crate::engine::findings;
+use crate::guard::weakening::Weakened;
+use crate::hook::edit_notes;
 use crate::hook::session::Session;
-use crate::model::text::{clip, count, head, in_a_row, list, one_line, plain};
-use crate::model::{AGENT_TEXT_LIMIT, FileReport, Reply, TroubleKind};
-use crate::report::{edit, failure, finding_line};
-use crate::state::blocks::Blocks;
-use crate::sys::fs::relative;
-use crate::weakening::Weakened;
+use crate::session::Author;
+use crate::session::blocks::Blocks;
+use crate::tools::findings;
 
 /// A client shows the reason twice, so these add up to about 3,000 bytes.
 const OUTPUT_BUDGET: usize = 2_500;
@@ -115,8 +116,8 @@ impl Case {
     fn add_gates(&mut self, session: &Session, tree: &Judged, budget: usize) {
         for gate in tree.report.gates() {
             self.for_person
-                .extend(failure::caveat(gate).map(|caveat| format!("editgate: {caveat}")));
-            let Some(detail) = failure::describe(gate, &session.project.root, budget) else {
+                .extend(wording::caveat(gate).map(|caveat| format!("editgate: {caveat}")));
+            let Some(detail) = wording::describe(gate, &session.project.root, budget) else {
                 continue;
             };
             let what = match gate.outcome {
@@ -178,7 +179,7 @@ impl Case {
                 shown
             });
         }
-        self.rewrites.extend(edit::rewrites(files, root));
+        self.rewrites.extend(edit_notes::rewrites(files, root));
         let written = names(files, root, true);
         if !written.is_empty() && !self.faults.is_empty() {
             self.details.push(format!(

@@ -1,8 +1,8 @@
 //! Whether the agent may finish. Nothing here reads or writes anything.
 
-use crate::config::StopSettings;
-use crate::model::BlockCap;
-use crate::state::blocks::Blocks;
+use crate::base::model::BlockCap;
+use crate::project::config::StopSettings;
+use crate::session::blocks::Blocks;
 
 #[derive(Clone, Debug, Default)]
 pub struct StopFacts {

@@ -7,18 +7,16 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::waiting::Patience;
+use crate::base::model::{Deadline, Moment, Trouble};
 use crate::checks::{self, Check, JudgedTree, Report, Setting, Trigger};
-use crate::config::{Occasion, Weakening};
-use crate::debt::Author;
-use crate::engine::{self, FileJob, Mode};
+use crate::git::tree::{Changes, Snapshot};
+use crate::guard::weakening::{self, Weakened};
 use crate::hook::inquiry::Inquiry;
-use crate::model::{Deadline, Trouble};
-use crate::state::conversation::Conversation;
-use crate::state::edited::{Edited, Origin};
-use crate::state::journal::Moment;
-use crate::state::pause;
-use crate::tree::{Changes, Snapshot};
-use crate::weakening::{self, Weakened};
+use crate::project::config::{Occasion, Weakening};
+use crate::session::conversation::Conversation;
+use crate::session::edited::{Edited, Origin};
+use crate::session::{Author, pause};
+use crate::tools::{self, FileJob, Mode};
 
 /// What is asked of one work tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +103,7 @@ fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
 
     // Half the time at most, so that thousands of new files do not cost the gates their run.
     report.files =
-        engine::judge_files(&plan.files, deadline.within(deadline.remaining() / 2), || {});
+        tools::judge_files(&plan.files, deadline.within(deadline.remaining() / 2), || {});
     if report.has_written() {
         note_rewrites(conversation, report, &plan.files);
         tree = tree.and_then(|_| JudgedTree::take(project, deadline).ok());

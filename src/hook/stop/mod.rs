@@ -21,11 +21,11 @@ use waiting::Patience;
 use super::inquiry::Inquiry;
 use super::notify;
 use super::session::Session;
-use crate::debt::{self, Owed, witness};
-use crate::model::text::one_line;
-use crate::model::{Reply, Stop, Verdict};
-use crate::state;
-use crate::state::turn::Turn;
+use crate::base::model::text::one_line;
+use crate::base::model::{Reply, Stop, Verdict};
+use crate::base::state;
+use crate::session::turn::Turn;
+use crate::session::{self, Owed, witness};
 
 /// After this many Stops in a row without a verdict, the person hears of each.
 const SILENT_POSTPONEMENTS: u32 = 2;
@@ -189,7 +189,7 @@ fn inherited_trees(patience: &Patience) -> Result<Vec<Judged>> {
     let Turn { began, mut roots, .. } = own.turn();
     roots.insert(session.project.root.clone());
     for root in &roots {
-        for other in debt::left_by_others(root, own, began) {
+        for other in session::left_by_others(root, own, began) {
             let Some(project) = session.work_tree(root) else { break };
             let owed = Owed::unpinned(&project, &other, None, session.deadline)?;
             trees.push(judge(Inquiry::of(project, owed, own), &other, Depth::Inherited, patience)?);

@@ -4,23 +4,22 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::judge::{Depth, Judged};
-use crate::checks::CheckReport;
+use crate::base::model::text::{in_a_row, one_line};
+use crate::base::model::{Agent, TroubleKind, describe_duration};
+use crate::base::state;
 use crate::checks::latest::Latest;
-use crate::config::{LOCAL_FILE_NAME, Wait};
-use crate::debt::witness;
+use crate::checks::{CheckReport, wording};
 use crate::hook::session::Session;
-use crate::model::text::{in_a_row, one_line};
-use crate::model::{Agent, TroubleKind, describe_duration};
-use crate::plan::Project;
-use crate::report::failure;
-use crate::state;
+use crate::project::Project;
+use crate::project::config::{LOCAL_FILE_NAME, Wait};
+use crate::session::witness;
 
 /// A Stop that takes this long is worth the advice to wait less.
 const LONG_STOP: Duration = Duration::from_secs(30);
 
 pub fn still_running(trees: &[Judged]) -> Option<String> {
     let checks = trees.iter().flat_map(|tree| &tree.report.checks).filter(|it| it.is_unfinished());
-    let names = in_a_row(checks.map(failure::name));
+    let names = in_a_row(checks.map(wording::name));
     Some(format!(
         "editgate: still running: {names}. A failure will wake the agent; `editgate status --follow` shows the output."
     ))
@@ -28,7 +27,7 @@ pub fn still_running(trees: &[Judged]) -> Option<String> {
 
 pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> Vec<String> {
     let void = trees.iter().map(|tree| &tree.report.moved).filter(|moved| !moved.is_empty());
-    let mut notes: Vec<_> = void.map(failure::moved).collect();
+    let mut notes: Vec<_> = void.map(wording::moved).collect();
     notes.dedup();
     for tree in trees.iter().filter(|tree| tree.depth != Depth::Inherited) {
         let (project, report) = (&tree.inquiry.project, &tree.report);
@@ -39,7 +38,7 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
             notes.push("the gates were skipped, since your prompt said [skip tests]. They run with the next change, or at push.".to_owned());
         }
         for check in report.checks.iter().filter(|check| check.is_unfinished()) {
-            notes.push(format!("{} did not finish, since another check failed first. It runs with the next change.", failure::name(check)));
+            notes.push(format!("{} did not finish, since another check failed first. It runs with the next change.", wording::name(check)));
         }
         if !tree.inquiry.owed.is_nothing() {
             notes.extend(local_settings(tree));
@@ -97,7 +96,7 @@ fn local_settings(tree: &Judged) -> Vec<String> {
 
 /// Whether there is nothing to tell about the checks that ran.
 pub fn is_plain_pass(tree: &Judged) -> bool {
-    let is_plain = |check: &CheckReport| !check.is_unfinished() && failure::caveat(check).is_none();
+    let is_plain = |check: &CheckReport| !check.is_unfinished() && wording::caveat(check).is_none();
     tree.report.moved.is_empty()
         && tree.report.checks.iter().all(is_plain)
         && tree.report.troubles.iter().all(|trouble| trouble.kind == TroubleKind::Advice)

@@ -4,15 +4,15 @@ use super::case::Case;
 use super::decide::{Decision, Exhausted, StopFacts, decide};
 use super::judge::{Depth, Judged};
 use super::waiting::Patience;
-use crate::config::StopSettings;
+use crate::base::model::text::count;
+use crate::base::model::{Reply, Stop, Verdict};
+use crate::base::state::log;
+use crate::base::sys::fs::digest;
+use crate::git::tree::Snapshot;
 use crate::hook::session::Session;
 use crate::hook::{excuse, notify};
-use crate::model::text::count;
-use crate::model::{Reply, Stop, Verdict};
-use crate::state::blocks::Blocks;
-use crate::state::log;
-use crate::sys::fs::digest;
-use crate::tree::Snapshot;
+use crate::project::config::StopSettings;
+use crate::session::blocks::Blocks;
 
 /// The blocks since the person's last prompt.
 pub fn blocks_so_far(session: &Session, stop: &Stop, subagent: Option<&String>) -> Blocks {

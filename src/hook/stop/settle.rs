@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::judge::{Depth, Judged};
+use crate::base::model::{CheckId, Status, Stop};
 use crate::checks::CheckReport;
-use crate::debt::commands::FILE_CLOCK_TICK;
-use crate::debt::{Debt, own_work, skipped, witness};
 use crate::hook::early;
 use crate::hook::inquiry::Inquiry;
 use crate::hook::session::Session;
-use crate::model::{CheckId, Status, Stop};
-use crate::secrets::unfit_to_store;
-use crate::state::journal::Act;
-use crate::state::turn::Turn;
+use crate::project::secrets::unfit_to_store;
+use crate::session::commands::FILE_CLOCK_TICK;
+use crate::session::journal::Act;
+use crate::session::turn::Turn;
+use crate::session::{Debt, own_work, skipped, witness};
 
 /// The turn goes on, or has ended without its verdict. The gates that did not pass stay due.
 pub fn keep_owing(trees: Vec<Judged>, is_block: bool) {

@@ -4,15 +4,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::base::model::{Deadline, Moment};
+use crate::base::state::lock_path;
+use crate::base::sys::fs::path_bytes;
+use crate::base::sys::lock::{self, Lock, Sharing};
 use crate::checks::background::{Order, Purpose};
 use crate::checks::{self, Check, JudgedTree, Setting};
 use crate::hook::inquiry::Inquiry;
 use crate::hook::session::Session;
-use crate::model::Deadline;
-use crate::state::journal::Moment;
-use crate::state::lock_path;
-use crate::sys::fs::path_bytes;
-use crate::sys::lock::{self, Lock, Sharing};
 
 /// The client starts both hooks together, and either may be this much later than the other.
 const HEAD_START: Duration = Duration::from_secs(1);

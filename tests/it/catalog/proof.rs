@@ -13,7 +13,8 @@ const AWKWARD: &str = "é ✔ ⚠\u{fe0f} 👩\u{200d}💻 हिन्दी";
 
 pub fn prove(entry: &Value, fixture: &Fixture) {
     let name = super::name(entry);
-    let spec = fs::read_to_string(repository(&format!("src/catalog/tools/{name}.toml"))).unwrap();
+    let spec =
+        fs::read_to_string(repository(&format!("src/project/catalog/tools/{name}.toml"))).unwrap();
     let (spec, path) = (spec.parse().unwrap(), place(&fixture.path));
     let proof = Proof { name, spec, fixture, path, sandbox: fixture.sandbox() };
     proof.fixture_covers_the_entry();

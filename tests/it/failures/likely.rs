@@ -124,7 +124,7 @@ fn cargo_by_module_with_the_features_of_the_whole_workspace() {
         ("shop/src/lib.rs", "mod cart;\n"),
         (
             "shop/src/cart.rs",
-            "#[test]\nfn adds() { assert!(cfg!(feature = \"wide\")); assert_eq!(TOTAL, 5) }\n\nconst TOTAL: u8 = 5 + 0;\n",
+            "fn total() -> u8 {\n    5 + 0\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n        assert!(cfg!(feature = \"wide\"));\n        assert_eq!(super::total(), 5);\n    }\n}\n",
         ),
     ];
     for gate in ["cargo test --tests", "cargo nextest run"] {

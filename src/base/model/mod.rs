@@ -1,0 +1,16 @@
+//! Types that every layer shares. Nothing here does I/O.
+
+pub mod credentials;
+mod deadline;
+mod event;
+pub mod lines;
+mod moment;
+mod reply;
+mod report;
+pub mod text;
+
+pub use deadline::{Deadline, Limit, describe_duration};
+pub use event::*;
+pub use moment::Moment;
+pub use reply::{AGENT_TEXT_LIMIT, Reply, Verdict};
+pub use report::{CheckId, FileReport, Finding, Fix, Status, Trouble, TroubleKind};

@@ -1,0 +1,43 @@
+//! The runs of whole-project checkers that a change calls for. A type checker also runs where the
+//! changed code is used, and with the project's own command where there is one.
+
+mod dependents;
+mod linters;
+mod python;
+mod python_imports;
+mod run;
+mod scripts;
+mod tsconfig;
+mod typescript;
+
+use std::cell::LazyCell;
+
+pub use linters::relinting;
+pub use run::ProjectRun;
+use run::{Runs, type_checker};
+
+use crate::project::catalog::Scope;
+use crate::project::root::Project;
+use crate::project::{listing, source};
+use crate::tools::file_plan::FilePlan;
+
+/// `plans` are those of the changed and the deleted files.
+pub fn project_runs(project: &Project, plans: &[&FilePlan]) -> Vec<ProjectRun> {
+    let mut runs = Runs::default();
+    for plan in plans {
+        let is_plain = |tool: &&_| type_checker(plan, tool).is_none();
+        let is_deleted_or_text = |_: &&_| !plan.path.exists() || source::read(&plan.path).is_ok();
+        let tools = plan.checkers.iter().filter(|tool| tool.spec.scope == Scope::Project);
+        for tool in tools.filter(is_plain).filter(is_deleted_or_text) {
+            for tool in typescript::with_each_configuration(tool) {
+                runs.add(ProjectRun::new(tool, vec![plan.path.clone()]));
+            }
+        }
+    }
+    let files = LazyCell::new(|| listing::files_of(project));
+    let files = || files.as_slice();
+    let mut runs = runs.into_vec();
+    runs.extend(python::runs(project, plans, &files));
+    runs.extend(typescript::runs(project, plans, &files));
+    runs
+}

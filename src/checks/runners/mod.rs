@@ -1,0 +1,31 @@
+//! Test runners and their results: which tests failed, why, and how to run only those.
+//!
+//! `Results` are read from the console, and from the reports that runners write by themselves.
+//! Nothing is added to a gate to get them, and they do not decide whether it passed.
+
+mod arguments;
+mod console;
+mod described;
+mod excerpt;
+mod expected;
+mod frames;
+mod invocation;
+mod likely;
+mod lines;
+mod readers;
+mod render;
+mod reports;
+mod rerun;
+mod results;
+mod run;
+mod runner;
+mod selection;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod workspace;
+
+pub use excerpt::ending;
+pub use expected::ExpectedReports;
+pub use likely::likely_failures;
+pub use results::Results;

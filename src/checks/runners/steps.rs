@@ -1,0 +1,263 @@
+//! The commands that a gate's shell line runs, through package scripts, make and just.
+
+use std::path::{Path, PathBuf};
+
+use crate::base::formats::json;
+use crate::base::formats::recipes::{Dialect, Recipe, RecipeFile};
+use crate::base::model::text::pattern;
+use crate::base::shell::{self, Joint, SimpleCommand, TypedWord, is_assignment, joined, listed};
+use crate::base::sys::fs::read_text;
+
+/// One simple command that a gate runs.
+pub struct GateStep {
+    pub words: Vec<TypedWord>,
+    pub dir: PathBuf,
+    /// The commands before it in the gate's line, ending in `&& `.
+    pub before: String,
+    pub via: Via,
+    /// Nothing that could fail comes after it.
+    pub last: bool,
+    /// Nothing that could fail comes before it.
+    pub first: bool,
+}
+
+pub enum Via {
+    /// It stands in the gate's line.
+    Line,
+    /// It stands in a recipe of one line that sets nothing up, so it runs the same by itself.
+    Recipe,
+    /// It ends a package script, and gets the words that are added to this command.
+    Script(String),
+    /// It cannot be given other arguments, but works if it is typed by itself.
+    Fixed,
+    /// It gets variables from a Makefile, and would not work by itself.
+    Enclosed,
+}
+
+/// The gate's commands, with scripts and make's failed recipe in place of what starts them.
+/// Empty unless the line is simple commands joined by `&&`, whose output may be piped to filters.
+pub fn of(line: &str, dir: &Path, output: &[&str]) -> Vec<GateStep> {
+    expand(line, dir, output, 0)
+}
+
+fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep> {
+    // Scripts may call each other in a circle.
+    let commands = chain(line).filter(|all| depth < 3 && all.len() <= 16).unwrap_or_default();
+    let (mut dir, mut before, mut first) = (dir.to_owned(), String::new(), true);
+    let mut steps = Vec::new();
+    for (index, ChainLink { words, filter_can_fail }) in commands.iter().enumerate() {
+        let last = index + 1 == commands.len() && !filter_can_fail;
+        let typed = joined(words);
+        let assignments = &words[..words.iter().take_while(|it| is_assignment(&it.text)).count()];
+        let texts: Vec<&str> = words[assignments.len()..].iter().map(|it| &*it.text).collect();
+        if let ["cd", folder] = texts[..] {
+            dir = dir.join(folder);
+        } else if let Some(inner) = script(&texts, &dir).or_else(|| recipe(&texts, &dir, output)) {
+            let own = expand(&inner.line, &dir, output, depth + 1);
+            let count = own.len();
+            steps.extend(own.into_iter().enumerate().map(|(index, step)| {
+                let open = index + 1 == count && matches!(step.via, Via::Line) && inner.ends_open();
+                let (before, via) = match () {
+                    _ if open => (before.clone(), Via::Script(shell::taking_options(words))),
+                    _ if inner.encloses || matches!(step.via, Via::Enclosed) => {
+                        (String::new(), Via::Enclosed)
+                    }
+                    _ if inner.is_whole_recipe && assignments.is_empty() => {
+                        let via = match step.via {
+                            Via::Line => Via::Recipe,
+                            inner => inner,
+                        };
+                        (format!("{before}{}", step.before), via)
+                    }
+                    _ => (format!("{before}{}", step.before), Via::Fixed),
+                };
+                let first = first && inner.first && step.first;
+                let last = last && inner.last && step.last;
+                let words = [assignments, &step.words].concat();
+                GateStep { words, dir: step.dir, before, via, last, first }
+            }));
+            first = false;
+        } else {
+            let (words, dir, before) = (words.clone(), dir.clone(), before.clone());
+            steps.push(GateStep { words, dir, before, via: Via::Line, last, first });
+            first = false;
+        }
+        before = format!("{before}{typed} && ");
+    }
+    steps
+}
+
+/// A command of an `&&` chain, without the filters that its output is piped to.
+pub struct ChainLink {
+    pub words: Vec<TypedWord>,
+    filter_can_fail: bool,
+}
+
+const HARMLESS_FILTERS: &str = "tail tee cat";
+const OTHER_FILTERS: &str = "head grep sed awk cut sort uniq";
+
+pub fn chain(line: &str) -> Option<Vec<ChainLink>> {
+    let commands = shell::split(line).filter(|_| line.len() <= 4096)?;
+    // A substitution can give any number of words, so nothing is known about their meaning.
+    let is_plain = |command: &SimpleCommand| {
+        !command.is_nested
+            && matches!(command.then, Joint::And | Joint::Pipe | Joint::End)
+            && command.redirects.iter().all(|redirect| redirect == "2>&1")
+            && !command.words.iter().any(TypedWord::substitutes)
+    };
+    let link = |pipeline: &[SimpleCommand]| {
+        let all_among = |list| pipeline[1..].iter().all(|it| listed(list, &it.words[0].text));
+        let filters = format!("{HARMLESS_FILTERS} {OTHER_FILTERS}");
+        (pipeline.iter().all(is_plain) && all_among(&filters)).then(|| ChainLink {
+            words: pipeline[0].words.clone(),
+            filter_can_fail: !all_among(HARMLESS_FILTERS),
+        })
+    };
+    commands.chunk_by(|command, _| command.then == Joint::Pipe).map(link).collect()
+}
+
+/// A shell line that another command runs.
+struct InnerLine {
+    line: String,
+    /// That command adds its further words to this line.
+    gets_words: bool,
+    /// That command sets variables for it.
+    encloses: bool,
+    /// That command does nothing but run it.
+    is_whole_recipe: bool,
+    first: bool,
+    last: bool,
+}
+
+impl InnerLine {
+    /// After a pipe, added words would go to the filter.
+    fn ends_open(&self) -> bool {
+        self.gets_words
+            && shell::split(&self.line)
+                .is_some_and(|all| all.iter().all(|it| it.then != Joint::Pipe))
+    }
+}
+
+/// The package script that `npm test`, `composer test` and their like run.
+fn script(words: &[&str], dir: &Path) -> Option<InnerLine> {
+    let own = words.iter().position(|word| *word == "--").unwrap_or(words.len());
+    let is_quiet = |word: &&str| matches!(*word, "-s" | "--silent");
+    let command: Vec<&str> = words[..own].iter().copied().filter(|it| !is_quiet(it)).collect();
+    let (manager, name) = match command[..] {
+        ["npm", "test" | "t"] => ("npm", "test"),
+        [manager @ ("npm" | "pnpm" | "yarn" | "bun" | "composer"), "run" | "run-script", name]
+        | [manager @ ("pnpm" | "yarn" | "composer"), name]
+        | [manager @ "deno", "task", name] => (manager, name),
+        _ => return None,
+    };
+    let (manifests, table): (&[&str], _) = match manager {
+        "composer" => (&["composer.json"], "scripts"),
+        "deno" => (&["deno.json", "deno.jsonc"], "tasks"),
+        _ => (&["package.json"], "scripts"),
+    };
+    let manifest = manifests.iter().find_map(|name| read_text(&dir.join(name)).ok())?;
+    let manifest = json::value(&manifest).ok()?;
+    let scripts = &manifest[table];
+    // Composer takes a list too, and passes added words to each of its lines.
+    let lines =
+        scripts[name].as_array().map_or(std::slice::from_ref(&scripts[name]), Vec::as_slice);
+    let mut lines = lines.iter().map(|line| line.as_str()).collect::<Option<Vec<_>>>()?;
+    let is_list = lines.len() > 1;
+    lines.retain(|line| *line != "Composer\\Config::disableProcessTimeout");
+    // Other scripts, variables and PHP methods mean nothing to a shell.
+    let is_composers_own = |line: &&str| {
+        line.starts_with('@') && !line.starts_with("@php ") || line.contains('\\') && is_list
+    };
+    let encloses = lines.iter().any(is_composers_own);
+    let for_shell = |line: &&str| {
+        line.trim_start_matches('@')
+            .replace(" @no_additional_args", "")
+            .replace(" @additional_args", "")
+    };
+    let lines: Vec<_> = lines.iter().map(for_shell).collect();
+    let passed = shlex::try_join(words.iter().skip(own + 1).copied()).ok()?;
+    Some(InnerLine {
+        line: format!("{} {passed}", lines.join(" && ")),
+        gets_words: !is_list,
+        encloses,
+        is_whole_recipe: false,
+        first: scripts[format!("pre{name}")].is_null(),
+        last: scripts[format!("post{name}")].is_null(),
+    })
+}
+
+/// The recipe line that make or just names as the one that failed, or else the goal's only line.
+fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
+    let (dialect, goal) = match *words {
+        ["make", goal] | ["make", "-s", goal] => (Dialect::Make, goal),
+        ["just", goal] => (Dialect::Just, goal),
+        _ => return None,
+    };
+    let names = dialect.file_names();
+    let (name, text) = names.iter().find_map(|it| Some((*it, read_text(&dir.join(it)).ok()?)))?;
+    let file = RecipeFile::parse(&text, dialect);
+    let is_for = |recipe: &Recipe, target: &str| recipe.targets.iter().any(|it| it == target);
+    let of_goal: Vec<&Recipe> = file.recipes.iter().filter(|it| is_for(it, goal)).collect();
+    let is_complaint = |line: &&&str| {
+        line.starts_with("make") && line.contains(": *** [") || line.starts_with("error: Recipe `")
+    };
+    let (recipe, at) =
+        match (&output.iter().filter(is_complaint).collect::<Vec<_>>()[..], &of_goal[..]) {
+            ([], [only]) if only.commands.len() == 1 => (*only, 0),
+            ([complaint], _) => {
+                let number = failed_line(complaint, name)?;
+                file.recipes.iter().find_map(|recipe| {
+                    Some((recipe, recipe.commands.iter().position(|(line, _)| *line == number)?))
+                })?
+            }
+            // A make that this one started may have run in another folder.
+            _ => return None,
+        };
+    let line = file.expand_certain(&recipe.commands[at].1);
+    let sets_variables = match dialect {
+        // make exports a variable by itself if the environment had it.
+        Dialect::Make => pattern!(
+            r"(?m)^([^\t#]*\b(export\b|(\w*PATH|SHELL|GOFLAGS) *[:+]?=)|-?include |\.(EXPORT_ALL|ONESHELL))"
+        ),
+        Dialect::Just => {
+            pattern!(r"(?m)^(export |set |import\b|\[(working-dir|env|script)|\S.* \$\w+.*:)")
+        }
+    };
+    // make does nothing for a goal that is up to date, as a folder called `test` always is.
+    let always_runs = dialect == Dialect::Just
+        || !dir.join(goal).exists()
+        || file
+            .recipes
+            .iter()
+            .any(|it| is_for(it, ".PHONY") && it.needs.iter().any(|it| it == goal));
+    let is_goal = is_for(recipe, goal) && !recipe.is_one_of_several && always_runs;
+    let is_all =
+        is_goal && of_goal.len() == 1 && recipe.needs.is_empty() && recipe.commands.len() == 1;
+    (!line.contains('$') && !line.contains("{{") && !line.starts_with('-')).then(|| InnerLine {
+        line: line.trim_start_matches(['@', '+']).into(),
+        gets_words: false,
+        encloses: sets_variables.is_match(&text),
+        is_whole_recipe: is_all,
+        first: is_all,
+        last: is_goal && at + 1 == recipe.commands.len(),
+    })
+}
+
+/// The number of the line of `file` that make or just complains of.
+fn failed_line(complaint: &str, file: &str) -> Option<usize> {
+    let place = pattern!(
+        r"^make(?:\[\d+\])?: \*\*\* \[(\w+):(\d+): .+\] Error \d+$|^error: Recipe `.*` failed on line (\d+) "
+    );
+    let found = place
+        .captures(complaint)
+        .filter(|it| it.get(1).is_none_or(|it| it.as_str().eq_ignore_ascii_case(file)))?;
+    found.get(2).or(found.get(3))?.as_str().parse().ok()
+}
+
+/// Whether the gate is only the `test` script that `npm init` writes.
+pub fn is_npm_placeholder(steps: &[GateStep], output: &[&str]) -> bool {
+    const MESSAGE: &str = "Error: no test specified";
+    let is = |step: &GateStep, words: [&str; 2]| step.words.iter().map(|word| &word.text).eq(words);
+    matches!(steps, [echo, exit] if echo.first && is(echo, ["echo", MESSAGE])
+        && exit.last && is(exit, ["exit", "1"]) && output.contains(&MESSAGE))
+}

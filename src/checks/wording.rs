@@ -1,0 +1,139 @@
+//! Words a gate that did not pass: the cause first, then how to see more.
+
+use crate::base::model::{Finding, text};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{CheckReport, Failure, Flakiness, Outcome, Part, runners};
+use crate::base::model::describe_duration;
+use crate::base::model::text::{clip, count, in_a_row, one_line, plain};
+use crate::base::sys::fs::relative;
+
+/// `gate "tests"`, or a checker's name.
+pub fn name(check: &CheckReport) -> String {
+    if check.command.is_some() { format!("gate {:?}", check.name) } else { check.name.clone() }
+}
+
+/// `None` for a gate that needs no words. Its output and the command to rerun it take about
+/// `budget` bytes.
+pub fn describe(gate: &CheckReport, root: &Path, budget: usize) -> Option<String> {
+    let command = gate.command.as_ref().filter(|_| gate.blocks())?;
+    let place = if gate.dir == root {
+        String::new()
+    } else {
+        format!(" in {}", one_line(&relative(&gate.dir, root)))
+    };
+    let title = |what: &str| {
+        format!(
+            "Gate {:?} {what}: `{}`{place}",
+            clip(&gate.name, 80),
+            clip(&one_line(command), 300)
+        )
+    };
+    let full_log =
+        |log: &Option<PathBuf>| log.as_ref().map(|log| format!("Full log: {}", log.display()));
+    let parts = match &gate.outcome {
+        Outcome::Failed(failure) => {
+            let (results, note) = (&failure.results, note(gate, failure));
+            let rerun = results.rerun.as_ref().map(|rerun| {
+                let which = if rerun.is_all { "" } else { " some of them" };
+                format!("\nRerun{which}: {}", rerun.for_root(&gate.dir, root))
+            });
+            // Half a command is of no use, so a long one is left out.
+            let rerun = rerun.filter(|rerun| rerun.len() <= budget / 2);
+            let taken = note.map_or(0, str::len) + rerun.as_ref().map_or(0, String::len);
+            let said = results.render(&gate.known, budget.saturating_sub(taken));
+            vec![
+                Some(title(&format!("failed ({})", failure.exit))),
+                failure.need.clone(),
+                note.map(str::to_owned),
+                Some(if said.trim().is_empty() { "It printed nothing.".to_owned() } else { said }),
+                rerun,
+                full_log(&failure.log),
+            ]
+        }
+        Outcome::TimedOut { limit, ending, log } => vec![
+            Some(title(&format!("timed out after {}", describe_duration(*limit)))),
+            Some(
+                "It hangs, is in watch mode, or needs a longer `timeout` in formatters.toml."
+                    .to_owned(),
+            ),
+            Some(runners::ending(ending, budget))
+                .filter(|last| !last.is_empty())
+                .map(|last| format!("Its last output:\n{last}")),
+            full_log(log),
+        ],
+        Outcome::NotRun { cause } => {
+            vec![Some(title("could not run")), Some(format!("Cause: {cause}"))]
+        }
+        _ => return None,
+    };
+    let parts: Vec<_> = parts.iter().flatten().map(|part| part.trim_end()).collect();
+    Some(plain(&parts.join("\n")).into_owned())
+}
+
+fn note(gate: &CheckReport, failure: &Failure) -> Option<&'static str> {
+    Some(match failure.part {
+        _ if gate.is_remembered => {
+            "It was not run again, since nothing has changed since it failed."
+        }
+        Some(Part::FailedLastTime) => {
+            "Only the tests that failed last time were run. The whole gate runs once they pass."
+        }
+        Some(Part::LikelyBroken) => {
+            "Only the tests closest to the change were run. The whole gate runs once they pass."
+        }
+        None if failure.results.no_tests => {
+            "It found no tests, and the changes remove or deselect some."
+        }
+        None if gate.failed_before => "It also failed before this turn.",
+        None => return None,
+    })
+}
+
+/// What the person should know about a gate that did not block.
+pub fn caveat(gate: &CheckReport) -> Option<String> {
+    let name = &gate.name;
+    if gate.found_no_tests() {
+        return Some(format!("Gate {name:?} found no tests, so nothing was tested."));
+    }
+    if gate.is_tolerated {
+        let tests = count(gate.known.len(), "test");
+        return Some(format!(
+            "Gate {name:?} still fails, but only in {tests} that failed before this turn."
+        ));
+    }
+    let Flakiness { tests, had_company } = gate.flakiness.as_ref()?;
+    let tests = if tests.is_empty() { String::new() } else { format!(" ({})", in_a_row(tests)) };
+    Some(match had_company {
+        true => format!(
+            "Gate {name:?} failed beside another gate{tests} and passed alone, so it may be flaky. If gates share a port or a database, give them the same `lock` in formatters.toml."
+        ),
+        false => format!(
+            "Gate {name:?} failed{tests} and then passed on the same files, so it may be flaky."
+        ),
+    })
+}
+
+/// For relative paths that were written to during the checks.
+pub fn moved(paths: &BTreeSet<PathBuf>) -> String {
+    let paths = in_a_row(paths.iter().map(|path| path.to_string_lossy()));
+    format!(
+        "a gate's verdict is not kept, since {paths} changed while it ran. If the gate writes there, have git ignore it."
+    )
+}
+
+/// `path:line:col rule message (tool)`
+pub fn finding_line(finding: &Finding, root: &Path) -> String {
+    let numbers = [finding.line, finding.column].into_iter().take_while(|number| *number > 0);
+    let place: String = numbers.map(|number| format!(":{number}")).collect();
+    let rule = if finding.rule.is_empty() { &finding.tool } else { &finding.rule };
+    let path = text::one_line(&relative(&finding.path, root));
+    let tool = if rule == &finding.tool || finding.tool.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", text::one_line(&finding.tool))
+    };
+    let message = text::plain(&finding.message).replace('\n', "\n  ");
+    format!("{path}{place} {} {message}{tool}", text::one_line(rule))
+}

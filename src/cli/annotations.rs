@@ -1,0 +1,56 @@
+//! A report as GitHub Actions workflow commands, for `check --format github`.
+
+use super::json;
+use crate::base::model::{TroubleKind, lines, text};
+use crate::base::sys::fs::relative;
+use crate::checks::{Report, wording};
+
+pub fn render(report: &Report) -> String {
+    let mut commands = String::new();
+    let mut error = |properties: &[(&str, String)], message: &str| {
+        let given = properties.iter().filter(|(name, value)| value != "0" || *name == "file");
+        let escape_property = |value: &str| escape(value).replace(':', "%3A").replace(',', "%2C");
+        let properties: Vec<_> =
+            given.map(|(name, value)| format!("{name}={}", escape_property(value))).collect();
+        commands.push_str(&format!("::error {}::{}\n", properties.join(","), escape(message)));
+    };
+    for file in &report.files {
+        let name = relative(&file.path, &report.root);
+        if let Some(fix) = &file.fix {
+            let line = lines::changes(&fix.before, &fix.after)
+                .first()
+                .map_or(1, |hunk| hunk.old.start + 1);
+            let message =
+                format!("Run `editgate fix`.\n{}", text::head(&json::diff(&name, fix), 3_000));
+            error(
+                &[
+                    ("file", name.clone()),
+                    ("line", line.to_string()),
+                    ("title", fix.tools.join(", ")),
+                ],
+                &message,
+            );
+        }
+        for finding in &file.findings {
+            let title = format!("{} {}", finding.tool, finding.rule).trim_end().to_owned();
+            let (line, column) = (finding.line.to_string(), finding.column.to_string());
+            error(
+                &[("file", name.clone()), ("line", line), ("col", column), ("title", title)],
+                &finding.message,
+            );
+        }
+    }
+    for gate in report.gates() {
+        if let Some(failure) = wording::describe(gate, &report.root, 3_000) {
+            error(&[("title", format!("Gate {}", gate.name))], &failure);
+        }
+    }
+    for trouble in report.all_troubles().filter(|trouble| trouble.kind != TroubleKind::Advice) {
+        error(&[("title", "Not checked".to_owned())], &trouble.message);
+    }
+    commands
+}
+
+fn escape(value: &str) -> String {
+    text::plain(value).replace('%', "%25").replace('\n', "%0A")
+}

@@ -1,0 +1,225 @@
+//! Commands that would show, change or carry off a secret file.
+//!
+//! A program that merely uses one, as `docker run --env-file .env` and `ssh -i key` do, passes.
+
+use std::path::{Path, PathBuf};
+
+use super::names_only::hides_values;
+use super::watch::{Exposed, Exposure, SecretWatch};
+use crate::base::shell::{
+    self, Access, ArgList, Effect, FileEffect, GitCall, Redirect, Search, ShellCommand,
+    ShellScript, Word, entry, listed,
+};
+use crate::base::sys::fs;
+use crate::base::sys::git::Git;
+use crate::project::secrets::files::content;
+
+/// One command of a line.
+struct Suspect<'a> {
+    watch: &'a SecretWatch<'a>,
+    script: &'a ShellScript,
+    index: usize,
+    command: &'a ShellCommand,
+    dir: &'a Path,
+}
+
+impl SecretWatch<'_> {
+    /// For the command at `index`, which runs in `dir`.
+    pub fn in_command(&self, script: &ShellScript, index: usize, dir: &Path) -> Option<Exposure> {
+        Suspect { watch: self, script, index, command: &script.commands[index], dir }.exposure()
+    }
+
+    pub fn in_redirect(&self, script: &ShellScript, redirect: &Redirect) -> Option<Exposure> {
+        let (path, index) = (&redirect.path, redirect.command.unwrap_or(usize::MAX));
+        if redirect.access != Access::Read {
+            return self.in_change(script, &FileEffect::of_redirect(redirect)?, &[]);
+        }
+        let readers = script.commands.get(index..).unwrap_or_default();
+        (self.is_kept(script, path) && !hides_values(readers, path)).then(|| Exposed::Read.of(path))
+    }
+
+    /// Secret, and not a file that the line itself spells out.
+    fn is_kept(&self, script: &ShellScript, path: &Path) -> bool {
+        let writes_it = |it: &Redirect| it.path == path && it.content.is_some();
+        self.is_secret(path) && (path.exists() || !script.redirects.iter().any(writes_it))
+    }
+
+    fn in_change(
+        &self,
+        script: &ShellScript,
+        change: &FileEffect,
+        earlier: &[ShellCommand],
+    ) -> Option<Exposure> {
+        let path = &change.path;
+        // `[ -f .env ] || cp .env.example .env` overwrites nothing.
+        let is_tested = |path: &Path| {
+            let tests = earlier.iter().filter(|command| listed("test [ ls", &command.program));
+            let mut paths =
+                tests.flat_map(|it| it.args.iter().map(|arg| arg.path(it.dir.as_deref())));
+            paths.any(|tested| tested.is_some_and(|tested| tested == path))
+        };
+        match &change.kind {
+            Effect::Delete => (path.exists() && !path.is_symlink() && self.is_secret(path))
+                .then(|| Exposed::Deleted.of(path)),
+            Effect::Write(text) => self.in_writing(path, |_| text.clone()),
+            Effect::Append(text) => {
+                self.in_writing(path, |old| Some([old, text.as_ref()?].concat()))
+            }
+            Effect::CopyTo(target) | Effect::MoveTo(target) => {
+                match target.as_ref().filter(|target| self.is_secret(target)) {
+                    Some(target) if target.exists() => {
+                        (!is_tested(target)).then(|| Exposed::Overwritten.of(target))
+                    }
+                    // A copy of an example holds nothing that the agent could not read.
+                    Some(target) if !self.is_secret(path) => {
+                        self.note_typed(target, &content(path)?);
+                        None
+                    }
+                    Some(target) if self.project.work_tree_of(&entry(target)).is_some() => None,
+                    _ => self.is_kept(script, path).then(|| Exposed::CarriedOff.of(path)),
+                }
+            }
+        }
+    }
+}
+
+impl Suspect<'_> {
+    fn exposure(&self) -> Option<Exposure> {
+        let Self { watch, script, index, command, .. } = *self;
+        if let Some(search) = Search::of(command) {
+            return self.in_search(&search);
+        }
+        let shown = |word: &Word| {
+            let mut files = self.aimed_at(word).into_iter().chain(self.come_across(word));
+            let file = files.find(|file| self.shows_values(file))?;
+            Some(Exposed::Read.of(&file))
+        };
+        let staged = || {
+            let git = GitCall::of(command).filter(|git| git.subcommand == "add")?;
+            let words = ArgList::parse(git.args, "").operands;
+            let mut paths = words.iter().filter_map(|word| word.path(git.dir.as_deref()));
+            Some(Exposed::Committed.of(&paths.find(|path| watch.is_secret(path))?))
+        };
+        shell::changes(command)
+            .iter()
+            .find_map(|change| watch.in_change(script, change, &script.commands[..index]))
+            .or_else(|| shell::shown(command).iter().find_map(shown))
+            .or_else(|| self.in_source())
+            .or_else(staged)
+    }
+
+    fn shows_values(&self, file: &Path) -> bool {
+        let Some(git) = GitCall::of(self.command).filter(|git| git.subcommand == "diff") else {
+            return file.is_dir() || !hides_values(&self.script.commands[self.index..], file);
+        };
+        // Of a file that it never tracked, git prints nothing unless it compares outside its index.
+        let is_outside = |word: &Word| {
+            let path = word.path(Some(self.dir)).map(|path| fs::resolve(&path));
+            word.text == "--no-index"
+                || path.is_some_and(|it| !it.starts_with(&self.watch.project.root))
+        };
+        let knows = |args: &[&str]| {
+            let args = args.iter().map(Path::new).chain([Path::new("--"), file]);
+            !Git::new(self.dir, self.watch.deadline).bytes(args).is_ok_and(|it| it.is_empty())
+        };
+        git.args.iter().any(is_outside)
+            || knows(&["ls-files"])
+            || knows(&["rev-list", "--all", "-1"])
+    }
+
+    /// The secret file that a word asks for by name.
+    fn aimed_at(&self, word: &Word) -> Option<PathBuf> {
+        let watch = self.watch;
+        // A name is telling even if the folder before it is not known.
+        let path = word.path(Some(self.dir)).unwrap_or_else(|| self.dir.join(&word.text));
+        match (&word.found, &word.glob) {
+            (Some(selection), _) => {
+                let mut found =
+                    selection.names.iter().filter_map(|it| watch.singled_out(&path, it));
+                found.find(|file| selection.reaches(&fs::relative(file, &path)))
+            }
+            (None, Some(_)) => {
+                let is_general = path.file_name()?.to_string_lossy().trim_matches('*').is_empty();
+                word.paths(Some(self.dir)).into_iter().find(|path| {
+                    watch.is_kept(self.script, path)
+                        && (!is_general || path.parent().is_some_and(|it| watch.is_folder(it)))
+                })
+            }
+            (None, None) => {
+                Some(path).filter(|it| watch.is_kept(self.script, it) || watch.is_folder(it))
+            }
+        }
+    }
+
+    /// The secret files among the many that `*` or a `find` gives.
+    fn come_across(&self, word: &Word) -> Vec<PathBuf> {
+        let paths = word.paths(Some(self.dir));
+        let Some(selection) = &word.found else {
+            return paths.into_iter().filter(|it| self.watch.is_kept(self.script, it)).collect();
+        };
+        let selected = |dir: &PathBuf| {
+            let (dir, mut files) = (fs::resolve(dir), self.watch.below(dir));
+            files.retain(|file| selection.reaches(&fs::relative(file, &dir)));
+            files
+        };
+        paths.iter().filter(|_| !selection.has_other_tests).take(8).flat_map(selected).collect()
+    }
+
+    fn in_search(&self, search: &Search) -> Option<Exposure> {
+        let watch = self.watch;
+        let folders: Vec<PathBuf> = (search.paths.iter().filter(|word| word.found.is_none()))
+            .flat_map(|word| word.paths(Some(self.dir)))
+            .filter(|path| path.is_dir())
+            .take(8)
+            .map(|dir| fs::resolve(&dir))
+            .collect();
+        let by_filter =
+            |dir: &PathBuf| search.included.iter().find_map(|it| watch.singled_out(dir, it));
+        let named = search.paths.iter().filter_map(|word| self.aimed_at(word));
+        let mut named = named.chain(folders.iter().filter_map(by_filter));
+        if let Some(file) = named.find(|file| self.shows_values(file)) {
+            return Some(Exposed::Searched.of(&file));
+        }
+        // `grep -r` is everyday work, so it is stopped only if a secret line is among its results.
+        let in_folder = |dir: &PathBuf| {
+            let mut files = watch.below(dir);
+            files.retain(|file| search.admits(file.strip_prefix(dir).unwrap_or(file)));
+            files
+        };
+        let given = search.paths.iter().flat_map(|word| self.come_across(word));
+        let walked = folders.iter().filter(|_| search.reaches_everything).flat_map(in_folder);
+        let given =
+            given.filter(|file| file.file_name().is_some_and(|it| search.admits(it.as_ref())));
+        let file = search.prints_lines.then(|| given.chain(walked))?.find(|file| {
+            content(file).is_some_and(|text| search.finds_in(&text)) && self.shows_values(file)
+        })?;
+        let option = if self.command.program == "rg" { "--glob='!" } else { "--exclude='" };
+        Some(Exposed::AmongResults { option }.of(&file))
+    }
+
+    /// `source .env` may set up a program, as long as the line does not print what it loaded.
+    fn in_source(&self) -> Option<Exposure> {
+        let (command, later) = (self.command, &self.script.commands[self.index + 1..]);
+        let word = command.args.first().filter(|_| listed("source .", &command.program))?;
+        let file = self.aimed_at(word)?;
+        let text = content(&file).unwrap_or_default();
+        let names = text.lines().filter_map(|line| line.split_once('=')?.0.split(' ').next_back());
+        let mentions = |name: &str| {
+            let is_used = |mark: &&str| self.script.line.contains(&[mark, name].concat());
+            !name.is_empty() && ["$", "${"].iter().any(is_used)
+        };
+        let mentions_value = text.is_empty() || names.take(1000).any(mentions);
+        let prints = |command: &ShellCommand| match command.program.as_str() {
+            "env" | "printenv" => !command.wraps,
+            "set" | "export" | "declare" => {
+                command.args.iter().any(|word| listed("-p -x", &word.text))
+                    || command.program == "set" && command.args.is_empty()
+            }
+            "echo" | "printf" => mentions_value && !command.args.iter().all(Word::is_known),
+            _ => false,
+        };
+        // With nothing after it, it can only be meant for a later call.
+        let is_used = later.iter().any(|command| !listed("set echo true :", &command.program));
+        (!is_used || later.iter().any(prints)).then(|| Exposed::Read.of(&file))
+    }
+}

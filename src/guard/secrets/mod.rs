@@ -1,0 +1,7 @@
+//! Which calls would expose a secret file.
+
+mod exposure;
+mod names_only;
+mod watch;
+
+pub use watch::{Exposed, Exposure, SecretWatch};

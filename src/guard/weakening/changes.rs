@@ -1,0 +1,120 @@
+//! Finds what a set of changes weakens, from the files as they were and as they are.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::found::{Changed, Weakened};
+use super::names::{is_foreign, is_test_file};
+use super::settings::{self, Timing};
+use super::source;
+use crate::base::model::text::plain_lines;
+use crate::base::sys::parallel;
+use crate::git::tree::Changes;
+use crate::project::Project;
+use crate::project::secrets::Mask;
+use crate::project::source::{Unfit, read};
+
+/// Each file costs a call to git, so settings and tests go first and a flood is cut off.
+const FILES_READ: usize = 1000;
+
+type Findings<'a> = Vec<(&'a Path, Weakened)>;
+
+/// `before` gives the earlier text of one of these relative paths. A test or a mark that only moved
+/// to another file does not count.
+pub fn in_files(
+    root: &Path,
+    mut paths: Vec<&Path>,
+    before: impl Fn(&Path) -> Option<String> + Sync,
+) -> Vec<(PathBuf, Weakened)> {
+    paths.retain(|path| holds_own_settings(path) || source::is_known(path) && !is_foreign(path));
+    compare(root, paths, before, |project, changes| {
+        let mut found = source::in_changes(changes);
+        found.extend(settings::in_changes(project, changes, Timing::Made));
+        found
+    })
+}
+
+/// What makes the tests that failed at a block easier to pass, among the relative paths that have
+/// changed since. With no ids in `failed`, every test counts.
+pub fn in_failing_tests(
+    root: &Path,
+    mut paths: Vec<&Path>,
+    failed: &BTreeSet<String>,
+    text_at_block: impl Fn(&Path) -> Option<String> + Sync,
+) -> Vec<(PathBuf, Weakened)> {
+    paths.retain(|path| source::is_snapshot(path) || source::is_known(path) && !is_foreign(path));
+    compare(root, paths, text_at_block, |_, changes| source::eased(changes, failed))
+}
+
+pub fn loses_tests(changes: &Changes) -> bool {
+    let paths = changes.paths.iter().map(PathBuf::as_path).collect();
+    in_files(&changes.root, paths, |path| changes.text_before(path))
+        .iter()
+        .any(|(_, weakened)| weakened.loses_test)
+}
+
+/// Whether a change to the file at this relative path can weaken a setting.
+fn holds_own_settings(path: &Path) -> bool {
+    settings::is_known(path) && !is_foreign(path)
+}
+
+fn compare(
+    root: &Path,
+    mut paths: Vec<&Path>,
+    before: impl Fn(&Path) -> Option<String> + Sync,
+    find: impl for<'a> Fn(&Project, &[Changed<'a>]) -> Findings<'a>,
+) -> Vec<(PathBuf, Weakened)> {
+    paths.sort_by_cached_key(|path| (!holds_own_settings(path), !is_test_file(path)));
+    let left_out = paths.split_off(paths.len().min(FILES_READ));
+    let texts = parallel::map(&paths, parallel::width_for(paths.len()), |path| {
+        let after = match read(&root.join(path)) {
+            Ok(text) => Some(text),
+            Err(Unfit::Missing) => None,
+            Err(_) => return None,
+        };
+        Some((*path, [before(path), after].map(|text| Some(plain_lines(&text?)))))
+    });
+    let changed = texts.iter().flatten().map(|(path, [before, after])| Changed {
+        path,
+        before: before.as_deref(),
+        after: after.as_deref(),
+    });
+    let (project, changed) = (Project::around(root), Vec::from_iter(changed));
+    let mut found = without_secrets(&project, &changed, |changes| find(&project, changes));
+    found.sort_by(|one, other| (&one.0, one.1.line).cmp(&(&other.0, other.1.line)));
+    if let Some(first) = left_out.first() {
+        let what = format!("and any later file were not compared: the limit is {FILES_READ} files");
+        found.insert(0, (first.to_path_buf(), Weakened::at(0, what)));
+    }
+    found
+}
+
+/// What is found quotes the files in pieces, and a piece of a secret would not be recognised. So
+/// the texts are masked, and searched again.
+pub fn without_secrets(
+    project: &Project,
+    changes: &[Changed],
+    find: impl for<'a> Fn(&[Changed<'a>]) -> Findings<'a>,
+) -> Vec<(PathBuf, Weakened)> {
+    let search = |changes: &[Changed]| -> Vec<_> {
+        find(changes).into_iter().map(|(path, weakened)| (path.to_owned(), weakened)).collect()
+    };
+    let found = search(changes);
+    if found.is_empty() {
+        return found;
+    }
+    let files: Vec<_> = found.iter().map(|(path, _)| project.root.join(path)).collect();
+    let mask = Mask::around(project, files.iter().filter_map(|file| file.parent()));
+    let texts = changes.iter().map(|change| [change.before, change.after]);
+    let texts: Vec<_> = texts.map(|both| both.map(|text| Some(mask.apply(text?)))).collect();
+    if texts.iter().flatten().flatten().all(|text| matches!(text, Cow::Borrowed(_))) {
+        return found;
+    }
+    let masked = changes.iter().zip(&texts).map(|(change, [before, after])| Changed {
+        path: change.path,
+        before: before.as_deref(),
+        after: after.as_deref(),
+    });
+    search(&masked.collect::<Vec<_>>())
+}

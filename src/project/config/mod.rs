@@ -1,0 +1,116 @@
+//! `formatters.toml`: parsed as written, then resolved into a `Config` that needs no more checking.
+
+mod guard;
+mod parse;
+pub mod patterns;
+mod problem;
+mod raw;
+mod resolve;
+mod values;
+mod written;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use guard::{Ban, ContextSettings, GuardSettings, NotifySettings, Weakening};
+pub use parse::schema;
+pub use patterns::Patterns;
+pub use problem::Problem;
+pub use raw::{
+    EditSettings, Excuses, KnownFailures, Lines, LintFixes, Occasion, StopSettings, ToolLists, When,
+};
+pub use values::{BlockLimit, Wait};
+pub use written::{FILE_NAME, LOCAL_FILE_NAME, Written, is_configuration};
+
+use super::catalog::{self, ToolSpec};
+
+#[derive(Debug)]
+pub struct Config {
+    /// The folder that its paths are relative to.
+    pub dir: PathBuf,
+    /// What `formatters.local.toml` sets, such as `gate.tests`.
+    pub local_keys: Vec<String>,
+    pub exclude: Patterns,
+    pub detect: bool,
+    pub edit: EditSettings,
+    pub stop: StopSettings,
+    pub guard: GuardSettings,
+    pub notify: NotifySettings,
+    pub context: ContextSettings,
+    pub languages: Vec<ListedLanguage>,
+    pub overrides: Vec<Override>,
+    /// Each comes after the gates that it waits for.
+    pub gates: Vec<Gate>,
+    tools: BTreeMap<String, Arc<ToolSpec>>,
+    /// Mistakes that leave the rest of the file usable.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub struct ListedLanguage {
+    pub name: String,
+    /// In lower case, with the dot. `None` keeps a built-in language's own.
+    pub suffixes: Option<Vec<String>>,
+    pub files: Patterns,
+    pub tools: ToolLists,
+}
+
+#[derive(Debug)]
+pub struct Override {
+    pub paths: Patterns,
+    pub languages: BTreeMap<String, ToolLists>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Gate {
+    pub name: String,
+    /// Empty if the configuration lacks it, and then the gate cannot pass.
+    pub run: String,
+    /// The folder of the `formatters.toml` that declares it.
+    pub home: PathBuf,
+    pub dir: PathBuf,
+    /// One set for each folder that patterns start from, since some may begin with `../`.
+    pub files: Option<Vec<Patterns>>,
+    pub on: Vec<Occasion>,
+    pub timeout: Option<Duration>,
+    pub cache: bool,
+    pub after: Vec<String>,
+    pub report: Vec<String>,
+    pub lock: Option<String>,
+    pub isolated: bool,
+    pub early: bool,
+}
+
+impl Config {
+    /// Reads the configuration in `dir`, if there is one.
+    pub fn load(dir: &Path) -> Option<Result<Self, Problem>> {
+        Written::read(dir).map_or_else(|problem| Some(Err(problem)), |found| Self::of(dir, &found))
+    }
+
+    pub fn of(dir: &Path, written: &Written) -> Option<Result<Self, Problem>> {
+        let Some(local) = &written.local else {
+            return written.team.as_ref().map(|text| Self::parse(dir, text));
+        };
+        let team = written.team.as_deref().unwrap_or_default();
+        let files = [(FILE_NAME, team), (LOCAL_FILE_NAME, local)];
+        let sources = files.map(|(name, text)| parse::Source::new(dir.join(name), text));
+        Some(parse::parse_layered(&sources).map(|parsed| resolve::resolve(dir, &sources, parsed)))
+    }
+
+    /// `text` is that of the `formatters.toml` in `dir`.
+    pub fn parse(dir: &Path, text: &str) -> Result<Self, Problem> {
+        let source = [parse::Source::new(dir.join(FILE_NAME), text)];
+        Ok(resolve::resolve(dir, &source, parse::parse(&source[0])?))
+    }
+
+    pub fn defaults(dir: &Path) -> Self {
+        resolve::resolve(dir, &[], <_>::default())
+    }
+
+    /// The user's own tool, or a built-in one with the user's changes.
+    pub fn tool(&self, name: &str) -> Option<Arc<ToolSpec>> {
+        self.tools.get(name).or_else(|| Some(catalog::tool(name)?.spec())).cloned()
+    }
+}

@@ -1,0 +1,101 @@
+//! What is wrong with a `formatters.toml`, and where.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use toml::de::{DeTable, DeValue};
+
+use crate::base::sys::fs::relative;
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub path: PathBuf,
+    pub message: String,
+    /// Counted from 1; 0 when the problem is with the whole file.
+    line: usize,
+    line_text: String,
+    span_in_line: Range<usize>,
+}
+
+impl Problem {
+    pub(super) fn in_file(path: &Path, message: String) -> Self {
+        Self {
+            path: path.to_owned(),
+            message,
+            line: 0,
+            line_text: String::new(),
+            span_in_line: 0..0,
+        }
+    }
+
+    pub(super) fn at(path: &Path, text: &str, span: Option<Range<usize>>, message: String) -> Self {
+        let Some((span, before)) =
+            span.and_then(|span| Some((span.clone(), text.get(..span.start)?)))
+        else {
+            return Self::in_file(path, message);
+        };
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let line_text = text[line_start..].lines().next().unwrap_or_default().to_owned();
+        let within = |offset: usize| (offset - line_start).min(line_text.len());
+        Self {
+            line: before.matches('\n').count() + 1,
+            span_in_line: within(span.start)..within(span.end),
+            line_text,
+            ..Self::in_file(path, message)
+        }
+    }
+
+    /// One line: `formatters.toml:12: unknown tool "pretier"; did you mean "prettier"?`
+    pub fn summary(&self, root: &Path) -> String {
+        match self.line {
+            0 => format!("{}: {}", relative(&self.path, root), self.message),
+            line => format!("{}:{line}: {}", relative(&self.path, root), self.message),
+        }
+    }
+
+    /// The summary, then the line with a caret under the fault.
+    pub fn with_caret(&self, root: &Path) -> String {
+        let snippet = Snippet::source(&self.line_text)
+            .line_start(self.line)
+            .annotation(AnnotationKind::Primary.span(self.span_in_line.clone()));
+        let title = Level::ERROR.no_name().primary_title(self.summary(root));
+        Renderer::plain().render(&[title.elements((self.line > 0).then_some(snippet))])
+    }
+}
+
+/// Where a dotted path of keys and list positions is written, or the nearest thing above it.
+pub(super) fn locate(text: &str, keys: &[&str]) -> Option<Range<usize>> {
+    let document = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+    let (mut value, mut span) = (&document, None);
+    for key in keys {
+        let found = match value {
+            DeValue::Table(table) => table
+                .iter()
+                .find(|(name, _)| name.get_ref() == key)
+                .map(|(name, value)| (name.span(), value)),
+            DeValue::Array(list) => key
+                .parse()
+                .ok()
+                .and_then(|index: usize| list.get(index))
+                .map(|item| (item.span(), item)),
+            _ => None,
+        };
+        let Some((place, inner)) = found else { break };
+        (value, span) = (inner.get_ref(), Some(place));
+    }
+    span
+}
+
+/// `unknown tool "pretier"; did you mean "prettier"?`
+pub(super) fn unknown<'a>(
+    kind: &str,
+    name: &str,
+    valid: impl IntoIterator<Item = &'a str>,
+) -> String {
+    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), other);
+    match valid.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other))) {
+        Some(nearest) => format!("unknown {kind} {name:?}; did you mean {nearest:?}?"),
+        None => format!("unknown {kind} {name:?}"),
+    }
+}

@@ -1,0 +1,40 @@
+//! Remembers what planning has learnt from the disk, so that each folder is read once in a run.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::base::sys::parallel::locked;
+
+static GENERATION: AtomicUsize = AtomicUsize::new(0);
+
+/// For a process that puts other files at paths which it has already planned.
+pub fn forget() {
+    GENERATION.fetch_add(1, Ordering::Relaxed);
+}
+
+/// Paths are keys as `OsString`, since a `Path` is parsed anew for each comparison.
+pub struct Memo<Key, Value>(Mutex<BTreeMap<Key, (usize, Value)>>);
+
+impl<Key: Ord, Value: Clone> Memo<Key, Value> {
+    pub const fn new() -> Self {
+        Self(Mutex::new(BTreeMap::new()))
+    }
+
+    /// `make` runs unlocked, so it may use any memo, and two threads may both run it.
+    pub fn get<Borrowed>(&self, key: &Borrowed, make: impl FnOnce() -> Value) -> Value
+    where
+        Borrowed: Ord + ToOwned<Owned = Key> + ?Sized,
+        Key: Borrow<Borrowed>,
+    {
+        let entries = || locked(&self.0);
+        let now = GENERATION.load(Ordering::Relaxed);
+        if let Some((_, value)) = entries().get(key).filter(|(made, _)| *made == now) {
+            return value.clone();
+        }
+        let value = make();
+        entries().insert(key.to_owned(), (now, value.clone()));
+        value
+    }
+}

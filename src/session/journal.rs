@@ -1,0 +1,125 @@
+//! A conversation's tool calls since its last verdict, one line each, appended without a lock.
+
+use std::collections::BTreeMap;
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::conversation::Conversation;
+use crate::base::model::Moment;
+use crate::base::sys::fs;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub at: Moment,
+    pub subagent: Option<String>,
+    pub act: Act,
+}
+
+/// Each `root` is a work tree that the step may have changed.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Act {
+    Edit {
+        root: PathBuf,
+        path: PathBuf,
+    },
+    /// `id` pairs a command's start with its end.
+    ShellStart {
+        id: String,
+        roots: Vec<PathBuf>,
+    },
+    ShellEnd(EndedCommand),
+    /// A call whose effects editgate cannot see, or has not seen yet.
+    Unseen {
+        root: PathBuf,
+    },
+    /// A command of the agent's was still running at the last verdict.
+    Lingers {
+        root: PathBuf,
+    },
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct EndedCommand {
+    pub id: String,
+    pub duration: Option<Duration>,
+    pub roots: Vec<PathBuf>,
+    /// Whether what it wrote is the agent's own work, unlike a build's or a pull's.
+    pub authors: bool,
+    /// The files and folders that it names as written.
+    pub named: Vec<PathBuf>,
+    /// A digest of each named file that it did write, as it left it.
+    pub left: BTreeMap<PathBuf, String>,
+    pub in_background: bool,
+    /// It left a process behind with `&`, of which no client knows.
+    pub is_detached: bool,
+}
+
+impl Act {
+    pub fn roots(&self) -> &[PathBuf] {
+        match self {
+            Self::Edit { root, .. } | Self::Unseen { root } | Self::Lingers { root } => {
+                std::slice::from_ref(root)
+            }
+            Self::ShellStart { roots, .. } | Self::ShellEnd(EndedCommand { roots, .. }) => roots,
+        }
+    }
+
+    /// Whether it is a call that may have changed a file.
+    pub fn acts(&self) -> bool {
+        !self.roots().is_empty() && !matches!(self, Self::Lingers { .. })
+    }
+
+    /// Whether it is a call that may have written the agent's own work.
+    pub fn authors(&self) -> bool {
+        match self {
+            Self::Edit { .. } | Self::Unseen { .. } => true,
+            Self::ShellEnd(command) => command.authors,
+            Self::ShellStart { .. } | Self::Lingers { .. } => false,
+        }
+    }
+}
+
+impl Conversation {
+    pub fn note(&self, subagent: Option<&String>, act: Act) {
+        let entry = Step { at: Moment::now(), subagent: subagent.cloned(), act };
+        let Ok(line) = serde_json::to_string(&entry) else { return };
+        // The leading newline parts this entry from one that a killed run left unfinished.
+        let _ = fs::open_private(&self.dir.join("journal"), OpenOptions::new().append(true))
+            .and_then(|mut journal| journal.write_all(format!("\n{line}").as_bytes()));
+    }
+
+    pub fn journal(&self) -> Vec<Step> {
+        self.read_journal("journal")
+    }
+
+    /// In bytes; `None` if there has been no call since the last verdict.
+    pub fn journal_size(&self) -> Option<u64> {
+        self.dir.join("journal").metadata().ok().map(|journal| journal.len())
+    }
+
+    /// The entries that the last verdict covered.
+    pub fn judged_journal(&self) -> Vec<Step> {
+        self.read_journal("journal.judged")
+    }
+
+    fn read_journal(&self, name: &str) -> Vec<Step> {
+        let bytes = fs::read_bounded(&self.dir.join(name), 256 << 20).unwrap_or_default();
+        bytes
+            .split(|byte| *byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect()
+    }
+
+    /// Everything so far has had its verdict.
+    pub fn close_journal(&self) {
+        let _ = std::fs::rename(self.dir.join("journal"), self.dir.join("journal.judged"));
+        for records in ["edits", "covered"] {
+            let _ = std::fs::remove_dir_all(self.dir.join(records));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Which uncommitted files hold nothing but one conversation's work, so that it may undo them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::authors::{Author, Authored};
+use super::conversation::Conversation;
+use super::edited::Origin;
+use super::owed::Owed;
+use crate::base::model::{Deadline, Earlier, lines};
+use crate::base::state;
+use crate::base::sys::fs;
+use crate::project::Project;
+
+/// The conversation's own files, with their identities as it left them.
+type Remembered = BTreeMap<PathBuf, Option<String>>;
+
+/// Each uncommitted file of a work tree, and whether it is the conversation's own.
+pub struct OwnWork(BTreeMap<PathBuf, bool>);
+
+impl OwnWork {
+    pub fn read(
+        project: &Project,
+        conversation: &Conversation,
+        deadline: Deadline,
+    ) -> Option<Self> {
+        let owed = Owed::unpinned(project, conversation, None, deadline).ok()?;
+        let own = files(&owed, conversation);
+        let judge = |path: &PathBuf| (project.root.join(path), own.contains_key(path));
+        Some(Self(owed.now?.dirty.keys().map(judge).collect()))
+    }
+
+    /// Whether there are changes in this file or folder, and all are the conversation's. A nested
+    /// repository is one change.
+    pub fn covers(&self, path: &Path) -> bool {
+        let around = path.ancestors().find_map(|it| self.0.get(it));
+        let inside = self.0.range(path.to_owned()..).take_while(|(file, _)| file.starts_with(path));
+        inside.map(|(_, is_own)| is_own).chain(around).min() == Some(&true)
+    }
+}
+
+/// Called as a turn ends, since the records of its calls go with it.
+pub fn remember(owed: &Owed, conversation: &Conversation) {
+    if !owed.authored.is_empty() {
+        let _ = state::save(&record(&owed.changes.root, conversation), &files(owed, conversation));
+    }
+}
+
+fn files(owed: &Owed, conversation: &Conversation) -> Remembered {
+    let Some(now) = &owed.now else { return Remembered::new() };
+    let earlier: Remembered =
+        state::load(&record(&owed.changes.root, conversation)).unwrap_or_default();
+    let mut theirs = owed.changes.base.dirty.clone();
+    theirs.retain(|path, identity| earlier.get(path) != Some(identity));
+    // Someone's work stays theirs when the agent moves it.
+    let is_gone = |path: &PathBuf| now.dirty.get(path).is_none_or(Option::is_none);
+    let moved: BTreeSet<_> =
+        theirs.iter().filter(|(path, _)| is_gone(path)).flat_map(|(_, it)| it).collect();
+
+    let authored: BTreeMap<_, _> = owed.authored.iter().map(|file| (&file.path, file)).collect();
+    let mut own = now.dirty.clone();
+    own.retain(|path, identity| match authored.get(path) {
+        _ if identity.as_ref().is_some_and(|it| moved.contains(it)) => false,
+        Some(file) => !theirs.contains_key(path) && is_all_agents(owed, file),
+        None => earlier.get(path) == Some(identity),
+    });
+    own
+}
+
+/// Whether nobody else has changed the file in this turn.
+fn is_all_agents(owed: &Owed, file: &Authored) -> bool {
+    match (file.author, &file.origin) {
+        (Author::Agent, Origin::New) => true,
+        (Author::Agent, Origin::Text(text)) => match owed.changes.at_base(&file.path) {
+            Earlier::Text(at_start) => lines::changes(text, &at_start).is_empty(),
+            Earlier::New | Earlier::Unknown => false,
+        },
+        (Author::Agent, Origin::Snapshot(_)) => true,
+        (Author::AgentInPart, Origin::Snapshot(_)) => !owed.changes.existed(&file.path),
+        // What appears during a command is its output. An older file may be the person's save.
+        (Author::Unsure, _) => {
+            owed.debt.base.is_some() && owed.last_act.is_some() && !owed.changes.existed(&file.path)
+        }
+        _ => false,
+    }
+}
+
+fn record(root: &Path, conversation: &Conversation) -> PathBuf {
+    conversation.dir.join("own").join(fs::digest([fs::path_bytes(root)]))
+}

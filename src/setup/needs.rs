@@ -1,0 +1,58 @@
+//! What a project's configurations ask of a client's settings.
+
+use std::time::Duration;
+
+use crate::hook::clients::HookPoint;
+use crate::project::config::{BlockLimit, Config, GuardSettings, Wait};
+use crate::project::secrets::{ENV_FILES, EXCEPTIONS, KEY_FILES};
+
+/// Nobody waits for the hook that wakes the agent, so it can outlast any check.
+const WAKE_TIME: Duration = Duration::from_secs(3600);
+
+pub struct WiringNeeds {
+    edit: Duration,
+    stop: Duration,
+    pub(super) unlimited_blocks: bool,
+    /// Whether checks may go on after Stop has answered.
+    pub(super) wakes: bool,
+    /// The patterns of secret files, in gitignore syntax.
+    pub(super) secrets: Vec<String>,
+}
+
+impl WiringNeeds {
+    /// The first configuration is the root's.
+    pub fn of(configs: &[&Config]) -> Self {
+        let longest = |limit: fn(&Config) -> Duration| configs.iter().map(|c| limit(c)).max();
+        Self {
+            edit: longest(|config| config.edit.timeout()).unwrap_or_default(),
+            stop: longest(|config| config.stop.timeout.0).unwrap_or_default(),
+            wakes: configs.iter().any(|config| config.stop.wait != Wait::All),
+            unlimited_blocks: configs.iter().any(|c| c.stop.max_blocks == BlockLimit::Unlimited),
+            secrets: configs.first().map(|root| secrets(&root.guard)).unwrap_or_default(),
+        }
+    }
+
+    /// User-wide wiring serves projects that it cannot know, so it leaves them ample time.
+    pub fn of_any_project() -> Self {
+        let (edit, stop) = (Duration::from_secs(120), Duration::from_secs(1800));
+        Self { edit, stop, unlimited_blocks: false, wakes: true, secrets: secrets(&<_>::default()) }
+    }
+
+    /// How long editgate may take at this moment, by its own configuration.
+    pub(super) fn time(&self, point: HookPoint) -> Duration {
+        match point {
+            HookPoint::Wake => self.stop.max(WAKE_TIME),
+            _ if point.ends_turn() => self.stop,
+            _ => self.edit,
+        }
+    }
+}
+
+/// The patterns to deny. A mention such as `@.env` in a prompt reaches no hook.
+fn secrets(guard: &GuardSettings) -> Vec<String> {
+    // A folder named `.env` is a Python environment.
+    let exceptions = EXCEPTIONS.iter().chain(&[".env/"]).map(|pattern| format!("!{pattern}"));
+    let owned = |patterns: &'static [&str]| patterns.iter().map(|pattern| (*pattern).to_owned());
+    let all = owned(ENV_FILES).chain(exceptions).chain(owned(KEY_FILES));
+    if guard.secrets { all.chain(guard.secret_files.clone()).collect() } else { Vec::new() }
+}

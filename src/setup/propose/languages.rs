@@ -1,0 +1,200 @@
+//! Sums up, language by language, the tools that a project's files get.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::quoted;
+use crate::base::sys::fs;
+use crate::project::catalog::Scope;
+use crate::project::config::Config;
+use crate::project::{Project, skip};
+use crate::tools::select::plan_with;
+use crate::tools::{FilePlan, Tool, plan_file};
+
+/// More `exclude` patterns than this for one language, and the file would no longer be short.
+const EXCLUDE_LIMIT: usize = 4;
+
+#[derive(Default)]
+pub struct Survey {
+    languages: BTreeMap<String, LanguageTools>,
+    /// By topic.
+    pub notes: BTreeMap<String, String>,
+}
+
+#[derive(Default)]
+struct LanguageTools {
+    /// Each set of tools that some file gets, with the folder that holds all such files.
+    choices: BTreeMap<ToolChoice, PathBuf>,
+    /// For the files that only detection would leave alone.
+    excludes: BTreeSet<String>,
+    /// Whether one list in the configuration gives every file what detection gives it.
+    can_be_listed: bool,
+    has_files_without_tools: bool,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct ToolChoice {
+    fix: Vec<String>,
+    check: Vec<String>,
+    at_stop: Vec<String>,
+}
+
+impl Survey {
+    /// `is_whole` says that `files` are all that the project has.
+    pub fn of(project: &Project, files: &[PathBuf], is_whole: bool) -> Self {
+        let mut survey = Self::default();
+        let mut planned: Vec<(PathBuf, String, ToolChoice)> = Vec::new();
+        for plan in files.iter().filter_map(|file| plan_file(project, file).ok()) {
+            let Some(name) = plan.language.clone() else { continue };
+            survey.add(project, &name, &plan);
+            if plan.config.dir == project.root {
+                planned.push((plan.path.clone(), name, ToolChoice::of(&plan)));
+            }
+        }
+        survey.languages.retain(|_, language| !language.choices.is_empty());
+        for language in survey.languages.values_mut() {
+            language.can_be_listed = is_whole && language.excludes.len() <= EXCLUDE_LIMIT;
+        }
+        // Tried rather than reasoned about, so that the written file cannot lose a choice.
+        let draft = Config::parse(&project.root, &survey.config_text()).map(Arc::new);
+        for (file, name, detected) in planned {
+            if let Some(language) = survey.languages.get_mut(&name).filter(|it| it.can_be_listed) {
+                let listed =
+                    draft.clone().map(|draft| ToolChoice::of(&plan_with(project, draft, &file)));
+                language.can_be_listed = listed.is_ok_and(|listed| listed == detected);
+            }
+        }
+        survey
+    }
+
+    fn add(&mut self, project: &Project, name: &str, plan: &FilePlan) {
+        let language = self.languages.entry(name.to_owned()).or_default();
+        if plan.has_tools() {
+            let folder = PathBuf::from(project.show(plan.path.parent().unwrap_or(&plan.path)));
+            let common =
+                language.choices.entry(ToolChoice::of(plan)).or_insert_with(|| folder.clone());
+            *common = common_folder(std::mem::take(common), folder);
+        } else if let Some(skipped) = &plan.skipped {
+            let rule =
+                skip::under_detection(project, &plan.path).filter(|rule| rule.reason == *skipped);
+            language.excludes.extend(rule.map(|rule| rule.pattern));
+        } else {
+            language.has_files_without_tools = true;
+        }
+        for trouble in &plan.troubles {
+            self.notes.entry(trouble.topic.clone()).or_insert_with(|| trouble.message.clone());
+        }
+        for tool in plan.fixers.iter().chain(&plan.checkers).filter(|tool| tool.program.is_none()) {
+            let program = tool.spec.command.0.first().unwrap_or(&tool.name);
+            let remedy = match tool.spec.install.as_str() {
+                "" => String::new(),
+                install => format!(" To get it: {install}."),
+            };
+            self.notes
+                .entry(program.clone())
+                .or_insert_with(|| format!("{program} is not installed.{remedy}"));
+        }
+    }
+
+    pub fn on_edit(&self) -> Vec<String> {
+        self.languages
+            .iter()
+            .map(|(name, language)| format!("{name}: {}", language.describe()))
+            .collect()
+    }
+
+    pub fn config_text(&self) -> String {
+        let (listed, detected): (Vec<_>, Vec<_>) =
+            self.languages.iter().partition(|(_, language)| language.can_be_listed);
+        let mut text = String::new();
+        let excludes: BTreeSet<_> =
+            listed.iter().flat_map(|(_, language)| &language.excludes).collect();
+        if !excludes.is_empty() {
+            let _ = writeln!(text, "exclude = {}", list(excludes));
+        }
+        for (name, language) in listed {
+            let Some(choice) = language.choices.keys().max_by_key(|choice| choice.count()) else {
+                continue;
+            };
+            let _ = writeln!(text, "\n[lang.{name}]\nfix = {}", list(&choice.fix));
+            if choice.count() > choice.fix.len() {
+                let mut checkers: Vec<_> = choice.check.iter().chain(&choice.at_stop).collect();
+                checkers.sort();
+                let _ = writeln!(text, "check = {}", list(checkers));
+            }
+        }
+        if !detected.is_empty() {
+            text.push_str("\n# Left to detection, since not every file gets the same tools:\n");
+        }
+        for (name, language) in detected {
+            let _ = writeln!(
+                text,
+                "#   {name}: {}",
+                language.describe().replace(char::is_control, " ")
+            );
+        }
+        text
+    }
+}
+
+impl LanguageTools {
+    /// Each tool once, with its folder if it is only for a part of the language's files.
+    fn describe(&self) -> String {
+        let mut fullest_first: Vec<&ToolChoice> = self.choices.keys().collect();
+        fullest_first.sort_by_key(|choice| Reverse(choice.count()));
+        let fixers = fullest_first.iter().flat_map(|choice| &choice.fix);
+        let names = fixers.chain(fullest_first.iter().flat_map(|choice| choice.names()));
+        let describe = |name: &String| {
+            let has_it =
+                |(choice, _): &(&ToolChoice, &PathBuf)| choice.names().any(|own| own == name);
+            let folders = self.choices.iter().filter(has_it).map(|(_, folder)| folder.clone());
+            let is_for_part =
+                self.has_files_without_tools || !self.choices.iter().all(|entry| has_it(&entry));
+            let folder = folders.reduce(common_folder).filter(|_| is_for_part).unwrap_or_default();
+            let place = match fs::relative(&folder, Path::new("")).as_str() {
+                "" | "." => String::new(),
+                folder => format!(" in {folder}/"),
+            };
+            let waits = self.choices.keys().any(|choice| choice.at_stop.contains(name));
+            format!("{name}{place}{}", if waits { " (at Stop)" } else { "" })
+        };
+        let mut seen = BTreeSet::new();
+        names.filter(|name| seen.insert(*name)).map(describe).collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn common_folder(mut one: PathBuf, other: PathBuf) -> PathBuf {
+    while !other.starts_with(&one) && one.pop() {}
+    one
+}
+
+impl ToolChoice {
+    fn of(plan: &FilePlan) -> Self {
+        let names = |tools: Vec<&Tool>| tools.iter().map(|tool| tool.name.clone()).collect();
+        let (at_stop, check) =
+            plan.checkers.iter().partition(|tool| tool.spec.scope == Scope::Project);
+        let mut choice = Self {
+            fix: names(plan.fixers.iter().collect()),
+            check: names(check),
+            at_stop: names(at_stop),
+        };
+        choice.check.sort();
+        choice.at_stop.sort();
+        choice
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        self.fix.iter().chain(&self.check).chain(&self.at_stop)
+    }
+
+    fn count(&self) -> usize {
+        self.names().count()
+    }
+}
+
+fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
+    format!("[{}]", items.into_iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", "))
+}

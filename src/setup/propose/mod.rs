@@ -1,0 +1,97 @@
+//! What `init` offers to write for a project.
+
+mod choice;
+mod gates;
+mod hindrance;
+mod known_runs;
+mod languages;
+mod options;
+mod package;
+mod pattern;
+mod recipes;
+mod testing;
+mod watching;
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+pub use gates::ProposedGate;
+use languages::Survey;
+
+use crate::project::{Project, files_of};
+
+/// The shallowest files are enough to show what a larger project uses.
+const FILE_LIMIT: usize = 20_000;
+
+pub struct Proposal {
+    /// Test commands to ask the person about. They are never run unasked.
+    pub gates: Vec<ProposedGate>,
+    /// One line for each language, saying what will run after an edit.
+    pub on_edit: Vec<String>,
+    /// What the person should know, such as an ambiguity or a tool that is not installed.
+    pub notes: Vec<String>,
+    tools_text: String,
+}
+
+impl Proposal {
+    pub fn for_project(project: &Project) -> Self {
+        let mut files = files_of(project);
+        let is_whole = files.len() <= FILE_LIMIT;
+        files.truncate(FILE_LIMIT);
+        let survey = Survey::of(project, &files, is_whole);
+        let (gates, mut gate_notes) = gates::propose(project, &files);
+        // One missing program may be both a formatter and a test runner.
+        let is_told = |note: &String| {
+            let (opening, _) = note.split_once(". ").unwrap_or((note, ""));
+            survey.notes.values().any(|told| told.starts_with(opening))
+        };
+        gate_notes.retain(|note| !is_told(note));
+        Self {
+            gates,
+            on_edit: survey.on_edit(),
+            notes: survey.notes.values().cloned().chain(gate_notes).collect(),
+            tools_text: survey.config_text(),
+        }
+    }
+
+    /// The text of a `formatters.toml` with the gates that the person accepted or gave.
+    pub fn config_text(&self, gates: &[ProposedGate]) -> String {
+        let mut text = format!(
+            "# What editgate runs. `editgate explain PATH` shows the tools for a file, and why.\n\
+             version = 1\n\
+             detect = true # a language not listed here gets the tools that the repository uses\n\
+             {}\n\
+             # A gate must pass before the agent finishes, and before a push.\n",
+            self.tools_text
+        );
+        if gates.is_empty() {
+            text.push_str("# [gate.tests]\n# run = \"your test command\"\n");
+        }
+        let mut taken = BTreeSet::new();
+        for gate in gates {
+            let is_bare = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+            let base = gate.name.replace(|c| !is_bare(c), "-");
+            let numbered = (2..).map(|number| format!("{base}-{number}"));
+            let name =
+                [base.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone()));
+            let gap = if taken.len() > 1 { "\n" } else { "" };
+            let _ = writeln!(
+                text,
+                "{gap}[gate.{}]\nrun = {}",
+                name.unwrap_or_default(),
+                quoted(&gate.run)
+            );
+            if let Some(dir) = &gate.dir {
+                let _ = writeln!(text, "dir = {}", quoted(dir));
+            }
+            if gate.isolated {
+                text.push_str("isolated = true\n");
+            }
+        }
+        text
+    }
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}

@@ -1,0 +1,64 @@
+//! Remembers that a tool had nothing to say about a text.
+
+mod context;
+mod modules;
+mod settings;
+mod store;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use context::context;
+use store::Shard;
+pub use store::fingerprint;
+
+use super::outcome::{Allowance, Task};
+use super::{Tool, command, worker};
+use crate::base::sys::fs::{self, path_bytes};
+
+static DISABLED: AtomicBool = AtomicBool::new(false);
+
+/// One tool's run on one text.
+pub struct CacheEntry<'a> {
+    tool: &'a Tool,
+    shard: Shard,
+    key: String,
+}
+
+impl<'a> CacheEntry<'a> {
+    /// `None` if the result depends on something that the key cannot hold.
+    pub fn of(tool: &'a Tool, file: &Path, text: &str, task: Task) -> Option<Self> {
+        let context = if worker::vouches_for(tool) {
+            String::new()
+        } else {
+            let context = context(tool, file)?;
+            context.digest + &modules::found_for(text, &context.source_folders)
+        };
+        let arguments = command::for_task(tool, file, task);
+        let text = fingerprint(text).to_le_bytes();
+        let parts = [context.as_bytes(), tool.name.as_bytes(), &text]
+            .into_iter()
+            .chain([file, &tool.dir].map(path_bytes))
+            .chain(arguments.iter().map(|argument| argument.as_encoded_bytes()));
+        Some(Self { tool, shard: Shard::of(&tool.root, file), key: fs::digest(parts) })
+    }
+
+    pub fn is_clean(&self, allowance: Allowance) -> bool {
+        let is_honoured = |voucher: String| {
+            !worker::vouches_for(self.tool) || worker::honours(self.tool, &voucher, allowance)
+        };
+        !DISABLED.load(Ordering::Relaxed) && self.shard.get(&self.key).is_some_and(is_honoured)
+    }
+
+    /// `voucher` is the one that came with the result, if a worker gave it.
+    pub fn mark_clean(&self, voucher: Option<&str>) {
+        if voucher.is_some() || !worker::vouches_for(self.tool) {
+            self.shard.put(&self.key, voucher.unwrap_or_default());
+        }
+    }
+}
+
+/// For `--no-cache`: nothing is taken from earlier runs for the rest of this one.
+pub fn disable() {
+    DISABLED.store(true, Ordering::Relaxed);
+}

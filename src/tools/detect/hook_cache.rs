@@ -1,0 +1,80 @@
+//! Finds the environments that pre-commit and prek have installed for a hook.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::hooks::Hook;
+use crate::base::sys::fs::{self, children};
+use crate::project::folder::Folder;
+use crate::project::memo::Memo;
+
+/// The hook's program folders, at exactly the revision that the project pins.
+pub fn bins(hook: &Hook) -> Vec<PathBuf> {
+    static FOUND: Memo<String, Vec<PathBuf>> = Memo::new();
+    FOUND.get(&format!("{} {} {:?}", hook.repo, hook.rev, hook.extras), || {
+        let environments = [of_pre_commit(hook), of_prek(hook)].into_iter().flatten();
+        let environments = environments.flat_map(BTreeSet::from_iter);
+        let bins = environments.flat_map(|dir| [dir.join("bin"), dir.join("Scripts")]);
+        bins.filter(|bin| bin.is_dir()).collect()
+    })
+}
+
+/// Its index is an SQLite table of repository, revision and folder. SQLite stores a row's texts end
+/// to end, so a search of the bytes does what would otherwise take a database library.
+fn of_pre_commit(hook: &Hook) -> Option<Vec<PathBuf>> {
+    let home = fs::resolve(&home("PRE_COMMIT_HOME", "pre-commit")?);
+    let index = fs::read_bounded(&home.join("db.db"), fs::TEXT_LIMIT).ok()?;
+    let index = String::from_utf8_lossy(&index);
+    let extras = |list: &[String]| match list {
+        [] => String::new(),
+        list => format!(":{}", list.join(",")),
+    };
+    let mut sorted = hook.extras.clone();
+    sorted.sort();
+    let rev = if hook.repo == "local" { "1" } else { &hook.rev };
+    let folder = home.join("repo");
+    // Older versions sorted the extra packages.
+    let rows = [&hook.extras, &sorted]
+        .map(|list| format!("{}{}{rev}{}", hook.repo, extras(list), folder.display()));
+    let suffixes = rows.iter().flat_map(|row| index.split(row).skip(1));
+    let clones = suffixes.filter_map(|rest| Some(home.join(format!("repo{}", rest.get(..8)?))));
+    let is_environment = |dir: &PathBuf| dir.join(".install_state_v1").exists();
+    Some(clones.flat_map(|clone| children(&clone)).filter(is_environment).collect())
+}
+
+fn of_prek(hook: &Hook) -> Option<Vec<PathBuf>> {
+    let is_for_hook = |dir: &PathBuf| {
+        let record = Folder::at(dir).readable(".prek-hook.json");
+        let mut texts = Vec::new();
+        collect_texts(&record, &mut texts);
+        let has = |text: &str| texts.contains(&text);
+        let has_repo =
+            has(&format!("{}@{}", hook.repo, hook.rev)) || has(&hook.repo) && has(&hook.rev);
+        (has_repo || hook.repo == "local" && !hook.extras.is_empty())
+            && hook.extras.iter().all(|extra| has(extra))
+    };
+    Some(children(&home("PREK_HOME", "prek")?.join("hooks")).filter(is_for_hook).collect())
+}
+
+/// The record's layout differs between versions of prek; the texts in it do not.
+fn collect_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => texts.push(text),
+        Value::Array(items) => items.iter().for_each(|item| collect_texts(item, texts)),
+        Value::Object(map) => map.values().for_each(|item| collect_texts(item, texts)),
+        _ => {}
+    }
+}
+
+fn home(variable: &str, name: &str) -> Option<PathBuf> {
+    let set = |variable: &str| std::env::var_os(variable).filter(|dir| !dir.is_empty());
+    let caches = set("XDG_CACHE_HOME").map(PathBuf::from).into_iter();
+    let caches = caches
+        .chain(std::env::home_dir().map(|home| home.join(".cache")))
+        .chain(set("LOCALAPPDATA").map(PathBuf::from));
+    set(variable)
+        .map(PathBuf::from)
+        .or_else(|| caches.map(|dir| dir.join(name)).find(|dir| dir.is_dir()))
+}

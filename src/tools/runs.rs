@@ -1,0 +1,173 @@
+//! The runs of one file's tools. Each question is put to a tool once, within that tool's time.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use super::Tool;
+use super::invoke::{self, invoke};
+use super::job::{FileJob, Mode, is_built_in_linter};
+use super::outcome::{Allowance, Refusal, Revision, Task};
+use crate::base::model::{Deadline, Finding};
+use crate::base::sys::parallel::locked;
+use crate::project::catalog::Role;
+use crate::project::config::LintFixes;
+
+/// Why a tool has no answer.
+#[derive(Clone, Debug)]
+pub enum Setback {
+    Refused(Refusal),
+    /// It takes longer than an edit waits.
+    Late,
+}
+
+pub type RunResult = Result<Revision, Setback>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Question {
+    Do(Task),
+    Report,
+}
+
+type Answers = HashMap<(String, Question, String), Arc<OnceLock<RunResult>>>;
+
+pub struct FileRuns<'a, 'b> {
+    pub job: &'a FileJob<'b>,
+    deadline: Deadline,
+    /// The fixers before the formatter end here, so that it has time left whatever they do.
+    deadline_before_formatter: Deadline,
+    /// For linters and checkers.
+    wanted_by: Deadline,
+    answers: Mutex<Answers>,
+    timings: Mutex<HashMap<String, Duration>>,
+    /// The tools that ran out of time, which are not asked again.
+    stalled: Mutex<HashMap<String, Setback>>,
+    is_late: AtomicBool,
+}
+
+impl<'a, 'b> FileRuns<'a, 'b> {
+    pub fn new(job: &'a FileJob<'b>, deadline: Deadline) -> Self {
+        let wait = job.plan.config.edit.wait.limit().filter(|_| job.mode == Mode::AfterEdit);
+        Self {
+            job,
+            deadline,
+            deadline_before_formatter: deadline.within(deadline.remaining() / 4 * 3),
+            wanted_by: wait.map_or_else(Deadline::never, Deadline::after),
+            answers: Mutex::default(),
+            timings: Mutex::default(),
+            stalled: Mutex::default(),
+            is_late: AtomicBool::new(false),
+        }
+    }
+
+    /// Whether what is only true of finished code waits for Stop.
+    pub fn holds_unfinished(&self) -> bool {
+        !self.job.mode.is_for_finished_work()
+            && self.job.plan.config.edit.lint_fixes != LintFixes::All
+    }
+
+    pub fn fix(&self, tool: &Tool, text: &str) -> RunResult {
+        let question = Question::Do(Task::Fix { hold: self.holds_unfinished() });
+        let revision = self.ask(tool, question, text)?;
+        // A tool is taken to be content with its own result, which spares it a run.
+        let _ = self.slot(tool, question, &revision.text).set(Ok(revision.clone()));
+        Ok(revision)
+    }
+
+    /// The fixer's findings in this text, if it has already said that it would leave it as it is.
+    pub fn known_findings(&self, tool: &Tool, text: &str) -> Option<Vec<Finding>> {
+        let question = Question::Do(Task::Fix { hold: self.holds_unfinished() });
+        let revision = self.slot(tool, question, text).get()?.clone().ok()?;
+        (revision.text == text).then_some(revision.findings)
+    }
+
+    pub fn check(&self, tool: &Tool, text: &str) -> RunResult {
+        self.ask(tool, Question::Do(Task::Check), text)
+    }
+
+    /// A fixer's findings in this very text, the ones that it could fix included. One that cannot
+    /// report apart gives those that it would leave.
+    pub fn report(&self, tool: &Tool, text: &str) -> RunResult {
+        if !tool.spec.check_command.0.is_empty() {
+            self.check(tool, text)
+        } else if !tool.spec.report_command.0.is_empty() {
+            self.ask(tool, Question::Report, text)
+        } else {
+            self.fix(tool, text)
+        }
+    }
+
+    pub fn is_late(&self) -> bool {
+        self.is_late.load(Ordering::Relaxed)
+    }
+
+    pub fn time_of(&self, tool: &Tool) -> Option<Duration> {
+        locked(&self.timings).remove(&tool.name)
+    }
+
+    fn slot(&self, tool: &Tool, question: Question, text: &str) -> Arc<OnceLock<RunResult>> {
+        let key = (tool.name.clone(), question, text.to_owned());
+        Arc::clone(locked(&self.answers).entry(key).or_default())
+    }
+
+    fn ask(&self, tool: &Tool, question: Question, text: &str) -> RunResult {
+        self.slot(tool, question, text).get_or_init(|| self.run(tool, question, text)).clone()
+    }
+
+    fn run(&self, tool: &Tool, question: Question, text: &str) -> RunResult {
+        let (started, path) = (Instant::now(), &self.job.plan.path);
+        if let Some(setback) = locked(&self.stalled).get(&tool.name) {
+            return Err(setback.clone());
+        }
+        let allowance = self.allowance(tool, question);
+        let end = allowance.for_tool(tool).end();
+        let result = match question {
+            Question::Do(task) => invoke(tool, path, text, task, allowance),
+            Question::Report => invoke(&invoke::reporter(tool), path, text, Task::Check, allowance),
+        };
+        *locked(&self.timings).entry(tool.name.clone()).or_default() += started.elapsed();
+        let mut revision = result.map_err(|refusal| {
+            if !matches!(refusal, Refusal::Trouble(_))
+                || !end.has_passed()
+                || tool.program.is_none()
+            {
+                return Setback::Refused(refusal);
+            }
+            let is_late = allowance.wanted_by.has_passed();
+            self.is_late.fetch_or(is_late, Ordering::Relaxed);
+            let setback = if is_late { Setback::Late } else { Setback::Refused(refusal) };
+            locked(&self.stalled).insert(tool.name.clone(), setback.clone());
+            setback
+        })?;
+        if self.holds_unfinished() {
+            // With a rule held back, a linter may also call that rule's suppression unused.
+            let is_about = |finding: &Finding, rule: &String| {
+                finding.rule == *rule || finding.rule.is_empty() && finding.message.contains(rule)
+            };
+            let rules = &tool.spec.unfinished_rules;
+            revision.findings.retain(|finding| !rules.iter().any(|rule| is_about(finding, rule)));
+        }
+        Ok(revision)
+    }
+
+    fn allowance(&self, tool: &Tool, question: Question) -> Allowance {
+        let fixers = &self.job.plan.fixers;
+        let position = fixers.iter().position(|fixer| fixer.name == tool.name);
+        // A fixer of the user's own may be a formatter too.
+        let may_format = |tool: &Tool| matches!(tool.spec.role, Role::Formatter | Role::Any);
+        let is_before_formatter = matches!(question, Question::Do(Task::Fix { .. }))
+            && tool.spec.role != Role::Formatter
+            && position.is_some_and(|at| fixers[at + 1..].iter().any(may_format));
+        let may_be_late = position.is_none() || is_built_in_linter(tool);
+        let deadline =
+            if is_before_formatter { self.deadline_before_formatter } else { self.deadline };
+        Allowance {
+            deadline: match is_built_in_linter(tool) {
+                true => deadline,
+                false => deadline.within(self.job.plan.config.edit.timeout()),
+            },
+            wanted_by: if may_be_late { self.wanted_by } else { Deadline::never() },
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! The workers that are running: finding one, starting one, and ending them.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use interprocess::local_socket::Stream;
+use serde::{Deserialize, Serialize};
+
+use super::launch::WorkerLaunch;
+use super::wire::{self, Op, WorkerAnswer, WorkerFault};
+use crate::base::model::Deadline;
+use crate::base::state;
+use crate::base::sys::fs::path_bytes;
+use crate::base::sys::{lock, parallel};
+
+/// A monorepo can have a configuration in each package. Past this, the longest unused is stopped.
+const MOST_WORKERS: usize = 8;
+/// A worker listens before it loads its tool.
+const START_LIMIT: Duration = Duration::from_secs(10);
+/// For `stop` and `status`, which wait behind any request that is under way.
+const COURTESY: Duration = Duration::from_secs(2);
+
+/// A worker reads its own record, touches it with each use, and exits when it is gone.
+#[derive(Deserialize, Serialize)]
+pub struct WorkerRecord {
+    pub pid: u32,
+    pub tool: String,
+    pub dir: PathBuf,
+    /// New for each worker, so that one which is leaving cannot remove its successor's socket.
+    address: PathBuf,
+    owner: Option<u32>,
+    /// It has answered a run, so its tool is loaded.
+    pub is_warm: bool,
+}
+
+pub struct Reached {
+    pub record: WorkerRecord,
+    pub stream: Stream,
+    /// This call started it.
+    pub is_new: bool,
+}
+
+fn record_path(launch: &WorkerLaunch) -> PathBuf {
+    state::area("workers").join(format!("{}-{}.json", launch.key, launch.owner.unwrap_or(0)))
+}
+
+/// Leaves the record alone if it is a successor's by now.
+pub fn note_warm(launch: &WorkerLaunch, record: WorkerRecord) {
+    let path = record_path(launch);
+    if state::load::<WorkerRecord>(&path).is_some_and(|now| now.address == record.address) {
+        let _ = state::save(&path, &WorkerRecord { is_warm: true, ..record });
+    }
+}
+
+/// Connects to the worker, which is started if need be.
+pub fn reach(launch: &WorkerLaunch, deadline: Deadline) -> Option<Reached> {
+    let path = record_path(launch);
+    let running = || {
+        let record: WorkerRecord = state::load(&path)?;
+        Some(Reached { stream: wire::connect(&record.address).ok()?, record, is_new: false })
+    };
+    running().or_else(|| {
+        let soon = deadline.within(START_LIMIT.min(deadline.remaining() / 2));
+        let _only_starter = lock::acquire(&state::lock_path([path_bytes(&path)]), soon)?;
+        let started =
+            || start(launch, &path, soon).inspect_err(|error| tracing::debug!(%error)).ok();
+        running().or_else(started)
+    })
+}
+
+fn start(launch: &WorkerLaunch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
+    let (address, dir) = (new_address()?, launch.tool.dir.clone());
+    let pid = launch.job(&address, path)?.detach()?;
+    let record = WorkerRecord {
+        pid,
+        tool: launch.name.to_owned(),
+        dir,
+        address,
+        owner: launch.owner,
+        is_warm: false,
+    };
+    if let Some(previous) = state::load::<WorkerRecord>(path) {
+        let _ = std::fs::remove_file(previous.address);
+    }
+    state::save(path, &record).inspect_err(|_| record.kill())?;
+    make_room(path);
+    loop {
+        match wire::connect(&record.address) {
+            Ok(stream) => return Ok(Reached { record, stream, is_new: true }),
+            Err(error) if !is_alive(pid) => return Err(error),
+            Err(error) if deadline.has_passed() => {
+                record.kill();
+                return Err(error);
+            }
+            Err(_) => std::thread::sleep(Duration::from_millis(1)),
+        }
+    }
+}
+
+fn make_room(newcomer: &Path) {
+    let mut others = records();
+    others.retain(|(path, record)| path != newcomer && is_alive(record.pid));
+    others.sort_by_cached_key(|(path, _)| std::cmp::Reverse(last_use(path)));
+    for (path, record) in others.iter().skip(MOST_WORKERS - 1) {
+        // It finishes what it was asked before, so nobody need wait.
+        let _ = wire::connect(&record.address)
+            .map(|stream| wire::post(stream, &Op::Stop, Deadline::after(COURTESY)));
+        let _ = std::fs::remove_file(path);
+    }
+}
+
+pub struct Listed {
+    pub record: WorkerRecord,
+    pub idle: Duration,
+    /// `None` while it is too busy to say.
+    pub figures: Option<Figures>,
+}
+
+pub struct Figures {
+    pub served: u64,
+    pub memory: u64,
+    /// Why it leaves every request to the command line.
+    pub stands_aside: Option<String>,
+}
+
+/// This user's workers, by folder and tool.
+pub fn list() -> Vec<Listed> {
+    let listed = records().into_iter().filter_map(|(path, record)| {
+        let stream = wire::connect(&record.address).ok()?;
+        let figures = match wire::exchange(stream, &Op::Status, Deadline::after(COURTESY)) {
+            Ok(WorkerAnswer::Status { served, memory, stands_aside }) => {
+                Some(Figures { served, memory, stands_aside })
+            }
+            Err(WorkerFault::Gone) => return None,
+            _ => None,
+        };
+        Some(Listed { record, idle: last_use(&path).elapsed().unwrap_or_default(), figures })
+    });
+    let mut listed: Vec<_> = listed.collect();
+    listed.sort_by_key(|Listed { record, .. }| (record.dir.clone(), record.tool.clone()));
+    listed
+}
+
+/// Returns how many were running.
+pub fn stop_all() -> usize {
+    stop(&records())
+}
+
+/// Stops the workers that are private to this process.
+pub fn stop_own() {
+    let mut own = records();
+    own.retain(|(_, record)| record.owner == Some(std::process::id()));
+    stop(&own);
+}
+
+fn stop(records: &[(PathBuf, WorkerRecord)]) -> usize {
+    let were_running = parallel::map(records, records.len(), |(path, record)| {
+        let asked = wire::connect(&record.address)
+            .map(|stream| wire::exchange(stream, &Op::Stop, Deadline::after(COURTESY)));
+        if matches!(asked, Ok(Err(WorkerFault::Silent))) {
+            record.kill();
+        }
+        let _ = std::fs::remove_file(&record.address);
+        let _ = std::fs::remove_file(path);
+        asked.is_ok()
+    });
+    were_running.into_iter().filter(|was| *was).count()
+}
+
+fn records() -> Vec<(PathBuf, WorkerRecord)> {
+    let entries = std::fs::read_dir(state::area("workers")).into_iter().flatten().flatten();
+    let paths = entries.map(|entry| entry.path());
+    paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+        .filter_map(|path| state::load(&path).map(|record| (path, record)))
+        .collect()
+}
+
+fn last_use(record: &Path) -> SystemTime {
+    record.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+impl WorkerRecord {
+    /// Only for a worker that was just started or is holding a connection: any other may have
+    /// died, and left its id to another process.
+    pub fn kill(&self) {
+        kill_tree(self.pid);
+        let _ = std::fs::remove_file(&self.address);
+    }
+}
+
+#[cfg(unix)]
+fn new_address() -> io::Result<PathBuf> {
+    use std::os::unix::fs::MetadataExt;
+    // macOS allows 103 bytes, and Linux 107.
+    const LONGEST: usize = 103;
+    let user = rustix::process::geteuid().as_raw();
+    let name = format!("{:016x}.sock", fastrand::u64(..));
+    let spare = |base: &Path| base.join(format!("editgate-{user}"));
+    let is_private = |dir: &Path| {
+        let made =
+            crate::base::sys::fs::create_private_dir(dir).and_then(|()| dir.symlink_metadata());
+        made.is_ok_and(|dir| dir.is_dir() && dir.uid() == user && dir.mode() & 0o077 == 0)
+    };
+    [state::area("workers"), spare(&std::env::temp_dir()), spare(Path::new("/tmp"))]
+        .into_iter()
+        .find(|dir| dir.join(&name).as_os_str().len() <= LONGEST && is_private(dir))
+        .map(|dir| dir.join(&name))
+        .ok_or_else(|| io::Error::other("there is no private folder for a socket"))
+}
+
+/// Other users can open a pipe only for reading, and so cannot send it a request.
+#[cfg(windows)]
+fn new_address() -> io::Result<PathBuf> {
+    Ok(format!(r"\\.\pipe\editgate-{:032x}", fastrand::u128(..)).into())
+}
+
+#[cfg(unix)]
+fn is_alive(pid: u32) -> bool {
+    unix_id(pid).is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
+}
+
+/// Only ever saves time, so it may be wrong this way.
+#[cfg(windows)]
+fn is_alive(_: u32) -> bool {
+    true
+}
+
+#[cfg(unix)]
+fn kill_tree(pid: u32) {
+    if let Some(group) = unix_id(pid) {
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+}
+
+#[cfg(windows)]
+fn kill_tree(pid: u32) {
+    let job = crate::base::sys::process::Job::new("taskkill", state::dir());
+    let _ = job.args(["/F", "/T", "/PID", &pid.to_string()]).run(Deadline::after(COURTESY));
+}
+
+#[cfg(unix)]
+fn unix_id(pid: u32) -> Option<rustix::process::Pid> {
+    rustix::process::Pid::from_raw(pid.try_into().ok().filter(|pid| *pid > 1)?)
+}

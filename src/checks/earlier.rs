@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::check::Check;
+use super::context::RunContext;
 use super::gate_shell::GateShell;
 use super::outcome::{Failure, Outcome};
 use super::project_runs::ProjectRun;
-use super::setting::Setting;
 use super::store::{Slot, StoredVerdict};
 use super::{checker, latest};
 use crate::base::model::text::{count, list};
@@ -34,15 +34,15 @@ pub struct OldFailure {
 
 /// What had failed already. `None` if that needs a run, and the setting allows none.
 pub fn of_gate(
-    setting: &Setting,
+    context: &RunContext,
     checks: &[Check],
     at: usize,
     failure: &Failure,
     elapsed: Duration,
 ) -> Option<OldFailure> {
-    let starts = if setting.comparison.is_recorded { &setting.comparison.starts[..] } else { &[] };
+    let starts = if context.comparison.is_recorded { &context.comparison.starts[..] } else { &[] };
     let mut old = OldFailure { tests: failure.results.failed.clone(), has_failed: true };
-    for slot in starts.iter().map(|start| Some((*start, slot_before(setting, &checks[at], start)?)))
+    for slot in starts.iter().map(|start| Some((*start, slot_before(context, &checks[at], start)?)))
     {
         let Some((start, slot)) = slot else { return Some(NONE) };
         let whole = |it: &StoredVerdict| it.outcome.failure().is_none_or(|it| it.part.is_none());
@@ -50,13 +50,13 @@ pub fn of_gate(
             Some(Outcome::Passed { .. }) => return Some(NONE),
             Some(Outcome::Failed(before)) => old.tests = &old.tests & &before.results.failed,
             _ if old.tests.is_empty() => return Some(NONE),
-            _ if !setting.allows_known && !is_isolated(checks, at) => return Some(NONE),
+            _ if !context.allows_known && !is_isolated(checks, at) => return Some(NONE),
             _ => {
                 let limit = TIME_FOR_A_TRIAL + 2 * elapsed;
                 let attempt = |line: &str| {
                     let (slot, purpose) = (slot.for_trial(line), Purpose::EarlierRun);
-                    trial(setting, &slot, start, purpose, limit, |checkout, deadline| {
-                        run_gate(setting, checkout, checks, at, line, deadline)
+                    trial(context, &slot, start, purpose, limit, |checkout, deadline| {
+                        run_gate(context, checkout, checks, at, line, deadline)
                     })
                 };
                 let is_slow = latest::is_slow(elapsed) || failure.part.is_some();
@@ -98,7 +98,7 @@ fn gist(cause: &str) -> Vec<String> {
 }
 
 fn run_gate(
-    setting: &Setting,
+    context: &RunContext,
     checkout: &Checkout,
     checks: &[Check],
     at: usize,
@@ -109,37 +109,37 @@ fn run_gate(
     for need in &checks[at].needs {
         let line = checks[*need].gate().map_or("", |gate| &gate.run);
         if !matches!(
-            run_gate(setting, checkout, checks, *need, line, deadline),
+            run_gate(context, checkout, checks, *need, line, deadline),
             Outcome::Passed { .. }
         ) {
             return Outcome::Unfinished;
         }
     }
     let root = &checkout.project.root;
-    let gate = &Gate { dir: moved(&gate.dir, setting, checkout), ..gate.clone() };
+    let gate = &Gate { dir: moved(&gate.dir, context, checkout), ..gate.clone() };
     if let Some(cause) = checkout.objection_to(gate) {
         return Outcome::NotRun { cause };
     }
-    let shell = GateShell { setting, gate, root, is_unwanted: &|| false, claim: None };
+    let shell = GateShell { context, gate, root, is_unwanted: &|| false, claim: None };
     shell.run(line, deadline.remaining()).outcome
 }
 
 /// The findings that the changes brought, and a gap if some could not be told apart. `None` if that
 /// needs a run, and the setting allows none.
 pub fn new_findings(
-    setting: &Setting,
+    context: &RunContext,
     check: &Check,
     run: &ProjectRun,
     found: &[Finding],
 ) -> Option<(Vec<Finding>, Option<Trouble>)> {
-    let against = |start: &Changes| sift(setting, check, run, found, start);
+    let against = |start: &Changes| sift(context, check, run, found, start);
     let mut ages =
-        vec![if setting.comparison.starts.is_empty() { Age::New } else { Age::Old }; found.len()];
-    for start in &setting.comparison.starts {
+        vec![if context.comparison.starts.is_empty() { Age::New } else { Age::Old }; found.len()];
+    for start in &context.comparison.starts {
         ages = ages.into_iter().zip(against(start)?).map(|(one, other)| one.max(other)).collect();
     }
     if let Some(arrival) =
-        setting.comparison.arrival.filter(|_| ages.iter().any(|age| *age != Age::Old))
+        context.comparison.arrival.filter(|_| ages.iter().any(|age| *age != Age::Old))
     {
         ages = ages.into_iter().zip(against(arrival)?).map(|(one, other)| one.min(other)).collect();
     }
@@ -170,7 +170,7 @@ enum Age {
 
 /// The age of each finding, against one earlier tree.
 fn sift(
-    setting: &Setting,
+    context: &RunContext,
     check: &Check,
     run: &ProjectRun,
     found: &[Finding],
@@ -181,7 +181,7 @@ fn sift(
     let (before, mut ages) = (OnceCell::new(), Vec::new());
     // `found` is in order of path, as this is.
     for (relative, here) in by_file {
-        let path = setting.project.root.join(relative);
+        let path = context.project.root.join(relative);
         let text = source::read(&path).unwrap_or_default();
         let is_changed = start.paths.contains(relative);
         let earlier =
@@ -200,7 +200,7 @@ fn sift(
         let all_old = match is_renamed {
             true => None,
             false => {
-                match before.get_or_init(|| of_checker(setting, check, run, start)).as_ref()? {
+                match before.get_or_init(|| of_checker(context, check, run, start)).as_ref()? {
                     Outcome::Found(all) => Some(all),
                     _ => None,
                 }
@@ -226,21 +226,21 @@ fn sift(
 }
 
 fn of_checker(
-    setting: &Setting,
+    context: &RunContext,
     check: &Check,
     run: &ProjectRun,
     start: &Changes,
 ) -> Option<Outcome> {
-    let Some(slot) = slot_before(setting, check, start) else { return Some(Outcome::Unfinished) };
+    let Some(slot) = slot_before(context, check, start) else { return Some(Outcome::Unfinished) };
     if let Some(found @ Outcome::Found(_)) =
-        slot.get(None).filter(|_| setting.use_cache).map(|it| it.outcome)
+        slot.get(None).filter(|_| context.use_cache).map(|it| it.outcome)
     {
         return Some(found);
     }
     let limit = run.tool.spec.timeout.map_or(Duration::MAX, |limit| limit.0);
     let purpose = if check.may_write() { Purpose::EarlierRun } else { Purpose::EarlierReading };
-    trial(setting, &slot.for_trial(""), start, purpose, limit, |checkout, deadline| {
-        let there = |path: &Path| moved(path, setting, checkout);
+    trial(context, &slot.for_trial(""), start, purpose, limit, |checkout, deadline| {
+        let there = |path: &Path| moved(path, context, checkout);
         let mut run = run.clone();
         let tool = &mut run.tool;
         let own_program = tool.program.as_deref().map(there).filter(|program| program.exists());
@@ -254,7 +254,7 @@ fn of_checker(
 
 /// Tries a command in a checkout of the tree before the changes, once.
 fn trial(
-    setting: &Setting,
+    context: &RunContext,
     slot: &Slot,
     start: &Changes,
     purpose: Purpose,
@@ -263,22 +263,22 @@ fn trial(
 ) -> Option<Outcome> {
     let stored = || {
         let holds = |it: &StoredVerdict| match it.outcome {
-            Outcome::Found(_) | Outcome::Failed(_) | Outcome::Passed { .. } => setting.use_cache,
-            _ => it.began > setting.last_upset,
+            Outcome::Found(_) | Outcome::Failed(_) | Outcome::Passed { .. } => context.use_cache,
+            _ => it.began > context.invalidated_at,
         };
         slot.get(None).filter(holds).map(|verdict| verdict.outcome)
     };
-    if !setting.may_start {
+    if !context.may_start {
         return stored();
     }
     // Half the time at most, so that a slow first build does not cost the whole verdict.
-    let deadline = setting.deadline.within(setting.deadline.remaining() / 2).within(limit);
+    let deadline = context.deadline.within(context.deadline.remaining() / 2).within(limit);
     let Some(_lock) = lock::acquire(&slot.lock_path(), deadline) else {
         return Some(Outcome::Unfinished);
     };
     stored().or_else(|| {
         let began = Moment::now();
-        let outcome = match Checkout::of(setting.home, purpose, &start.base, deadline) {
+        let outcome = match Checkout::of(context.home, purpose, &start.base, deadline) {
             Ok(Checkout { leak: Some(ref cause), .. }) => Outcome::NotRun { cause: cause.clone() },
             Ok(checkout) => work(&checkout, deadline),
             Err(error) => Outcome::NotRun { cause: format!("{error:#}") },
@@ -288,17 +288,17 @@ fn trial(
         {
             tracing::debug!("the tree before the changes cannot be tried: {cause}");
         }
-        slot.put(&StoredVerdict::new(outcome.clone(), &setting.home.root, began));
+        slot.put(&StoredVerdict::new(outcome.clone(), &context.home.root, began));
         Some(outcome)
     })
 }
 
-fn slot_before(setting: &Setting, check: &Check, start: &Changes) -> Option<Slot> {
-    Some(Slot::of(setting.home, check, &start.base.fingerprint(start.base_files()?)))
+fn slot_before(context: &RunContext, check: &Check, start: &Changes) -> Option<Slot> {
+    Some(Slot::of(context.home, check, &start.base.fingerprint(start.base_files()?)))
 }
 
-fn moved(path: &Path, setting: &Setting, checkout: &Checkout) -> PathBuf {
-    match path.strip_prefix(&setting.project.root) {
+fn moved(path: &Path, context: &RunContext, checkout: &Checkout) -> PathBuf {
+    match path.strip_prefix(&context.project.root) {
         Ok(rest) => checkout.project.root.iter().chain(rest).collect(),
         Err(_) => path.to_owned(),
     }

@@ -35,28 +35,31 @@ pub struct GateRun<'a> {
 
 impl GateRun<'_> {
     pub fn verdict(&self) -> StoredVerdict {
-        let GateShell { setting, gate, .. } = self.shell;
+        let GateShell { context, gate, .. } = self.shell;
         let check = &self.checks[self.at];
-        let mut known = PartialRuns::of(setting.home, check);
+        let mut known = PartialRuns::of(context.home, check);
         let earlier = self.stored.and_then(|it| it.outcome.failure());
         // If the agent has changed nothing since some tests failed alone, the whole gate decides.
         let disputed = earlier.filter(|it| it.part.is_some());
         let mut failed_alone = disputed.map(|it| it.results.failed_files()).unwrap_or_default();
         let part = disputed.is_none().then(|| self.in_part(&mut known, &mut failed_alone));
-        let ShellRun { mut outcome, began, had_company } = part.flatten().unwrap_or_else(|| {
-            let whole = self.shell.run(&gate.run, Duration::MAX);
-            known.learn(failed_alone, &whole.outcome);
-            whole
-        });
-        known.save(setting.home, check);
+        let ShellRun { mut outcome, began, ran_beside_others } =
+            part.flatten().unwrap_or_else(|| {
+                let whole = self.shell.run(&gate.run, Duration::MAX);
+                known.learn(failed_alone, &whole.outcome);
+                whole
+            });
+        known.save(context.home, check);
         if let Outcome::Failed(failure) = &mut outcome
             && known.forbids_any(&failure.results.failed)
         {
             failure.results.rerun_only_whole(&gate.run);
         }
-        let first = StoredVerdict::new(outcome, &setting.project.root, began);
+        let first = StoredVerdict::new(outcome, &context.project.root, began);
         match first.outcome.failure() {
-            Some(failure) if had_company && earlier.is_none() && !failure.results.no_tests => {
+            Some(failure)
+                if ran_beside_others && earlier.is_none() && !failure.results.no_tests =>
+            {
                 self.alone(&first, failure).unwrap_or(first)
             }
             _ => first,
@@ -66,8 +69,8 @@ impl GateRun<'_> {
     /// A quick failure, if some of the gate's tests show one. It can never pass the gate. The tests
     /// that fail and may not block go to `failed_alone`.
     fn in_part(&self, known: &mut PartialRuns, failed_alone: &mut Tests) -> Option<ShellRun> {
-        let setting = self.shell.setting;
-        let latest = self.latest.filter(|_| setting.is_for_agent() && self.is_tree_known)?;
+        let context = self.shell.context;
+        let latest = self.latest.filter(|_| context.is_for_agent() && self.is_tree_known)?;
         for part in [Part::FailedLastTime, Part::LikelyBroken] {
             let Some((line, limit)) = self.short_cut(part, latest, known) else { continue };
             tracing::debug!("gate {:?} first tries {part:?}: {line:?}", self.shell.gate.name);
@@ -90,9 +93,9 @@ impl GateRun<'_> {
                 Part::LikelyBroken => failure.results.failed.clone(),
             };
             counted.retain(|test| known.trusts(test));
-            if setting.allows_known && !counted.is_empty() {
+            if context.allows_known && !counted.is_empty() {
                 let elapsed = latest.whole_time.unwrap_or_default();
-                let before = earlier::of_gate(setting, self.checks, self.at, failure, elapsed);
+                let before = earlier::of_gate(context, self.checks, self.at, failure, elapsed);
                 counted.retain(|test| before.as_ref().is_some_and(|it| !it.tests.contains(test)));
             }
             if !counted.is_empty() {
@@ -101,7 +104,7 @@ impl GateRun<'_> {
                 return Some(run);
             }
             failed_alone.append(&mut failure.results.failed_files());
-            if !failed_alone.is_empty() && !setting.allows_known {
+            if !failed_alone.is_empty() && !context.allows_known {
                 break;
             }
         }
@@ -115,16 +118,16 @@ impl GateRun<'_> {
         latest: &Latest,
         known: &PartialRuns,
     ) -> Option<(String, Duration)> {
-        let GateShell { setting, gate: Gate { run, dir, .. }, .. } = self.shell;
+        let GateShell { context, gate: Gate { run, dir, .. }, .. } = self.shell;
         if part == Part::FailedLastTime {
-            let is_due = latest.is_red && setting.unsettled.contains(&latest.id);
+            let is_due = latest.is_red && context.unsettled.contains(&latest.id);
             let results = latest.results.as_ref().filter(|it| !known.forbids_any(&it.failed))?;
             let rerun = results.rerun.as_ref().filter(|it| it.faithful && is_due)?;
             // Half the time at most, so that the whole gate still gets its chance.
-            return Some((rerun.command.clone(), setting.deadline.remaining() / 2));
+            return Some((rerun.command.clone(), context.deadline.remaining() / 2));
         }
         let whole_time = latest.whole_time.filter(|time| latest::is_slow(*time))?;
-        let starts = setting.comparison.starts.iter();
+        let starts = context.comparison.starts.iter();
         let changed: Vec<PathBuf> =
             starts.flat_map(|it| it.paths.iter().map(|path| it.root.join(path))).collect();
         let never_alone = known.never_alone.values().map(String::as_str).collect();
@@ -135,12 +138,12 @@ impl GateRun<'_> {
 
     /// Gates that share a port or a database fail each other. `None` leaves the failure as it is.
     fn alone(&self, first: &StoredVerdict, failure: &Failure) -> Option<StoredVerdict> {
-        let GateShell { setting, gate, .. } = self.shell;
+        let GateShell { context, gate, .. } = self.shell;
         tracing::debug!("gate {:?} failed beside another, and is tried alone", gate.name);
-        if !setting.allows_known {
+        if !context.allows_known {
             (self.make_room)();
         }
-        let wait = (WAIT_TO_BE_ALONE + first.elapsed).min(setting.deadline.remaining() / 2);
+        let wait = (WAIT_TO_BE_ALONE + first.elapsed).min(context.deadline.remaining() / 2);
         let shell = GateShell { is_unwanted: &|| false, ..self.shell };
         let is_slow = latest::is_slow(first.elapsed) || failure.part.is_some();
         if let Some(rerun) = failure.results.rerun.as_ref().filter(|it| it.faithful && is_slow) {
@@ -153,7 +156,7 @@ impl GateRun<'_> {
         let ShellRun { outcome, began, .. } = shell.run_alone(&gate.run, wait)?;
         let flakiness = match outcome {
             Outcome::Passed { .. } => {
-                Some(Flakiness { tests: failure.results.failed.clone(), had_company: true })
+                Some(Flakiness { tests: failure.results.failed.clone(), ran_beside_others: true })
             }
             Outcome::Failed(_) => None,
             _ => return None,

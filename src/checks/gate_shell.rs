@@ -4,15 +4,14 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::background;
-use super::company::Company;
+use super::context::RunContext;
 use super::gate_log::GateLog;
-use super::latest::RightToRun;
 use super::needs::unmet_need;
+use super::other_gates::OtherGates;
 use super::outcome::{Failure, Outcome};
 use super::pipes::{self, CUT_OFF, GateLine};
+use super::run::{self, Claim};
 use super::runners::{self, ExpectedReports};
-use super::setting::Setting;
 use crate::base::model::text::tail;
 use crate::base::model::{Deadline, Moment};
 use crate::base::state::{self, log};
@@ -28,13 +27,13 @@ const ENDING_KEPT: usize = 6_000;
 
 #[derive(Clone, Copy)]
 pub struct GateShell<'a> {
-    pub setting: &'a Setting<'a>,
+    pub context: &'a RunContext<'a>,
     pub gate: &'a Gate,
     /// The work tree or checkout that the gate's folder is in.
     pub root: &'a Path,
     /// No run starts once this holds. One that has started goes on, unless the gate is isolated.
     pub is_unwanted: Cancelled<'a>,
-    pub claim: Option<&'a RightToRun>,
+    pub claim: Option<&'a Claim>,
 }
 
 pub struct ShellRun {
@@ -42,28 +41,30 @@ pub struct ShellRun {
     /// After any wait for a lock.
     pub began: Moment,
     /// Another gate of the repository ran meanwhile.
-    pub had_company: bool,
+    pub ran_beside_others: bool,
 }
 
 impl GateShell<'_> {
     /// `line` is the gate's own, or one that runs some of its tests. Only an isolated gate is held to
     /// `limit`: any other is ended by nothing but its timeout.
     pub fn run(&self, line: &str, limit: Duration) -> ShellRun {
-        let (company, deadline) =
-            (Company::of(self.setting.home.identity()), self.setting.deadline);
-        let seated = self.take_locks().and_then(|locks| {
+        let (other_gates, deadline) =
+            (OtherGates::of(self.context.home.identity()), self.context.deadline);
+        let joined = self.take_locks().and_then(|locks| {
             let cause = "another gate had to run alone until the time ran out";
-            Ok((locks, company.join(deadline).ok_or(cause)?))
+            Ok((locks, other_gates.join(deadline).ok_or(cause)?))
         });
         let began = Moment::now();
-        match seated {
-            Ok((_locks, seat)) => {
-                ShellRun { outcome: self.logged(line, limit), began, had_company: seat.leave() }
-            }
+        match joined {
+            Ok((_locks, presence)) => ShellRun {
+                outcome: self.logged(line, limit),
+                began,
+                ran_beside_others: presence.leave(),
+            },
             Err(cause) => {
                 let outcome = Outcome::NotRun { cause };
                 self.log_entry(line)(outcome.word());
-                ShellRun { outcome, began, had_company: false }
+                ShellRun { outcome, began, ran_beside_others: false }
             }
         }
     }
@@ -71,14 +72,19 @@ impl GateShell<'_> {
     /// The same while no other gate of the repository runs. `None` if they do not end within `wait`.
     pub fn run_alone(&self, line: &str, wait: Duration) -> Option<ShellRun> {
         let _locks = self.take_locks().ok()?;
-        let _alone = Company::of(self.setting.home.identity()).be_alone(Deadline::after(wait))?;
+        let _alone =
+            OtherGates::of(self.context.home.identity()).be_alone(Deadline::after(wait))?;
         let began = Moment::now();
-        Some(ShellRun { outcome: self.logged(line, Duration::MAX), began, had_company: false })
+        Some(ShellRun {
+            outcome: self.logged(line, Duration::MAX),
+            began,
+            ran_beside_others: false,
+        })
     }
 
     /// Or why the gate cannot run.
     fn take_locks(&self) -> Result<Vec<Lock>, String> {
-        let Self { gate, setting, .. } = self;
+        let Self { gate, context, .. } = self;
         let folder = relative(&gate.dir, self.root);
         if gate.run.trim().is_empty() {
             return Err("it has no `run` in formatters.toml".to_owned());
@@ -88,8 +94,8 @@ impl GateShell<'_> {
         }
         let take = |subject: [&str; 2], holder: String| {
             let parts =
-                [path_bytes(setting.home.identity())].into_iter().chain(subject.map(str::as_bytes));
-            lock::acquire(&state::lock_path(parts), setting.deadline)
+                [path_bytes(context.home.identity())].into_iter().chain(subject.map(str::as_bytes));
+            lock::acquire(&state::lock_path(parts), context.deadline)
                 .ok_or_else(|| format!("{holder} until the time ran out"))
         };
         let own = (!gate.isolated).then(|| {
@@ -102,7 +108,7 @@ impl GateShell<'_> {
     }
 
     fn logged(&self, line: &str, limit: Duration) -> Outcome {
-        let is_unwanted = || (self.is_unwanted)() || background::is_called_off();
+        let is_unwanted = || (self.is_unwanted)() || run::is_called_off();
         if is_unwanted() {
             return Outcome::Unfinished;
         }
@@ -110,7 +116,7 @@ impl GateShell<'_> {
         let _if_stopped = shutdown::if_stopped(move || if_stopped("interrupted"));
         let limit = if self.gate.isolated { limit } else { Duration::MAX };
         let timeout = self.gate.timeout.unwrap_or(Duration::MAX);
-        let deadline = self.setting.deadline.within(timeout).within(limit);
+        let deadline = self.context.deadline.within(timeout).within(limit);
         let outcome = self.outcome_of(line, deadline, &|| self.gate.isolated && is_unwanted());
         entry(if matches!(outcome, Outcome::Unfinished) { "cancelled" } else { outcome.word() });
         outcome
@@ -118,10 +124,10 @@ impl GateShell<'_> {
 
     /// Logs a run that begins now, once it is given the word for its end.
     fn log_entry(&self, line: &str) -> impl FnOnce(&str) + Send + use<> {
-        let is_earlier = self.root != self.setting.project.root;
+        let is_earlier = self.root != self.context.project.root;
         let place = if is_earlier { " # on the code before the change" } else { "" };
         let subject = self.mask().apply(line).into_owned() + place;
-        let (root, name) = (self.setting.home.root.clone(), self.gate.name.clone());
+        let (root, name) = (self.context.home.root.clone(), self.gate.name.clone());
         let began = Moment::now();
         move |outcome| {
             let (kind, elapsed) = (log::Kind::Gate, Some(began.elapsed()));
@@ -137,7 +143,7 @@ impl GateShell<'_> {
     }
 
     fn mask(&self) -> Mask {
-        self.setting.mask(&self.setting.project.root.join(relative(&self.gate.dir, self.root)))
+        self.context.mask(&self.context.project.root.join(relative(&self.gate.dir, self.root)))
     }
 
     fn outcome_of(&self, line: &str, deadline: Deadline, is_cancelled: Cancelled) -> Outcome {

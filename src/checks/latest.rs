@@ -1,25 +1,23 @@
-//! What each check last did in a work tree, and what it is doing now.
+//! What each check last did in a work tree.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::background::Order;
 use super::check::Check;
 use super::outcome::{CheckReport, Outcome};
 use super::products::Touched;
 use super::runners::Results;
-use crate::base::model::{CheckId, Deadline, Limit, Moment};
-use crate::base::state;
-use crate::base::sys::fs::path_bytes;
-use crate::base::sys::lock::{self, Lock, NoLock, Sharing};
+use crate::base::model::{CheckId, Limit, Moment};
+use crate::base::state::Large;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::git::tree::Fingerprint;
 use crate::project::Project;
 
 const SLOW: Duration = Duration::from_secs(10);
+const KEPT_WHEN_REPLACED: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Latest {
@@ -59,12 +57,13 @@ impl Latest {
     }
 
     pub fn of(root: &Path, id: &CheckId) -> Option<Self> {
-        state::load(&record(root, "latest", id))
+        WorkTreeRecord::read(root).checks.get(id)?.get()
     }
 
     /// In order of name.
     pub fn all(root: &Path) -> Vec<Self> {
-        let mut all: Vec<Self> = records(root, "latest");
+        let mut all: Vec<Self> =
+            WorkTreeRecord::read(root).checks.values().filter_map(Large::get).collect();
         all.sort_by(|one, other| (&one.name, &one.dir).cmp(&(&other.name, &other.dir)));
         all
     }
@@ -95,7 +94,16 @@ impl Latest {
     }
 
     pub(super) fn save(&self, root: &Path) {
-        let _ = state::save(&record(root, "latest", &self.id), self);
+        let kept = Large::keep(self).map(|it| (self.id.clone(), it));
+        let _ = WorkTreeRecord::update(root, |record| {
+            // A gate whose line has changed, or an upgraded checker, has another id.
+            let is_replaced = |old: Self| {
+                (&old.name, &old.dir) == (&self.name, &self.dir)
+                    && old.at.elapsed() > KEPT_WHEN_REPLACED
+            };
+            record.checks.retain(|_, old| old.get().is_some_and(|old| !is_replaced(old)));
+            record.checks.extend(kept);
+        });
     }
 
     pub fn is_slow(&self) -> bool {
@@ -115,87 +123,4 @@ pub(super) fn is_slow(time: Duration) -> bool {
 pub(super) fn slow_time() -> Duration {
     let own = std::env::var("EDITGATE_SLOW").ok().and_then(|text| text.parse::<Limit>().ok());
     own.map_or(SLOW, |limit| limit.0)
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Running {
-    pub id: CheckId,
-    pub name: String,
-    pub dir: PathBuf,
-    pub since: Moment,
-    pub tree: Option<Fingerprint>,
-    /// Its order's file, if it is in the background.
-    pub order: Option<PathBuf>,
-    pub log: Option<PathBuf>,
-    /// The line of a gate that is not isolated, which must not run beside itself.
-    pub suite: Option<String>,
-}
-
-/// The right to run one check in one work tree.
-pub(super) struct RightToRun {
-    running: Running,
-    record: PathBuf,
-    _lock: Lock,
-}
-
-impl Running {
-    /// A record whose lock is free was left by a run that died.
-    pub fn all(root: &Path) -> Vec<Self> {
-        let mut all: Vec<Self> = records(root, "running");
-        all.retain(|running| lock::is_held(&lock_path(root, &running.id)));
-        all.sort_by_key(|running| running.since);
-        all
-    }
-
-    /// False if the deadline comes first.
-    pub fn wait_for_end(&self, root: &Path, deadline: Deadline) -> bool {
-        !matches!(
-            lock::take(&lock_path(root, &self.id), Sharing::Shared, deadline),
-            Err(NoLock::Busy)
-        )
-    }
-
-    /// Waits for any other run of the same check. One in the background on another tree is
-    /// called off. `None` if the deadline comes first.
-    pub(super) fn claim(self, root: &Path, deadline: Deadline) -> Option<RightToRun> {
-        let (record, path) = (record(root, "running", &self.id), lock_path(root, &self.id));
-        let other = state::load::<Self>(&record).filter(|_| lock::is_held(&path));
-        if let Some(other) = other {
-            tracing::debug!("{:?} is running already, and is waited for", self.name);
-            if let Some(order) =
-                other.order.filter(|it| other.tree != self.tree && Some(it) != self.order.as_ref())
-            {
-                Order::end_as_outdated(&order);
-            }
-        }
-        Some(RightToRun { _lock: lock::acquire(&path, deadline)?, running: self, record })
-    }
-}
-
-impl RightToRun {
-    /// Shows the run to `status` and to other hooks.
-    pub fn announce(&self, log: Option<&Path>) {
-        let (since, log) = (Moment::now(), log.map(Path::to_owned));
-        let _ = state::save(&self.record, &Running { since, log, ..self.running.clone() });
-    }
-}
-
-impl Drop for RightToRun {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.record);
-    }
-}
-
-fn lock_path(root: &Path, id: &CheckId) -> PathBuf {
-    state::lock_path([path_bytes(root), id.0.as_bytes()])
-}
-
-fn record(root: &Path, kind: &str, id: &CheckId) -> PathBuf {
-    state::of_work_tree(root).join(format!("{kind}-{}", id.0))
-}
-
-fn records<Record: DeserializeOwned>(root: &Path, kind: &str) -> Vec<Record> {
-    let entries = state::of_work_tree(root).read_dir().into_iter().flatten().flatten();
-    let of_kind = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(kind));
-    of_kind.filter_map(|entry| state::load(&entry.path())).collect()
 }

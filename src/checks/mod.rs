@@ -1,11 +1,10 @@
 //! Gates and project checkers: which are due, what is known of them, and running the rest. Stop,
-//! `check`, `pre-push` and the background runs all go through `plan` and then `judge`.
+//! `check`, `pre-push` and the background runs all go through `plan` and then `run_checks`.
 
-pub mod background;
 mod bytecode;
 mod check;
 mod checker;
-mod company;
+mod context;
 mod due;
 mod earlier;
 mod gate;
@@ -13,6 +12,7 @@ mod gate_log;
 mod gate_shell;
 pub mod latest;
 pub mod needs;
+mod other_gates;
 mod outcome;
 pub mod overlap;
 pub mod own_run;
@@ -25,17 +25,17 @@ pub mod push;
 mod rebuilt;
 mod report;
 mod rounds;
+pub mod run;
 pub mod runners;
 mod schedule;
-mod setting;
 mod store;
 pub mod wording;
 
 pub use check::Check;
+pub use context::{Comparison, RunContext, Trigger, time_for};
 pub use outcome::{CheckReport, Failure, Flakiness, Outcome, Part};
 pub use plan::{Subject, plan};
 pub use rebuilt::drop_stale_findings;
 pub use report::Report;
-pub use rounds::{is_answered, judge};
-pub use setting::{Comparison, Setting, Trigger, time_for};
-pub use store::JudgedTree;
+pub use rounds::{is_answered, run_checks};
+pub use store::TreeState;

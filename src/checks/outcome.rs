@@ -56,7 +56,7 @@ pub enum Part {
 pub struct Flakiness {
     pub tests: BTreeSet<String>,
     /// It failed beside another gate, and passed alone.
-    pub had_company: bool,
+    pub ran_beside_others: bool,
 }
 
 #[derive(Debug)]

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::latest::Running;
 use super::pipes::TEXT_SOURCES;
+use super::run::{Run, RunningCheck};
 use crate::base::model::Deadline;
 use crate::base::shell::{self, listed};
 use crate::project::tasks;
@@ -25,10 +25,10 @@ pub fn wait_for_suites(
             .filter(|it| !listed(TEXT_SOURCES, it) && !listed("test [ true rm mkdir tee sleep", it))
             .collect()
     };
-    let is_alike = |running: &Running| {
+    let is_alike = |running: &RunningCheck| {
         let own = running.suite.as_ref().map(|line| programs(line, &running.dir));
         own.is_some_and(|own| !own.is_disjoint(&programs(command, cwd)))
     };
-    let mut alike = Running::all(root).into_iter().filter(is_alike);
-    alike.find(|running| !running.wait_for_end(root, deadline)).map(|running| running.name)
+    let mut alike = Run::checks_in(root).into_iter().map(|(check, _)| check).filter(is_alike);
+    alike.find(|running| !running.wait_for_end(deadline)).map(|running| running.name)
 }

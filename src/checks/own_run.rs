@@ -7,14 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::check::Check;
 use super::latest::Latest;
 use super::outcome::Outcome;
-use super::store::{JudgedTree, Slot, StoredVerdict};
+use super::store::{Slot, StoredVerdict, TreeState};
 use crate::base::model::{Deadline, Moment, ShellCall, ShellKind};
 use crate::base::shell::{self, Joint, SimpleCommand};
-use crate::base::state;
+use crate::base::state::Large;
 use crate::base::sys::fs;
 use crate::git::tree::Fingerprint;
 use crate::project::Project;
 use crate::project::config::Gate;
+use crate::session::conversation::Conversation;
 
 /// The tree as the command was about to start.
 #[derive(Serialize, Deserialize)]
@@ -22,31 +23,38 @@ struct Start {
     cwd: PathBuf,
     at: Moment,
     tree: Fingerprint,
-    seal: String,
+    write_times: String,
 }
 
-/// `record` is a file for this one command.
+/// `id` pairs the command's start with its end.
 pub fn starting(
     project: &Project,
     call: &ShellCall,
     cwd: &Path,
-    record: &Path,
+    (conversation, id): (&Conversation, &str),
     deadline: Deadline,
 ) {
-    let tree = gate_of(project, call, cwd).and_then(|_| JudgedTree::take(project, deadline).ok());
+    let tree = gate_of(project, call, cwd).and_then(|_| TreeState::take(project, deadline).ok());
     if let Some(tree) = tree {
-        let (cwd, seal) = (cwd.to_owned(), tree.seal().to_owned());
-        let _ =
-            state::save(record, &Start { cwd, at: Moment::now(), tree: tree.fingerprint, seal });
+        let (cwd, write_times) = (cwd.to_owned(), tree.write_times().to_owned());
+        let start =
+            Large::keep(&Start { cwd, at: Moment::now(), tree: tree.fingerprint, write_times });
+        let _ = conversation
+            .update(|record| record.own_runs.extend(start.map(|it| (id.to_owned(), it))));
     }
 }
 
-pub fn ended(project: &Project, call: &ShellCall, record: &Path, deadline: Deadline) -> Option<()> {
-    let start: Start = state::load(record)?;
-    std::fs::remove_file(record).ok()?;
+pub fn ended(
+    project: &Project,
+    call: &ShellCall,
+    (conversation, id): (&Conversation, &str),
+    deadline: Deadline,
+) -> Option<()> {
+    conversation.read().own_runs.get(id)?;
+    let start: Start = conversation.update(|record| record.own_runs.remove(id)).ok()??.get()?;
     let gate = gate_of(project, call, &start.cwd).filter(|_| call.succeeded == Some(true))?;
-    let tree = JudgedTree::take(project, deadline).ok()?;
-    (tree.fingerprint == start.tree && tree.seal() == start.seal).then_some(())?;
+    let tree = TreeState::take(project, deadline).ok()?;
+    (tree.fingerprint == start.tree && tree.write_times() == start.write_times).then_some(())?;
 
     tracing::debug!("the agent's own run of gate {:?} counts", gate.name);
     let check = Check::of_gate(&gate, &project.root, &[]);

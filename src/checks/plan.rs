@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::check::Check;
+use super::context::Trigger;
 use super::due;
 use super::project_runs::{project_runs, relinting};
-use super::setting::Trigger;
 use crate::base::model::{CheckId, Earlier};
 use crate::base::sys::parallel;
 use crate::git::tree::{Files, walk};

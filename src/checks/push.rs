@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::check::Check;
+use super::context::{Comparison, RunContext, Trigger, time_for};
 use super::plan::{Subject, plan};
 use super::report::Report;
-use super::setting::{Comparison, Setting, Trigger, time_for};
-use super::store::JudgedTree;
+use super::store::TreeState;
 use super::{due, rebuilt, rounds};
 use crate::base::model::text::in_a_row;
 use crate::base::model::{CheckId, Deadline, Earlier, Status, Trouble};
@@ -20,15 +20,15 @@ use crate::project::config::{Config, FILE_NAME, Gate, Written};
 use crate::project::{Project, catalog};
 use crate::tools::{self, Mode};
 
-pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report> {
+pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report> {
     let deadline = Deadline::never();
     let now = Snapshot::take(home, deadline)?;
     let commit = Snapshot::of_commit(Some(pushed.commit.clone()));
     let as_here =
         Snapshot { sparse: now.sparse.clone(), ignored: now.ignored.clone(), ..commit.clone() };
-    let setting = Setting { use_cache, ..Setting::new(home, Trigger::Push, deadline) };
+    let context = RunContext { use_cache, ..RunContext::new(home, Trigger::Push, deadline) };
     let reason = if now == as_here {
-        let report = judge_in(&setting, pushed, &as_here, None)?;
+        let report = check_in(&context, pushed, &as_here, None)?;
         let files = commit.files(&home.root, deadline)?;
         // Then it was not the commit that was judged.
         match report.moved.iter().find(|path| files.contains_key(*path)) {
@@ -48,8 +48,8 @@ pub fn judge(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report>
     crate::project::forget();
     let project = &checkout.project;
     lend_configuration(home, project)?;
-    let setting = Setting { project, ..setting };
-    let mut report = judge_in(&setting, pushed, &as_here, Some(&checkout))
+    let context = RunContext { project, ..context };
+    let mut report = check_in(&context, pushed, &as_here, Some(&checkout))
         .with_context(|| format!("the commit needs a separate checkout, because {reason}"))?;
     let has_run = report.gates().any(|gate| !gate.is_remembered);
     if report.status() != Status::Good || has_run && !checkout.too_large.is_empty() {
@@ -92,19 +92,19 @@ fn named<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
     in_a_row(paths.into_iter().map(|path| path.to_string_lossy()))
 }
 
-fn judge_in(
-    setting: &Setting,
+fn check_in(
+    context: &RunContext,
     pushed: &Pushed,
     commit: &Snapshot,
     checkout: Option<&Checkout>,
 ) -> Result<Report> {
-    let (project, deadline) = (setting.project, setting.deadline);
+    let (project, deadline) = (context.project, context.deadline);
     let root = &project.root;
     let since = |base| Changes::between(root, Snapshot::of_commit(base), commit, deadline);
     let changes = since(pushed.base.clone())?;
     let sides = pushed.merged.iter().map(|side| since(Some(side.clone())));
     let sides = sides.collect::<Result<Vec<_>>>()?;
-    let tree = JudgedTree::of(root, commit.clone(), deadline)?;
+    let tree = TreeState::of(root, commit.clone(), deadline)?;
     let (present, deleted): (Vec<_>, Vec<_>) =
         changes.paths.iter().partition(|path| tree.files.contains_key(*path));
     let converted = with_personal_line_ends(root, present.iter().copied(), deadline)?;
@@ -132,25 +132,25 @@ fn judge_in(
         [one, other] => (vec![one], Some(other)),
         _ => (pushed.base.iter().map(|_| &changes).collect(), None),
     };
-    let setting = Setting {
+    let context = RunContext {
         comparison: Comparison { starts, arrival, changes: Some(&changes), is_recorded: false },
         deadline: time_for(project, &plan.checks),
-        ..setting.clone()
+        ..context.clone()
     };
     let objection = |check: &Check| match (checkout?, check.gate()) {
         (checkout, Some(gate)) => checkout.objection_to(gate),
         (checkout, None) => checkout.leak.clone().filter(|_| check.may_write()),
     };
     if let Some((check, cause)) = plan.checks.iter().find_map(|it| Some((it, objection(it)?)))
-        && !rounds::is_answered(&setting, &plan.checks, Some(&tree))
+        && !rounds::is_answered(&context, &plan.checks, Some(&tree))
     {
         bail!(
             "{:?} was not checked, since {cause}. Push from a work tree that is exactly the commit, as after `git stash -u`",
             check.name
         );
     }
-    rounds::judge(&setting, &plan.checks, &mut Some(tree), &mut report);
-    rebuilt::drop_stale_findings(project, &plan, &mut report, setting.deadline);
+    rounds::run_checks(&context, &plan.checks, &mut Some(tree), &mut report);
+    rebuilt::drop_stale_findings(project, &plan, &mut report, context.deadline);
     report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));
     report.troubles.extend(project.config_warnings());
     Ok(report)

@@ -9,13 +9,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::check::Check;
+use super::context::{RunContext, Trigger};
 use super::latest::Latest;
 use super::outcome::{CheckReport, Outcome};
 use super::products::{History, Touch, Touched};
 use super::report::Report;
 use super::schedule::{self, Answer};
-use super::setting::{Setting, Trigger};
-use super::store::{JudgedTree, Slot, StoredVerdict};
+use super::store::{Slot, StoredVerdict, TreeState};
 use crate::base::model::{Deadline, Status, Trouble};
 use crate::base::state::log;
 use crate::git::tree::{Fingerprint, Snapshot};
@@ -26,23 +26,23 @@ const TIME_TO_LOOK: Duration = Duration::from_secs(1);
 
 /// Adds the checks' results to the report. `tree` is `None` if it cannot be read, and is left as
 /// the checks leave it.
-pub fn judge(
-    setting: &Setting,
+pub fn run_checks(
+    context: &RunContext,
     checks: &[Check],
-    tree: &mut Option<JudgedTree>,
+    tree: &mut Option<TreeState>,
     report: &mut Report,
 ) {
     if checks.is_empty() {
         return;
     }
     // What a gate has changed is no longer the commit that is being pushed.
-    let mut may_repeat = setting.may_start && setting.trigger != Trigger::Push;
+    let mut may_repeat = context.may_start && context.trigger != Trigger::Push;
     let mut last_round = Touched::new();
     let answers = loop {
-        let answers = schedule::answers(setting, checks, tree.as_ref());
-        let (after, touched) = tree.as_ref().and_then(|it| look_again(setting, it)).unzip();
+        let answers = schedule::answers(context, checks, tree.as_ref());
+        let (after, touched) = tree.as_ref().and_then(|it| look_again(context, it)).unzip();
         let mut round = Round {
-            setting,
+            context,
             checks,
             answers: &answers,
             before: tree.as_ref(),
@@ -62,13 +62,13 @@ pub fn judge(
             break answers;
         }
         // The save that voided this round may have come after that reading.
-        *tree = JudgedTree::take(setting.project, setting.deadline).ok().or(tree.take());
+        *tree = TreeState::take(context.project, context.deadline).ok().or(tree.take());
         tracing::debug!("the checks run again, since these were written to: {:?}", report.moved);
     };
     let has_run =
         |answer: &&Answer| answer.report.command.is_some() && !answer.report.is_remembered;
     let dirs: BTreeSet<_> = answers.iter().filter(has_run).map(|it| &it.report.dir).collect();
-    for environment in dirs.into_iter().map(|dir| Environment::at(&setting.project.root, dir)) {
+    for environment in dirs.into_iter().map(|dir| Environment::at(&context.project.root, dir)) {
         // A gate that lacks something fails by itself. One that loads other code may pass wrongly.
         let tell = if environment.leak().is_some() { Trouble::new } else { Trouble::advice };
         report.troubles.extend(environment.doubt().map(|doubt| tell(doubt, doubt)));
@@ -77,24 +77,25 @@ pub fn judge(
 }
 
 /// Whether the store holds a failure, or a verdict for every check. Nothing is started.
-pub fn is_answered(setting: &Setting, checks: &[Check], tree: Option<&JudgedTree>) -> bool {
-    let answers = schedule::answers(&Setting { may_start: false, ..setting.clone() }, checks, tree);
+pub fn is_answered(context: &RunContext, checks: &[Check], tree: Option<&TreeState>) -> bool {
+    let answers =
+        schedule::answers(&RunContext { may_start: false, ..context.clone() }, checks, tree);
     answers.iter().any(|it| it.report.blocks())
         || !answers.iter().any(|it| it.report.is_unfinished())
 }
 
 /// The tree as the checks left it.
 struct After {
-    tree: JudgedTree,
+    tree: TreeState,
     if_committed: Option<Fingerprint>,
 }
 
 /// `None` if no check ran, or nobody else can write to the tree.
-fn look_again(setting: &Setting, before: &JudgedTree) -> Option<(After, Touched)> {
-    let (stamps, root) = (before.stamps()?, &setting.project.root);
-    let deadline = setting.deadline.max(Deadline::after(TIME_TO_LOOK));
-    let unread = || JudgedTree::of(root, before.snapshot.clone(), deadline);
-    let after = JudgedTree::take(setting.project, deadline).or_else(|_| unread()).ok()?;
+fn look_again(context: &RunContext, before: &TreeState) -> Option<(After, Touched)> {
+    let (stamps, root) = (before.stamps()?, &context.project.root);
+    let deadline = context.deadline.max(Deadline::after(TIME_TO_LOOK));
+    let unread = || TreeState::of(root, before.snapshot.clone(), deadline);
+    let after = TreeState::take(context.project, deadline).or_else(|_| unread()).ok()?;
     // This reads files too, so it comes before the stamps, which show any save up to then.
     let if_committed = after.snapshot.fingerprint_if_committed(root, &after.files, deadline);
     let mut paths = stamps.touched_since(root, &before.files);
@@ -110,10 +111,10 @@ fn look_again(setting: &Setting, before: &JudgedTree) -> Option<(After, Touched)
 }
 
 struct Round<'a> {
-    setting: &'a Setting<'a>,
+    context: &'a RunContext<'a>,
     checks: &'a [Check],
     answers: &'a [Answer],
-    before: Option<&'a JudgedTree>,
+    before: Option<&'a TreeState>,
     touched: Touched,
 }
 
@@ -129,7 +130,7 @@ impl Round<'_> {
         let Some(before) = self.before.filter(|_| !self.touched.is_empty()) else {
             return BTreeSet::new();
         };
-        let root = &self.setting.home.root;
+        let root = &self.context.home.root;
         let latest = self.at_stake().filter_map(|it| Latest::of(root, &it.id));
         let committed = Snapshot::of_commit(before.snapshot.head.clone())
             .files(root, Deadline::after(TIME_TO_LOOK))
@@ -145,13 +146,13 @@ impl Round<'_> {
         let is_rewritten = |(path, touch): (&PathBuf, &Touch)| {
             touch.has_changed && self.before.is_some_and(|tree| tree.files.contains_key(path))
         };
-        self.setting.trigger == Trigger::Stop
+        self.context.trigger == Trigger::Stop
             && matches!(self.answers, [only] if only.report.command.is_some() && only.report.status() == Status::Good)
             && self.touched.iter().any(is_rewritten)
     }
 
     fn record(&self, holds: bool, after: Option<&After>) {
-        let setting = self.setting;
+        let context = self.context;
         let mut trees: Vec<Fingerprint> = Vec::new();
         if let Some(before) = self.before.filter(|_| holds) {
             trees.push(before.fingerprint.clone());
@@ -162,13 +163,13 @@ impl Round<'_> {
             }
         }
         for (check, Answer { report, verdict }) in self.checks.iter().zip(self.answers) {
-            let slot = |tree: &Fingerprint| Slot::of(setting.home, check, tree);
+            let slot = |tree: &Fingerprint| Slot::of(context.home, check, tree);
             match verdict {
                 Some(verdict) if verdict.provisional.is_some() && !holds => {
                     self.before.iter().for_each(|before| slot(&before.fingerprint).clear());
                 }
                 Some(verdict) if verdict.provisional.is_some() || verdict.is_unclaimed => {
-                    let is_unclaimed = verdict.is_unclaimed && setting.order.is_some();
+                    let is_unclaimed = verdict.is_unclaimed && context.is_in_background;
                     let verdict =
                         StoredVerdict { provisional: None, is_unclaimed, ..verdict.clone() };
                     trees.iter().for_each(|tree| slot(tree).put(&verdict));
@@ -181,7 +182,7 @@ impl Round<'_> {
                 // by whoever reports it.
                 let has_run =
                     report.command.is_some() && verdict.is_some() && !report.is_remembered;
-                if setting.order.is_none() && (!has_run || report.is_tolerated) {
+                if !context.is_in_background && (!has_run || report.is_tolerated) {
                     self.log(report);
                 }
             }
@@ -195,12 +196,12 @@ impl Round<'_> {
         verdict: Option<&StoredVerdict>,
         trees: &[Fingerprint],
     ) {
-        let root = &self.setting.home.root;
+        let root = &self.context.home.root;
         let earlier = Latest::of(root, &report.id);
         let is_noted = |it: &Latest| {
             it.is_red == report.blocks() && trees.iter().all(|tree| it.trees.contains(tree))
         };
-        if !self.setting.is_in_work_tree()
+        if !self.context.is_in_work_tree()
             || report.is_remembered && earlier.as_ref().is_some_and(is_noted)
         {
             return;
@@ -221,16 +222,16 @@ impl Round<'_> {
     }
 
     fn log(&self, report: &CheckReport) {
-        let setting = self.setting;
+        let context = self.context;
         let (kind, subject) = match &report.command {
             Some(command) => {
-                (log::Kind::Gate, setting.mask(&report.dir).apply(command).into_owned())
+                (log::Kind::Gate, context.mask(&report.dir).apply(command).into_owned())
             }
-            None => (log::Kind::Tool, setting.project.show(&report.dir)),
+            None => (log::Kind::Tool, context.project.show(&report.dir)),
         };
         log::record(&log::Entry {
             kind,
-            root: &setting.home.root,
+            root: &context.home.root,
             name: &report.name,
             subject: &subject,
             outcome: report.word(),

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
-use super::background::MustFinish;
 use super::check::{Check, Work};
+use super::context::RunContext;
 use super::gate::GateRun;
 use super::gate_shell::GateShell;
-use super::latest::{self, Latest, Running};
+use super::latest::{self, Latest};
 use super::outcome::{CheckReport, Outcome};
-use super::setting::Setting;
-use super::store::{JudgedTree, Slot, StoredVerdict};
+use super::run::RunningCheck;
+use super::store::{Slot, StoredVerdict, TreeState};
 use super::{bytecode, checker, earlier};
 use crate::base::model::text::head;
 use crate::base::model::{Finding, Moment, Status, Trouble};
@@ -30,30 +30,30 @@ pub struct Answer {
 }
 
 pub struct Schedule<'a> {
-    setting: &'a Setting<'a>,
+    context: &'a RunContext<'a>,
     checks: &'a [Check],
-    tree: Option<&'a JudgedTree>,
+    tree: Option<&'a TreeState>,
     /// Set once a failure is the answer, so that slow checks need not be waited for.
     give_way: Option<AtomicBool>,
     prepared: Once,
 }
 
 /// In the plan's order.
-pub fn answers(setting: &Setting, checks: &[Check], tree: Option<&JudgedTree>) -> Vec<Answer> {
-    let schedule = |give_way| Schedule { setting, checks, tree, give_way, prepared: Once::new() };
-    let may_give_way = setting.is_for_agent() && tree.is_some();
-    let answers = schedule(may_give_way.then(|| setting.is_blocked.into())).all();
+pub fn answers(context: &RunContext, checks: &[Check], tree: Option<&TreeState>) -> Vec<Answer> {
+    let schedule = |give_way| Schedule { context, checks, tree, give_way, prepared: Once::new() };
+    let may_give_way = context.is_for_agent() && tree.is_some();
+    let answers = schedule(may_give_way.then(|| context.is_blocked.into())).all();
     let has = |test: fn(&CheckReport) -> bool| answers.iter().any(|answer| test(&answer.report));
     // The failure that they gave way to did not hold.
-    let is_blocked = setting.is_blocked || has(CheckReport::blocks);
-    let was_in_vain = setting.may_start && has(CheckReport::is_unfinished) && !is_blocked;
+    let is_blocked = context.is_blocked || has(CheckReport::blocks);
+    let was_in_vain = context.may_start && has(CheckReport::is_unfinished) && !is_blocked;
     if was_in_vain { schedule(None).all() } else { answers }
 }
 
 impl Schedule<'_> {
     fn all(&self) -> Vec<Answer> {
-        let Self { setting, checks, .. } = self;
-        let reading = Setting { may_start: false, ..(*setting).clone() };
+        let Self { context, checks, .. } = self;
+        let reading = RunContext { may_start: false, ..(*context).clone() };
         let mut recalled: Vec<_> =
             (0..checks.len()).map(|at| self.recall(&reading, at, false)).collect();
         // A remembered pass does not say that its products are still there.
@@ -74,13 +74,13 @@ impl Schedule<'_> {
             0 => 1,
             jobs => parallel::width_for(jobs).clamp(*JOBS.start(), *JOBS.end()),
         };
-        let latest = |check: &Check| Latest::of(&setting.home.root, &check.id);
+        let latest = |check: &Check| Latest::of(&context.home.root, &check.id);
         let is_slow = |at: usize| latest(&checks[at]).as_ref().is_some_and(Latest::is_slow);
         // A slow gate that cannot be cancelled is started only if the quick checks leave it needed.
         let wait_for_quick_checks = || {
             let is_quick = |at: &&usize| checks[**at].needs.is_empty() && !is_slow(**at);
             let quick: Vec<_> = places.iter().filter(is_quick).collect();
-            let until = setting.deadline.within(latest::slow_time());
+            let until = context.deadline.within(latest::slow_time());
             while quick.iter().any(|at| statuses[**at].get().is_none()) && !until.has_passed() {
                 std::thread::sleep(Duration::from_millis(5));
             }
@@ -99,7 +99,7 @@ impl Schedule<'_> {
                 }
                 None if recalled[at].is_some() => None,
                 None => {
-                    let may_wait = setting.may_start && self.give_way.is_some();
+                    let may_wait = context.may_start && self.give_way.is_some();
                     if may_wait && checks[at].has_side_effects() && is_slow(at) {
                         wait_for_quick_checks();
                     }
@@ -122,7 +122,7 @@ impl Schedule<'_> {
     }
 
     fn slot(&self, at: usize) -> Option<Slot> {
-        Some(Slot::of(self.setting.home, &self.checks[at], &self.tree?.fingerprint))
+        Some(Slot::of(self.context.home, &self.checks[at], &self.tree?.fingerprint))
     }
 
     fn without_run(&self, at: usize, outcome: Outcome) -> Answer {
@@ -131,20 +131,20 @@ impl Schedule<'_> {
 
     /// The stored verdict, if it may stand for a run. With `is_needed`, another gate is about to use
     /// what this one builds.
-    fn recall(&self, setting: &Setting, at: usize, is_needed: bool) -> Option<Answer> {
+    fn recall(&self, context: &RunContext, at: usize, is_needed: bool) -> Option<Answer> {
         let (check, verdict) = (&self.checks[at], self.slot(at)?.get(self.tree)?);
-        let is_here = verdict.root == setting.project.root;
-        let is_current = is_here && verdict.began > setting.last_upset;
+        let is_here = verdict.root == context.project.root;
+        let is_current = is_here && verdict.began > context.invalidated_at;
         let has_cache = check.has_cache();
         // Without a cache, a run that began too early may have seen a service as it no longer is.
-        let was_awaited = is_here && verdict.ended > setting.began && (has_cache || is_current);
+        let was_awaited = is_here && verdict.ended > context.began && (has_cache || is_current);
         let is_own = was_awaited || is_current && verdict.is_unclaimed;
-        let may_remember = setting.use_cache && !is_needed && has_cache;
+        let may_remember = context.use_cache && !is_needed && has_cache;
         let is_confirmed = verdict.runs > 1
-            || setting.is_hurried && verdict.outcome.failure().is_none_or(|it| it.part.is_none());
+            || context.is_hurried && verdict.outcome.failure().is_none_or(|it| it.part.is_none());
         let may_be_good = match &verdict.outcome {
             Outcome::Passed { .. } | Outcome::Found(_) => true,
-            Outcome::Failed(failure) => setting.allows_known && !failure.results.no_tests,
+            Outcome::Failed(failure) => context.allows_known && !failure.results.no_tests,
             _ => false,
         };
         let is_red_still =
@@ -152,7 +152,7 @@ impl Schedule<'_> {
         if !(is_own || is_red_still || may_remember && may_be_good) {
             return None;
         }
-        let mut report = self.conclude(setting, at, &verdict)?;
+        let mut report = self.conclude(context, at, &verdict)?;
         if !is_own && !is_red_still && report.status() != Status::Good {
             return None;
         }
@@ -164,38 +164,38 @@ impl Schedule<'_> {
     }
 
     fn obtain(&self, at: usize, is_needed: bool) -> Answer {
-        let Self { setting, tree, .. } = self;
-        let (check, root) = (&self.checks[at], &setting.project.root);
-        let latest = Latest::of(&setting.home.root, &check.id);
-        let yields = setting.is_hurried || latest.as_ref().is_some_and(Latest::is_slow);
+        let Self { context, tree, .. } = self;
+        let (check, root) = (&self.checks[at], &context.project.root);
+        let latest = Latest::of(&context.home.root, &check.id);
+        let yields = context.is_hurried || latest.as_ref().is_some_and(Latest::is_slow);
         let give_way = self.give_way.as_ref().filter(|_| yields);
         let is_unwanted = &|| give_way.is_some_and(|flag| flag.load(Ordering::Relaxed));
-        if !setting.may_start || is_unwanted() {
+        if !context.may_start || is_unwanted() {
             return self.without_run(at, Outcome::Unfinished);
         }
-        let running = Running {
+        let running = RunningCheck {
+            root: context.home.root.clone(),
             id: check.id.clone(),
             name: check.name.clone(),
             dir: check.dir.clone(),
             since: Moment::now(),
             tree: tree.map(|tree| tree.fingerprint.clone()),
-            order: setting.order.clone(),
             log: None,
             suite: check.gate().filter(|gate| !gate.isolated).map(|gate| gate.run.clone()),
         };
-        let Some(claim) = running.claim(&setting.home.root, setting.deadline) else {
+        let Some(claim) = running.claim(context.deadline) else {
             let cause = "another run of it in this work tree did not end in time".to_owned();
             return self.without_run(at, Outcome::NotRun { cause });
         };
-        if let Some(answer) = self.recall(setting, at, is_needed) {
+        if let Some(answer) = self.recall(context, at, is_needed) {
             return answer;
         }
 
-        let _must_finish = check.has_side_effects().then(MustFinish::new);
         let slot = self.slot(at);
         let stored = slot.as_ref().and_then(|slot| slot.get(*tree));
         // Nobody else writes to a separate checkout.
-        let provisional = tree.filter(|_| setting.is_in_work_tree()).map(|it| it.seal().to_owned());
+        let provisional =
+            tree.filter(|_| context.is_in_work_tree()).map(|it| it.write_times().to_owned());
         tracing::debug!("{:?} runs: no stored verdict holds for this tree", check.name);
         claim.announce(None);
         let verdict = match &check.work {
@@ -205,26 +205,26 @@ impl Schedule<'_> {
                 });
                 let (latest, stored, is_tree_known) =
                     (latest.as_ref(), stored.as_ref(), tree.is_some());
-                let shell = GateShell { setting, gate, root, is_unwanted, claim: Some(&claim) };
+                let shell = GateShell { context, gate, root, is_unwanted, claim: Some(&claim) };
                 let (checks, make_room) = (self.checks, &|| self.make_room());
                 GateRun { shell, checks, at, latest, stored, is_tree_known, make_room }.verdict()
             }
             Work::Checker(run) => {
                 let began = Moment::now();
-                StoredVerdict::new(checker::run(run, setting.deadline), root, began)
+                StoredVerdict::new(checker::run(run, context.deadline), root, began)
             }
         };
         if matches!(verdict.outcome, Outcome::Unfinished) {
             tracing::debug!("{:?} gave way to another check's failure", check.name);
             return self.without_run(at, Outcome::Unfinished);
         }
-        let is_unclaimed = setting.order.is_some();
+        let is_unclaimed = context.is_in_background;
         // Without a cache, a gate depends on more than the tree, and may have been mended there.
         let may_be_mended = matches!(verdict.outcome, Outcome::Passed { .. }) && !check.has_cache();
-        let stored = stored.filter(|it| !may_be_mended || it.began > setting.last_upset);
+        let stored = stored.filter(|it| !may_be_mended || it.began > context.invalidated_at);
         let verdict = StoredVerdict { provisional, is_unclaimed, ..verdict.after(stored.as_ref()) };
         slot.iter().for_each(|slot| slot.put(&verdict));
-        match self.conclude(setting, at, &verdict) {
+        match self.conclude(context, at, &verdict) {
             Some(report) => Answer { report, verdict: Some(verdict) },
             None => self.without_run(at, Outcome::Unfinished),
         }
@@ -233,7 +233,7 @@ impl Schedule<'_> {
     /// What a verdict means for these changes. `None` if that needs a run which may not start.
     fn conclude(
         &self,
-        setting: &Setting,
+        context: &RunContext,
         at: usize,
         verdict: &StoredVerdict,
     ) -> Option<CheckReport> {
@@ -243,21 +243,21 @@ impl Schedule<'_> {
         match (&verdict.outcome, &check.work) {
             (Outcome::Failed(failure), _) if failure.results.no_tests => {
                 report.is_tolerated =
-                    !setting.comparison.changes.is_some_and(weakening::loses_tests);
+                    !context.comparison.changes.is_some_and(weakening::loses_tests);
             }
             (Outcome::Failed(failure), _) => {
                 let results = &failure.results;
-                let old = earlier::of_gate(setting, self.checks, at, failure, verdict.elapsed)?;
+                let old = earlier::of_gate(context, self.checks, at, failure, verdict.elapsed)?;
                 let is_all_known =
                     results.complete && !old.tests.is_empty() && old.tests == results.failed;
                 report.is_tolerated =
-                    setting.allows_known && is_all_known && failure.part.is_none();
+                    context.allows_known && is_all_known && failure.part.is_none();
                 report.failed_before = old.has_failed && results.failed.is_empty();
                 report.known = old.tests;
             }
             (Outcome::Found(found), Work::Checker(run)) if !found.is_empty() => {
-                let (new, gap) = earlier::new_findings(setting, check, run, found)?;
-                let gap = gap.or_else(|| breakdown(setting, check, found, &new));
+                let (new, gap) = earlier::new_findings(context, check, run, found)?;
+                let gap = gap.or_else(|| breakdown(context, check, found, &new));
                 (report.outcome, report.gap) = (Outcome::Found(new), gap);
             }
             _ => {}
@@ -269,12 +269,12 @@ impl Schedule<'_> {
 /// A checker that fails and names no file may have looked at none. That it did so before the changes
 /// too is no pass.
 fn breakdown(
-    setting: &Setting,
+    context: &RunContext,
     check: &Check,
     all: &[Finding],
     new: &[Finding],
 ) -> Option<Trouble> {
-    let names_no_file = |it: &&Finding| setting.project.root.join(&it.path).is_dir();
+    let names_no_file = |it: &&Finding| context.project.root.join(&it.path).is_dir();
     let failure = all.iter().filter(names_no_file).find(|it| !new.contains(it))?;
     let message = format!(
         "{} fails without naming a file, as it did before the change: {}",

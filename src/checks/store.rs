@@ -17,7 +17,7 @@ use crate::git::tree::{Files, Fingerprint, Snapshot, Stamps};
 use crate::project::Project;
 
 /// The content that checks are about to run on.
-pub struct JudgedTree {
+pub struct TreeState {
     pub snapshot: Snapshot,
     pub files: Files,
     pub fingerprint: Fingerprint,
@@ -26,7 +26,7 @@ pub struct JudgedTree {
     stamps: OnceLock<(Stamps, String)>,
 }
 
-impl JudgedTree {
+impl TreeState {
     pub fn of(root: &Path, snapshot: Snapshot, deadline: Deadline) -> Result<Self> {
         let files = snapshot.files(root, deadline)?;
         let fingerprint = snapshot.fingerprint(&files);
@@ -38,16 +38,16 @@ impl JudgedTree {
     }
 
     /// Equal at two moments only if no file was written to between them.
-    pub(super) fn seal(&self) -> &str {
+    pub(super) fn write_times(&self) -> &str {
         let read = || {
             let stamps = Stamps::of(&self.root, &self.files);
-            let seal = stamps.digest();
-            (stamps, seal)
+            let write_times = stamps.digest();
+            (stamps, write_times)
         };
         &self.stamps.get_or_init(read).1
     }
 
-    /// `None` if nothing has asked for the seal, and so no check has run.
+    /// `None` if nothing has asked for the write_times, and so no check has run.
     pub(super) fn stamps(&self) -> Option<&Stamps> {
         self.stamps.get().map(|(stamps, _)| stamps)
     }
@@ -66,7 +66,7 @@ pub struct StoredVerdict {
     pub runs: u32,
     /// It ran apart from any Stop or command, and none has reported it yet.
     pub is_unclaimed: bool,
-    /// The tree's seal as it began, until the tree is known to have stayed untouched.
+    /// The tree's write_times as it began, until the tree is known to have stayed untouched.
     pub provisional: Option<String>,
 }
 
@@ -97,7 +97,7 @@ impl StoredVerdict {
         let whole = earlier.outcome.failure().filter(|it| it.part.is_none() || earlier.runs > 1);
         if let (Outcome::Passed { .. }, Some(failure)) = (&self.outcome, whole) {
             let tests = failure.results.failed.clone();
-            self.flakiness.get_or_insert(Flakiness { tests, had_company: false });
+            self.flakiness.get_or_insert(Flakiness { tests, ran_beside_others: false });
         }
         self
     }
@@ -121,13 +121,13 @@ impl Slot {
         state::lock_path([path_bytes(&self.0)])
     }
 
-    /// A provisional verdict holds only for `tree`, and only if that has the same seal.
-    pub fn get(&self, tree: Option<&JudgedTree>) -> Option<StoredVerdict> {
+    /// A provisional verdict holds only for `tree`, and only if that has the same write_times.
+    pub fn get(&self, tree: Option<&TreeState>) -> Option<StoredVerdict> {
         state::load(&self.0).filter(|verdict: &StoredVerdict| {
             verdict
                 .provisional
                 .as_deref()
-                .is_none_or(|seal| tree.map(JudgedTree::seal) == Some(seal))
+                .is_none_or(|write_times| tree.map(TreeState::write_times) == Some(write_times))
         })
     }
 

@@ -103,9 +103,9 @@ pub fn caveat(gate: &CheckReport) -> Option<String> {
             "Gate {name:?} still fails, but only in {tests} that failed before this turn."
         ));
     }
-    let Flakiness { tests, had_company } = gate.flakiness.as_ref()?;
+    let Flakiness { tests, ran_beside_others } = gate.flakiness.as_ref()?;
     let tests = if tests.is_empty() { String::new() } else { format!(" ({})", in_a_row(tests)) };
-    Some(match had_company {
+    Some(match ran_beside_others {
         true => format!(
             "Gate {name:?} failed beside another gate{tests} and passed alone, so it may be flaky. If gates share a port or a database, give them the same `lock` in formatters.toml."
         ),

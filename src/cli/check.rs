@@ -12,7 +12,7 @@ use crate::base::model::{Deadline, Earlier, Status};
 use crate::base::state;
 use crate::base::sys::git::Git;
 use crate::base::sys::paths;
-use crate::checks::{self, Comparison, JudgedTree, Report, Setting, Subject, Trigger};
+use crate::checks::{self, Comparison, Report, RunContext, Subject, TreeState, Trigger};
 use crate::git::tree::{Changes, Snapshot, walk};
 use crate::project::Project;
 use crate::project::config::Problem;
@@ -103,7 +103,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
         config_dirs: BTreeSet::new(),
         with_gates,
     };
-    let listed = |now: Snapshot| JudgedTree::of(root, now, deadline);
+    let listed = |now: Snapshot| TreeState::of(root, now, deadline);
     let mut tree = now.clone().filter(|_| with_gates).map(listed).transpose()?;
     let plan =
         checks::plan(&project, &subject, tree.as_ref().map(|tree| &tree.files), Trigger::Check);
@@ -116,20 +116,20 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     let mut report = Report::of(&project, tools::judge_files(&plan.files, deadline, || bar.inc(1)));
     drop(bar);
     if tree.is_none() && now.is_some() && !plan.checks.is_empty() {
-        tree = Some(JudgedTree::take(&project, deadline)?);
+        tree = Some(TreeState::take(&project, deadline)?);
     }
     let names = in_a_row(plan.checks.iter().map(|check| &check.name));
     let spinner = present::progress(format!("Running {names}"));
-    let setting = Setting {
+    let context = RunContext {
         comparison: Comparison {
             starts: new_since.into_iter().collect(),
             changes: changes.as_ref(),
             ..<_>::default()
         },
         use_cache: !args.no_cache,
-        ..Setting::new(&project, Trigger::Check, checks::time_for(&project, &plan.checks))
+        ..RunContext::new(&project, Trigger::Check, checks::time_for(&project, &plan.checks))
     };
-    checks::judge(&setting, &plan.checks, &mut tree, &mut report);
+    checks::run_checks(&context, &plan.checks, &mut tree, &mut report);
     checks::drop_stale_findings(&project, &plan, &mut report, deadline);
     drop(spinner);
 

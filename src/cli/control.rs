@@ -3,10 +3,11 @@
 use anyhow::{Context, Result, ensure};
 
 use super::{current_project, print};
+use crate::base::model::Moment;
 use crate::base::model::{Limit, Status, describe_duration};
-use crate::checks::background::Order;
+use crate::base::state::work_tree::WorkTreeRecord;
+use crate::checks::run::{Run, State};
 use crate::session::conversation::Conversation;
-use crate::session::pause;
 
 #[derive(clap::Args)]
 pub struct PauseArgs {
@@ -24,8 +25,10 @@ pub struct ExcuseArgs {
 
 pub fn pause(args: &PauseArgs) -> Result<Status> {
     let root = current_project()?.root;
-    pause::begin(&root, args.duration.0).context("the pause cannot be stored")?;
-    Order::all().iter().filter(|order| order.root == root).for_each(Order::cancel);
+    WorkTreeRecord::update(&root, |it| it.paused_until = Some(Moment::now().plus(args.duration.0)))
+        .context("the pause cannot be stored")?;
+    let here = Run::all().into_iter().filter(|run| run.root == root && run.is_in_background());
+    here.for_each(|run| run.ask(State::CalledOff));
     print(&format!(
         "Tools and gates are paused in this work tree for {}. The guards and the check at push stay on. `editgate resume` ends the pause.\n",
         describe_duration(args.duration.0)
@@ -35,8 +38,9 @@ pub fn pause(args: &PauseArgs) -> Result<Status> {
 
 pub fn resume() -> Result<Status> {
     let root = current_project()?.root;
-    let was_paused = pause::remaining(&root).is_some();
-    pause::end(&root).context("the pause cannot be removed")?;
+    let was_paused = WorkTreeRecord::read(&root).pause().is_some();
+    WorkTreeRecord::update(&root, |it| it.paused_until = None)
+        .context("the pause cannot be removed")?;
     print(match was_paused {
         true => {
             "Tools and gates are on again. What was left out is checked with the next change, or at push.\n"

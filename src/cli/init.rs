@@ -10,7 +10,7 @@ use crate::base::model::text::{one_line, plain};
 use crate::base::model::{Agent, Deadline, Status};
 use crate::base::state::trust;
 use crate::base::sys::git::Git;
-use crate::checks::{self, Check, Report, Setting, Trigger};
+use crate::checks::{self, Check, Report, RunContext, Trigger};
 use crate::hook::clients::Client;
 use crate::project::config::{Config, FILE_NAME, Gate, ListedLanguage, Occasion};
 use crate::project::{self, Project, catalog};
@@ -124,10 +124,10 @@ fn try_gates(config: &Config) -> Result<()> {
     for gate in &config.gates {
         gates.push(Check::of_gate(gate, &project.root, &gates));
     }
-    let setting = Setting::new(&project, Trigger::Check, checks::time_for(&project, &gates));
+    let context = RunContext::new(&project, Trigger::Check, checks::time_for(&project, &gates));
     let mut report = Report::of(&project, Vec::new());
     let spinner = present::progress("Running the tests".to_owned());
-    checks::judge(&setting, &gates, &mut None, &mut report);
+    checks::run_checks(&context, &gates, &mut None, &mut report);
     drop(spinner);
     report.hide_secrets(&project);
     print(&present::report(&report, started.elapsed()))?;

@@ -19,7 +19,6 @@ mod uninstall;
 mod worker;
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -78,9 +77,9 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
-    /// Carry out an order for checks, as the hooks have it do
+    /// Run checks in the background, as the hooks have it do
     #[command(hide = true)]
-    Background { order: PathBuf, token: u64 },
+    Background { run: String },
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -111,8 +110,9 @@ pub fn run() -> ExitCode {
         Command::Pause(args) => control::pause(&args),
         Command::Resume => control::resume(),
         Command::Excuse(args) => control::excuse(&args),
-        Command::Background { order, token } => {
-            crate::hook::background::serve(&order, token).map(|()| Status::Good)
+        Command::Background { run } => {
+            crate::hook::background::serve(&run);
+            Ok(Status::Good)
         }
         Command::Explain(args) => explain::run(&args),
         Command::Doctor => doctor::run(),

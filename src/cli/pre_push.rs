@@ -55,7 +55,7 @@ pub fn run(args: &PrePushArgs) -> Result<Status> {
             &pushed.commit[..7]
         ))?;
         let spinner = present::progress("Running the tools and gates".to_owned());
-        let mut report = checks::push::judge(&project, pushed, !args.no_cache)?;
+        let mut report = checks::push::check_commit(&project, pushed, !args.no_cache)?;
         drop(spinner);
         report.hide_secrets(&project);
         print(&present::report(&report, started.elapsed()))?;

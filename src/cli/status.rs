@@ -12,12 +12,14 @@ use serde::Serialize;
 use super::{current_project, print};
 use crate::base::model::text::{in_a_row, one_line, plain};
 use crate::base::model::{Deadline, Status, describe_duration};
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs;
-use crate::checks::JudgedTree;
-use crate::checks::latest::{Latest, Running};
+use crate::checks::TreeState;
+use crate::checks::latest::Latest;
+use crate::checks::run::{self, Run};
 use crate::project::Project;
 use crate::session::conversation::Conversation;
-use crate::session::{self, pause, skipped};
+use crate::session::{self};
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 const OUTPUT_SHOWN: u64 = 600;
@@ -103,7 +105,7 @@ pub fn run(args: &StatusArgs) -> Result<Status> {
 
 /// Returns once nothing runs.
 fn follow_output(root: &Path, offsets: &mut BTreeMap<PathBuf, u64>) -> Result<()> {
-    let logs = || Running::all(root).into_iter().map(|running| (running.name, running.log));
+    let logs = || Run::checks_in(root).into_iter().map(|(running, _)| (running.name, running.log));
     for log in logs().filter_map(|(_, log)| log) {
         offsets.insert(log.clone(), log.metadata().map_or(0, |file| file.len()));
     }
@@ -134,8 +136,8 @@ impl Overview {
         latest.retain(|latest| latest.is_current(project));
         let tree = latest
             .first()
-            .and_then(|_| JudgedTree::take(project, Deadline::after(Duration::from_secs(10))).ok());
-        let running = |running: Running| {
+            .and_then(|_| TreeState::take(project, Deadline::after(Duration::from_secs(10))).ok());
+        let running = |(running, run): (run::RunningCheck, Run)| {
             let end = running.log.and_then(|log| {
                 read_from(&log, log.metadata().ok()?.len().saturating_sub(OUTPUT_SHOWN)).ok()
             });
@@ -146,7 +148,7 @@ impl Overview {
                 dir: project.show(&running.dir),
                 milliseconds: running.since.elapsed().as_millis() as u64,
                 expected_milliseconds: expected.map(|time| time.as_millis() as u64),
-                background: running.order.is_some(),
+                background: run.is_in_background(),
                 output: fs::decode(&end.unwrap_or_default()),
             }
         };
@@ -167,11 +169,11 @@ impl Overview {
         let excuse = turns.into_iter().max_by_key(|turn| turn.began).and_then(|turn| turn.excuse);
         Self {
             version: 1,
-            running: Running::all(root).into_iter().map(running).collect(),
+            running: Run::checks_in(root).into_iter().map(running).collect(),
             checks: latest.iter().map(judged).collect(),
             owed: session::is_owed(project),
-            skipped: skipped::since(root).is_some(),
-            paused_seconds: pause::remaining(root).map(|left| left.as_secs()),
+            skipped: WorkTreeRecord::read(root).skipped_since.is_some(),
+            paused_seconds: WorkTreeRecord::read(root).pause().map(|left| left.as_secs()),
             excuses: excuse.into_iter().filter(|it| it.is_granted).map(|it| it.reason).collect(),
         }
     }

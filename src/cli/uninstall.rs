@@ -58,7 +58,7 @@ pub fn run(args: &UninstallArgs) -> Result<Status> {
     }
     carry_out(&project, &rewrites, args.dry_run)?;
     if is_whole && !args.dry_run {
-        session::witness::remove_mark(&project);
+        session::owed_mark::remove_mark(&project);
         crate::git::checkout::sweep();
         if rewrites.iter().any(|rewrite| rewrite.path.ends_with("pre-push")) {
             lfs::hand_back_hook(&project);

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::base::model::text::{count, one_line};
 use crate::base::model::{Status, describe_duration};
-use crate::checks::background::Order;
+use crate::checks::run::{Run, State};
 use crate::tools::worker::{self, Figures, Listed};
 
 #[derive(clap::Args)]
@@ -24,14 +24,12 @@ enum Action {
 }
 
 pub fn run(args: &WorkerArgs) -> Result<Status> {
-    let running: Vec<_> = Order::all().into_iter().filter(Order::is_running).collect();
+    let all: Vec<_> = Run::all().into_iter().filter(Run::is_in_background).collect();
+    let running: Vec<_> = all.iter().filter(|run| run.is_alive()).collect();
     super::print(&match args.action {
         Action::Status => table(&worker::list())? + &background_runs(&running),
         Action::Stop => {
-            // The first round leaves the gates that are not isolated running to their end.
-            for _ in 0..2 {
-                Order::all().iter().for_each(Order::cancel_and_wait);
-            }
+            all.iter().for_each(|run| run.ask_and_wait(State::Interrupted));
             let runs = if running.is_empty() {
                 String::new()
             } else {
@@ -43,14 +41,14 @@ pub fn run(args: &WorkerArgs) -> Result<Status> {
     Ok(Status::Good)
 }
 
-fn background_runs(orders: &[Order]) -> String {
-    let line = |order: &Order| {
+fn background_runs(runs: &[&Run]) -> String {
+    let line = |run: &&Run| {
         format!(
             "Checks are running in the background in {}.\n",
-            one_line(&order.root.to_string_lossy())
+            one_line(&run.root.to_string_lossy())
         )
     };
-    orders.iter().map(line).collect()
+    runs.iter().map(line).collect()
 }
 
 fn table(workers: &[Listed]) -> Result<String> {

@@ -1,20 +1,21 @@
-//! The process that carries out an order for checks, apart from any hook.
+//! The process of a run in the background.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::early::{self, LateFindings};
-use super::inquiry::Inquiry;
+use super::pending::PendingChanges;
 use crate::base::model::{Deadline, Moment};
-use crate::base::sys::lock::Lock;
-use crate::base::sys::{process, shutdown};
-use crate::checks::background::{Order, Purpose};
-use crate::checks::{self, Report, Setting, Trigger};
+use crate::base::sys::process;
+use crate::checks::run::{Role, Run, State};
+use crate::checks::{self, Report, RunContext, Trigger};
 use crate::project::Project;
 use crate::session::commands::{changed_at, text_digest};
+use crate::session::conversation::Conversation;
 use crate::tools::{self, Mode};
 
 /// The edits of one batch come closer together than this.
@@ -27,28 +28,23 @@ const FILES_WATCHED: usize = 100;
 /// The changed files that the checks are about, with their texts' digests.
 type Watched = Vec<(PathBuf, Option<Moment>, Option<String>)>;
 
-pub fn serve(path: &Path, token: u64) -> Result<()> {
-    let Some((order, lock)) = Order::take(path, token) else { return Ok(()) };
-    let watched = Arc::new(OnceLock::new());
-    let watcher = std::thread::spawn({
-        let (order, watched) = (order.clone(), watched.clone());
-        move || watch(&order, lock, &watched)
+pub fn serve(id: &str) {
+    static WATCHED: OnceLock<Watched> = OnceLock::new();
+    let Some((run, conversation)) = Run::resume(id) else { return };
+    let checking = std::thread::spawn(move || {
+        if run.role == Role::Early {
+            process::lower_priority();
+            std::thread::sleep(QUIET_BEFORE_START);
+        }
+        if let Err(error) = run_checks(run, conversation, &WATCHED) {
+            tracing::debug!("the background run ends: {error:#}");
+        }
     });
-    if order.purpose == Purpose::Early {
-        process::lower_priority();
-        std::thread::sleep(QUIET_BEFORE_START);
-    }
-    if let Err(error) = carry_out(&order, &watched) {
-        tracing::debug!("the background run ends: {error:#}");
-    }
-    order.mark_done();
-    // It ends the process.
-    let _ = watcher.join();
-    Ok(())
+    watch(run, &checking, &WATCHED);
 }
 
-/// Ends this process, with its children, once its order is over or somebody saves one of its inputs.
-fn watch(order: &Order, lock: Lock, watched: &OnceLock<Watched>) -> ! {
+/// Returns once the run is done or called off, or somebody saves one of its inputs.
+fn watch(run: &Run, checking: &JoinHandle<()>, watched: &OnceLock<Watched>) {
     let is_saved_since = |(path, at, digest): &(PathBuf, Option<Moment>, Option<String>)| {
         let now = changed_at(path);
         now != *at
@@ -56,28 +52,26 @@ fn watch(order: &Order, lock: Lock, watched: &OnceLock<Watched>) -> ! {
             && text_digest(path) != *digest
     };
     let is_outdated = || watched.get().is_some_and(|files| files.iter().any(is_saved_since));
-    while order.is_wanted() && !is_outdated() {
+    while run.state() == State::Wanted && !is_outdated() && !checking.is_finished() {
         std::thread::sleep(POLL);
     }
-    order.mark_done();
-    let _lock = order.wind_down(lock);
-    shutdown::clean_up();
-    std::process::exit(0)
+    run.ask(State::Done);
+    run.wind_down();
 }
 
-fn carry_out(order: &Order, watched: &OnceLock<Watched>) -> Result<()> {
-    let (conversation, deadline) = (&order.conversation, Deadline::after(Duration::from_secs(600)));
-    let inquiry = Inquiry::open(Project::around(&order.root), conversation, None, deadline)?;
-    let (project, is_early) = (&inquiry.project, order.purpose == Purpose::Early);
+fn run_checks(run: &Run, conversation: &Conversation, watched: &OnceLock<Watched>) -> Result<()> {
+    let deadline = Deadline::after(Duration::from_secs(600));
+    let pending = PendingChanges::open(Project::around(&run.root), conversation, None, deadline)?;
+    let (project, is_early) = (&pending.project, run.role == Role::Early);
     let changed =
-        inquiry.owed.changes.paths.iter().take(FILES_WATCHED).map(|path| project.root.join(path));
+        pending.owed.changes.paths.iter().take(FILES_WATCHED).map(|path| project.root.join(path));
     let _ = watched
         .set(changed.map(|path| (path.clone(), changed_at(&path), text_digest(&path))).collect());
 
     let is_late = |path: &Path| is_early && conversation.edited(path).is_some_and(|it| it.late);
-    let subject = inquiry.subject(|path, _| is_late(path).then_some(Mode::Late), deadline);
+    let subject = pending.subject(|path, _| is_late(path).then_some(Mode::Late), deadline);
     let trigger = if is_early { Trigger::Early } else { Trigger::Stop };
-    let mut tree = inquiry.tree(deadline)?;
+    let mut tree = pending.tree(deadline)?;
     let plan = checks::plan(project, &subject, tree.as_ref().map(|tree| &tree.files), trigger);
     let leave_findings = |report: &mut Report| {
         report.hide_secrets(project);
@@ -95,12 +89,12 @@ fn carry_out(order: &Order, watched: &OnceLock<Watched>) -> Result<()> {
 
     let mut report = Report::of(project, tools::judge_files(&plan.files, deadline, || {}));
     leave_findings(&mut report);
-    let setting = Setting {
+    let context = RunContext {
         is_hurried: !is_early,
-        order: Some(order.path()),
-        ..inquiry.setting(trigger, checks::time_for(project, &plan.checks))
+        is_in_background: true,
+        ..pending.setting(trigger, checks::time_for(project, &plan.checks))
     };
-    checks::judge(&setting, &plan.checks, &mut tree, &mut report);
+    checks::run_checks(&context, &plan.checks, &mut tree, &mut report);
     leave_findings(&mut report);
     Ok(())
 }

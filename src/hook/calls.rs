@@ -7,7 +7,7 @@ use super::session::Session;
 use crate::base::model::{FileEdit, Reply, Trouble};
 use crate::base::sys::fs;
 use crate::base::sys::git::WorkTree;
-use crate::checks::background::Order;
+use crate::checks::run::{Run, State};
 use crate::session::Debt;
 use crate::session::journal::{Act, EndedCommand};
 
@@ -22,16 +22,11 @@ pub fn roots_of<'a>(
 
 /// Records each work tree that the agent is about to change for the first time in this turn.
 pub fn enter(session: &Session, roots: &BTreeSet<PathBuf>) {
-    let mut turn = session.conversation.turn();
-    if turn.began.is_none() || roots.is_subset(&turn.roots) {
-        return;
+    let turn = session.conversation.turn();
+    let new = roots.difference(&turn.roots).filter(|_| turn.began.is_some());
+    for tree in new.filter_map(|root| session.work_tree(root)) {
+        Debt::open(&tree, &session.conversation, &tree.root, false, session.deadline);
     }
-    for tree in roots.difference(&turn.roots).filter_map(|root| session.work_tree(root)) {
-        Debt::open(&tree, &session.conversation, &tree.root, session.deadline);
-    }
-    turn.entered.extend(roots - &turn.roots);
-    turn.roots.extend(roots.iter().cloned());
-    session.conversation.save_turn(&turn);
 }
 
 pub fn before_edits(session: &Session, edits: &[FileEdit]) {
@@ -39,10 +34,10 @@ pub fn before_edits(session: &Session, edits: &[FileEdit]) {
         edits.iter().filter_map(|edit| Some(fs::resolve(edit.path.parent()?))).collect();
     let roots = roots_of(session, &dirs);
     enter(session, &roots);
-    Order::of(&session.conversation)
+    Run::in_background(&session.conversation)
         .iter()
         .filter(|it| roots.contains(&it.root))
-        .for_each(Order::cancel);
+        .for_each(|it| it.ask(State::CalledOff));
     // The edit is owed its checks even if the hook that follows it is killed.
     roots.into_iter().for_each(|root| session.note(Act::Unseen { root }));
 }

@@ -1,15 +1,14 @@
 //! Starts checks in the background while the agent writes, and tells it what they found.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::session::Session;
 use crate::base::model::{FileReport, Finding};
-use crate::base::state;
+use crate::base::state::Large;
 use crate::base::sys::fs::digest;
-use crate::checks::background::{Order, Purpose};
+use crate::checks::run::{Role, Run, State};
 use crate::hook;
 use crate::project::source;
 use crate::session::conversation::Conversation;
@@ -32,7 +31,7 @@ pub fn want(session: &Session, root: &Path) {
 
 /// The command that they gave way to has ended.
 pub fn resume(session: &Session) {
-    wanted(&session.conversation).iter().for_each(|root| want(session, root));
+    session.conversation.read().early_roots.iter().for_each(|root| want(session, root));
 }
 
 /// Comes last in a hook, once the formatters have written.
@@ -42,41 +41,31 @@ pub fn start_if_wanted(session: &Session) {
         return;
     }
     let conversation = &session.conversation;
-    let earlier = wanted(conversation);
-    if !roots.is_subset(&earlier) {
-        let _ = state::save(&conversation.dir.join("early"), &(&earlier | &roots));
-    }
+    let _ = conversation.update(|record| record.early_roots.extend(roots.iter().cloned()));
     for root in &roots {
-        Order::new(Purpose::Early, conversation, root).place();
+        Run::start(Role::Early, conversation, root);
     }
 }
 
-/// A Stop has judged everything, so nothing is left to start or to tell.
+/// A Stop has checked everything, so nothing is left to start or to tell.
 pub fn end(conversation: &Conversation) {
-    if std::fs::remove_file(conversation.dir.join("early")).is_ok() {
-        Order::of(conversation)
-            .iter()
-            .filter(|it| it.purpose == Purpose::Early)
-            .for_each(Order::cancel);
-        let _ = std::fs::remove_file(conversation.dir.join("late"));
-    }
-}
-
-fn wanted(conversation: &Conversation) -> BTreeSet<PathBuf> {
-    state::load(&conversation.dir.join("early")).unwrap_or_default()
+    let early = Run::in_background(conversation).into_iter().filter(|it| it.role == Role::Early);
+    early.for_each(|run| run.ask(State::CalledOff));
+    let _ = conversation.update(|it| (it.early_roots, it.late_findings) = Default::default());
 }
 
 pub fn leave_findings(conversation: &Conversation, found: &[LateFindings]) {
     if !found.is_empty() {
-        let _ = state::save(&conversation.dir.join("late"), &found);
+        let _ = conversation.update(|record| record.late_findings = Large::keep(&found));
     }
 }
 
 /// Those that the agent has not heard of, in files that are still as they were.
 pub fn take_findings(session: &Session) -> Vec<String> {
-    let (conversation, record) = (&session.conversation, session.conversation.dir.join("late"));
-    let Some(all) = state::load::<Vec<LateFindings>>(&record) else { return Vec::new() };
-    let _ = std::fs::remove_file(record);
+    let conversation = &session.conversation;
+    let take = |_| conversation.update(|record| record.late_findings.take()).ok()??.get();
+    let all: Vec<LateFindings> =
+        conversation.read().late_findings.and_then(take).unwrap_or_default();
     let mut files = Vec::new();
     for LateFindings { path, text_digest, mut findings } in all {
         let text = source::read(&path).ok().filter(|text| digest([text]) == text_digest);

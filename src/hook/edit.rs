@@ -6,6 +6,7 @@ use super::session::Session;
 use super::{calls, early};
 use crate::base::model::{Change, Earlier, FileEdit, Moment, Reply, lines};
 use crate::base::state::scratch;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::git::Git;
 use crate::checks::Report;
 use crate::git::tree::Snapshot;
@@ -16,7 +17,7 @@ use crate::project::secrets::unfit_to_store;
 use crate::project::{Project, source};
 use crate::session::edited::{Edited, Origin};
 use crate::session::journal::Act;
-use crate::session::{Debt, commands, pause};
+use crate::session::{Debt, commands};
 use crate::tools::{self, Baseline, FileJob, Mode, findings};
 
 pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
@@ -27,7 +28,7 @@ pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
             continue;
         };
         session.note(Act::Edit { root: project.root.clone(), path: path.clone() });
-        if pause::remaining(&project.root).is_some() {
+        if WorkTreeRecord::read(&project.root).pause().is_some() {
             continue;
         }
         let job = plan(session, &project, &path, &mut reply);
@@ -41,7 +42,7 @@ pub fn after_edits(session: &Session, edits: &[FileEdit]) -> Reply {
         session.conversation.save_edited(&record);
         work.extend(job.filter(|_| when == When::Edit).map(|job| (job, (project, record))));
     }
-    judge(session, work, reply)
+    run_tools(session, work, reply)
 }
 
 fn starts_checks_early(project: &Project, job: Option<&FileJob>) -> bool {
@@ -69,7 +70,7 @@ pub fn after_batch(session: &Session) -> Reply {
             );
         }
     }
-    judge(session, work, reply)
+    run_tools(session, work, reply)
 }
 
 fn plan<'a>(
@@ -149,7 +150,11 @@ pub fn at_start(session: &Session, project: &Project, relative: &Path) -> Earlie
     start.earlier(root, relative, deadline)
 }
 
-fn judge(session: &Session, work: Vec<(FileJob, (Project, Edited))>, mut reply: Reply) -> Reply {
+fn run_tools(
+    session: &Session,
+    work: Vec<(FileJob, (Project, Edited))>,
+    mut reply: Reply,
+) -> Reply {
     let Some(timeout) = work.iter().map(|(job, _)| job.plan.config.edit.timeout()).max() else {
         return reply;
     };

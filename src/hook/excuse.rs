@@ -8,7 +8,7 @@ use crate::base::model::{ShellCall, Verdict, credentials};
 use crate::base::shell::TypedWord;
 use crate::project::config::Excuses;
 use crate::session::Owed;
-use crate::session::turn::{Excuse, Turn};
+use crate::session::turn::Excuse;
 
 pub fn asked(session: &Session, call: &ShellCall) -> Option<Verdict> {
     let (reason, Session { project, conversation, request, .. }) = (reason_in(call)?, session);
@@ -31,17 +31,15 @@ pub fn asked(session: &Session, call: &ShellCall) -> Option<Verdict> {
         "editgate: the agent asks to end this turn with checks failing. Its reason: {reason}"
     );
     let excuse = Some(Excuse { reason, is_granted: false });
-    conversation.save_turn(&Turn { excuse, ..conversation.turn() });
+    conversation.update_turn(|turn| turn.excuse = excuse);
     (excuses == Excuses::Ask).then_some(Verdict::Ask(question))
 }
 
 pub fn ended(session: &Session, call: &ShellCall) {
     let Some(reason) = reason_in(call).filter(|_| call.succeeded != Some(false)) else { return };
-    let mut turn = session.conversation.turn();
-    if let Some(excuse) = turn.excuse.as_mut().filter(|excuse| excuse.reason == reason) {
-        excuse.is_granted = true;
-        session.conversation.save_turn(&turn);
-    }
+    session.conversation.update_turn(|turn| {
+        turn.excuse.iter_mut().filter(|it| it.reason == reason).for_each(|it| it.is_granted = true);
+    });
 }
 
 /// The line of a block that names this way out, where it is open.

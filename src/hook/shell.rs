@@ -10,7 +10,7 @@ use crate::base::model::{Earlier, Moment, ShellCall, Verdict};
 use crate::base::shell::{self, Footprint, Joint, reach};
 use crate::base::state::log;
 use crate::base::sys::fs::{self, digest};
-use crate::checks::background::Order;
+use crate::checks::run::{Run, State};
 use crate::checks::{overlap, own_run};
 use crate::project::secrets::Mask;
 use crate::project::source;
@@ -30,7 +30,9 @@ pub fn starting(session: &Session, call: &ShellCall) -> Option<Verdict> {
     calls::enter(session, &roots);
     // The agent's own tests and builds must not meet ours. `editgate check` joins them instead.
     if reach.acts && own_arguments(call).is_none() {
-        Order::of(&session.conversation).iter().for_each(Order::cancel_and_wait);
+        Run::in_background(&session.conversation)
+            .iter()
+            .for_each(|it| it.ask_and_wait(State::CalledOff));
         let (cwd, deadline) =
             (fs::resolve(&request.cwd), session.deadline.within(WAIT_FOR_A_SUITE));
         let wait = |root: &PathBuf| overlap::wait_for_suites(root, &call.command, &cwd, deadline);
@@ -50,7 +52,7 @@ pub fn starting(session: &Session, call: &ShellCall) -> Option<Verdict> {
             project,
             call,
             &fs::resolve(&request.cwd),
-            &own_run_record(session, call),
+            (&session.conversation, &id(call)),
             session.deadline,
         );
     }
@@ -92,7 +94,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
         early::resume(session);
     }
     session.note(Act::ShellEnd(command));
-    own_run::ended(project, call, &own_run_record(session, call), session.deadline);
+    own_run::ended(project, call, (&session.conversation, &id(call)), session.deadline);
 
     log::record(&log::Entry {
         kind: log::Kind::Shell,
@@ -165,10 +167,6 @@ fn follow(session: &Session, path: &Path) -> Option<String> {
         session.conversation.save_edited(&Edited { latest, ..record });
     }
     Some(left)
-}
-
-fn own_run_record(session: &Session, call: &ShellCall) -> PathBuf {
-    session.conversation.dir.join(format!("run-{}", id(call)))
 }
 
 fn id(call: &ShellCall) -> String {

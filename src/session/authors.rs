@@ -10,7 +10,6 @@ use super::commands::{self, CommandSpan, changed_at};
 use super::conversation::Conversation;
 use super::edited::{Edited, Origin};
 use super::journal::{Act, Step};
-use super::record::last_verdict;
 use crate::base::model::Moment;
 use crate::git::tree::Changes;
 use crate::project::source;
@@ -124,17 +123,18 @@ impl Traces<'_> {
     /// anybody's if a call of this one's may have changed it since.
     fn claimed_by_others(&self) -> BTreeMap<&Path, Author> {
         let root = &self.changes.root;
-        let own_last = self.journal.iter().rfind(|step| step.act.authors()).map(|step| step.at);
+        let own_last =
+            self.journal.iter().rfind(|step| step.act.may_write_text()).map(|step| step.at);
         let mut claimed = BTreeMap::new();
         for other in self.conversation.others() {
             let journal: Vec<_> =
-                other.judged_journal().into_iter().chain(other.journal()).collect();
+                other.closed_journal().into_iter().chain(other.journal()).collect();
             let edited: BTreeMap<_, _> = edits(&journal, root).collect();
             let spans = commands::in_journal(&journal, root);
             if edited.is_empty() && spans.is_empty() {
                 continue;
             }
-            let verdict = last_verdict(root, &other);
+            let verdict = other.in_tree(root).last_verdict;
             for path in &self.changes.paths {
                 let file = root.join(path);
                 let changed = changed_at(&file);

@@ -128,7 +128,7 @@ impl Conversation {
             crate::base::state::prune::after_writing(2 * edited.latest.len());
         }
         if save().is_ok() && edited.waiting {
-            let _ = std::fs::write(self.dir.join("batch"), "");
+            let _ = self.update(|record| record.has_batch = true);
         }
     }
 
@@ -141,7 +141,8 @@ impl Conversation {
 
     /// The files that wait for the end of this batch. Most batches have none, and cost one call.
     pub fn take_batch(&self) -> Vec<Edited> {
-        if std::fs::remove_file(self.dir.join("batch")).is_err() {
+        let take = || self.update(|record| std::mem::take(&mut record.has_batch));
+        if !self.read().has_batch || !take().unwrap_or_default() {
             return Vec::new();
         }
         self.all_edited().into_iter().filter(|edited| edited.waiting).collect()

@@ -38,7 +38,7 @@ pub enum Act {
         root: PathBuf,
     },
     /// A command of the agent's was still running at the last verdict.
-    Lingers {
+    StillRunning {
         root: PathBuf,
     },
 }
@@ -62,7 +62,7 @@ pub struct EndedCommand {
 impl Act {
     pub fn roots(&self) -> &[PathBuf] {
         match self {
-            Self::Edit { root, .. } | Self::Unseen { root } | Self::Lingers { root } => {
+            Self::Edit { root, .. } | Self::Unseen { root } | Self::StillRunning { root } => {
                 std::slice::from_ref(root)
             }
             Self::ShellStart { roots, .. } | Self::ShellEnd(EndedCommand { roots, .. }) => roots,
@@ -70,16 +70,16 @@ impl Act {
     }
 
     /// Whether it is a call that may have changed a file.
-    pub fn acts(&self) -> bool {
-        !self.roots().is_empty() && !matches!(self, Self::Lingers { .. })
+    pub fn may_change_files(&self) -> bool {
+        !self.roots().is_empty() && !matches!(self, Self::StillRunning { .. })
     }
 
     /// Whether it is a call that may have written the agent's own work.
-    pub fn authors(&self) -> bool {
+    pub fn may_write_text(&self) -> bool {
         match self {
             Self::Edit { .. } | Self::Unseen { .. } => true,
             Self::ShellEnd(command) => command.authors,
-            Self::ShellStart { .. } | Self::Lingers { .. } => false,
+            Self::ShellStart { .. } | Self::StillRunning { .. } => false,
         }
     }
 }
@@ -103,8 +103,8 @@ impl Conversation {
     }
 
     /// The entries that the last verdict covered.
-    pub fn judged_journal(&self) -> Vec<Step> {
-        self.read_journal("journal.judged")
+    pub fn closed_journal(&self) -> Vec<Step> {
+        self.read_journal("journal.closed")
     }
 
     fn read_journal(&self, name: &str) -> Vec<Step> {
@@ -117,9 +117,9 @@ impl Conversation {
 
     /// Everything so far has had its verdict.
     pub fn close_journal(&self) {
-        let _ = std::fs::rename(self.dir.join("journal"), self.dir.join("journal.judged"));
-        for records in ["edits", "covered"] {
-            let _ = std::fs::remove_dir_all(self.dir.join(records));
-        }
+        let _ = std::fs::rename(self.dir.join("journal"), self.dir.join("journal.closed"));
+        let _ = std::fs::remove_dir_all(self.dir.join("edits"));
+        let _ =
+            self.update(|record| record.in_all_trees().for_each(|it| it.covered_journal = None));
     }
 }

@@ -9,9 +9,9 @@ use super::arrival::Arrival;
 use super::authors::{Author, Authored, Traces, edits};
 use super::commands::{FILE_CLOCK_TICK, changed_at};
 use super::conversation::Conversation;
+use super::debt::{Debt, another_has_written};
 use super::edited::Origin;
 use super::journal::{Act, Step};
-use super::record::{Debt, another_has_written};
 use super::settings::Pinning;
 use crate::base::model::{Deadline, Earlier, Moment, Trouble};
 use crate::base::sys::git::Git;
@@ -29,7 +29,7 @@ pub struct Owed {
     /// Whether the conversation may have made the changes. If not, it is not kept at work for them.
     pub is_agents: bool,
     /// A command that it left running may have made them.
-    pub has_lingering: bool,
+    pub has_running_command: bool,
     /// The conversation's last call that may have changed a file.
     pub last_act: Option<Moment>,
     /// Folders that may declare gates, besides those that the tree shows.
@@ -49,7 +49,7 @@ impl Owed {
         subagent: Option<&String>,
         deadline: Deadline,
     ) -> Result<Self> {
-        let mut owed = Self::unpinned(project, conversation, subagent, deadline)?;
+        let mut owed = Self::with_present_settings(project, conversation, subagent, deadline)?;
         let (journal, blind) = (&conversation.journal(), Snapshot::default());
         let without_trees = Debt { configs: owed.debt.configs.clone(), ..Debt::default() };
         let (debt, now) =
@@ -61,7 +61,7 @@ impl Owed {
         Ok(owed)
     }
 
-    pub fn unpinned(
+    pub fn with_present_settings(
         project: &Project,
         conversation: &Conversation,
         subagent: Option<&String>,
@@ -74,7 +74,7 @@ impl Owed {
             && (conversation.journal_size().is_some()
                 || debt.base.is_none()
                     && turn.began.is_none()
-                    && conversation.judged_journal().is_empty());
+                    && conversation.closed_journal().is_empty());
         journal.retain(|step| subagent.is_none() || step.subagent.as_ref() == subagent);
 
         let mut troubles = Vec::new();
@@ -141,23 +141,24 @@ impl Owed {
         let since_prompt =
             prompt.map(|it| Changes::between(root, it, &seen, deadline)).transpose()?;
         changed.extend(since_prompt.iter().flat_map(|it| it.with_nested(&seen)));
-        if !journal.iter().any(|step| step.act.authors() && step.act.roots().contains(root)) {
+        if !journal.iter().any(|step| step.act.may_write_text() && step.act.roots().contains(root))
+        {
             // Another conversation owes these, and this one has written nothing here.
             for file in authored.iter().filter(|file| file.author == Author::AnotherConversation) {
                 changed.remove(&file.path);
             }
         }
-        let last_act = journal.iter().rfind(|step| step.act.acts()).map(|step| step.at);
+        let last_act = journal.iter().rfind(|step| step.act.may_change_files()).map(|step| step.at);
         Ok(Self {
             changed: (has_start && !debt.is_unbounded).then_some(changed),
             is_agents: journal
                 .iter()
-                .any(|step| step.act.acts() && step.act.roots().contains(root))
+                .any(|step| step.act.may_change_files() && step.act.roots().contains(root))
                 || debt.has_lost_calls
                 || turn.began.is_none(),
-            has_lingering: journal
-                .iter()
-                .any(|step| matches!(&step.act, Act::Lingers { root: other } if other == root)),
+            has_running_command: journal.iter().any(
+                |step| matches!(&step.act, Act::StillRunning { root: other } if other == root),
+            ),
             first_call,
             since_prompt,
             config_dirs: BTreeSet::new(),

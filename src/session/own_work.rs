@@ -8,8 +8,7 @@ use super::conversation::Conversation;
 use super::edited::Origin;
 use super::owed::Owed;
 use crate::base::model::{Deadline, Earlier, lines};
-use crate::base::state;
-use crate::base::sys::fs;
+use crate::base::state::Large;
 use crate::project::Project;
 
 /// The conversation's own files, with their identities as it left them.
@@ -24,7 +23,7 @@ impl OwnWork {
         conversation: &Conversation,
         deadline: Deadline,
     ) -> Option<Self> {
-        let owed = Owed::unpinned(project, conversation, None, deadline).ok()?;
+        let owed = Owed::with_present_settings(project, conversation, None, deadline).ok()?;
         let own = files(&owed, conversation);
         let judge = |path: &PathBuf| (project.root.join(path), own.contains_key(path));
         Some(Self(owed.now?.dirty.keys().map(judge).collect()))
@@ -42,14 +41,18 @@ impl OwnWork {
 /// Called as a turn ends, since the records of its calls go with it.
 pub fn remember(owed: &Owed, conversation: &Conversation) {
     if !owed.authored.is_empty() {
-        let _ = state::save(&record(&owed.changes.root, conversation), &files(owed, conversation));
+        let own = Large::keep(&files(owed, conversation));
+        let _ = conversation.update(|record| record.in_tree(&owed.changes.root).own_files = own);
     }
 }
 
 fn files(owed: &Owed, conversation: &Conversation) -> Remembered {
     let Some(now) = &owed.now else { return Remembered::new() };
-    let earlier: Remembered =
-        state::load(&record(&owed.changes.root, conversation)).unwrap_or_default();
+    let earlier: Remembered = conversation
+        .in_tree(&owed.changes.root)
+        .own_files
+        .and_then(|it| it.get())
+        .unwrap_or_default();
     let mut theirs = owed.changes.base.dirty.clone();
     theirs.retain(|path, identity| earlier.get(path) != Some(identity));
     // Someone's work stays theirs when the agent moves it.
@@ -83,8 +86,4 @@ fn is_all_agents(owed: &Owed, file: &Authored) -> bool {
         }
         _ => false,
     }
-}
-
-fn record(root: &Path, conversation: &Conversation) -> PathBuf {
-    conversation.dir.join("own").join(fs::digest([fs::path_bytes(root)]))
 }

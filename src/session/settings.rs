@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::conversation::Conversation;
+use super::debt::Debt;
 use super::journal::{Act, Step};
-use super::record::Debt;
 use crate::base::model::{Deadline, Trouble};
 use crate::base::sys::fs;
 use crate::git::tree::{Changes, Files, Snapshot};

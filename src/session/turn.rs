@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::conversation::Conversation;
 use crate::base::model::Moment;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -32,16 +31,41 @@ pub struct Excuse {
     pub is_granted: bool,
 }
 
-impl Conversation {
-    pub fn turn(&self) -> Turn {
-        crate::base::state::load(&self.dir.join("turn")).unwrap_or_default()
+impl Turn {
+    /// At the person's prompt. An excuse ends, and a Stop that was postponed counts once more.
+    pub fn next(&self, began: Moment, roots: BTreeSet<PathBuf>, skips_gates: bool) -> Self {
+        let postponements = self.postponements + u32::from(self.postponements > 0);
+        Self { began: Some(began), roots, skips_gates, postponements, ..Self::default() }
     }
 
-    pub fn save_turn(&self, turn: &Turn) {
-        let path = self.dir.join("turn");
-        if crate::base::state::save(&path, turn).is_err() {
-            // What an earlier turn was allowed must not hold for this one.
-            let _ = std::fs::remove_file(path);
+    /// Everything has had its verdict. Where prompts are not wired, nothing else would end an excuse.
+    pub fn settle(&mut self) {
+        (self.postponements, self.is_released) = (0, false);
+        self.excuse.take_if(|_| self.began.is_none());
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn an_excuse_lasts_one_turn_and_postponements_last_until_a_verdict() {
+    // Whether prompts are wired, the step, the postponements before and after, and whether it is excused.
+    for (has_prompts, is_prompt, before, after, is_excused) in [
+        (true, true, 0, 0, false),
+        (true, true, 1, 2, false),
+        (true, false, 2, 0, true),
+        (false, false, 2, 0, false),
+    ] {
+        let excuse = Some(Excuse { reason: String::new(), is_granted: true });
+        let mut turn = Turn {
+            began: has_prompts.then(Moment::now),
+            excuse,
+            postponements: before,
+            ..Turn::default()
+        };
+        match is_prompt {
+            true => turn = turn.next(Moment::now(), BTreeSet::new(), false),
+            false => turn.settle(),
         }
+        assert_eq!((turn.postponements, turn.excuse.is_some()), (after, is_excused));
     }
 }

@@ -86,7 +86,7 @@ fn a_copy_of_an_order_that_a_killed_write_left_keeps_no_later_failure_from_the_a
     project.agent_writes("state.txt", "bad\n");
     stop_and_wake(&project, |_| {
         await_runs(&project, 1);
-        let orders = project.state.join("v1/orders");
+        let orders = project.state.join("v1/runs");
         let order = orders.read_dir().unwrap().next().unwrap().unwrap();
         std::fs::copy(order.path(), orders.join(".tmpA1b2C3")).unwrap();
         project.run(&["worker", "stop"]);
@@ -211,7 +211,7 @@ fn a_gate_starts_early_only_if_asked_and_stop_joins_it() {
 
     let project = held("");
     project.agent_writes("state.txt", "fine\n");
-    assert!(!project.state.join("v1/orders").exists());
+    assert!(!project.state.join("v1/runs").exists());
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! What editgate remembers between runs. It lives outside the work tree and is private to the user.
 //! Whatever cannot be read counts as absent, which only ever leads to more checking.
 
+mod large;
 pub mod log;
 pub mod outdated;
 pub mod prune;
 pub mod scratch;
 pub mod trust;
+pub mod work_tree;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -14,7 +16,12 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::sys::fs;
+use super::model::Deadline;
+use super::sys::{fs, lock};
+pub use large::Large;
+
+/// An update takes well under a millisecond.
+const WAIT_FOR_A_RECORD: Duration = Duration::from_secs(5);
 
 /// The folder for all state.
 pub fn dir() -> &'static Path {
@@ -33,11 +40,6 @@ pub fn dir() -> &'static Path {
 /// the version in its path keeps different formats apart.
 pub fn area(name: &str) -> PathBuf {
     dir().join("v1").join(name)
-}
-
-/// The folder for what belongs to one work tree, whichever conversation brought it about.
-pub fn of_work_tree(root: &Path) -> PathBuf {
-    area("work-trees").join(&fs::digest([fs::path_bytes(root)])[..20])
 }
 
 /// The state folder as seen from `root`, if it lies inside, as it may in a container.
@@ -69,4 +71,27 @@ pub fn load_all<Record: DeserializeOwned>(dir: &Path) -> Vec<Record> {
 
 pub fn save(path: &Path, record: &impl Serialize) -> std::io::Result<()> {
     fs::write_transient(path, &serde_json::to_vec(record)?)
+}
+
+/// The only way to change a record that several processes share. One that is absent starts as its
+/// default, and one that ends as its default is removed.
+pub fn update<Record: Default + Serialize + DeserializeOwned, Answer>(
+    path: &Path,
+    change: impl FnOnce(&mut Record) -> Answer,
+) -> std::io::Result<Answer> {
+    let lock = lock::acquire(
+        &lock_path([fs::path_bytes(path.parent().unwrap_or(path))]),
+        Deadline::after(WAIT_FOR_A_RECORD),
+    );
+    let _lock = lock.ok_or(std::io::ErrorKind::TimedOut)?;
+    let before = std::fs::read(path).unwrap_or_default();
+    let mut record = serde_json::from_slice(&before).unwrap_or_default();
+    let answer = change(&mut record);
+    let write = || match serde_json::to_vec(&record)? {
+        after if after == before => Ok(()),
+        after if after == serde_json::to_vec(&Record::default())? => Ok(fs::remove(path)),
+        after => fs::write_transient(path, &after),
+    };
+    // What the record said before must not stand in for what it could not be made to say.
+    write().inspect_err(|_| fs::remove(path)).map(|()| answer)
 }

@@ -9,7 +9,7 @@ use crate::base::sys::fs::{self, children};
 pub fn remove(deadline: Deadline) {
     let conversations = children(&super::area("conversations")).flat_map(|dir| children(&dir));
     let edited = conversations.map(|conversation| conversation.join("files"));
-    let areas = ["texts", "reports", "checkouts"].map(super::area);
+    let areas = ["texts", "reports", "checkouts", "orders"].map(super::area);
     for path in edited.chain(areas).chain([super::dir().join("recorders")]) {
         remove_tree(&path, deadline);
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::base::model::Deadline;
 use crate::base::sys::fs::{children, remove, write_private};
+use crate::base::sys::lock;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 const OLDEST: Duration = Duration::from_secs(14 * 24 * 3600);
@@ -53,9 +54,10 @@ fn prune(deadline: Deadline) {
             Some("workers" | "scratch") => continue,
             // A checkout is as large as its project, and has only its age to answer for.
             Some("separate-checkouts") => (direct(), 0, 0),
-            Some("locks" | "orders") => (direct(), 0, 0),
+            Some("locks" | "runs") => (direct(), 0, 0),
             Some("work-trees") => (nested(), 0, 0),
             Some("conversations") => (nested(), 3, 1),
+            Some("large") => (direct(), 0, 1),
             _ => (direct(), 3, 2),
         };
         all.extend(entries.into_iter().take_while(|_| !deadline.has_passed()).map(|path| {
@@ -67,7 +69,12 @@ fn prune(deadline: Deadline) {
     all.sort_by_key(|kept| (std::cmp::Reverse(kept.rank), kept.modified));
     for Kept { path, modified, bytes, rank } in all {
         if modified.elapsed().is_ok_and(|age| age > OLDEST) || rank > 0 && total > BYTES_KEPT {
-            remove(&path);
+            // Without its file, a second process could take a lock that is held.
+            let is_lock = path.parent().is_some_and(|dir| dir.ends_with("locks"));
+            let held = is_lock.then(|| lock::acquire(&path, Deadline::after(Duration::ZERO)));
+            if !matches!(held, Some(None)) {
+                remove(&path);
+            }
             total -= bytes;
         }
     }

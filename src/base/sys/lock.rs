@@ -35,6 +35,7 @@ pub fn take(path: &Path, sharing: Sharing, deadline: Deadline) -> Result<Lock, N
     let mut pause = Duration::from_millis(1);
     loop {
         match if sharing == Sharing::Alone { file.try_lock() } else { file.try_lock_shared() } {
+            Ok(()) if is_removed(&file) => return take(path, sharing, deadline),
             Ok(()) => return Ok(Lock { _file: Some(file) }),
             Err(TryLockError::Error(error)) => return Err(NoLock::Unavailable(error)),
             Err(TryLockError::WouldBlock) if deadline.has_passed() => return Err(NoLock::Busy),
@@ -42,6 +43,14 @@ pub fn take(path: &Path, sharing: Sharing, deadline: Deadline) -> Result<Lock, N
         }
         pause = (pause * 2).min(Duration::from_millis(20));
     }
+}
+
+/// An old lock's file is pruned by someone who holds it, and another may have been waiting for it.
+fn is_removed(file: &File) -> bool {
+    #[cfg(unix)]
+    return file.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) == 0);
+    #[cfg(not(unix))]
+    return file.metadata().is_err();
 }
 
 /// Waits for a lock that only saves effort, so the work goes on where none can be made. Returns

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::base::model::{Deadline, Moment};
-use crate::base::state;
+use crate::base::state::Large;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::{self, path_bytes, path_from_bytes};
 use crate::base::sys::git::{self, Git, WorkTree};
 
@@ -32,13 +33,13 @@ pub fn note(root: &Path, mut written: BTreeSet<PathBuf>, deadline: Deadline) -> 
     let ignored: BTreeSet<_> =
         found.filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned())).collect();
 
-    let earlier: Noted = state::load(&record(root)).unwrap_or_default();
     let changed = |path: &Path| root.join(path).metadata().ok().as_ref().map(Moment::of_change);
-    let mut noted = earlier.clone();
-    noted.extend(ignored.iter().map(|path| (path.clone(), changed(path))));
-    if noted != earlier {
-        let _ = state::save(&record(root), &noted);
-    }
+    let _ = WorkTreeRecord::update(root, |record| {
+        let mut noted: Noted =
+            record.unseen_changes.as_ref().and_then(Large::get).unwrap_or_default();
+        noted.extend(ignored.iter().map(|path| (path.clone(), changed(path))));
+        record.unseen_changes = Large::keep(&noted).filter(|_| !noted.is_empty());
+    });
     ignored
 }
 
@@ -56,9 +57,5 @@ fn among(top: &Path, paths: &[PathBuf], deadline: Deadline) -> Vec<PathBuf> {
 
 /// Differs after each noted write, so that no verdict from before it holds.
 pub fn version(root: &Path) -> Option<String> {
-    std::fs::read(record(root)).ok().map(|bytes| fs::digest([bytes]))
-}
-
-fn record(root: &Path) -> PathBuf {
-    state::of_work_tree(root).join("ignored")
+    WorkTreeRecord::read(root).unseen_changes.map(|noted| fs::digest([format!("{noted:?}")]))
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::base::state;
+use crate::base::state::work_tree::WorkTreeRecord;
+use crate::base::state::{self, Large};
 use crate::base::sys::{fs, git};
 use crate::project::source;
 
@@ -18,8 +19,9 @@ pub fn keep<'a>(
     files: impl Iterator<Item = (&'a Path, &'a str)>,
     mut is_secret: impl FnMut(&Path) -> bool,
 ) {
-    let (files, record) = (Vec::from_iter(files), state::of_work_tree(root).join("kept-texts"));
-    let listed: BTreeMap<PathBuf, BTreeSet<String>> = state::load(&record).unwrap_or_default();
+    let (files, record) = (Vec::from_iter(files), WorkTreeRecord::read(root));
+    let listed: BTreeMap<PathBuf, BTreeSet<String>> =
+        record.kept_texts.and_then(|it| it.get()).unwrap_or_default();
     let (mut all, mut secret) = (listed.clone(), BTreeSet::new());
     for (path, id) in files.iter().filter(|(path, _)| path.to_str().is_some()) {
         all.entry(path.into()).or_default().insert((*id).to_owned());
@@ -53,7 +55,7 @@ pub fn keep<'a>(
         !ids.is_empty()
     });
     if all != listed {
-        let _ = state::save(&record, &all);
+        let _ = WorkTreeRecord::update(root, |record| record.kept_texts = Large::keep(&all));
     }
     state::prune::after_writing(written);
 }

@@ -71,7 +71,7 @@ impl SecretWatch<'_> {
     }
 
     pub(super) fn note_typed(&self, path: &Path, text: &str) {
-        let _ = fs::write_private(&self.note_of(path, text), b"");
+        self.conversation.first_time(&self.note_of(path, text));
     }
 
     pub fn in_search(&self, path: &Path, glob: Option<&str>) -> Option<Exposure> {
@@ -99,7 +99,7 @@ impl SecretWatch<'_> {
 
     pub(super) fn is_secret(&self, path: &Path) -> bool {
         self.is_named_secret(path)
-            && !content(path).is_some_and(|it| self.note_of(path, &it).exists())
+            && !content(path).is_some_and(|it| self.conversation.has_had(&self.note_of(path, &it)))
     }
 
     fn is_present(&self, path: &Path) -> bool {
@@ -114,10 +114,9 @@ impl SecretWatch<'_> {
         })
     }
 
-    /// The empty file which records that the agent typed this text for this path.
-    fn note_of(&self, path: &Path, text: &str) -> PathBuf {
-        let name = fs::digest([fs::path_bytes(&fs::resolve(path)), text.trim_end().as_bytes()]);
-        self.conversation.dir.join("typed").join(name)
+    /// Stands in the conversation's record for the agent having typed this text for this path.
+    fn note_of(&self, path: &Path, text: &str) -> String {
+        format!("typed {:?} {}", fs::resolve(path), text.trim_end())
     }
 
     /// `None` where the guard is off.

@@ -1,31 +1,31 @@
 //! At Stop: judges every work tree that the conversation changed, decides, and settles the debts.
 
-mod case;
+mod answer;
+mod check_tree;
 mod decide;
-mod judge;
 mod notes;
-mod ruling;
 mod settle;
+mod summary;
 mod waiting;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use answer::{StopAnswer, blocks_so_far, state_of};
 use anyhow::Result;
-use case::Case;
+use check_tree::{CheckedTree, Depth, check_tree};
 use decide::Decision;
-use judge::{Depth, Judged, judge};
-use ruling::{Ruling, blocks_so_far, state_of};
-use waiting::Patience;
+use summary::Summary;
+use waiting::Waiting;
 
-use super::inquiry::Inquiry;
 use super::notify;
+use super::pending::PendingChanges;
 use super::session::Session;
 use crate::base::model::text::one_line;
 use crate::base::model::{Reply, Stop, Verdict};
 use crate::base::state;
 use crate::session::turn::Turn;
-use crate::session::{self, Owed, witness};
+use crate::session::{self, Owed, owed_mark};
 
 /// After this many Stops in a row without a verdict, the person hears of each.
 const SILENT_POSTPONEMENTS: u32 = 2;
@@ -35,35 +35,34 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
     if stop.planning || stop.agents_running && subagent.is_none() {
         return Ok(postpone(session, stop, subagent));
     }
-    let _stopping = subagent.is_none().then(|| waiting::announce_stop(session));
-    let (conversation, patience) = (&session.conversation, Patience::of(session, false));
+    if subagent.is_none() {
+        waiting::announce_stop(session);
+    }
+    let (conversation, waiting) = (&session.conversation, Waiting::of(session, false));
     let blocks = blocks_so_far(session, stop, subagent);
-    let mut trees = own_trees(&patience, subagent)?;
-    let mut case = Case::of(session, &mut trees, &blocks);
+    let mut trees = own_trees(&waiting, subagent)?;
+    let mut summary = Summary::of(session, &mut trees, &blocks);
     let is_unfinished = trees.iter().any(|tree| tree.is_released);
-    if case.faults.is_empty() && !is_unfinished && subagent.is_none() {
-        let mut inherited = inherited_trees(&patience)?;
+    if summary.faults.is_empty() && !is_unfinished && subagent.is_none() {
+        let mut inherited = inherited_trees(&waiting)?;
         for theirs in &mut inherited {
             let own = trees.iter().filter(|own| own.report.root == theirs.report.root);
             theirs.weakened.retain(|it| !own.clone().any(|own| own.weakened.contains(it)));
         }
-        case.for_person.extend(Case::of(session, &mut inherited, &blocks).for_person);
+        summary.for_person.extend(Summary::of(session, &mut inherited, &blocks).for_person);
         // Both conversations may have met the same things.
         let mut told = BTreeSet::new();
-        case.for_person.retain(|note| told.insert(note.clone()));
+        summary.for_person.retain(|note| told.insert(note.clone()));
         trees.extend(inherited);
     }
 
-    let ruling = Ruling::new(session, stop, subagent, &trees, &case, blocks);
-    let mut reply = ruling.reply(case, &patience);
+    let answer = StopAnswer::new(session, stop, subagent, &trees, &summary, blocks);
+    let mut reply = answer.reply(summary, &waiting);
     if subagent.is_some() {
         return Ok(reply);
     }
-    let is_released = ruling.decision == Decision::Release;
-    if conversation.turn().is_released != is_released {
-        conversation.save_turn(&Turn { is_released, ..conversation.turn() });
-    }
-    match ruling.decision {
+    conversation.update_turn(|turn| turn.is_released = answer.decision == Decision::Release);
+    match answer.decision {
         Decision::Block { .. } => settle::keep_owing(trees, true),
         Decision::Release => {
             reply.for_person.extend(notes::still_running(&trees));
@@ -71,7 +70,7 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
             settle::keep_owing(trees, false);
         }
         Decision::Pass | Decision::Excused | Decision::GiveWay(_) => {
-            reply.for_person.extend(notes::as_turn_ends(session, &trees, patience.began.elapsed()));
+            reply.for_person.extend(notes::as_turn_ends(session, &trees, waiting.began.elapsed()));
             reply.for_person.extend(notes::lost_records(session));
             state::prune::now_and_then();
             settle::settle(session, stop, trees);
@@ -82,59 +81,60 @@ pub fn answer(session: &Session, stop: &Stop, subagent: Option<&String>) -> Resu
 
 /// The reason to wake an idle agent with, once the checks that its Stop left running have failed.
 pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
-    let _standing_by = waiting::stand_by(session)?;
-    let (conversation, patience) = (&session.conversation, Patience::of(session, true));
+    waiting::stand_by(session)?;
+    let (conversation, waiting) = (&session.conversation, Waiting::of(session, true));
     let tell = |error: &anyhow::Error| {
         let cause = one_line(&format!("{error:#}"));
         notify::tell(session, &format!("The checks did not finish, and stay owed: {cause}"));
     };
-    let mut trees = own_trees(&patience, None).inspect_err(tell).ok()?;
+    let mut trees = own_trees(&waiting, None).inspect_err(tell).ok()?;
     let mut blocks = conversation.blocks(None);
-    let case = Case::of(session, &mut trees, &blocks);
+    let summary = Summary::of(session, &mut trees, &blocks);
     if waiting::is_superseded(session)
-        || case.faults.is_empty() && trees.iter().any(|it| it.is_released)
+        || summary.faults.is_empty() && trees.iter().any(|it| it.is_released)
     {
         return None;
     }
-    if case.faults.is_empty() {
+    if summary.faults.is_empty() {
         // Nobody would hear of a gap now, so one is left for the next Stop to tell.
-        if trees.iter().all(notes::is_plain_pass) && witness::lost(&session.project).is_empty() {
+        if trees.iter().all(notes::is_plain_pass) && owed_mark::lost(&session.project).is_empty() {
             settle::settle(session, stop, trees);
         }
         return None;
     }
     notify::tell(
         session,
-        &format!("The checks ended after the turn, and {}.", case.faults.join("; ")),
+        &format!("The checks ended after the turn, and {}.", summary.faults.join("; ")),
     );
     let tree = Some(state_of(&trees, |tree| &tree.after));
     if std::mem::replace(&mut blocks.woken_for, tree.clone()) == tree {
         return None;
     }
     let Some(Verdict::Block(reason)) =
-        Ruling::new(session, stop, None, &trees, &case, blocks).reply(case, &patience).verdict
+        StopAnswer::new(session, stop, None, &trees, &summary, blocks)
+            .reply(summary, &waiting)
+            .verdict
     else {
         return None;
     };
-    conversation.save_turn(&Turn { is_released: false, ..conversation.turn() });
+    conversation.update_turn(|turn| turn.is_released = false);
     settle::keep_owing(trees, true);
     Some(reason)
 }
 
 /// The answer when the checks themselves broke down. It blocks, within the same limits.
 pub fn unchecked(session: &Session, stop: &Stop, subagent: Option<&String>, cause: &str) -> Reply {
-    let (case, blocks) = (Case::unchecked(cause), blocks_so_far(session, stop, subagent));
-    Ruling::new(session, stop, subagent, &[], &case, blocks)
-        .reply(case, &Patience::of(session, false))
+    let (summary, blocks) = (Summary::unchecked(cause), blocks_so_far(session, stop, subagent));
+    StopAnswer::new(session, stop, subagent, &[], &summary, blocks)
+        .reply(summary, &Waiting::of(session, false))
 }
 
 /// The work may be half done, so there is no verdict yet. The changes stay owed.
 fn postpone(session: &Session, stop: &Stop, subagent: Option<&String>) -> Reply {
     let (conversation, mut reply) = (&session.conversation, Reply::default());
     if subagent.is_none() && has_waiting_changes(session) {
-        let mut turn = conversation.turn();
-        turn.postponements += 1;
-        conversation.save_turn(&turn);
+        conversation.update_turn(|turn| turn.postponements += 1);
+        let turn = conversation.turn();
         let cause = if stop.planning {
             "the agent is in plan mode"
         } else {
@@ -152,15 +152,16 @@ fn has_waiting_changes(session: &Session) -> bool {
     let (conversation, journal) = (&session.conversation, session.conversation.journal());
     // A command such as `git stash` writes nothing of the agent's own, and still changes the tree.
     let has_changed = |tree| {
-        Owed::unpinned(&tree, conversation, None, session.deadline).is_ok_and(|it| !it.is_nothing())
+        Owed::with_present_settings(&tree, conversation, None, session.deadline)
+            .is_ok_and(|it| !it.is_nothing())
     };
     let roots: BTreeSet<_> = journal.iter().flat_map(|step| step.act.roots()).collect();
-    journal.iter().any(|step| step.act.authors())
+    journal.iter().any(|step| step.act.may_write_text())
         || roots.into_iter().filter_map(|root| session.work_tree(root)).any(has_changed)
 }
 
-fn own_trees(patience: &Patience, subagent: Option<&String>) -> Result<Vec<Judged>> {
-    let session = patience.session;
+fn own_trees(waiting: &Waiting, subagent: Option<&String>) -> Result<Vec<CheckedTree>> {
+    let session = waiting.session;
     let (conversation, turn) = (&session.conversation, session.conversation.turn());
     let journal = conversation.journal();
     let steps =
@@ -172,27 +173,32 @@ fn own_trees(patience: &Patience, subagent: Option<&String>) -> Result<Vec<Judge
     }
     let depth = if subagent.is_some() { Depth::Files } else { Depth::Whole };
     let one = |project| {
-        judge(
-            Inquiry::open(project, conversation, subagent, session.deadline)?,
+        check_tree(
+            PendingChanges::open(project, conversation, subagent, session.deadline)?,
             conversation,
             depth,
-            patience,
+            waiting,
         )
     };
     roots.iter().filter_map(|root| session.work_tree(root)).map(one).collect()
 }
 
 /// What other conversations left unjudged here, as after an interruption and `/clear`.
-fn inherited_trees(patience: &Patience) -> Result<Vec<Judged>> {
-    let session = patience.session;
+fn inherited_trees(waiting: &Waiting) -> Result<Vec<CheckedTree>> {
+    let session = waiting.session;
     let (own, mut trees) = (&session.conversation, Vec::new());
     let Turn { began, mut roots, .. } = own.turn();
     roots.insert(session.project.root.clone());
     for root in &roots {
         for other in session::left_by_others(root, own, began) {
             let Some(project) = session.work_tree(root) else { break };
-            let owed = Owed::unpinned(&project, &other, None, session.deadline)?;
-            trees.push(judge(Inquiry::of(project, owed, own), &other, Depth::Inherited, patience)?);
+            let owed = Owed::with_present_settings(&project, &other, None, session.deadline)?;
+            trees.push(check_tree(
+                PendingChanges::of(project, owed, own),
+                &other,
+                Depth::Inherited,
+                waiting,
+            )?);
         }
     }
     Ok(trees)

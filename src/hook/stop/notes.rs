@@ -3,21 +3,21 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::judge::{Depth, Judged};
+use super::check_tree::{CheckedTree, Depth};
 use crate::base::model::text::{in_a_row, one_line};
 use crate::base::model::{Agent, TroubleKind, describe_duration};
-use crate::base::state;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::checks::latest::Latest;
 use crate::checks::{CheckReport, wording};
 use crate::hook::session::Session;
 use crate::project::Project;
 use crate::project::config::{LOCAL_FILE_NAME, Wait};
-use crate::session::witness;
+use crate::session::owed_mark;
 
 /// A Stop that takes this long is worth the advice to wait less.
 const LONG_STOP: Duration = Duration::from_secs(30);
 
-pub fn still_running(trees: &[Judged]) -> Option<String> {
+pub fn still_running(trees: &[CheckedTree]) -> Option<String> {
     let checks = trees.iter().flat_map(|tree| &tree.report.checks).filter(|it| it.is_unfinished());
     let names = in_a_row(checks.map(wording::name));
     Some(format!(
@@ -25,12 +25,12 @@ pub fn still_running(trees: &[Judged]) -> Option<String> {
     ))
 }
 
-pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> Vec<String> {
+pub fn as_turn_ends(session: &Session, trees: &[CheckedTree], elapsed: Duration) -> Vec<String> {
     let void = trees.iter().map(|tree| &tree.report.moved).filter(|moved| !moved.is_empty());
     let mut notes: Vec<_> = void.map(wording::moved).collect();
     notes.dedup();
     for tree in trees.iter().filter(|tree| tree.depth != Depth::Inherited) {
-        let (project, report) = (&tree.inquiry.project, &tree.report);
+        let (project, report) = (&tree.pending.project, &tree.report);
         if let Some(left) = tree.pause {
             let left = describe_duration(Duration::from_secs(left.as_secs().div_ceil(60) * 60));
             notes.push(format!("nothing was checked, since checks are paused for another {left}. `editgate resume` ends the pause."));
@@ -40,7 +40,7 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
         for check in report.checks.iter().filter(|check| check.is_unfinished()) {
             notes.push(format!("{} did not finish, since another check failed first. It runs with the next change.", wording::name(check)));
         }
-        if !tree.inquiry.owed.is_nothing() {
+        if !tree.pending.owed.is_nothing() {
             notes.extend(local_settings(tree));
         }
         let is_judged = |red: &Latest| {
@@ -51,12 +51,12 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
             notes.push(format!("gate {:?} failed when it last ran, and nothing in this turn called for it to run again.", red.name));
         }
         let could_release = session.request.agent == Agent::Claude && session.request.is_attended;
-        let mark = state::of_work_tree(&project.root).join("wait-suggested");
+        let tell =
+            |record: &mut WorkTreeRecord| !std::mem::replace(&mut record.was_told_of_wait, true);
         if elapsed >= LONG_STOP
             && could_release
-            && tree.inquiry.settings.wait == Wait::All
-            && !mark.exists()
-            && state::save(&mark, &true).is_ok()
+            && tree.pending.settings.wait == Wait::All
+            && WorkTreeRecord::update(&project.root, tell).unwrap_or_default()
         {
             notes.push(format!(
                 "this Stop took {}. To get the turn back sooner and have the agent woken on a failure, add wait = \"5s\" under [stop] in formatters.toml, and run `editgate init`.",
@@ -71,18 +71,18 @@ pub fn as_turn_ends(session: &Session, trees: &[Judged], elapsed: Duration) -> V
 /// Each loss is told once.
 pub fn lost_records(session: &Session) -> Vec<String> {
     let tell = |tree: Project| {
-        witness::restore(&tree);
+        owed_mark::restore(&tree);
         format!(
             "editgate: its records were deleted or damaged while changes in {} were waiting for their checks, so some may have been missed. Run `editgate check --all` there.",
             one_line(&tree.root.to_string_lossy())
         )
     };
-    witness::lost(&session.project).into_iter().map(tell).collect()
+    owed_mark::lost(&session.project).into_iter().map(tell).collect()
 }
 
 /// The settings of the person's own that bear on a verdict.
-fn local_settings(tree: &Judged) -> Vec<String> {
-    let project = &tree.inquiry.project;
+fn local_settings(tree: &CheckedTree) -> Vec<String> {
+    let project = &tree.pending.project;
     let note = |dir: &PathBuf, keys: &[String]| {
         let bears = |key: &&String| {
             !["notify", "context", "guard"].iter().any(|table| key.starts_with(table))
@@ -95,7 +95,7 @@ fn local_settings(tree: &Judged) -> Vec<String> {
 }
 
 /// Whether there is nothing to tell about the checks that ran.
-pub fn is_plain_pass(tree: &Judged) -> bool {
+pub fn is_plain_pass(tree: &CheckedTree) -> bool {
     let is_plain = |check: &CheckReport| !check.is_unfinished() && wording::caveat(check).is_none();
     tree.report.moved.is_empty()
         && tree.report.checks.iter().all(is_plain)

@@ -1,16 +1,12 @@
 //! `[stop] wait`: leaves the checks to the background, and lets the turn end without them where a
 //! second hook stands by to wake the agent.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::base::model::{Deadline, Moment};
-use crate::base::state::lock_path;
-use crate::base::sys::fs::path_bytes;
-use crate::base::sys::lock::{self, Lock, Sharing};
-use crate::checks::background::{Order, Purpose};
-use crate::checks::{self, Check, JudgedTree, Setting};
-use crate::hook::inquiry::Inquiry;
+use crate::checks::run::{Role, Run, State};
+use crate::checks::{self, Check, RunContext, TreeState};
+use crate::hook::pending::PendingChanges;
 use crate::hook::session::Session;
 
 /// The client starts both hooks together, and either may be this much later than the other.
@@ -18,105 +14,103 @@ const HEAD_START: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(20);
 
 /// How long one call for a Stop waits for checks.
-pub struct Patience<'a> {
+pub struct Waiting<'a> {
     pub session: &'a Session<'a>,
     pub began: Moment,
     /// It is the hook that stands by, for a turn that has ended.
-    pub is_waker: bool,
+    pub is_wake_hook: bool,
 }
 
-impl<'a> Patience<'a> {
-    pub fn of(session: &'a Session<'a>, is_waker: bool) -> Self {
-        Self { session, began: Moment::now(), is_waker }
+impl<'a> Waiting<'a> {
+    pub fn of(session: &'a Session<'a>, is_wake_hook: bool) -> Self {
+        Self { session, began: Moment::now(), is_wake_hook }
     }
 
     /// Has the background run the checks, if the turn may end without them. The setting that comes
     /// back starts nothing if they are still running.
     pub fn arrange<'s>(
         &self,
-        inquiry: &Inquiry,
+        pending: &PendingChanges,
         may_release: bool,
-        setting: Setting<'s>,
+        context: RunContext<'s>,
         checks: &[Check],
-        tree: Option<&JudgedTree>,
-    ) -> Setting<'s> {
+        tree: Option<&TreeState>,
+    ) -> RunContext<'s> {
         let session = self.session;
         let is_possible = may_release && tree.is_some() && session.request.is_attended;
-        let Some(wait) = inquiry.settings.wait.limit().filter(|_| is_possible) else {
-            return setting;
+        let Some(wait) = pending.settings.wait.limit().filter(|_| is_possible) else {
+            return context;
         };
-        let hurried = Setting { is_hurried: true, ..setting.clone() };
+        let hurried = RunContext { is_hurried: true, ..context.clone() };
         if checks::is_answered(&hurried, checks, tree) {
             return hurried;
         }
-        let has_waker = || lock::is_held(&lock_of(session, "waker"));
-        if !self.is_waker && !poll(Deadline::after(HEAD_START.min(wait)), has_waker) {
+        let has_wake_hook = || Run::is_under_way(Role::Wake, &session.conversation);
+        if !self.is_wake_hook && !poll(Deadline::after(HEAD_START.min(wait)), has_wake_hook) {
             tracing::debug!(
                 "Stop waits for every check, since no hook stands by to wake the agent"
             );
-            return setting;
+            return context;
         }
-        // An order that is still being carried out is for this tree, or it would have been cancelled.
-        let is_ours = |it: &Order| {
-            it.purpose == Purpose::Finish && it.root == inquiry.project.root && it.is_running()
+        // A run that is still wanted is for this tree, or it would have been called off.
+        let (conversation, root) = (&session.conversation, &pending.project.root);
+        let is_ours = |it: &Run| {
+            it.role == Role::Finish
+                && it.root == *root
+                && it.state() == State::Wanted
+                && it.is_alive()
         };
-        let running = Order::of(&session.conversation).into_iter().find(is_ours);
-        let order = running.or_else(|| {
-            Some(Order::new(Purpose::Finish, &session.conversation, &inquiry.project.root))
-                .filter(Order::place)
-        });
-        let Some(order) = order else { return setting };
-        let is_enough = || match self.is_waker {
+        let running = Run::in_background(conversation).into_iter().find(is_ours);
+        let Some(run) = running.or_else(|| Run::start(Role::Finish, conversation, root)) else {
+            return context;
+        };
+        let is_enough = || match self.is_wake_hook {
             true => is_superseded(session),
-            false => self.began.elapsed() >= wait && has_waker(),
+            false => self.began.elapsed() >= wait && has_wake_hook(),
         };
-        order.wait(is_enough);
-        // The waker leaves it to the next Stop if somebody cancelled the run.
-        let is_left = is_enough() && !order.is_done() || self.is_waker && !order.stands();
+        run.wait(is_enough);
+        let is_left = match run.state() {
+            State::Wanted => is_enough(),
+            State::Done => is_enough() && run.is_alive(),
+            // The wake hook leaves it to the next Stop if somebody called the run off.
+            State::CalledOff | State::Interrupted => self.is_wake_hook,
+        };
         if !is_left {
-            order.cancel();
+            run.ask(State::CalledOff);
         }
-        Setting { may_start: !is_left, ..hurried }
+        RunContext { may_start: !is_left, ..hurried }
     }
 }
 
-/// Held while a Stop is being answered, so that its waker knows to stay.
-pub fn announce_stop(session: &Session) -> Option<Lock> {
-    let is_attended = session.request.is_attended;
-    is_attended.then(|| lock::acquire(&lock_of(session, "stop"), Deadline::after(HEAD_START)))?
+/// So that the wake hook knows to stay while this Stop is being answered.
+pub fn announce_stop(session: &Session) {
+    if session.request.is_attended {
+        Run::begin(Role::Stop, &session.conversation, &session.project.root, HEAD_START);
+    }
 }
 
-/// For the waker: returns once its Stop has released the turn and the checks have ended. `None` if
-/// there is nothing left for it to do.
-pub fn stand_by(session: &Session) -> Option<Lock> {
+/// For the wake hook: returns once its Stop has released the turn and the checks have ended. `None`
+/// if there is nothing left for it to do.
+pub fn stand_by(session: &Session) -> Option<()> {
     let (project, conversation) = (&session.project, &session.conversation);
     project.config_for(&project.root).ok()?.stop.wait.limit()?;
     session.request.is_attended.then_some(())?;
-    let standing_by =
-        lock::take(&lock_of(session, "waker"), Sharing::Alone, Deadline::after(2 * HEAD_START))
-            .ok()?;
-    let is_stopping = || lock::is_held(&lock_of(session, "stop"));
+    Run::begin(Role::Wake, conversation, &project.root, 2 * HEAD_START).then_some(())?;
+    let is_stopping = || Run::is_under_way(Role::Stop, conversation);
     poll(Deadline::after(HEAD_START), || is_stopping() || conversation.turn().is_released);
     poll(session.deadline, || !is_stopping());
 
-    let orders: Vec<_> =
-        Order::of(conversation).into_iter().filter(|it| it.purpose == Purpose::Finish).collect();
-    orders.iter().for_each(|order| order.wait(|| is_superseded(session)));
-    let has_ended =
-        !is_superseded(session) && !orders.is_empty() && orders.iter().all(Order::stands);
-    has_ended.then(|| {
-        orders.iter().for_each(Order::cancel);
-        standing_by
-    })
+    let mut runs = Run::in_background(conversation);
+    runs.retain(|run| run.role == Role::Finish);
+    runs.iter().for_each(|run| run.wait(|| is_superseded(session)));
+    let stands = |run: &Run| matches!(run.state(), State::Wanted | State::Done);
+    let has_ended = !is_superseded(session) && !runs.is_empty() && runs.iter().all(stands);
+    has_ended.then(|| runs.iter().for_each(|run| run.ask(State::CalledOff)))
 }
 
-/// The agent is at work again, and its next Stop has a waker of its own.
+/// The agent is at work again, and its next Stop has a wake hook of its own.
 pub fn is_superseded(session: &Session) -> bool {
     !session.conversation.turn().is_released || session.deadline.has_passed()
-}
-
-fn lock_of(session: &Session, role: &str) -> PathBuf {
-    lock_path([path_bytes(&session.conversation.dir), role.as_bytes()])
 }
 
 fn poll(deadline: Deadline, is_so: impl Fn() -> bool) -> bool {

@@ -9,13 +9,11 @@ fn slow(sandbox: Sandbox, gate: &str, files: &[(&str, &str)]) -> Sandbox {
     let sandbox = committed(sandbox, gate, "", files);
     let check = sandbox.run(&["check"]);
     assert!(check.code == 0 && sandbox.witness_ran(), "{check:?}");
-    let stored = ignore::WalkBuilder::new(&sandbox.state).standard_filters(false).build().flatten();
-    let mut records = stored.filter(|it| it.file_name().to_string_lossy().starts_with("latest-"));
-    let path = records.next().expect("a record of the gate's last run").into_path();
-    let mut record: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-    record["whole_time"]["secs"] = 7200.into();
-    std::fs::write(path, record.to_string()).unwrap();
+    let slower = r#"s/(whole_time\\":\{\\"secs\\":)[0-9]+/\17200/"#;
+    let line = format!(
+        "cd ../state/v1/work-trees/* && sed -E '{slower}' record >new && ! cmp -s new record && mv new record"
+    );
+    assert_eq!(sandbox.shell(&line).code, 0);
     sandbox.prompt();
     sandbox
 }

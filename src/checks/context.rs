@@ -1,7 +1,7 @@
 //! The circumstances in which a plan's checks are judged.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use super::check::Check;
@@ -33,7 +33,7 @@ pub struct Comparison<'a> {
 }
 
 #[derive(Clone)]
-pub struct Setting<'a> {
+pub struct RunContext<'a> {
     /// Where the checks run.
     pub project: &'a Project,
     /// The person's work tree, which differs from `project` if that is a separate checkout.
@@ -45,7 +45,7 @@ pub struct Setting<'a> {
     pub began: Moment,
     /// The last time that something outside the tree may have changed, such as a package or a
     /// service. An older failure has to be seen again.
-    pub last_upset: Moment,
+    pub invalidated_at: Moment,
     /// The gates that failed at the last Stop.
     pub unsettled: BTreeSet<CheckId>,
     pub allows_known: bool,
@@ -55,12 +55,12 @@ pub struct Setting<'a> {
     pub is_hurried: bool,
     /// If false, only stored verdicts are read.
     pub may_start: bool,
-    /// The file whose removal cancels this run, if it is in the background.
-    pub order: Option<PathBuf>,
+    /// Nobody hears this run's answer. A later Stop or command finds it in the store.
+    pub is_in_background: bool,
     pub deadline: Deadline,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> RunContext<'a> {
     pub fn new(project: &'a Project, trigger: Trigger, deadline: Deadline) -> Self {
         Self {
             project,
@@ -69,13 +69,13 @@ impl<'a> Setting<'a> {
             comparison: Comparison::default(),
             use_cache: true,
             began: Moment::now(),
-            last_upset: Moment::now(),
+            invalidated_at: Moment::now(),
             unsettled: BTreeSet::new(),
             allows_known: false,
             is_blocked: false,
             is_hurried: false,
             may_start: true,
-            order: None,
+            is_in_background: false,
             deadline,
         }
     }

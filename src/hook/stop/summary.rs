@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::judge::{Depth, Judged};
+use super::check_tree::{CheckedTree, Depth};
 use crate::base::model::text::{clip, count, head, in_a_row, list, one_line, plain};
 use crate::base::model::{AGENT_TEXT_LIMIT, FileReport, Reply, TroubleKind};
 use crate::base::sys::fs::relative;
@@ -22,7 +22,7 @@ const LEAST_OUTPUT: usize = 600;
 const LIST_BUDGET: usize = 1_200;
 
 #[derive(Default)]
-pub struct Case {
+pub struct Summary {
     /// Why the agent may not finish, in a few words each.
     pub faults: Vec<String>,
     details: Vec<String>,
@@ -34,23 +34,23 @@ pub struct Case {
     pub seen: BTreeSet<String>,
 }
 
-impl Case {
-    pub fn of(session: &Session, trees: &mut [Judged], blocks: &Blocks) -> Self {
+impl Summary {
+    pub fn of(session: &Session, trees: &mut [CheckedTree], blocks: &Blocks) -> Self {
         let failing =
             trees.iter().flat_map(|tree| tree.report.gates()).filter(|gate| gate.blocks());
         let budget = (OUTPUT_BUDGET / failing.count().max(1)).max(LEAST_OUTPUT);
-        let mut case = Self::default();
+        let mut summary = Self::default();
         for tree in trees {
-            let before = (case.faults.len(), case.details.len());
-            case.add_gates(session, tree, budget);
-            case.add_findings(session, tree);
-            case.add_weakened(session, tree, blocks);
-            case.add_troubles(session, tree);
-            if case.faults.len() > before.0 {
-                case.assign_blame(tree, before);
+            let before = (summary.faults.len(), summary.details.len());
+            summary.add_gates(session, tree, budget);
+            summary.add_findings(session, tree);
+            summary.add_weakened(session, tree, blocks);
+            summary.add_troubles(session, tree);
+            if summary.faults.len() > before.0 {
+                summary.assign_blame(tree, before);
             }
         }
-        case
+        summary
     }
 
     pub fn unchecked(cause: &str) -> Self {
@@ -69,7 +69,7 @@ impl Case {
     }
 
     /// `first` is where this tree's faults and details begin.
-    fn assign_blame(&mut self, tree: &Judged, first: (usize, usize)) {
+    fn assign_blame(&mut self, tree: &CheckedTree, first: (usize, usize)) {
         if !tree.holds_agent() {
             self.details.truncate(first.1);
             let faults = self.faults.split_off(first.0).join("; ");
@@ -82,12 +82,12 @@ impl Case {
             return;
         }
         let theirs =
-            tree.inquiry.owed.authored.iter().filter(|it| it.author == Author::AnotherConversation);
+            tree.pending.owed.authored.iter().filter(|it| it.author == Author::AnotherConversation);
         let theirs = in_a_row(theirs.map(|file| file.path.to_string_lossy()));
         let what = match () {
             _ if !tree.report.checks.iter().any(CheckReport::blocks) => return,
             _ if !theirs.is_empty() => format!("has changed {theirs}"),
-            _ if tree.inquiry.owed.may_be_shared(&tree.conversation) => {
+            _ if tree.pending.owed.may_be_shared(&tree.conversation) => {
                 "has been at work".to_owned()
             }
             _ => return,
@@ -113,7 +113,7 @@ impl Case {
         [self.headline()].into_iter().chain(parts).chain(last).collect::<Vec<_>>().join("\n\n")
     }
 
-    fn add_gates(&mut self, session: &Session, tree: &Judged, budget: usize) {
+    fn add_gates(&mut self, session: &Session, tree: &CheckedTree, budget: usize) {
         for gate in tree.report.gates() {
             self.for_person
                 .extend(wording::caveat(gate).map(|caveat| format!("editgate: {caveat}")));
@@ -133,9 +133,9 @@ impl Case {
         }
     }
 
-    fn add_findings(&mut self, session: &Session, tree: &mut Judged) {
+    fn add_findings(&mut self, session: &Session, tree: &mut CheckedTree) {
         let root = &session.project.root;
-        let unsure = tree.inquiry.owed.authored.iter().filter(|file| file.author == Author::Unsure);
+        let unsure = tree.pending.owed.authored.iter().filter(|file| file.author == Author::Unsure);
         let unsure: BTreeSet<_> = unsure.map(|file| tree.report.root.join(&file.path)).collect();
         let is_unsure = |file: &&mut FileReport| unsure.contains(&file.path) && file.text.is_some();
         for file in tree.report.files.iter_mut().filter(is_unsure) {
@@ -188,7 +188,7 @@ impl Case {
         }
     }
 
-    fn add_weakened(&mut self, session: &Session, tree: &Judged, blocks: &Blocks) {
+    fn add_weakened(&mut self, session: &Session, tree: &CheckedTree, blocks: &Blocks) {
         let (mut all, mut since_block) = (Vec::new(), Vec::new());
         let show = |path: &Path, weakened: &Weakened| {
             let path = relative(&tree.report.root.join(path), &session.project.root);
@@ -224,7 +224,7 @@ impl Case {
         }
     }
 
-    fn add_troubles(&mut self, session: &Session, tree: &Judged) {
+    fn add_troubles(&mut self, session: &Session, tree: &CheckedTree) {
         let (serious, mild): (Vec<_>, Vec<_>) =
             tree.report.all_troubles().partition(|trouble| trouble.kind == TroubleKind::Blocking);
         for trouble in serious {
@@ -244,7 +244,7 @@ impl Case {
 
         let unwritten = names(&tree.report.files, &session.project.root, false);
         if !unwritten.is_empty() && session.conversation.first_time(&unwritten) != Some(false) {
-            self.for_person.push(format!("editgate: not formatted, and left alone in case it is not only the agent's work: {unwritten}. `editgate fix` formats it."));
+            self.for_person.push(format!("editgate: not formatted, and left alone in summary it is not only the agent's work: {unwritten}. `editgate fix` formats it."));
         }
     }
 }

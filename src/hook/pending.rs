@@ -7,17 +7,18 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::base::model::{Deadline, Earlier, Moment};
-use crate::checks::{Comparison, JudgedTree, Setting, Subject, Trigger};
+use crate::base::state::work_tree::WorkTreeRecord;
+use crate::checks::{Comparison, RunContext, Subject, TreeState, Trigger};
 use crate::git::tree::Changes;
 use crate::project::Project;
 use crate::project::config::{KnownFailures, StopSettings};
 use crate::project::secrets::unfit_to_store;
 use crate::session::conversation::Conversation;
 use crate::session::turn::Turn;
-use crate::session::{Author, Owed, skipped};
+use crate::session::{Author, Owed};
 use crate::tools::Mode;
 
-pub struct Inquiry {
+pub struct PendingChanges {
     pub project: Project,
     pub owed: Owed,
     pub turn: Turn,
@@ -25,7 +26,7 @@ pub struct Inquiry {
     pub settings: StopSettings,
 }
 
-impl Inquiry {
+impl PendingChanges {
     /// With `subagent`, only that agent's files count.
     pub fn open(
         project: Project,
@@ -43,11 +44,11 @@ impl Inquiry {
         Self { project, owed, turn: conversation.turn(), settings }
     }
 
-    pub fn tree(&self, deadline: Deadline) -> Result<Option<JudgedTree>> {
+    pub fn tree(&self, deadline: Deadline) -> Result<Option<TreeState>> {
         self.owed
             .now
             .clone()
-            .map(|now| JudgedTree::of(&self.project.root, now, deadline))
+            .map(|now| TreeState::of(&self.project.root, now, deadline))
             .transpose()
     }
 
@@ -67,7 +68,7 @@ impl Inquiry {
                     mode_for(&path, file.author)
                 }
                 Author::Unknown
-                    if (owed.is_agents || owed.has_lingering)
+                    if (owed.is_agents || owed.has_running_command)
                         && owed.changed_in_turn(&file.path, true) =>
                 {
                     None
@@ -83,8 +84,11 @@ impl Inquiry {
             origins.insert(path, &file.origin);
         }
         let mut changed = owed.changed.clone();
-        if let Some((start, now)) =
-            skipped::since(root).zip(owed.now.as_ref()).filter(|_| owed.is_agents)
+        if let Some((start, now)) = WorkTreeRecord::read(root)
+            .skipped_since
+            .and_then(|it| it.get())
+            .zip(owed.now.as_ref())
+            .filter(|_| owed.is_agents)
         {
             let since = Changes::between(root, start, now, deadline).ok();
             changed = changed.zip(since).map(|(own, since)| &own | &since.with_nested(now));
@@ -102,19 +106,19 @@ impl Inquiry {
         }
     }
 
-    pub fn setting(&self, trigger: Trigger, deadline: Deadline) -> Setting<'_> {
+    pub fn setting(&self, trigger: Trigger, deadline: Deadline) -> RunContext<'_> {
         let owed = &self.owed;
-        Setting {
+        RunContext {
             comparison: Comparison {
                 starts: owed.starts(),
                 arrival: owed.since_arrival(),
                 is_recorded: owed.changed.is_some(),
                 changes: Some(&owed.changes),
             },
-            last_upset: owed.last_act.max(self.turn.began).unwrap_or_else(Moment::now),
+            invalidated_at: owed.last_act.max(self.turn.began).unwrap_or_else(Moment::now),
             unsettled: owed.debt.unsettled.clone(),
             allows_known: self.settings.known_failures == KnownFailures::Allow,
-            ..Setting::new(&self.project, trigger, deadline)
+            ..RunContext::new(&self.project, trigger, deadline)
         }
     }
 }

@@ -6,16 +6,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::waiting::Patience;
+use super::waiting::Waiting;
 use crate::base::model::{Deadline, Moment, Trouble};
-use crate::checks::{self, Check, JudgedTree, Report, Setting, Trigger};
+use crate::base::state::work_tree::WorkTreeRecord;
+use crate::checks::{self, Check, Report, RunContext, TreeState, Trigger};
 use crate::git::tree::{Changes, Snapshot};
 use crate::guard::weakening::{self, Weakened};
-use crate::hook::inquiry::Inquiry;
+use crate::hook::pending::PendingChanges;
 use crate::project::config::{Occasion, Weakening};
+use crate::session::Author;
 use crate::session::conversation::Conversation;
 use crate::session::edited::{Edited, Origin};
-use crate::session::{Author, pause};
 use crate::tools::{self, FileJob, Mode};
 
 /// What is asked of one work tree.
@@ -28,8 +29,8 @@ pub enum Depth {
     Inherited,
 }
 
-pub struct Judged {
-    pub inquiry: Inquiry,
+pub struct CheckedTree {
+    pub pending: PendingChanges,
     pub conversation: Conversation,
     pub depth: Depth,
     pub report: Report,
@@ -45,23 +46,23 @@ pub struct Judged {
     pub is_released: bool,
 }
 
-impl Judged {
+impl CheckedTree {
     /// Whether a failure keeps this Stop's agent at work, rather than only being told.
     pub fn holds_agent(&self) -> bool {
-        self.depth != Depth::Inherited && self.inquiry.owed.is_agents
+        self.depth != Depth::Inherited && self.pending.owed.is_agents
     }
 }
 
-pub fn judge(
-    inquiry: Inquiry,
+pub fn check_tree(
+    pending: PendingChanges,
     conversation: &Conversation,
     depth: Depth,
-    patience: &Patience,
-) -> Result<Judged> {
-    let mut judged = Judged {
-        report: Report::of(&inquiry.project, Vec::new()),
-        after: inquiry.owed.now.clone(),
-        inquiry,
+    waiting: &Waiting,
+) -> Result<CheckedTree> {
+    let mut checked = CheckedTree {
+        report: Report::of(&pending.project, Vec::new()),
+        after: pending.owed.now.clone(),
+        pending,
         conversation: conversation.clone(),
         depth,
         weakened: Vec::new(),
@@ -70,23 +71,23 @@ pub fn judge(
         has_skipped_gates: false,
         is_released: false,
     };
-    let Inquiry { project, owed, .. } = &judged.inquiry;
-    judged.report.troubles.clone_from(&owed.troubles);
+    let PendingChanges { project, owed, .. } = &checked.pending;
+    checked.report.troubles.clone_from(&owed.troubles);
     if owed.is_nothing() {
         tracing::debug!("nothing runs in {}: nothing has changed", project.root.display());
-        return Ok(judged);
+        return Ok(checked);
     }
-    judged.pause = pause::remaining(&project.root);
-    if judged.pause.is_none() {
-        check(&mut judged, patience)?;
+    checked.pause = WorkTreeRecord::read(&project.root).pause();
+    if checked.pause.is_none() {
+        check(&mut checked, waiting)?;
     }
-    Ok(judged)
+    Ok(checked)
 }
 
-fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
-    let Judged { inquiry, conversation, depth, report, .. } = judged;
-    let (project, owed) = (&inquiry.project, &inquiry.owed);
-    let deadline = patience.session.deadline.within(inquiry.settings.timeout.0);
+fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
+    let CheckedTree { pending, conversation, depth, report, .. } = checked;
+    let (project, owed) = (&pending.project, &pending.owed);
+    let deadline = waiting.session.deadline.within(pending.settings.timeout.0);
     let mode_for = |_: &Path, author| {
         Some(if author == Author::Agent && *depth != Depth::Inherited {
             Mode::Fix
@@ -94,9 +95,9 @@ fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
             Mode::Check
         })
     };
-    let mut subject = inquiry.subject(mode_for, deadline);
+    let mut subject = pending.subject(mode_for, deadline);
     subject.with_gates &= *depth != Depth::Files;
-    let mut tree = if *depth == Depth::Files { None } else { inquiry.tree(deadline)? };
+    let mut tree = if *depth == Depth::Files { None } else { pending.tree(deadline)? };
     let mut plan =
         checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
     plan.checks.retain(|_| *depth != Depth::Files);
@@ -106,11 +107,11 @@ fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
         tools::judge_files(&plan.files, deadline.within(deadline.remaining() / 2), || {});
     if report.has_written() {
         note_rewrites(conversation, report, &plan.files);
-        tree = tree.and_then(|_| JudgedTree::take(project, deadline).ok());
+        tree = tree.and_then(|_| TreeState::take(project, deadline).ok());
     }
     if project.config_for(&project.root).is_ok_and(|it| it.guard.weakening != Weakening::Off) {
-        judged.weakened = weakened(inquiry);
-        judged.eased = eased(inquiry, deadline).unwrap_or_default();
+        checked.weakened = weakened(pending);
+        checked.eased = eased(pending, deadline).unwrap_or_default();
     }
 
     // A check that builds may prove a finding wrong, and one in a file that may not be the agent's
@@ -118,20 +119,20 @@ fn check(judged: &mut Judged, patience: &Patience) -> Result<()> {
     let mut files = plan.files.iter().zip(&report.files);
     let is_blocked = !plan.checks.iter().any(Check::builds)
         && files.any(|(job, file)| job.mode == Mode::Fix && !file.findings.is_empty());
-    let setting =
-        Setting { began: patience.began, is_blocked, ..inquiry.setting(Trigger::Stop, deadline) };
-    let setting = patience.arrange(
-        inquiry,
+    let context =
+        RunContext { began: waiting.began, is_blocked, ..pending.setting(Trigger::Stop, deadline) };
+    let context = waiting.arrange(
+        pending,
         *depth == Depth::Whole && owed.is_agents,
-        setting,
+        context,
         &plan.checks,
         tree.as_ref(),
     );
-    checks::judge(&setting, &plan.checks, &mut tree, report);
+    checks::run_checks(&context, &plan.checks, &mut tree, report);
     checks::drop_stale_findings(project, &plan, report, deadline);
-    judged.is_released = !setting.may_start && report.checks.iter().any(|it| it.is_unfinished());
-    judged.has_skipped_gates = inquiry.turn.skips_gates && *depth != Depth::Files;
-    judged.after = tree.map(|tree| tree.snapshot).or(judged.after.take());
+    checked.is_released = !context.may_start && report.checks.iter().any(|it| it.is_unfinished());
+    checked.has_skipped_gates = pending.turn.skips_gates && *depth != Depth::Files;
+    checked.after = tree.map(|tree| tree.snapshot).or(checked.after.take());
 
     report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));
     let as_advice = |warning: Trouble| Trouble::advice(warning.topic, warning.message);
@@ -160,8 +161,8 @@ fn note_rewrites(conversation: &Conversation, report: &Report, jobs: &[FileJob])
     }
 }
 
-fn weakened(inquiry: &Inquiry) -> Vec<(PathBuf, Weakened)> {
-    let owed = &inquiry.owed;
+fn weakened(pending: &PendingChanges) -> Vec<(PathBuf, Weakened)> {
+    let owed = &pending.owed;
     let listed = owed.authored.iter().filter(|file| match file.author {
         Author::AnotherConversation | Author::Git => false,
         Author::Unknown => owed.changed_in_turn(&file.path, owed.debt.blocked.is_some()),
@@ -172,13 +173,13 @@ fn weakened(inquiry: &Inquiry) -> Vec<(PathBuf, Weakened)> {
         Origin::Snapshot(path) => owed.changes.text_before(path),
         origin => owed.earlier(origin).text().map(str::to_owned),
     };
-    weakening::in_files(&inquiry.project.root, origins.keys().copied().collect(), before)
+    weakening::in_files(&pending.project.root, origins.keys().copied().collect(), before)
 }
 
-fn eased(inquiry: &Inquiry, deadline: Deadline) -> Option<Vec<(PathBuf, Weakened)>> {
-    let (root, (at_block, failed)) = (&inquiry.project.root, inquiry.owed.debt.blocked.as_ref()?);
+fn eased(pending: &PendingChanges, deadline: Deadline) -> Option<Vec<(PathBuf, Weakened)>> {
+    let (root, (at_block, failed)) = (&pending.project.root, pending.owed.debt.blocked.as_ref()?);
     let since =
-        Changes::between(root, at_block.clone(), inquiry.owed.now.as_ref()?, deadline).ok()?;
+        Changes::between(root, at_block.clone(), pending.owed.now.as_ref()?, deadline).ok()?;
     let paths = since.paths.iter().map(PathBuf::as_path).collect();
     Some(weakening::in_failing_tests(root, paths, failed.as_ref()?, |path| since.text_before(path)))
 }

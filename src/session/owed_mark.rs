@@ -1,12 +1,12 @@
 //! Tells a work tree whose records were lost from one in which nothing is owed.
 //!
-//! While a debt is open, an empty file in the git folder says so. If that file is there and its
-//! counterpart in the state folder is not, the records are gone.
+//! While a debt is open, an empty file in the git folder says so. If that file is there and the
+//! work tree's record is not the one from then, the records are gone.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::base::state;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::git;
 use crate::project::Project;
 
@@ -35,7 +35,7 @@ pub fn lost(project: &Project) -> Vec<Project> {
 /// The person has been told of the loss, so the records count as whole again. False if nothing can
 /// be stored.
 pub fn restore(project: &Project) -> bool {
-    state::save(&counterpart(project), &"The records of this work tree are whole.").is_ok()
+    WorkTreeRecord::update(&project.root, |record| record.is_whole = true).is_ok()
 }
 
 /// No debt is left open.
@@ -50,13 +50,9 @@ pub fn remove_mark(project: &Project) {
 }
 
 fn is_whole(project: &Project) -> bool {
-    state::load::<String>(&counterpart(project)).is_some()
+    WorkTreeRecord::read(&project.root).is_whole
 }
 
 fn mark(project: &Project) -> Option<PathBuf> {
     project.git.as_ref().map(|git| git.own_dir.join("editgate-owed"))
-}
-
-fn counterpart(project: &Project) -> PathBuf {
-    state::of_work_tree(&project.root).join("whole")
 }

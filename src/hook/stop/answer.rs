@@ -1,9 +1,9 @@
 //! Gathers the facts for a decision, counts the block, and puts the result into words.
 
-use super::case::Case;
+use super::check_tree::{CheckedTree, Depth};
 use super::decide::{Decision, Exhausted, StopFacts, decide};
-use super::judge::{Depth, Judged};
-use super::waiting::Patience;
+use super::summary::Summary;
+use super::waiting::Waiting;
 use crate::base::model::text::count;
 use crate::base::model::{Reply, Stop, Verdict};
 use crate::base::state::log;
@@ -25,13 +25,16 @@ pub fn blocks_so_far(session: &Session, stop: &Stop, subagent: Option<&String>) 
 }
 
 /// Stands for the content of all the conversation's work trees.
-pub fn state_of(trees: &[Judged], snapshot: impl Fn(&Judged) -> &Option<Snapshot>) -> String {
+pub fn state_of(
+    trees: &[CheckedTree],
+    snapshot: impl Fn(&CheckedTree) -> &Option<Snapshot>,
+) -> String {
     let own = trees.iter().filter(|tree| tree.depth != Depth::Inherited);
     digest(own.map(|tree| format!("{:?}", snapshot(tree))))
 }
 
 /// A decision, with its block counted.
-pub struct Ruling<'a> {
+pub struct StopAnswer<'a> {
     session: &'a Session<'a>,
     pub decision: Decision,
     settings: StopSettings,
@@ -40,56 +43,56 @@ pub struct Ruling<'a> {
     uncounted: Option<std::io::Error>,
 }
 
-impl<'a> Ruling<'a> {
+impl<'a> StopAnswer<'a> {
     pub fn new(
         session: &'a Session<'a>,
         stop: &Stop,
         subagent: Option<&String>,
-        trees: &[Judged],
-        case: &Case,
+        trees: &[CheckedTree],
+        summary: &Summary,
         blocks: Blocks,
     ) -> Self {
         let Session { conversation, project, .. } = session;
         let at_home = trees.iter().find(|tree| tree.report.root == project.root).or(trees.first());
         let as_written =
             || project.config_for(&project.root).map(|it| it.stop.clone()).unwrap_or_default();
-        let settings = at_home.map_or_else(as_written, |tree| tree.inquiry.settings.clone());
+        let settings = at_home.map_or_else(as_written, |tree| tree.pending.settings.clone());
         let facts = StopFacts {
-            has_faults: !case.faults.is_empty(),
+            has_faults: !summary.faults.is_empty(),
             is_unfinished: trees.iter().any(|tree| tree.is_released),
             is_excused: conversation.turn().excuse.is_some_and(|excuse| excuse.is_granted),
-            tree_before: state_of(trees, |tree| &tree.inquiry.owed.now),
+            tree_before: state_of(trees, |tree| &tree.pending.owed.now),
             tree_after: state_of(trees, |tree| &tree.after),
             calls: conversation.journal().len(),
             cap: stop.block_cap,
         };
         let (mut decision, mut blocks) = decide(&facts, blocks, &settings);
+        let save = |blocks| conversation.update(|record| *record.blocks_of(subagent) = blocks);
         let mut uncounted = None;
         if let Decision::Block { .. } = decision {
-            blocks.headline = case.headline();
-            blocks.seen.extend(case.seen.iter().cloned());
-            uncounted =
-                conversation.save_blocks(subagent, &blocks).err().filter(|_| stop.follows_block);
+            blocks.headline = summary.headline();
+            blocks.seen.extend(summary.seen.iter().cloned());
+            uncounted = save(blocks.clone()).err().filter(|_| stop.follows_block);
             if uncounted.is_some() {
                 decision = Decision::GiveWay(Exhausted::Blocks(blocks.count));
             }
         } else if !std::mem::take(&mut blocks.headline).is_empty() {
-            let _ = conversation.save_blocks(subagent, &blocks);
+            let _ = save(blocks);
         }
         Self { session, decision, settings, is_for_subagent: subagent.is_some(), uncounted }
     }
 
     /// Puts the decision into words, and into the log.
-    pub fn reply(&self, case: Case, patience: &Patience) -> Reply {
-        let (session, faults) = (self.session, case.faults.join("; "));
-        let mut reply = Reply { for_person: case.for_person.clone(), ..Reply::default() };
+    pub fn reply(&self, summary: Summary, waiting: &Waiting) -> Reply {
+        let (session, faults) = (self.session, summary.faults.join("; "));
+        let mut reply = Reply { for_person: summary.for_person.clone(), ..Reply::default() };
         let outcome = match self.decision {
             Decision::Pass => "pass",
             Decision::Release => "released",
             Decision::Block { is_clients_last } => {
                 let offer =
                     excuse::offer(session, self.settings.excuses).filter(|_| !self.is_for_subagent);
-                reply.verdict = Some(Verdict::Block(case.reason(offer)));
+                reply.verdict = Some(Verdict::Block(summary.reason(offer)));
                 if is_clients_last {
                     reply.for_person.push(format!("editgate: this is the last block that the client honours, so the turn may end although {faults}."));
                 }
@@ -100,7 +103,7 @@ impl<'a> Ruling<'a> {
                     session.conversation.turn().excuse.map(|it| it.reason).unwrap_or_default();
                 reply.for_person.push(format!(
                     "editgate: the agent was excused, and {faults}{}. Its reason: {reason}",
-                    case.failing_tests()
+                    summary.failing_tests()
                 ));
                 "excused"
             }
@@ -124,14 +127,14 @@ impl<'a> Ruling<'a> {
                 "gave-way"
             }
         };
-        reply.for_person.extend(case.rewrites().filter(|_| reply.verdict.is_none()));
+        reply.for_person.extend(summary.rewrites().filter(|_| reply.verdict.is_none()));
         log::record(&log::Entry {
             kind: log::Kind::Stop,
             root: &session.project.root,
             name: &format!("{:?}", session.request.agent).to_lowercase(),
             subject: &faults,
             outcome,
-            elapsed: Some(patience.began.elapsed()),
+            elapsed: Some(waiting.began.elapsed()),
         });
         reply
     }

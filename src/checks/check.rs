@@ -1,19 +1,29 @@
 //! A gate or a project checker, as the store and the scheduler see it.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::due;
 use super::project_runs::ProjectRun;
 use crate::base::model::{CheckId, Moment};
+use crate::base::shell::{self, listed};
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::{digest, relative};
+use crate::git::tree::{Files, Fingerprint, Snapshot};
 use crate::project::catalog;
 use crate::project::config::Gate;
+use crate::project::environment::{Environment, Installation};
+use crate::project::tasks;
 
 #[derive(Clone, Debug)]
 pub struct Check {
     pub id: CheckId,
-    /// What its verdict depends on, besides the files of the tree.
+    /// Stands for what it is given: the gates that it comes after, or a checker's files.
     pub inputs: String,
+    /// It and those gates, if each of them has `files`. Its verdict then depends on no other file.
+    limited_by: Option<Vec<Gate>>,
+    /// Read once, just before it is first needed.
+    packages: OnceLock<Packages>,
     pub name: String,
     pub dir: PathBuf,
     /// The earlier checks of the plan that must pass first, by index.
@@ -27,13 +37,27 @@ pub enum Work {
     Checker(ProjectRun),
 }
 
+/// What a check runs with, besides the files of the tree.
+#[derive(Clone, Debug)]
+pub struct Packages {
+    pub digest: String,
+    /// When they last changed, as far as is known.
+    pub changed: Option<Moment>,
+    /// Why they would load another work tree's code.
+    pub leak: Option<String>,
+}
+
 impl Check {
     /// `planned` holds the gates that it waits for.
     pub fn of_gate(gate: &Gate, root: &Path, planned: &[Self]) -> Self {
         let is_awaited = |check: &Self| check.gate().is_some_and(|it| due::waits_for(gate, it));
         let needs: Vec<_> = (0..planned.len()).filter(|at| is_awaited(&planned[*at])).collect();
         let awaited = needs.iter().flat_map(|at| [&planned[*at].id.0, &planned[*at].inputs]);
+        let own = gate.files.as_ref().map(|_| vec![gate.clone()]);
+        let limits = needs.iter().map(|at| planned[*at].limited_by.clone()).chain([own]);
         Self {
+            limited_by: limits.collect::<Option<Vec<_>>>().map(|gates| gates.concat()),
+            packages: OnceLock::new(),
             id: Self::id_of(gate, root),
             inputs: digest(awaited),
             name: gate.name.clone(),
@@ -50,13 +74,74 @@ impl Check {
     pub fn of_checker(run: ProjectRun, root: &Path) -> Self {
         let tool = &run.tool;
         let files = run.files.iter().filter(|_| takes_files(&run));
-        // A checker that was upgraded may find other things in the same tree.
-        let installed = tool.program.as_ref().and_then(|program| program.metadata().ok());
-        let version = format!("{:?}", installed.as_ref().map(Moment::of_change));
-        let inputs = digest(files.map(|file| relative(file, root)).chain([version]));
+        let inputs = digest(files.map(|file| relative(file, root)));
         let id = digest([&tool.name, &relative(&tool.dir, root), &format!("{:?}", tool.spec)]);
         let (name, dir) = (tool.name.clone(), tool.dir.clone());
-        Self { id: CheckId(id), inputs, name, dir, needs: Vec::new(), work: Work::Checker(run) }
+        let (needs, limited_by, packages) = Default::default();
+        Self {
+            id: CheckId(id),
+            inputs,
+            limited_by,
+            packages,
+            name,
+            dir,
+            needs,
+            work: Work::Checker(run),
+        }
+    }
+
+    /// Stands for the files that its verdict depends on, in a tree at `root`.
+    pub fn fingerprint(
+        &self,
+        root: &Path,
+        snapshot: &Snapshot,
+        files: &Files,
+    ) -> Option<Fingerprint> {
+        let gates = self.limited_by.as_ref()?;
+        Some(snapshot.fingerprint_of_part(files, |path, is_ignored| {
+            let path = [root.join(path)];
+            // `files` seldom lists what is generated.
+            let is_beside = |gate: &Gate| {
+                is_ignored && (path[0].starts_with(&gate.dir) || gate.dir.starts_with(&path[0]))
+            };
+            gates.iter().any(|gate| is_beside(gate) || due::input_among(gate, &path).is_some())
+        }))
+    }
+
+    /// Those of the person's work tree `home`, which a separate checkout at `root` has copies of.
+    pub fn packages(&self, home: &Path, root: &Path) -> &Packages {
+        self.packages.get_or_init(|| {
+            let dir = home.join(self.dir.strip_prefix(root).unwrap_or(&self.dir));
+            let words: Vec<Vec<String>> = match &self.work {
+                Work::Gate(gate) => {
+                    let steps = tasks::steps_of_line(&gate.run, &[], &dir, home);
+                    steps
+                        .into_iter()
+                        .map(|step| step.words)
+                        .chain(shell::commands(&gate.run))
+                        .collect()
+                }
+                Work::Checker(run) => vec![run.tool.spec.command.0.clone()],
+            };
+            let programs: Vec<_> =
+                words.iter().flat_map(|it| shell::launched(it)).map(|it| it.program).collect();
+            let environment = Environment::at(home, &dir);
+            let is_node = |name: &String| {
+                listed("node npm npx pnpm yarn bun", name)
+                    || environment
+                        .find(name)
+                        .is_some_and(|it| it.iter().any(|part| part == "node_modules"))
+            };
+            let uses_node = programs.iter().any(is_node);
+            let names = programs.iter().map(String::as_str).chain(uses_node.then_some("node"));
+            let Installation { digest: installed, changed } = environment.installation(home, names);
+            let leak = environment.leak().map(str::to_owned);
+            let leak = leak.or_else(|| uses_node.then(|| environment.foreign_packages(home))?);
+            // An install may also be into a place that is not known, such as the system's Python.
+            let last_install = WorkTreeRecord::read(home).last_install;
+            let digest = digest([format!("{installed} {last_install:?} {leak:?}")]);
+            Packages { digest, changed: changed.or(last_install), leak }
+        })
     }
 
     /// Whether its verdict depends on the tree alone, as a checker's always does.

@@ -1,8 +1,10 @@
 //! Runs a checker that needs the whole project, and reads all that it finds.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::check::takes_files;
+use super::context::RunContext;
 use super::outcome::Outcome;
 use super::project_runs::ProjectRun;
 use crate::base::model::{Deadline, Finding, Trouble};
@@ -15,8 +17,15 @@ use crate::tools::{self, Tool, command};
 /// More would not fit on every system's command line.
 const FILES_IN_A_COMMAND: usize = 200;
 
-pub fn run(run: &ProjectRun, deadline: Deadline) -> Outcome {
-    findings(run, deadline).map_or_else(Outcome::Broken, Outcome::Found)
+pub fn run(run: &ProjectRun, context: &RunContext, deadline: Deadline) -> Outcome {
+    let mut found = match findings(run, deadline) {
+        Ok(found) => found,
+        Err(trouble) => return Outcome::Broken(trouble),
+    };
+    // They are stored, and a message may quote a secret file.
+    let mask = LazyCell::new(|| context.mask(&context.project.root));
+    found.iter_mut().for_each(|it| it.message = mask.apply(&it.message).into_owned());
+    Outcome::Found(found)
 }
 
 fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Trouble> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use super::check::Check;
+use super::check::{Check, Packages};
 use crate::base::model::{CheckId, Deadline, Moment};
 use crate::git::tree::Changes;
 use crate::project::Project;
@@ -26,8 +26,9 @@ pub struct Comparison<'a> {
     pub starts: Vec<&'a Changes>,
     /// A finding is also old if a pull or a switch brought it.
     pub arrival: Option<&'a Changes>,
-    /// The starts were recorded before an agent began, so a test that fails there is a known one.
-    pub is_recorded: bool,
+    /// When the first start was recorded, if that was before an agent began. A test that fails there
+    /// is then a known one.
+    pub recorded_at: Option<Moment>,
     /// What is being judged. If that removes tests, finding none is no excuse.
     pub changes: Option<&'a Changes>,
 }
@@ -43,8 +44,8 @@ pub struct RunContext<'a> {
     pub use_cache: bool,
     /// A run that ended after this was waited for, and counts like one's own.
     pub began: Moment,
-    /// The last time that something outside the tree may have changed, such as a package or a
-    /// service. An older failure has to be seen again.
+    /// The last time that something may have changed which no verdict is keyed by, such as a service.
+    /// An older failure has to be seen again, and a pass after it is no sign of a flaky test.
     pub invalidated_at: Moment,
     /// The gates that failed at the last Stop.
     pub unsettled: BTreeSet<CheckId>,
@@ -78,6 +79,10 @@ impl<'a> RunContext<'a> {
             is_in_background: false,
             deadline,
         }
+    }
+
+    pub(super) fn packages<'c>(&self, check: &'c Check) -> &'c Packages {
+        check.packages(&self.home.root, &self.project.root)
     }
 
     pub(super) fn is_in_work_tree(&self) -> bool {

@@ -9,16 +9,19 @@ use std::time::Duration;
 
 use super::check::Check;
 use super::context::RunContext;
+use super::due;
 use super::gate_shell::GateShell;
 use super::outcome::{Failure, Outcome};
 use super::project_runs::ProjectRun;
 use super::store::{Slot, StoredVerdict};
 use super::{checker, latest};
-use crate::base::model::text::{count, list};
 use crate::base::model::{Deadline, Earlier, Finding, Moment, Trouble, lines};
+use crate::base::shell::listed;
 use crate::base::sys::lock;
 use crate::git::checkout::{Checkout, Purpose};
 use crate::git::tree::Changes;
+use crate::git::tree::ignored;
+use crate::project::catalog::ecosystems;
 use crate::project::config::Gate;
 use crate::project::source;
 use crate::tools::findings;
@@ -40,16 +43,23 @@ pub fn of_gate(
     failure: &Failure,
     elapsed: Duration,
 ) -> Option<OldFailure> {
-    let starts = if context.comparison.is_recorded { &context.comparison.starts[..] } else { &[] };
+    let starts =
+        if context.comparison.recorded_at.is_some() { &context.comparison.starts[..] } else { &[] };
     let mut old = OldFailure { tests: failure.results.failed.clone(), has_failed: true };
     for slot in starts.iter().map(|start| Some((*start, slot_before(context, &checks[at], start)?)))
     {
         let Some((start, slot)) = slot else { return Some(NONE) };
         let whole = |it: &StoredVerdict| it.outcome.failure().is_none_or(|it| it.part.is_none());
-        match slot.get(None).filter(whole).map(|verdict| verdict.outcome) {
+        let has_same_packages = has_same_packages(context, &checks[at], start);
+        // If none of the gate's `files` changed, what is stored there may be this very failure.
+        let stored = stored_before(context, &checks[at], &slot, has_same_packages);
+        let is_earlier = |it: &StoredVerdict| {
+            Some(it.began) < context.comparison.recorded_at || is_changed(&checks[at], start)
+        };
+        match stored.filter(whole).filter(is_earlier).map(|verdict| verdict.outcome) {
             Some(Outcome::Passed { .. }) => return Some(NONE),
             Some(Outcome::Failed(before)) => old.tests = &old.tests & &before.results.failed,
-            _ if old.tests.is_empty() => return Some(NONE),
+            _ if old.tests.is_empty() || !has_same_packages => return Some(NONE),
             _ if !context.allows_known && !is_isolated(checks, at) => return Some(NONE),
             _ => {
                 let limit = TIME_FOR_A_TRIAL + 2 * elapsed;
@@ -83,6 +93,46 @@ pub fn of_gate(
 }
 
 const NONE: OldFailure = OldFailure { tests: BTreeSet::new(), has_failed: false };
+
+fn is_changed(check: &Check, start: &Changes) -> bool {
+    let changed: Vec<_> = start.paths.iter().map(|path| start.root.join(path)).collect();
+    check
+        .gate()
+        .is_some_and(|gate| gate.files.is_none() || due::input_among(gate, &changed).is_some())
+}
+
+/// Whether the earlier tree had the packages that are installed now, so that it can be tried with them.
+fn has_same_packages(context: &RunContext, check: &Check, start: &Changes) -> bool {
+    let Some(changed) = context.packages(check).changed else { return true };
+    if let Some(recorded) = context.comparison.recorded_at {
+        return changed < recorded;
+    }
+    // A commit has no time at which it was the work tree. cargo and Go fetch what each tree asks for.
+    let is_lockfile = |path: &&PathBuf| {
+        ecosystems::is_lockfile(path) && !path.ends_with("Cargo.lock") && !path.ends_with("go.sum")
+    };
+    let has_lockfile =
+        start.base_files().is_some_and(|files| files.keys().any(|it| is_lockfile(&it)));
+    let names_packages = |path: &&PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with("requirements")
+            || !has_lockfile && listed("package.json pyproject.toml", &name)
+    };
+    !start.paths.iter().any(|path| is_lockfile(&path) || names_packages(&path))
+}
+
+/// The verdict that the earlier tree had with its own packages.
+fn stored_before(
+    context: &RunContext,
+    check: &Check,
+    slot: &Slot,
+    has_same_packages: bool,
+) -> Option<StoredVerdict> {
+    match has_same_packages {
+        true => slot.get(None),
+        false => slot.get_from_before(&context.home.root, context.packages(check).changed?),
+    }
+}
 
 /// The gate, and all that must run before it.
 fn is_isolated(checks: &[Check], at: usize) -> bool {
@@ -124,14 +174,14 @@ fn run_gate(
     shell.run(line, deadline.remaining()).outcome
 }
 
-/// The findings that the changes brought, and a gap if some could not be told apart. `None` if that
-/// needs a run, and the setting allows none.
+/// The findings that the changes brought, with a note if some only count because that is not known.
+/// `None` if that needs a run, and the setting allows none.
 pub fn new_findings(
     context: &RunContext,
     check: &Check,
     run: &ProjectRun,
     found: &[Finding],
-) -> Option<(Vec<Finding>, Option<Trouble>)> {
+) -> Option<(Vec<Finding>, Option<String>)> {
     let against = |start: &Changes| sift(context, check, run, found, start);
     let mut ages =
         vec![if context.comparison.starts.is_empty() { Age::New } else { Age::Old }; found.len()];
@@ -143,22 +193,12 @@ pub fn new_findings(
     {
         ages = ages.into_iter().zip(against(arrival)?).map(|(one, other)| one.min(other)).collect();
     }
-    let of_age = |wanted: Age| {
-        found.iter().zip(&ages).filter(move |(_, age)| **age == wanted).map(|(it, _)| it)
-    };
-    let unsure: Vec<_> = of_age(Age::Unknown)
-        .map(|it| format!("{}:{} {}", it.path.display(), it.line, it.message))
-        .collect();
-    let gap = (!unsure.is_empty()).then(|| {
-        let message = format!(
-            "{} has {} outside the changed lines. It could not be run on the code before the change, so it is not known whether they are new:\n{}",
-            check.name,
-            count(unsure.len(), "finding"),
-            list(&unsure, 600)
-        );
-        Trouble::new(format!("{} earlier", check.id.0), message)
-    });
-    Some((of_age(Age::New).cloned().collect(), gap))
+    let doubt = ages.contains(&Age::Unknown).then(|| format!(
+        "Some of the findings of {} may be old: it could not be run on the earlier code with the packages and generated files of that time. If they have nothing to do with this change, say so and leave them.",
+        check.name
+    ));
+    let counted = found.iter().zip(ages).filter(|(_, age)| *age != Age::Old);
+    Some((counted.map(|(finding, _)| finding.clone()).collect(), doubt))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -232,10 +272,12 @@ fn of_checker(
     start: &Changes,
 ) -> Option<Outcome> {
     let Some(slot) = slot_before(context, check, start) else { return Some(Outcome::Unfinished) };
-    if let Some(found @ Outcome::Found(_)) =
-        slot.get(None).filter(|_| context.use_cache).map(|it| it.outcome)
-    {
-        return Some(found);
+    let has_same_packages = has_same_packages(context, check, start);
+    let stored = stored_before(context, check, &slot, has_same_packages);
+    match stored.filter(|_| context.use_cache || !has_same_packages).map(|it| it.outcome) {
+        Some(found @ Outcome::Found(_)) => return Some(found),
+        _ if !has_same_packages => return Some(Outcome::Unfinished),
+        _ => {}
     }
     let limit = run.tool.spec.timeout.map_or(Duration::MAX, |limit| limit.0);
     let purpose = if check.may_write() { Purpose::EarlierRun } else { Purpose::EarlierReading };
@@ -248,7 +290,21 @@ fn of_checker(
         (tool.dir, tool.chosen_in, tool.root) =
             (there(&tool.dir), there(&tool.chosen_in), there(&tool.root));
         run.files = run.files.iter().map(|file| there(file)).collect();
-        checker::run(&run, deadline)
+        let mut outcome = checker::run(&run, context, deadline);
+        // The checkout lacks what has been generated or deleted since, and may fail for that alone.
+        let now = ignored::noted(&context.home.root);
+        let later = now.keys().filter(|path| start.base.ignored.get(*path) != now.get(*path));
+        let names = later
+            .chain(&checkout.withheld)
+            .filter_map(|it| it.file_name()?.to_str()?.split('.').find(|it| !it.is_empty()));
+        let names: BTreeSet<_> = names.collect();
+        if let Outcome::Found(found) = &mut outcome {
+            let is_in_path = |message: &str, name: &str| {
+                ["/", "."].iter().any(|mark| message.contains(&format!("{mark}{name}")))
+            };
+            found.retain(|finding| !names.iter().any(|name| is_in_path(&finding.message, name)));
+        }
+        outcome
     })
 }
 
@@ -294,7 +350,7 @@ fn trial(
 }
 
 fn slot_before(context: &RunContext, check: &Check, start: &Changes) -> Option<Slot> {
-    Some(Slot::of(context.home, check, &start.base.fingerprint(start.base_files()?)))
+    Some(Slot::of_listing(context, check, &start.base, start.base_files()?))
 }
 
 fn moved(path: &Path, context: &RunContext, checkout: &Checkout) -> PathBuf {

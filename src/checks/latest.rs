@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::outcome::{CheckReport, Outcome};
-use super::products::Touched;
 use super::runners::Results;
 use crate::base::model::{CheckId, Limit, Moment};
 use crate::base::state::Large;
@@ -35,7 +34,8 @@ pub struct Latest {
     pub results: Option<Results>,
     /// How long the whole check took when it last ran to its end.
     pub whole_time: Option<Duration>,
-    pub touched: Touched,
+    /// The relative paths that were written to while it ran.
+    pub touched: BTreeSet<PathBuf>,
 }
 
 impl Latest {
@@ -52,7 +52,7 @@ impl Latest {
             trees,
             results: report.outcome.failure().map(|failure| failure.results.clone()),
             whole_time: None,
-            touched: Touched::default(),
+            touched: BTreeSet::new(),
         }
     }
 

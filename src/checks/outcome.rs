@@ -77,8 +77,10 @@ pub struct CheckReport {
     pub failed_before: bool,
     /// Its failure does not count: the runner found no tests, or all of them are known and allowed.
     pub is_tolerated: bool,
-    /// What kept a checker's findings from being told apart.
+    /// Why it may not have checked this tree's code, although it ran.
     pub gap: Option<Trouble>,
+    /// Why its failure or findings may not be the doing of the changes.
+    pub doubt: Option<String>,
 }
 
 impl Outcome {
@@ -118,6 +120,7 @@ impl CheckReport {
             failed_before: false,
             is_tolerated: false,
             gap: None,
+            doubt: None,
         }
     }
 

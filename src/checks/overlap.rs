@@ -17,18 +17,21 @@ pub fn wait_for_suites(
     cwd: &Path,
     deadline: Deadline,
 ) -> Option<String> {
-    let programs = |line: &str, dir: &Path| -> BTreeSet<String> {
-        let steps = tasks::steps_of_line(line, &[], dir, root);
-        let innermost =
-            steps.iter().filter_map(|step| Some(shell::launched(&step.words).pop()?.program));
-        innermost
-            .filter(|it| !listed(TEXT_SOURCES, it) && !listed("test [ true rm mkdir tee sleep", it))
-            .collect()
-    };
+    let programs = |line: &str, dir: &Path| working_programs(root, line, dir);
     let is_alike = |running: &RunningCheck| {
         let own = running.suite.as_ref().map(|line| programs(line, &running.dir));
         own.is_some_and(|own| !own.is_disjoint(&programs(command, cwd)))
     };
     let mut alike = Run::checks_in(root).into_iter().map(|(check, _)| check).filter(is_alike);
     alike.find(|running| !running.wait_for_end(deadline)).map(|running| running.name)
+}
+
+/// The programs that do a line's work, behind any task or launcher.
+pub fn working_programs(root: &Path, line: &str, dir: &Path) -> BTreeSet<String> {
+    let steps = tasks::steps_of_line(line, &[], dir, root);
+    let innermost =
+        steps.iter().filter_map(|step| Some(shell::launched(&step.words).pop()?.program));
+    innermost
+        .filter(|it| !listed(TEXT_SOURCES, it) && !listed("test [ true rm mkdir tee sleep", it))
+        .collect()
 }

@@ -1,29 +1,64 @@
-//! Lets the agent's own run of a gate count, so that Stop does not run it again.
+//! Lets the agent's own run of a gate count: a pass so that Stop does not run it again, and a failure
+//! so that no earlier pass is remembered.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
+use super::context::{RunContext, Trigger};
+use super::due;
 use super::latest::Latest;
 use super::outcome::Outcome;
+use super::overlap::working_programs;
 use super::store::{Slot, StoredVerdict, TreeState};
 use crate::base::model::{Deadline, Moment, ShellCall, ShellKind};
 use crate::base::shell::{self, Joint, SimpleCommand};
 use crate::base::state::Large;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs;
 use crate::git::tree::Fingerprint;
 use crate::project::Project;
 use crate::project::config::Gate;
+use crate::project::gate_environment;
 use crate::session::conversation::Conversation;
+use crate::session::unseen;
 
-/// The tree as the command was about to start.
-#[derive(Serialize, Deserialize)]
+/// The command's folder, and all that its result depends on, as it was about to start.
+#[derive(PartialEq, Serialize, Deserialize)]
 struct Start {
     cwd: PathBuf,
-    at: Moment,
     tree: Fingerprint,
     write_times: String,
+    packages: String,
+}
+
+impl Start {
+    fn read(
+        project: &Project,
+        call: &ShellCall,
+        cwd: &Path,
+        deadline: Deadline,
+    ) -> Option<(Self, Check, TreeState)> {
+        let (gate, root) = (gate_of(project, call, cwd)?, &project.root);
+        if !gate_environment(root, &gate.dir, &gate.run).is_the_agents(root) {
+            tracing::debug!("the agent's shell lacks the environment of gate {:?}", gate.name);
+            return None;
+        }
+        unseen::note(project, deadline);
+        let (check, tree) =
+            (Check::of_gate(&gate, root, &[]), TreeState::take(project, deadline).ok()?);
+        let start = Self {
+            cwd: cwd.to_owned(),
+            // The run itself may write ignored files.
+            tree: tree.snapshot.fingerprint_of_part(&tree.files, |_, is_ignored| !is_ignored),
+            write_times: tree.write_times().to_owned(),
+            packages: check.packages(root, root).digest.clone(),
+        };
+        Some((start, check, tree))
+    }
 }
 
 /// `id` pairs the command's start with its end.
@@ -34,13 +69,9 @@ pub fn starting(
     (conversation, id): (&Conversation, &str),
     deadline: Deadline,
 ) {
-    let tree = gate_of(project, call, cwd).and_then(|_| TreeState::take(project, deadline).ok());
-    if let Some(tree) = tree {
-        let (cwd, write_times) = (cwd.to_owned(), tree.write_times().to_owned());
-        let start =
-            Large::keep(&Start { cwd, at: Moment::now(), tree: tree.fingerprint, write_times });
-        let _ = conversation
-            .update(|record| record.own_runs.extend(start.map(|it| (id.to_owned(), it))));
+    if let Some((start, ..)) = Start::read(project, call, cwd, deadline) {
+        let start = Large::keep(&(Moment::now(), start)).map(|it| (id.to_owned(), it));
+        let _ = conversation.update(|record| record.own_runs.extend(start));
     }
 }
 
@@ -51,21 +82,45 @@ pub fn ended(
     deadline: Deadline,
 ) -> Option<()> {
     conversation.read().own_runs.get(id)?;
-    let start: Start = conversation.update(|record| record.own_runs.remove(id)).ok()??.get()?;
-    let gate = gate_of(project, call, &start.cwd).filter(|_| call.succeeded == Some(true))?;
-    let tree = TreeState::take(project, deadline).ok()?;
-    (tree.fingerprint == start.tree && tree.write_times() == start.write_times).then_some(())?;
+    let (at, start): (Moment, Start) =
+        conversation.update(|record| record.own_runs.remove(id)).ok()??.get()?;
+    call.succeeded.filter(|succeeded| *succeeded)?;
+    let (_, check, tree) =
+        Start::read(project, call, &start.cwd, deadline).filter(|it| it.0 == start)?;
 
-    tracing::debug!("the agent's own run of gate {:?} counts", gate.name);
-    let check = Check::of_gate(&gate, &project.root, &[]);
-    let slot = Slot::of(project, &check, &tree.fingerprint);
-    let verdict = StoredVerdict::new(Outcome::Passed { summary: None }, &project.root, start.at);
+    tracing::debug!("the agent's own run of gate {:?} counts", check.name);
+    let verdict = StoredVerdict::new(Outcome::Passed { summary: None }, &project.root, at);
     let elapsed = call.duration.unwrap_or(verdict.elapsed);
     // As of now, since the command itself is the last thing that the agent did.
     let verdict = StoredVerdict { began: Moment::now(), elapsed, is_unclaimed: true, ..verdict };
-    slot.put(&verdict.after(slot.get(Some(&tree)).as_ref()));
+    let slot = Slot::of(&RunContext::new(project, Trigger::Stop, deadline), &check, &tree);
+    // An earlier call, or the person, may have repaired what made it fail.
+    let calls = conversation
+        .recent_calls()
+        .into_iter()
+        .filter(|it| it.at < at && it.act.may_change_files());
+    let last_change = calls.map(|step| step.at).max().max(conversation.turn().began);
+    let earlier = slot.get(Some(&tree));
+    slot.put(&verdict.after(earlier.as_ref(), earlier.as_ref().map(|it| it.began) < last_change));
     Latest::note_own_pass(&project.root, &check, tree.fingerprint, elapsed);
     Some(())
+}
+
+/// A command in `cwd` has failed. Each gate that has a program in common with it must run again.
+pub fn failed(project: &Project, command: &str, cwd: &Path) {
+    let root = &project.root;
+    let programs = LazyCell::new(|| working_programs(root, command, cwd));
+    let homes: BTreeSet<_> =
+        Latest::all(root).into_iter().filter_map(|it| it.home).chain([root.clone()]).collect();
+    let (mut gates, _) = due::declared(project, &homes);
+    gates.retain(|gate| {
+        gate.run == command.trim()
+            || !programs.is_disjoint(&working_programs(root, &gate.run, &gate.dir))
+    });
+    if !gates.is_empty() {
+        let seen = gates.iter().map(|gate| (Check::id_of(gate, root), Moment::now()));
+        let _ = WorkTreeRecord::update(root, |record| record.seen_failing.extend(seen));
+    }
 }
 
 /// The gate that this is the command of, in the gate's folder and with its exit status intact.

@@ -11,8 +11,9 @@ use crate::base::model::{CheckId, Earlier};
 use crate::base::sys::parallel;
 use crate::git::tree::{Files, walk};
 use crate::project::Project;
+use crate::project::catalog;
 use crate::project::config::{Gate, Occasion, Problem};
-use crate::tools::{FileJob, FilePlan, Mode, plan_file};
+use crate::tools::{FileJob, FilePlan, Mode, plan_as_input};
 
 /// What is to be judged.
 pub struct Subject<'a> {
@@ -79,8 +80,14 @@ pub fn plan<'a>(
         }
     }
 
-    let others: Vec<_> =
-        subject.others.iter().filter_map(|it| plan_file(project, it).ok()).collect();
+    let has_job: BTreeSet<_> = files.iter().map(|job| &job.plan.path).collect();
+    let without_job = subject.files.iter().map(|(path, _)| path).filter(|it| !has_job.contains(it));
+    // A file without a job is mostly one that has no language, and cannot call for a checker.
+    let left_out = without_job.filter(|path| catalog::language_by_name(path).is_some());
+    let left_out =
+        left_out.filter_map(|it| plan_as_input(project, it).ok().filter(|plan| plan.path != *it));
+    let others = subject.others.iter().filter_map(|it| plan_as_input(project, it).ok());
+    let others: Vec<_> = others.chain(left_out).collect();
     let plans: Vec<&FilePlan> = files.iter().map(|job| &job.plan).chain(&others).collect();
     let mut runs = project_runs(project, &plans);
     // Before Stop, its findings would include those that are only true of finished code.

@@ -41,7 +41,7 @@ pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<
         "your work tree is at another commit".to_owned()
     };
 
-    let checkout = Checkout::of(home, Purpose::Push, &commit, deadline).with_context(|| {
+    let checkout = Checkout::of(home, Purpose::Push, &as_here, deadline).with_context(|| {
         format!("the commit needs a separate checkout, because {reason}. None could be made")
     })?;
     // Each pushed ref is checked out at the same path.
@@ -133,7 +133,7 @@ fn check_in(
         _ => (pushed.base.iter().map(|_| &changes).collect(), None),
     };
     let context = RunContext {
-        comparison: Comparison { starts, arrival, changes: Some(&changes), is_recorded: false },
+        comparison: Comparison { starts, arrival, changes: Some(&changes), recorded_at: None },
         deadline: time_for(project, &plan.checks),
         ..context.clone()
     };

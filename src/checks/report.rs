@@ -19,6 +19,8 @@ pub struct Report {
     pub troubles: Vec<Trouble>,
     /// The relative paths that were written to while the checks ran, which voids their passes.
     pub moved: BTreeSet<PathBuf>,
+    /// Those whose content changed meanwhile, also if the checks then ran again undisturbed.
+    pub rewritten: BTreeSet<PathBuf>,
 }
 
 impl Report {
@@ -51,7 +53,8 @@ impl Report {
     /// Puts what the checkers found with the files that it is about.
     pub(super) fn add_checks(&mut self, checks: Vec<CheckReport>) {
         for check in &checks {
-            self.troubles.extend(check.gap.clone());
+            // Before any advice with the same topic.
+            self.troubles.splice(..0, check.gap.clone());
             match &check.outcome {
                 Outcome::Found(found) => found.iter().for_each(|it| self.add_finding(it)),
                 Outcome::Broken(trouble) => self.troubles.push(trouble.clone()),

@@ -1,8 +1,7 @@
-//! Judges a plan's checks, and holds their verdicts to the bytes that they are about.
+//! Runs a plan's checks, and holds their verdicts to the bytes that they are about.
 //!
-//! The tree is read once before the checks and once after them. If it was written to in between,
-//! their verdicts are void and they run once more. A file that the gates write at every run is
-//! their product, and voids nothing.
+//! The tree is read once before the checks and once after them. If it was written to in between, by
+//! a gate or by anyone else, their verdicts are void and they run once more.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -12,13 +11,13 @@ use super::check::Check;
 use super::context::{RunContext, Trigger};
 use super::latest::Latest;
 use super::outcome::{CheckReport, Outcome};
-use super::products::{History, Touch, Touched};
 use super::report::Report;
 use super::schedule::{self, Answer};
 use super::store::{Slot, StoredVerdict, TreeState};
-use crate::base::model::{Deadline, Status, Trouble};
+use crate::base::model::{Deadline, Trouble};
 use crate::base::state::log;
-use crate::git::tree::{Fingerprint, Snapshot};
+use crate::base::state::work_tree::WorkTreeRecord;
+use crate::git::tree::{Files, Fingerprint};
 use crate::project::environment::Environment;
 
 /// A gate may have used up all the time, and its verdict still has to be checked.
@@ -37,26 +36,21 @@ pub fn run_checks(
     }
     // What a gate has changed is no longer the commit that is being pushed.
     let mut may_repeat = context.may_start && context.trigger != Trigger::Push;
-    let mut last_round = Touched::new();
     let answers = loop {
         let answers = schedule::answers(context, checks, tree.as_ref());
-        let (after, touched) = tree.as_ref().and_then(|it| look_again(context, it)).unzip();
-        let mut round = Round {
+        let after = tree.as_ref().and_then(|before| look_again(context, before));
+        let round = Round {
             context,
             checks,
             answers: &answers,
             before: tree.as_ref(),
-            touched: touched.unwrap_or_default(),
+            after: after.as_ref(),
         };
-        report.moved = round.disturbances(&last_round);
-        let is_final = report.moved.is_empty()
-            || !std::mem::take(&mut may_repeat)
-            || round.is_rewrite_by_lone_gate();
-        if !is_final {
-            // They go on record only if the next round writes them too.
-            last_round = std::mem::take(&mut round.touched);
-        }
-        round.record(report.moved.is_empty(), after.as_ref());
+        report.moved = after.iter().flat_map(|it| it.touched.clone()).collect();
+        report.rewritten.extend(after.iter().flat_map(|it| it.changed.clone()));
+        let is_final =
+            report.moved.is_empty() || !std::mem::take(&mut may_repeat) || round.was_void_alike();
+        round.record();
         *tree = after.map(|it| it.tree).or(tree.take());
         if is_final {
             break answers;
@@ -69,9 +63,7 @@ pub fn run_checks(
         |answer: &&Answer| answer.report.command.is_some() && !answer.report.is_remembered;
     let dirs: BTreeSet<_> = answers.iter().filter(has_run).map(|it| &it.report.dir).collect();
     for environment in dirs.into_iter().map(|dir| Environment::at(&context.project.root, dir)) {
-        // A gate that lacks something fails by itself. One that loads other code may pass wrongly.
-        let tell = if environment.leak().is_some() { Trouble::new } else { Trouble::advice };
-        report.troubles.extend(environment.doubt().map(|doubt| tell(doubt, doubt)));
+        report.troubles.extend(environment.doubt().map(|doubt| Trouble::advice(doubt, doubt)));
     }
     report.add_checks(answers.into_iter().map(|answer| answer.report).collect());
 }
@@ -87,27 +79,28 @@ pub fn is_answered(context: &RunContext, checks: &[Check], tree: Option<&TreeSta
 /// The tree as the checks left it.
 struct After {
     tree: TreeState,
-    if_committed: Option<Fingerprint>,
+    if_committed: Option<Files>,
+    /// The relative paths that were written to meanwhile, and those of them whose content differs.
+    touched: BTreeSet<PathBuf>,
+    changed: BTreeSet<PathBuf>,
 }
 
 /// `None` if no check ran, or nobody else can write to the tree.
-fn look_again(context: &RunContext, before: &TreeState) -> Option<(After, Touched)> {
+fn look_again(context: &RunContext, before: &TreeState) -> Option<After> {
     let (stamps, root) = (before.stamps()?, &context.project.root);
     let deadline = context.deadline.max(Deadline::after(TIME_TO_LOOK));
     let unread = || TreeState::of(root, before.snapshot.clone(), deadline);
-    let after = TreeState::take(context.project, deadline).or_else(|_| unread()).ok()?;
+    let tree = TreeState::take(context.project, deadline).or_else(|_| unread()).ok()?;
     // This reads files too, so it comes before the stamps, which show any save up to then.
-    let if_committed = after.snapshot.fingerprint_if_committed(root, &after.files, deadline);
-    let mut paths = stamps.touched_since(root, &before.files);
-    let differs = |path: &PathBuf| before.files.get(path) != after.files.get(path);
-    if after.fingerprint != before.fingerprint {
-        paths.extend(
-            before.files.keys().chain(after.files.keys()).filter(|it| differs(it)).cloned(),
-        );
-    }
-    let touch = |path| Touch { has_changed: differs(path), left: after.files.get(path).cloned() };
-    let touched = paths.iter().map(|path| (path.clone(), touch(path))).collect();
-    Some((After { tree: after, if_committed }, touched))
+    let if_committed = tree.snapshot.files_if_committed(root, &tree.files, deadline);
+    let all = before
+        .files
+        .keys()
+        .chain(tree.files.keys())
+        .filter(|_| tree.fingerprint != before.fingerprint);
+    let changed = all.filter(|it| before.files.get(*it) != tree.files.get(*it)).cloned().collect();
+    let touched = &stamps.touched_since(root, &before.files) | &changed;
+    Some(After { tree, if_committed, touched, changed })
 }
 
 struct Round<'a> {
@@ -115,64 +108,44 @@ struct Round<'a> {
     checks: &'a [Check],
     answers: &'a [Answer],
     before: Option<&'a TreeState>,
-    touched: Touched,
+    after: Option<&'a After>,
 }
 
 impl Round<'_> {
-    /// The checks whose verdicts rest on the tree having stayed as it was.
-    fn at_stake(&self) -> impl Iterator<Item = &CheckReport> {
-        let is_provisional =
-            |it: &&Answer| it.verdict.as_ref().is_some_and(|it| it.provisional.is_some());
-        self.answers.iter().filter(is_provisional).map(|answer| &answer.report)
+    /// Whether the same files were written to when one of these checks last ran. A gate may do that
+    /// at every run, so the person is told at once rather than after a second.
+    fn was_void_alike(&self) -> bool {
+        let latest =
+            self.checks.iter().filter_map(|it| Latest::of(&self.context.home.root, &it.id));
+        let earlier: BTreeSet<_> = latest.flat_map(|it| it.touched).collect();
+        self.after.is_some_and(|after| after.touched.is_subset(&earlier))
     }
 
-    fn disturbances(&self, last_round: &Touched) -> BTreeSet<PathBuf> {
-        let Some(before) = self.before.filter(|_| !self.touched.is_empty()) else {
-            return BTreeSet::new();
-        };
-        let root = &self.context.home.root;
-        let latest = self.at_stake().filter_map(|it| Latest::of(root, &it.id));
-        let committed = Snapshot::of_commit(before.snapshot.head.clone())
-            .files(root, Deadline::after(TIME_TO_LOOK))
-            .unwrap_or_default();
-        let last_runs = latest.map(|it| it.touched).collect();
-        History { last_round, last_runs, before: &before.files, committed }
-            .disturbances(&self.touched)
-    }
-
-    /// One gate passed, and a file was rewritten meanwhile. That was most likely its own doing, and
-    /// the person is told rather than made to wait for a second run.
-    fn is_rewrite_by_lone_gate(&self) -> bool {
-        let is_rewritten = |(path, touch): (&PathBuf, &Touch)| {
-            touch.has_changed && self.before.is_some_and(|tree| tree.files.contains_key(path))
-        };
-        self.context.trigger == Trigger::Stop
-            && matches!(self.answers, [only] if only.report.command.is_some() && only.report.status() == Status::Good)
-            && self.touched.iter().any(is_rewritten)
-    }
-
-    fn record(&self, holds: bool, after: Option<&After>) {
+    fn record(&self) {
         let context = self.context;
-        let mut trees: Vec<Fingerprint> = Vec::new();
-        if let Some(before) = self.before.filter(|_| holds) {
-            trees.push(before.fingerprint.clone());
-            if let Some(after) = after {
-                trees.push(after.tree.fingerprint.clone());
-                trees.extend(after.if_committed.clone());
-                trees.dedup();
-            }
-        }
+        let untouched = self.before.filter(|_| self.after.is_none_or(|it| it.touched.is_empty()));
+        let committed = untouched.zip(self.after.and_then(|it| it.if_committed.as_ref()));
+        let trees = untouched.iter().map(|tree| tree.fingerprint.clone());
+        let trees: Vec<_> =
+            trees.chain(committed.map(|(it, files)| it.snapshot.fingerprint(files))).collect();
         for (check, Answer { report, verdict }) in self.checks.iter().zip(self.answers) {
-            let slot = |tree: &Fingerprint| Slot::of(context.home, check, tree);
-            match verdict {
-                Some(verdict) if verdict.provisional.is_some() && !holds => {
-                    self.before.iter().for_each(|before| slot(&before.fingerprint).clear());
+            match (verdict, self.before) {
+                (Some(verdict), Some(before))
+                    if verdict.provisional.is_some() && untouched.is_none() =>
+                {
+                    Slot::of(context, check, before).clear();
                 }
-                Some(verdict) if verdict.provisional.is_some() || verdict.is_unclaimed => {
+                (Some(verdict), Some(before))
+                    if verdict.provisional.is_some() || verdict.is_unclaimed =>
+                {
                     let is_unclaimed = verdict.is_unclaimed && context.is_in_background;
                     let verdict =
                         StoredVerdict { provisional: None, is_unclaimed, ..verdict.clone() };
-                    trees.iter().for_each(|tree| slot(tree).put(&verdict));
+                    Slot::of(context, check, before).put(&verdict);
+                    if let Some((_, files)) = committed.filter(|(_, files)| **files != before.files)
+                    {
+                        Slot::of_listing(context, check, &before.snapshot, files).put(&verdict);
+                    }
                 }
                 _ => {}
             }
@@ -215,9 +188,15 @@ impl Round<'_> {
             Outcome::Failed(failure) if failure.part.is_none() => elapsed.max(whole_time),
             _ => whole_time,
         };
-        let has_watched = self.before.is_some_and(|tree| tree.stamps().is_some());
         let touched =
-            if has_watched && !report.is_remembered { self.touched.clone() } else { touched };
+            self.after.filter(|_| !report.is_remembered).map_or(touched, |it| it.touched.clone());
+        if let Some(Outcome::Found(all)) = verdict.map(|it| &it.outcome) {
+            let file = all.iter().map(|it| root.join(&it.path)).find(|path| path.is_file());
+            let _ = WorkTreeRecord::update(root, |record| match file {
+                Some(file) => record.with_findings.insert(check.id.clone(), file),
+                None => record.with_findings.remove(&check.id),
+            });
+        }
         Latest { whole_time, touched, ..Latest::new(check, report, trees.to_vec()) }.save(root);
     }
 

@@ -11,11 +11,13 @@ use super::gate::GateRun;
 use super::gate_shell::GateShell;
 use super::latest::{self, Latest};
 use super::outcome::{CheckReport, Outcome};
+use super::reuse::{Kind, Reuse, Source, reuse};
 use super::run::RunningCheck;
 use super::store::{Slot, StoredVerdict, TreeState};
 use super::{bytecode, checker, earlier};
 use crate::base::model::text::head;
 use crate::base::model::{Finding, Moment, Status, Trouble};
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::parallel;
 use crate::guard::weakening;
 
@@ -122,7 +124,7 @@ impl Schedule<'_> {
     }
 
     fn slot(&self, at: usize) -> Option<Slot> {
-        Some(Slot::of(self.context.home, &self.checks[at], &self.tree?.fingerprint))
+        Some(Slot::of(self.context, &self.checks[at], self.tree?))
     }
 
     fn without_run(&self, at: usize, outcome: Outcome) -> Answer {
@@ -133,31 +135,28 @@ impl Schedule<'_> {
     /// what this one builds.
     fn recall(&self, context: &RunContext, at: usize, is_needed: bool) -> Option<Answer> {
         let (check, verdict) = (&self.checks[at], self.slot(at)?.get(self.tree)?);
-        let is_here = verdict.root == context.project.root;
-        let is_current = is_here && verdict.began > context.invalidated_at;
-        let has_cache = check.has_cache();
-        // Without a cache, a run that began too early may have seen a service as it no longer is.
-        let was_awaited = is_here && verdict.ended > context.began && (has_cache || is_current);
-        let is_own = was_awaited || is_current && verdict.is_unclaimed;
-        let may_remember = context.use_cache && !is_needed && has_cache;
-        let is_confirmed = verdict.runs > 1
-            || context.is_hurried && verdict.outcome.failure().is_none_or(|it| it.part.is_none());
-        let may_be_good = match &verdict.outcome {
-            Outcome::Passed { .. } | Outcome::Found(_) => true,
-            Outcome::Failed(failure) => context.allows_known && !failure.results.no_tests,
-            _ => false,
+        let kind = match &verdict.outcome {
+            Outcome::Passed { .. } => Kind::Pass,
+            Outcome::Found(_) => Kind::MaybeOld,
+            Outcome::Failed(it) if context.allows_known && !it.results.no_tests => Kind::MaybeOld,
+            _ => Kind::Failure,
         };
-        let is_red_still =
-            is_current && is_confirmed && !matches!(verdict.outcome, Outcome::Passed { .. });
-        if !(is_own || is_red_still || may_remember && may_be_good) {
+        let seen_failing = WorkTreeRecord::read(&context.home.root).seen_failing.remove(&check.id);
+        if kind == Kind::Pass && seen_failing > Some(verdict.began) {
+            tracing::debug!("{:?} passed before, but the agent has seen it fail since", check.name);
             return None;
         }
-        let mut report = self.conclude(context, at, &verdict)?;
-        if !is_own && !is_red_still && report.status() != Status::Good {
+        let is_whole = verdict.outcome.failure().is_none_or(|it| it.part.is_none());
+        let is_confirmed = verdict.runs > 1 || context.is_hurried && is_whole;
+        let may_remember = context.use_cache && !is_needed && check.has_cache();
+        let reuse = reuse(kind, source(context, check, &verdict), may_remember, is_confirmed);
+        let mut report =
+            (reuse != Reuse::RunAgain).then(|| self.conclude(context, at, &verdict))??;
+        if reuse == Reuse::RememberedIfGood && report.status() != Status::Good {
             return None;
         }
-        tracing::debug!("{:?} need not run: this exact tree has its verdict", check.name);
-        if !is_own {
+        tracing::debug!("{:?} need not run: these exact files have their verdict", check.name);
+        if reuse != Reuse::AsOwn {
             (report.is_remembered, report.flakiness, report.elapsed) = (true, None, <_>::default());
         }
         Some(Answer { report, verdict: Some(verdict) })
@@ -211,7 +210,7 @@ impl Schedule<'_> {
             }
             Work::Checker(run) => {
                 let began = Moment::now();
-                StoredVerdict::new(checker::run(run, context.deadline), root, began)
+                StoredVerdict::new(checker::run(run, context, context.deadline), root, began)
             }
         };
         if matches!(verdict.outcome, Outcome::Unfinished) {
@@ -219,10 +218,13 @@ impl Schedule<'_> {
             return self.without_run(at, Outcome::Unfinished);
         }
         let is_unclaimed = context.is_in_background;
-        // Without a cache, a gate depends on more than the tree, and may have been mended there.
-        let may_be_mended = matches!(verdict.outcome, Outcome::Passed { .. }) && !check.has_cache();
-        let stored = stored.filter(|it| !may_be_mended || it.began > context.invalidated_at);
-        let verdict = StoredVerdict { provisional, is_unclaimed, ..verdict.after(stored.as_ref()) };
+        // A command of the person's knows of no call or prompt, and goes by the files alone.
+        let may_be_repaired = stored.as_ref().is_some_and(|it| match context.is_for_agent() {
+            true => it.began < context.invalidated_at,
+            false => !check.has_cache() || check.gate().is_some_and(|gate| gate.files.is_some()),
+        });
+        let verdict = verdict.after(stored.as_ref(), may_be_repaired);
+        let verdict = StoredVerdict { provisional, is_unclaimed, ..verdict };
         slot.iter().for_each(|slot| slot.put(&verdict));
         match self.conclude(context, at, &verdict) {
             Some(report) => Answer { report, verdict: Some(verdict) },
@@ -256,13 +258,30 @@ impl Schedule<'_> {
                 report.known = old.tests;
             }
             (Outcome::Found(found), Work::Checker(run)) if !found.is_empty() => {
-                let (new, gap) = earlier::new_findings(context, check, run, found)?;
-                let gap = gap.or_else(|| breakdown(context, check, found, &new));
-                (report.outcome, report.gap) = (Outcome::Found(new), gap);
+                let (new, doubt) = earlier::new_findings(context, check, run, found)?;
+                (report.gap, report.doubt) = (breakdown(context, check, found, &new), doubt);
+                report.outcome = Outcome::Found(new);
             }
             _ => {}
         }
+        if let Some(leak) = &context.packages(check).leak {
+            (report.gap, report.doubt) =
+                (Some(Trouble::new(leak, leak)), Some(format!("Note that {leak}")));
+        }
         Some(report)
+    }
+}
+
+fn source(context: &RunContext, check: &Check, verdict: &StoredVerdict) -> Source {
+    let is_here = verdict.root == context.project.root;
+    let is_current = is_here && verdict.began > context.invalidated_at;
+    // Without a cache, a run that began too early may have seen a service as it no longer is.
+    let was_awaited = is_here && verdict.ended > context.began && (check.has_cache() || is_current);
+    match is_current {
+        _ if was_awaited => Source::Unreported,
+        true if verdict.is_unclaimed => Source::Unreported,
+        true => Source::Current,
+        false => Source::Earlier,
     }
 }
 

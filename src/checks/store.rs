@@ -1,5 +1,5 @@
-//! The verdicts of checks, failures included, by the bytes that they are about. Every work tree of
-//! a repository, every hook and every command shares them.
+//! The verdicts of checks, failures included, by the files and packages that they depend on. Every
+//! work tree of a repository, every hook and every command shares them.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
+use super::context::RunContext;
 use super::outcome::{Flakiness, Outcome};
 use crate::base::model::{Deadline, Moment};
 use crate::base::state;
@@ -62,7 +63,9 @@ pub struct StoredVerdict {
     pub began: Moment,
     pub ended: Moment,
     pub elapsed: Duration,
-    /// How often the check has run on this tree.
+    /// The digest of the packages that it ran with.
+    pub packages: String,
+    /// How often the check has run on these files.
     pub runs: u32,
     /// It ran apart from any Stop or command, and none has reported it yet.
     pub is_unclaimed: bool,
@@ -80,21 +83,23 @@ impl StoredVerdict {
             began,
             ended: Moment::now(),
             elapsed: began.elapsed(),
+            packages: String::new(),
             runs: 1,
             is_unclaimed: false,
             provisional: None,
         }
     }
 
-    /// Takes account of the verdict that the same tree had before.
-    pub fn after(mut self, earlier: Option<&Self>) -> Self {
+    /// Takes account of the verdict that the same files had before. `may_be_repaired` says that
+    /// something else may have changed since, which would explain a pass.
+    pub fn after(mut self, earlier: Option<&Self>, may_be_repaired: bool) -> Self {
         let Some(earlier) = earlier.filter(|it| !matches!(it.outcome, Outcome::Passed { .. }))
         else {
             return self;
         };
         self.runs += earlier.runs;
         // A test that needs an earlier one fails whenever it runs alone, and is not flaky.
-        let whole = earlier.outcome.failure().filter(|it| it.part.is_none() || earlier.runs > 1);
+        let whole = earlier.outcome.failure().filter(|it| it.part.is_none() && !may_be_repaired);
         if let (Outcome::Passed { .. }, Some(failure)) = (&self.outcome, whole) {
             let tests = failure.results.failed.clone();
             self.flakiness.get_or_insert(Flakiness { tests, ran_beside_others: false });
@@ -104,36 +109,75 @@ impl StoredVerdict {
 }
 
 /// The place of one check's verdict on one tree.
-pub struct Slot(PathBuf);
+#[derive(PartialEq)]
+pub struct Slot {
+    path: PathBuf,
+    /// The digest of the packages that are installed now.
+    packages: String,
+}
 
 impl Slot {
-    pub fn of(home: &Project, check: &Check, tree: &Fingerprint) -> Self {
-        let parts = [path_bytes(home.identity()), check.id.0.as_bytes(), check.inputs.as_bytes()];
-        Self(state::area("verdicts").join(digest(parts.into_iter().chain([tree.as_ref()]))))
+    pub fn of(context: &RunContext, check: &Check, tree: &TreeState) -> Self {
+        let part = check.fingerprint(&context.project.root, &tree.snapshot, &tree.files);
+        Self::at(context, check, part.as_ref().unwrap_or(&tree.fingerprint))
+    }
+
+    /// For a tree other than the present one.
+    pub fn of_listing(
+        context: &RunContext,
+        check: &Check,
+        snapshot: &Snapshot,
+        files: &Files,
+    ) -> Self {
+        let part = check.fingerprint(&context.project.root, snapshot, files);
+        Self::at(context, check, &part.unwrap_or_else(|| snapshot.fingerprint(files)))
+    }
+
+    fn at(context: &RunContext, check: &Check, files: &Fingerprint) -> Self {
+        let parts = [
+            path_bytes(context.home.identity()),
+            check.id.0.as_bytes(),
+            check.inputs.as_bytes(),
+            files.as_ref(),
+        ];
+        let packages = context.packages(check).digest.clone();
+        Self { path: state::area("verdicts").join(digest(parts)), packages }
     }
 
     /// For a command that was tried in a checkout of that tree, which is no verdict on the check.
     pub fn for_trial(&self, command: &str) -> Self {
-        Self(self.0.with_extension(&digest([command])[..12]))
+        Self {
+            path: self.path.with_extension(&digest([command])[..12]),
+            packages: self.packages.clone(),
+        }
     }
 
     pub fn lock_path(&self) -> PathBuf {
-        state::lock_path([path_bytes(&self.0)])
+        state::lock_path([path_bytes(&self.path)])
     }
 
-    /// A provisional verdict holds only for `tree`, and only if that has the same write_times.
+    /// A provisional verdict holds only for `tree`, and only if no file of that was written to since.
     pub fn get(&self, tree: Option<&TreeState>) -> Option<StoredVerdict> {
-        state::load(&self.0).filter(|verdict: &StoredVerdict| {
-            verdict
-                .provisional
-                .as_deref()
-                .is_none_or(|write_times| tree.map(TreeState::write_times) == Some(write_times))
+        state::load(&self.path).filter(|verdict: &StoredVerdict| {
+            let is_untouched = |times: &str| tree.map(TreeState::write_times) == Some(times);
+            verdict.packages == self.packages
+                && verdict.provisional.as_deref().is_none_or(is_untouched)
+        })
+    }
+
+    /// One that was reached in this work tree before the packages changed.
+    pub fn get_from_before(&self, root: &Path, packages_changed: Moment) -> Option<StoredVerdict> {
+        state::load(&self.path).filter(|verdict: &StoredVerdict| {
+            verdict.root == root
+                && verdict.ended < packages_changed
+                && verdict.provisional.is_none()
         })
     }
 
     pub fn put(&self, verdict: &StoredVerdict) {
-        let bytes = serde_json::to_vec(verdict).unwrap_or_default();
-        match fs::write_transient(&self.0, &bytes) {
+        let verdict = StoredVerdict { packages: self.packages.clone(), ..verdict.clone() };
+        let bytes = serde_json::to_vec(&verdict).unwrap_or_default();
+        match fs::write_transient(&self.path, &bytes) {
             Ok(()) => state::prune::after_writing(bytes.len().max(4096)),
             // An older pass must not stand in for this verdict.
             Err(_) => self.clear(),
@@ -141,6 +185,6 @@ impl Slot {
     }
 
     pub fn clear(&self) {
-        let _ = std::fs::remove_file(&self.0);
+        let _ = std::fs::remove_file(&self.path);
     }
 }

@@ -1,6 +1,8 @@
 //! Words a gate that did not pass: the cause first, then how to see more.
 
+use super::Report;
 use crate::base::model::{Finding, text};
+use crate::base::sys::git::{self, WorkTree};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -46,6 +48,7 @@ pub fn describe(gate: &CheckReport, root: &Path, budget: usize) -> Option<String
             vec![
                 Some(title(&format!("failed ({})", failure.exit))),
                 failure.need.clone(),
+                in_another_work_tree(gate, &said),
                 note.map(str::to_owned),
                 Some(if said.trim().is_empty() { "It printed nothing.".to_owned() } else { said }),
                 rerun,
@@ -70,6 +73,20 @@ pub fn describe(gate: &CheckReport, root: &Path, budget: usize) -> Option<String
     };
     let parts: Vec<_> = parts.iter().flatten().map(|part| part.trim_end()).collect();
     Some(plain(&parts.join("\n")).into_owned())
+}
+
+/// Some runners search every folder, and so find the tests of a work tree that lies inside this one.
+fn in_another_work_tree(gate: &CheckReport, said: &str) -> Option<String> {
+    let work_tree = WorkTree::containing(&gate.dir)?;
+    let linked = git::linked_dot_gits(&work_tree.common_dir);
+    let mut inside = linked.filter_map(|it| {
+        Some(it.parent()?.strip_prefix(&gate.dir).ok()?.to_str()?.replace('\\', "/"))
+    });
+    let folder =
+        inside.find(|folder| !folder.is_empty() && said.contains(&format!("{folder}/")))?;
+    Some(format!(
+        "What fails under {folder}/ belongs to another work tree. Leave those files alone, and have the test runner exclude that folder."
+    ))
 }
 
 fn note(gate: &CheckReport, failure: &Failure) -> Option<&'static str> {
@@ -115,12 +132,19 @@ pub fn caveat(gate: &CheckReport) -> Option<String> {
     })
 }
 
-/// For relative paths that were written to during the checks.
-pub fn moved(paths: &BTreeSet<PathBuf>) -> String {
-    let paths = in_a_row(paths.iter().map(|path| path.to_string_lossy()));
-    format!(
-        "a gate's verdict is not kept, since {paths} changed while it ran. If the gate writes there, have git ignore it."
-    )
+/// For the files that were written to during the checks.
+pub fn written_meanwhile(report: &Report) -> Option<String> {
+    let names = |paths: &BTreeSet<PathBuf>| in_a_row(paths.iter().map(|it| it.to_string_lossy()));
+    if !report.moved.is_empty() {
+        return Some(format!(
+            "a gate's verdict is not kept, since {} changed while it ran. If the gate writes there, have git ignore it.",
+            names(&report.moved)
+        ));
+    }
+    let names = Some(names(&report.rewritten)).filter(|names| !names.is_empty())?;
+    Some(format!(
+        "{names} changed during the checks, which then ran again. If a gate wrote that, review the change."
+    ))
 }
 
 /// `path:line:col rule message (tool)`

@@ -73,7 +73,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     // Outside git there is nothing to compare with.
     let is_whole = args.all || project.git.is_none();
     if !is_whole || with_gates {
-        session::note_ignored_writes(&project, deadline);
+        session::unseen::note(&project, deadline);
     }
     let now = (!is_whole || with_gates).then(|| Snapshot::take(&project, deadline)).transpose()?;
     let fork = args.since.as_ref().map(|since| fork_point(root, since)).transpose()?;

@@ -33,7 +33,7 @@ pub fn run(args: &PrePushArgs) -> Result<Status> {
     if args.no_cache {
         tools::cache::disable();
     }
-    session::note_ignored_writes(&project, Deadline::never());
+    session::unseen::note(&project, Deadline::never());
     let git = Git::new(&project.root, Deadline::never());
     let mut lines = Vec::new();
     let commits = match &args.remote {

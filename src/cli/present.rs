@@ -72,8 +72,10 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
             line(&mut out, GOOD, &format!("Gate {name:?} passed ({time}){tests}"));
         }
     }
-    if !report.moved.is_empty() {
-        line(&mut out, UNSURE, &format!("Note: {}", wording::moved(&report.moved)));
+    let doubts = report.checks.iter().filter(|it| it.blocks()).filter_map(|it| it.doubt.as_ref());
+    doubts.for_each(|doubt| line(&mut out, UNSURE, doubt));
+    if let Some(note) = wording::written_meanwhile(report) {
+        line(&mut out, UNSURE, &format!("Note: {note}"));
     }
     for trouble in report.all_troubles() {
         line(&mut out, UNSURE, &trouble.message);

@@ -23,7 +23,13 @@ pub fn judge(
     deadline: Deadline,
 ) -> Option<Verdict> {
     let started = Instant::now();
-    let scene = Scene { project, conversation, cwd: fs::resolve(&request.cwd), deadline };
+    let scene = Scene {
+        project,
+        subagent: request.subagent.as_ref(),
+        conversation,
+        cwd: fs::resolve(&request.cwd),
+        deadline,
+    };
     let objection = match call {
         ToolCall::Shell(call) => commands::judge(&scene, call),
         ToolCall::Read { path } => scene.denial(scene.secrets().in_reading(path)),

@@ -15,6 +15,7 @@ use crate::session::conversation::Conversation;
 pub struct Scene<'a> {
     pub project: &'a Project,
     pub conversation: &'a Conversation,
+    pub subagent: Option<&'a String>,
     /// Resolved.
     pub cwd: PathBuf,
     pub deadline: Deadline,

@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::early::{self, LateFindings};
 use super::pending::PendingChanges;
 use crate::base::model::{Deadline, Moment};
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::process;
 use crate::checks::run::{Role, Run, State};
 use crate::checks::{self, Report, RunContext, Trigger};
@@ -61,6 +62,7 @@ fn watch(run: &Run, checking: &JoinHandle<()>, watched: &OnceLock<Watched>) {
 
 fn run_checks(run: &Run, conversation: &Conversation, watched: &OnceLock<Watched>) -> Result<()> {
     let deadline = Deadline::after(Duration::from_secs(600));
+    let began = Moment::now();
     let pending = PendingChanges::open(Project::around(&run.root), conversation, None, deadline)?;
     let (project, is_early) = (&pending.project, run.role == Role::Early);
     let changed =
@@ -69,7 +71,11 @@ fn run_checks(run: &Run, conversation: &Conversation, watched: &OnceLock<Watched
         .set(changed.map(|path| (path.clone(), changed_at(&path), text_digest(&path))).collect());
 
     let is_late = |path: &Path| is_early && conversation.edited(path).is_some_and(|it| it.late);
-    let subject = pending.subject(|path, _| is_late(path).then_some(Mode::Late), deadline);
+    let mut subject = pending.subject(|path, _| is_late(path).then_some(Mode::Late), deadline);
+    if is_early && pending.owed.is_nothing() {
+        subject.others.extend(WorkTreeRecord::read(&project.root).with_findings.into_values());
+    }
+    let since = (began, early::packages(project));
     let trigger = if is_early { Trigger::Early } else { Trigger::Stop };
     let mut tree = pending.tree(deadline)?;
     let plan = checks::plan(project, &subject, tree.as_ref().map(|tree| &tree.files), trigger);
@@ -82,6 +88,11 @@ fn run_checks(run: &Run, conversation: &Conversation, watched: &OnceLock<Watched
                 path: file.path.clone(),
                 text_digest: text_digest.clone()?,
                 findings: file.findings.clone(),
+                since: since.clone(),
+                spans_files: report
+                    .checks
+                    .iter()
+                    .any(|check| file.findings.iter().any(|it| it.tool == check.name)),
             })
         });
         early::leave_findings(conversation, &Vec::from_iter(found));
@@ -92,7 +103,7 @@ fn run_checks(run: &Run, conversation: &Conversation, watched: &OnceLock<Watched
     let context = RunContext {
         is_hurried: !is_early,
         is_in_background: true,
-        ..pending.setting(trigger, checks::time_for(project, &plan.checks))
+        ..pending.context(trigger, checks::time_for(project, &plan.checks))
     };
     checks::run_checks(&context, &plan.checks, &mut tree, &mut report);
     leave_findings(&mut report);

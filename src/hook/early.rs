@@ -1,17 +1,24 @@
 //! Starts checks in the background while the agent writes, and tells it what they found.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::session::Session;
+use crate::base::model::Moment;
 use crate::base::model::{FileReport, Finding};
 use crate::base::state::Large;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::digest;
 use crate::checks::run::{Role, Run, State};
 use crate::hook;
+use crate::project::Project;
+use crate::project::config::Wait;
+use crate::project::environment::Environment;
 use crate::project::source;
 use crate::session::conversation::Conversation;
+use crate::session::journal::{Act, Step};
 use crate::tools::findings;
 
 /// Findings in a file that the agent edited, and the text that they are about.
@@ -20,12 +27,32 @@ pub struct LateFindings {
     pub path: PathBuf,
     pub text_digest: String,
     pub findings: Vec<Finding>,
+    /// When the run began, and the digest of the packages that it had.
+    pub since: (Moment, String),
+    /// Some are a project checker's, which an edit of another file may have mended.
+    pub spans_files: bool,
+}
+
+pub fn packages(project: &Project) -> String {
+    Environment::at(&project.root, &project.root)
+        .installation(&project.root, std::iter::empty())
+        .digest
 }
 
 /// An edit in this work tree has left work for the background.
 pub fn want(session: &Session, root: &Path) {
     if let Ok(mut roots) = session.early_roots.lock() {
         roots.insert(root.to_owned());
+    }
+}
+
+/// At a prompt, the project checkers that have findings run on the tree as it is. Once the turn has
+/// changed the packages, nothing else could show which findings are old.
+pub fn take_baseline(session: &Session) {
+    let (project, record) = (&session.project, WorkTreeRecord::read(&session.project.root));
+    let may_start = || project.config_for(&project.root).is_ok_and(|it| it.edit.wait != Wait::All);
+    if !record.with_findings.is_empty() && record.pause().is_none() && may_start() {
+        Run::start(Role::Early, &session.conversation, &project.root);
     }
 }
 
@@ -60,14 +87,25 @@ pub fn leave_findings(conversation: &Conversation, found: &[LateFindings]) {
     }
 }
 
-/// Those that the agent has not heard of, in files that are still as they were.
+/// Those that the agent has not heard of, if nothing that they depend on may have changed since.
 pub fn take_findings(session: &Session) -> Vec<String> {
     let conversation = &session.conversation;
     let take = |_| conversation.update(|record| record.late_findings.take()).ok()??.get();
     let all: Vec<LateFindings> =
         conversation.read().late_findings.and_then(take).unwrap_or_default();
     let mut files = Vec::new();
-    for LateFindings { path, text_digest, mut findings } in all {
+    let calls = LazyCell::new(|| conversation.recent_calls());
+    for LateFindings { path, text_digest, mut findings, since, spans_files } in all {
+        let may_mend = |step: &Step| match step.act {
+            Act::Edit { .. } | Act::Unseen { .. } => spans_files,
+            _ => step.act.may_change_files(),
+        };
+        let has_same_packages = |(project, _): (Project, _)| packages(&project) == since.1;
+        if calls.iter().any(|step| step.at > since.0 && may_mend(step))
+            || !session.locate(&path).is_some_and(has_same_packages)
+        {
+            continue;
+        }
         let text = source::read(&path).ok().filter(|text| digest([text]) == text_digest);
         let Some((text, mut edited)) = text.zip(conversation.edited(&path)) else { continue };
         let lines: Vec<_> = text.lines().collect();

@@ -108,7 +108,7 @@ fn record(session: &Session, project: &Project, path: &Path, edit: &FileEdit) ->
             if !record.is_latest(&before)
                 && !lines::changes(&record.latest, &before).is_empty() =>
         {
-            let journal = session.conversation.journal();
+            let journal = session.conversation.recent_calls();
             let commands = commands::in_journal(&journal, &project.root);
             if !commands.iter().any(|command| command.end > record.at && command.names(path)) {
                 record.absorb(&before, |path| at_start(session, project, path));

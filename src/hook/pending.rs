@@ -83,6 +83,7 @@ impl PendingChanges {
             }
             origins.insert(path, &file.origin);
         }
+        others.extend(owed.ignored.iter().map(|path| root.join(path)));
         let mut changed = owed.changed.clone();
         if let Some((start, now)) = WorkTreeRecord::read(root)
             .skipped_since
@@ -106,13 +107,13 @@ impl PendingChanges {
         }
     }
 
-    pub fn setting(&self, trigger: Trigger, deadline: Deadline) -> RunContext<'_> {
+    pub fn context(&self, trigger: Trigger, deadline: Deadline) -> RunContext<'_> {
         let owed = &self.owed;
         RunContext {
             comparison: Comparison {
                 starts: owed.starts(),
                 arrival: owed.since_arrival(),
-                is_recorded: owed.changed.is_some(),
+                recorded_at: owed.changed.as_ref().map(|_| owed.debt.since),
                 changes: Some(&owed.changes),
             },
             invalidated_at: owed.last_act.max(self.turn.began).unwrap_or_else(Moment::now),

@@ -28,6 +28,7 @@ pub fn answer(session: &Session, text: &str) -> Reply {
             reply.for_person.push(message.to_owned());
         }
         begin(session, earlier, text);
+        super::early::take_baseline(session);
     } else {
         // The command that was left running may be what woke the agent, and may have written files.
         for step in conversation.journal() {

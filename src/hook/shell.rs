@@ -63,7 +63,7 @@ pub fn starting(session: &Session, call: &ShellCall) -> Option<Verdict> {
 pub fn ended(session: &Session, call: &ShellCall) {
     let Session { request, project, conversation, .. } = session;
     let (reach, own_id) = (reach(call, &request.cwd), id(call));
-    let journal = conversation.journal();
+    let journal = conversation.recent_calls();
     let start = journal
         .iter()
         .rfind(|step| matches!(&step.act, Act::ShellStart { id, .. } if *id == own_id));
@@ -82,6 +82,8 @@ pub fn ended(session: &Session, call: &ShellCall) {
         named: reach.named.into_iter().filter(|path| path.to_str().is_some()).collect(),
         left: <_>::default(),
         in_background: call.in_background,
+        installs_in: reach.installs_in.filter(|dir| dir.to_str().is_some()),
+        ends_in_check: reach.ends_in_check,
         is_detached: call.command.contains('&') && has_ampersand(),
     };
     let announced = start.or(journal.last()).map(|step| step.at).unwrap_or_default();
@@ -94,6 +96,9 @@ pub fn ended(session: &Session, call: &ShellCall) {
         early::resume(session);
     }
     session.note(Act::ShellEnd(command));
+    if reach.acts && call.succeeded == Some(false) {
+        own_run::failed(project, &call.command, &fs::resolve(&request.cwd));
+    }
     own_run::ended(project, call, (&session.conversation, &id(call)), session.deadline);
 
     log::record(&log::Entry {
@@ -137,7 +142,7 @@ fn roots(session: &Session, reach: &Footprint) -> BTreeSet<PathBuf> {
 fn keep_text(session: &Session, path: &Path) -> Option<()> {
     let (project, path) = session.locate(path)?;
     let (text, changed) = (source::read(&path).ok()?, commands::changed_at(&path)?);
-    let journal = session.conversation.journal();
+    let journal = session.conversation.recent_calls();
     let is_by_command = commands::in_journal(&journal, &project.root)
         .iter()
         .any(|it| it.spans(changed) || it.wrote(&path));

@@ -54,7 +54,7 @@ pub fn is_ignored_by_git(project: &Project, path: &Path) -> bool {
     ignored_by_git(project, &Folder::above(path, &project.root), path).is_some()
 }
 
-pub(super) fn is_installed(folder: &Path) -> bool {
+pub fn is_installed(folder: &Path) -> bool {
     folder.file_name().is_some_and(|own| INSTALLED.iter().any(|name| own == *name))
 }
 

@@ -21,10 +21,11 @@ const FORMATTING: Duration = Duration::from_secs(30);
 pub enum Author {
     /// Its tools may rewrite it.
     Agent,
-    /// The agent answers for its findings, but it is not rewritten: a new file from the shell, or
-    /// one that someone saved after the agent.
+    /// The agent answers for its findings, but it is not rewritten: one that someone saved after the
+    /// agent, or one that came with a folder which the agent copied.
     AgentInPart,
-    /// It changed during one of the agent's commands, which does not name it.
+    /// It changed during one of the agent's commands, which does not name it. The person may have
+    /// saved it meanwhile, so it is checked, and is neither rewritten nor the agent's to delete.
     Unsure,
     /// No call of any conversation explains it.
     Unknown,
@@ -37,6 +38,41 @@ pub struct Authored {
     pub path: PathBuf,
     pub author: Author,
     pub origin: Origin,
+}
+
+/// What is known of one changed file.
+#[derive(Clone, Copy, Debug, Default)]
+struct Clues {
+    /// The agent has written it, and it holds what the agent left, or else something other.
+    is_as_left: Option<bool>,
+    /// The journal has an edit of it.
+    is_edited: bool,
+    /// It is as a pull or a switch brought it.
+    is_from_git: bool,
+    /// It last changed during a command that names it, or only its folder, or neither.
+    is_named: bool,
+    is_in_named_folder: bool,
+    changed_during_command: bool,
+    /// What other conversations' calls show.
+    claim: Option<Author>,
+}
+
+/// The one answer to who wrote a file. The first row that applies decides.
+fn author(clues: Clues, existed: impl Fn() -> bool) -> Author {
+    match clues {
+        Clues { is_as_left: Some(true), .. } => Author::Agent,
+        // With no record of what the agent left, a later save cannot be ruled out.
+        Clues { is_as_left: Some(false), .. } | Clues { is_edited: true, .. } => {
+            Author::AgentInPart
+        }
+        Clues { is_from_git: true, .. } => Author::Git,
+        Clues { is_named: true, .. } => Author::Agent,
+        Clues { claim: Some(author), .. } => author,
+        Clues { is_in_named_folder: true, .. } if existed() => Author::Agent,
+        Clues { is_in_named_folder: true, .. } => Author::AgentInPart,
+        Clues { changed_during_command: true, .. } => Author::Unsure,
+        _ => Author::Unknown,
+    }
 }
 
 pub struct Traces<'a> {
@@ -57,15 +93,19 @@ impl Traces<'_> {
         let is_all_edited = changes.paths.iter().all(|path| edited.contains_key(&**path));
         let claimed = if is_all_edited { BTreeMap::new() } else { self.claimed_by_others() };
         let paths = changes.paths.iter().map(PathBuf::as_path).chain(edited.keys().copied());
-        let judge = |path: &Path| {
-            let (author, origin) =
-                self.judge(path, &spans, edited.contains_key(path), claimed.get(path).copied());
+        let attributed = |path: &Path| {
+            let (author, origin) = self.author_and_origin(
+                path,
+                &spans,
+                edited.contains_key(path),
+                claimed.get(path).copied(),
+            );
             Authored { path: path.to_owned(), author, origin }
         };
-        BTreeSet::from_iter(paths).into_iter().map(judge).collect()
+        BTreeSet::from_iter(paths).into_iter().map(attributed).collect()
     }
 
-    fn judge(
+    fn author_and_origin(
         &self,
         path: &Path,
         spans: &[CommandSpan],
@@ -78,8 +118,8 @@ impl Traces<'_> {
         let is_named = is_left || spans.iter().any(|span| span.wrote(&file));
         let during = spans.iter().rfind(|span| span.spans(changed));
         let is_gits = !is_left && self.arrival.is_some_and(|arrival| arrival.is_as_brought(path));
-        let by_shell =
-            !is_gits && (is_named || during.is_some_and(|span| span.accounts_for(&file)));
+        let is_in_named_folder = during.is_some_and(|span| span.names_folder_of(&file));
+        let by_shell = !is_gits && (is_named || is_in_named_folder);
         let brought = self.arrival.filter(|arrival| arrival.brought(path) && !is_gits);
         let at_start = || match brought.filter(|arrival| arrival.since.paths.contains(path)) {
             Some(arrival) => arrival.since.at_base(path).into(),
@@ -89,6 +129,7 @@ impl Traces<'_> {
         // A record may only say how a file was before a command that then left it alone.
         let is_rewritten = |record: &Edited| self.is_whole_journal && record.began != record.at;
         let record = self.conversation.edited(&file);
+        let (mut is_as_left, mut origin) = (None, None);
         if let Some(mut record) = record.filter(|it| is_edited || by_shell || is_rewritten(it)) {
             let was_named = spans.iter().any(|span| span.names(&file) && span.end < record.began);
             if was_named && self.changes.existed(path) {
@@ -96,27 +137,23 @@ impl Traces<'_> {
             }
             let theirs =
                 source::read(&file).ok().filter(|text| !record.is_latest(text) && !by_shell);
-            let Some(theirs) = theirs else { return (Author::Agent, record.origin) };
-            record.absorb(&theirs, |path| self.changes.earlier(path));
-            return (Author::AgentInPart, record.origin);
+            theirs
+                .iter()
+                .for_each(|theirs| record.absorb(theirs, |path| self.changes.earlier(path)));
+            (is_as_left, origin) = (Some(theirs.is_none()), Some(record.origin));
         }
-        let author = if is_edited {
-            // With no record of what the agent left, a later save cannot be ruled out.
-            Author::AgentInPart
-        } else if is_gits {
-            Author::Git
-        } else if let Some(author) = claim.filter(|_| !is_named) {
-            author
-        } else if !by_shell {
-            if during.is_some() { Author::Unsure } else { Author::Unknown }
-        } else if brought.is_some() || self.changes.existed(path) {
-            Author::Agent
-        } else if is_named {
-            Author::AgentInPart
-        } else {
-            Author::Unsure
+        let changed_during_command = during.is_some();
+        let clues = Clues {
+            is_as_left,
+            is_edited,
+            is_from_git: is_gits,
+            is_named,
+            is_in_named_folder,
+            changed_during_command,
+            claim,
         };
-        (author, at_start())
+        let author = author(clues, || brought.is_some() || self.changes.existed(path));
+        (author, origin.unwrap_or_else(at_start))
     }
 
     /// The changed files that another conversation has written. Each is that one's work, or
@@ -177,4 +214,27 @@ pub fn edits<'a>(journal: &'a [Step], root: &'a Path) -> impl Iterator<Item = (&
         }
         _ => None,
     })
+}
+
+#[cfg(test)]
+#[test]
+fn only_a_call_that_wrote_or_named_a_file_makes_it_the_agents() {
+    let (none, theirs) = (Clues::default(), Some(Author::AnotherConversation));
+    let during = Clues { changed_during_command: true, ..none };
+    for (clues, existed, expected) in [
+        (none, true, Author::Unknown),
+        (during, true, Author::Unsure),
+        (during, false, Author::Unsure),
+        (Clues { is_named: true, ..during }, false, Author::Agent),
+        (Clues { is_in_named_folder: true, ..during }, true, Author::Agent),
+        (Clues { is_in_named_folder: true, ..during }, false, Author::AgentInPart),
+        (Clues { is_edited: true, is_as_left: Some(true), ..none }, true, Author::Agent),
+        (Clues { is_edited: true, is_as_left: Some(false), ..during }, true, Author::AgentInPart),
+        (Clues { is_edited: true, ..none }, true, Author::AgentInPart),
+        (Clues { is_from_git: true, is_named: true, ..during }, true, Author::Git),
+        (Clues { claim: theirs, ..during }, true, Author::AnotherConversation),
+        (Clues { claim: theirs, is_named: true, ..during }, true, Author::Agent),
+    ] {
+        assert_eq!(author(clues, || existed), expected, "{clues:?}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::journal::{Act, EndedCommand, Step};
@@ -11,34 +12,45 @@ use crate::project::source;
 
 /// Files are stamped by a clock that can be this far behind.
 pub const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);
-/// While a command runs for longer than this, the person may well save a file.
-const BRIEF: Duration = Duration::from_secs(2);
 /// Between the end of a command and the start of the hook that reports it.
 const HOOK_DELAY: Duration = Duration::from_millis(500);
 
-/// A shell command that may have written the agent's own work.
+/// A shell command, and the time in which it ran.
 pub struct CommandSpan<'a> {
     start: Moment,
     pub end: Moment,
     command: &'a EndedCommand,
 }
 
-/// The commands in a journal that may have written in this work tree.
+/// Stands for a command whose end has not been reported.
+static UNREPORTED: LazyLock<EndedCommand> = LazyLock::new(EndedCommand::default);
+
+/// The commands in a journal that may have written the agent's own work in this work tree.
 pub fn in_journal<'a>(journal: &'a [Step], root: &Path) -> Vec<CommandSpan<'a>> {
+    all_in(journal, root).into_iter().filter(|span| span.command.authors).collect()
+}
+
+/// Those that may have changed any file there, such as a build or a command that is still running.
+pub fn all_in<'a>(journal: &'a [Step], root: &Path) -> Vec<CommandSpan<'a>> {
     let (mut started, mut previous) = (HashMap::new(), Moment::default());
     let mut spans = Vec::new();
-    for step in journal {
+    let is_here = |step: &Step| step.act.roots().iter().any(|other| other == root);
+    for (index, step) in journal.iter().enumerate() {
         match &step.act {
-            Act::ShellStart { id, .. } => drop(started.insert(id, step.at)),
+            Act::ShellStart { id, .. } => drop(started.insert(id, index)),
             Act::ShellEnd(command) => {
-                let announced = started.remove(&command.id).unwrap_or(previous);
-                if command.authors && command.roots.iter().any(|other| other == root) {
-                    spans.push(CommandSpan::new(command, announced, step.at));
-                }
+                let announced = started.remove(&command.id).map_or(previous, |at| journal[at].at);
+                spans.extend(is_here(step).then(|| CommandSpan::new(command, announced, step.at)));
             }
             _ => {}
         }
         previous = step.at;
+    }
+    // One that was refused or interrupted had ended by the same agent's next call.
+    for (start, later) in started.into_values().filter_map(|at| journal[at..].split_first()) {
+        let next = later.iter().find(|step| step.subagent == start.subagent);
+        let end = next.map_or_else(Moment::now, |step| step.at);
+        spans.extend(is_here(start).then(|| CommandSpan::new(&UNREPORTED, start.at, end)));
     }
     spans
 }
@@ -69,12 +81,31 @@ impl<'a> CommandSpan<'a> {
         self.command.left.get(path).is_some_and(|left| Some(left) == text_digest(path).as_ref())
     }
 
-    /// Whether a file that changed while it ran can be taken for its work.
-    pub fn accounts_for(&self, path: &Path) -> bool {
-        let named = &self.command.named;
-        let is_in_reach = named.iter().any(|dir| path.starts_with(dir));
-        let wrote_another = named.iter().any(|other| other.is_file() && self.wrote(other));
-        self.start >= self.end.less(BRIEF) && (is_in_reach || !wrote_another)
+    /// Whether it names a folder that holds this file.
+    pub fn names_folder_of(&self, path: &Path) -> bool {
+        self.command.named.iter().any(|dir| path.starts_with(dir))
+    }
+
+    /// It left a process running.
+    pub fn may_go_on(&self) -> bool {
+        self.command.in_background || self.command.is_detached
+    }
+
+    pub fn may_have_written_at(&self, moment: Moment) -> bool {
+        moment >= self.start.less(FILE_CLOCK_TICK) && (moment <= self.end || self.may_go_on())
+    }
+
+    pub fn ends_in_check(&self) -> bool {
+        self.command.ends_in_check
+    }
+
+    pub fn installs(&self) -> bool {
+        self.command.installs_in.is_some()
+    }
+
+    /// The relative folder in which it installs or removes packages.
+    pub fn installed_in(&self, root: &Path) -> Option<&Path> {
+        self.command.installs_in.as_ref()?.strip_prefix(root).ok()
     }
 }
 

@@ -1,8 +1,8 @@
 //! A conversation's tool calls since its last verdict, one line each, appended without a lock.
 
 use std::collections::BTreeMap;
-use std::fs::OpenOptions;
-use std::io::Write;
+use std::fs::{File, OpenOptions};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -57,6 +57,10 @@ pub struct EndedCommand {
     pub in_background: bool,
     /// It left a process behind with `&`, of which no client knows.
     pub is_detached: bool,
+    /// The folder in which it installs or removes packages.
+    pub installs_in: Option<PathBuf>,
+    /// Its last step is `editgate check`, which has seen all that came before.
+    pub ends_in_check: bool,
 }
 
 impl Act {
@@ -94,7 +98,12 @@ impl Conversation {
     }
 
     pub fn journal(&self) -> Vec<Step> {
-        self.read_journal("journal")
+        self.read_journal("journal", u64::MAX)
+    }
+
+    /// The last few hundred, so that a call costs no more at the end of a very long turn.
+    pub fn recent_calls(&self) -> Vec<Step> {
+        self.read_journal("journal", 128 << 10)
     }
 
     /// In bytes; `None` if there has been no call since the last verdict.
@@ -104,11 +113,16 @@ impl Conversation {
 
     /// The entries that the last verdict covered.
     pub fn closed_journal(&self) -> Vec<Step> {
-        self.read_journal("journal.closed")
+        self.read_journal("journal.closed", u64::MAX)
     }
 
-    fn read_journal(&self, name: &str) -> Vec<Step> {
-        let bytes = fs::read_bounded(&self.dir.join(name), 256 << 20).unwrap_or_default();
+    /// An entry that is cut by the limit, or by a kill, is left out.
+    fn read_journal(&self, name: &str, last_bytes: u64) -> Vec<Step> {
+        let mut bytes = Vec::new();
+        let _ = File::open(self.dir.join(name)).and_then(|mut file| {
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(last_bytes)))?;
+            file.read_to_end(&mut bytes)
+        });
         bytes
             .split(|byte| *byte == b'\n')
             .filter_map(|line| serde_json::from_slice(line).ok())

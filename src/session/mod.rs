@@ -19,7 +19,8 @@ pub mod owed_mark;
 pub mod own_work;
 mod settings;
 pub mod turn;
+pub mod unseen;
 
 pub use authors::Author;
 pub use debt::{Debt, is_owed, left_by_others};
-pub use owed::{Owed, note_ignored_writes};
+pub use owed::Owed;

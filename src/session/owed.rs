@@ -7,15 +7,16 @@ use anyhow::Result;
 
 use super::arrival::Arrival;
 use super::authors::{Author, Authored, Traces, edits};
-use super::commands::{FILE_CLOCK_TICK, changed_at};
+use super::commands::{self, FILE_CLOCK_TICK, changed_at};
 use super::conversation::Conversation;
 use super::debt::{Debt, another_has_written};
 use super::edited::Origin;
-use super::journal::{Act, Step};
+use super::journal::Act;
 use super::settings::Pinning;
+use super::unseen;
 use crate::base::model::{Deadline, Earlier, Moment, Trouble};
 use crate::base::sys::git::Git;
-use crate::git::tree::{Changes, Snapshot, ignored};
+use crate::git::tree::{Changes, Snapshot};
 use crate::project::{Project, config};
 
 pub struct Owed {
@@ -24,6 +25,8 @@ pub struct Owed {
     pub now: Option<Snapshot>,
     pub changes: Changes,
     pub authored: Vec<Authored>,
+    /// The relative paths of the ignored files that it may have written.
+    pub ignored: BTreeSet<PathBuf>,
     /// The relative paths that make checks due; `None` if any file may have changed.
     pub changed: Option<BTreeSet<PathBuf>>,
     /// Whether the conversation may have made the changes. If not, it is not kept at work for them.
@@ -81,11 +84,11 @@ impl Owed {
         // Outside git, a folder without a configuration may be anything, even the home folder.
         let is_anywhere =
             project.git.is_none() && debt.base.is_none() && !root.join(config::FILE_NAME).exists();
-        let mut now = match if is_anywhere {
-            Ok(Snapshot::default())
-        } else {
+        let take = || {
+            unseen::note(project, deadline);
             Snapshot::take(project, deadline)
-        } {
+        };
+        let now = match if is_anywhere { Ok(Snapshot::default()) } else { take() } {
             Ok(now) => Some(now),
             Err(error) if deadline.has_passed() => return Err(error),
             Err(error) => {
@@ -99,6 +102,9 @@ impl Owed {
         let seen = now.clone().unwrap_or_default();
         let first_call = journal.first().map(|step| step.at);
         let since = first_call.into_iter().chain(turn.began).min();
+        if debt.base.is_none() {
+            debt.since = since.unwrap_or_default();
+        }
         let as_made = || tree_as_made(project, since?, deadline);
         let base = debt.base.clone().or_else(as_made).filter(|_| now.is_some());
         let has_start = base.is_some();
@@ -119,20 +125,23 @@ impl Owed {
             unexplained.for_each(|file| file.author = Author::Unsure);
         }
 
-        let mut written = written_paths(&journal, root);
-        written.retain(|path| !changes.paths.contains(path));
-        let ignored = match &mut now {
-            Some(now) if project.git.is_some() => {
-                // What others wrote makes no check due, but no older verdict may hide it.
-                let all = &written_by(conversation.others(), root) | &written;
-                let noted = &ignored::note(root, all, deadline) & &written;
-                now.ignored = ignored::version(root);
-                noted
-            }
-            _ => written,
-        };
+        // What a test run leaves behind voids verdicts, but is no change of the agent's.
+        let (mut ignored, spans) =
+            (unseen::written_paths(&journal, root), commands::in_journal(&journal, root));
+        ignored.retain(|path| project.git.is_none() || seen.ignored.contains_key(path));
+        let is_generated = |at: &Moment| spans.iter().any(|span| span.may_have_written_at(*at));
+        let generated = seen.ignored.iter().filter(|(_, at)| at.as_ref().is_some_and(is_generated));
+        ignored.extend(generated.map(|(path, _)| path.clone()));
+        ignored.retain(|path| !changes.paths.contains(path));
         let mut changed = changes.with_nested(&seen);
-        changed.extend(ignored);
+        changed.extend(ignored.iter().cloned());
+        // An install counts as a change to the settings of the folder that it ran in.
+        changed.extend(
+            spans
+                .iter()
+                .filter_map(|span| span.installed_in(root))
+                .map(|dir| dir.join(config::FILE_NAME)),
+        );
         // A file can be back as it was at the oldest start, and still differ from the prompt's.
         let prompt = debt
             .prompt
@@ -166,6 +175,7 @@ impl Owed {
             now,
             changes,
             authored,
+            ignored,
             last_act,
             troubles,
             arrival,
@@ -232,36 +242,4 @@ fn tree_as_made(project: &Project, since: Moment, deadline: Deadline) -> Option<
     };
     let first = (made >= since.less(FILE_CLOCK_TICK)).then(visited)??.lines().last()?.to_owned();
     Some(Snapshot::of_commit(Some(first)))
-}
-
-/// For a command that is run in the middle of a turn, so that no older pass hides such a write.
-pub fn note_ignored_writes(project: &Project, deadline: Deadline) {
-    if project.git.is_some() {
-        let written = written_by(Conversation::all(project.identity()), &project.root);
-        ignored::note(&project.root, written, deadline);
-    }
-}
-
-fn written_by(conversations: impl Iterator<Item = Conversation>, root: &Path) -> BTreeSet<PathBuf> {
-    conversations.flat_map(|it| written_paths(&it.journal(), root)).collect()
-}
-
-/// The relative paths in this work tree that the steps name as written or deleted.
-fn written_paths(journal: &[Step], root: &Path) -> BTreeSet<PathBuf> {
-    let first_call = journal.first().map(|step| step.at.less(FILE_CLOCK_TICK));
-    let written = journal.iter().flat_map(|step| match &step.act {
-        Act::Edit { path, .. } => vec![path],
-        Act::ShellEnd(command) => {
-            // A file that is no text, or whose hook was slow to start, is not among those left.
-            let is_written = |path: &&PathBuf| {
-                command.left.contains_key(*path)
-                    || !path.exists()
-                    || command.authors && path.is_file() && changed_at(path) >= first_call
-            };
-            command.named.iter().filter(is_written).collect()
-        }
-        _ => Vec::new(),
-    });
-    let inside = written.filter_map(|path| path.strip_prefix(root).ok());
-    inside.filter(|path| !path.as_os_str().is_empty()).map(Path::to_owned).collect()
 }

@@ -7,6 +7,7 @@ use super::authors::{Author, Authored};
 use super::conversation::Conversation;
 use super::edited::Origin;
 use super::owed::Owed;
+use super::unseen;
 use crate::base::model::{Deadline, Earlier, lines};
 use crate::base::state::Large;
 use crate::project::Project;
@@ -18,15 +19,28 @@ type Remembered = BTreeMap<PathBuf, Option<String>>;
 pub struct OwnWork(BTreeMap<PathBuf, bool>);
 
 impl OwnWork {
+    /// A subagent has only its own part of the conversation's work.
     pub fn read(
         project: &Project,
         conversation: &Conversation,
+        subagent: Option<&String>,
         deadline: Deadline,
     ) -> Option<Self> {
-        let owed = Owed::with_present_settings(project, conversation, None, deadline).ok()?;
-        let own = files(&owed, conversation);
-        let judge = |path: &PathBuf| (project.root.join(path), own.contains_key(path));
-        Some(Self(owed.now?.dirty.keys().map(judge).collect()))
+        let owed = Owed::with_present_settings(project, conversation, subagent, deadline).ok()?;
+        let mut own = files(&owed, conversation);
+        if subagent.is_some() {
+            let mut others = conversation.journal();
+            others.retain(|step| step.subagent.as_ref() != subagent);
+            let theirs = unseen::written_paths(&others, &project.root);
+            let is_changed = |path: &PathBuf| owed.authored.iter().any(|it| it.path == *path);
+            own.retain(|path, _| {
+                is_changed(path)
+                    && !theirs.contains(path)
+                    && !owed.changes.base.dirty.contains_key(path)
+            });
+        }
+        let with_answer = |path: &PathBuf| (project.root.join(path), own.contains_key(path));
+        Some(Self(owed.now?.dirty.keys().map(with_answer).collect()))
     }
 
     /// Whether there are changes in this file or folder, and all are the conversation's. A nested
@@ -80,10 +94,6 @@ fn is_all_agents(owed: &Owed, file: &Authored) -> bool {
         },
         (Author::Agent, Origin::Snapshot(_)) => true,
         (Author::AgentInPart, Origin::Snapshot(_)) => !owed.changes.existed(&file.path),
-        // What appears during a command is its output. An older file may be the person's save.
-        (Author::Unsure, _) => {
-            owed.debt.base.is_some() && owed.last_act.is_some() && !owed.changes.existed(&file.path)
-        }
         _ => false,
     }
 }

@@ -31,7 +31,7 @@ use std::ffi::OsString;
 pub use file_plan::{FilePlan, LeftOut};
 pub use job::{Baseline, FileJob, Mode};
 pub use partial::beyond_layout;
-pub use select::plan_file;
+pub use select::{plan_as_input, plan_file};
 pub use tool::Tool;
 pub use unserved::unserved_kinds;
 

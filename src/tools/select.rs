@@ -18,7 +18,42 @@ pub fn plan_file(project: &Project, path: &Path) -> Result<FilePlan, Problem> {
     Ok(plan_with(project, config, path))
 }
 
+/// No tool runs on a generated or excluded file, but other code takes its types from it. So this
+/// plan has the project checkers that it would have otherwise.
+pub fn plan_as_input(project: &Project, path: &Path) -> Result<FilePlan, Problem> {
+    let config = project.config_for(path.parent().unwrap_or(path))?;
+    let mut plan = plan_with(project, config.clone(), path);
+    if plan.skipped.is_some() && !path.ancestors().any(skip::is_installed) {
+        // As for a deleted file beside it, which starts a checker without being given to it.
+        let dir =
+            path.ancestors().skip(1).find(|dir| !skip::is_ignored_by_git(project, &dir.join("a")));
+        let alike = dir
+            .unwrap_or(&project.root)
+            .join("a")
+            .with_extension(path.extension().unwrap_or_default());
+        plan = with_tools(project, config, &alike);
+        plan.checkers
+            .retain(|tool| tool.spec.evidence.checks_types || Signs::of(&tool.name).is_none());
+    }
+    Ok(plan)
+}
+
 pub fn plan_with(project: &Project, config: Arc<Config>, path: &Path) -> FilePlan {
+    let mut plan = with_tools(project, config, path);
+    // Last, since most edits that no tool matches need not pay for reading ignore files.
+    if plan.has_tools() || !plan.troubles.is_empty() {
+        let left_alone =
+            || plan.listed_by.is_none().then(|| skip::under_detection(project, path))?;
+        plan.skipped = skip::by_path(project, &plan.config, path)
+            .or_else(|| left_alone().map(|rule| rule.reason));
+    }
+    if plan.skipped.is_some() {
+        (plan.fixers, plan.checkers, plan.left_out, plan.troubles) = Default::default();
+    }
+    plan
+}
+
+fn with_tools(project: &Project, config: Arc<Config>, path: &Path) -> FilePlan {
     let mut plan = FilePlan {
         path: path.to_owned(),
         language: language_of(&config, path),
@@ -40,15 +75,6 @@ pub fn plan_with(project: &Project, config: Arc<Config>, path: &Path) -> FilePla
         (plan.left_out, plan.troubles) = (left_out, troubles);
     }
     keep_notebook_readers(&mut plan);
-    // Last, since most edits that no tool matches need not pay for reading ignore files.
-    if plan.has_tools() || !plan.troubles.is_empty() {
-        let left_alone = || (!is_listed).then(|| skip::under_detection(project, path))?;
-        plan.skipped = skip::by_path(project, &plan.config, path)
-            .or_else(|| left_alone().map(|rule| rule.reason));
-    }
-    if plan.skipped.is_some() {
-        (plan.fixers, plan.checkers, plan.left_out, plan.troubles) = Default::default();
-    }
     plan
 }
 

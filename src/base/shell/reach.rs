@@ -46,6 +46,11 @@ const TASK_RUNNERS: &str = "npm pnpm yarn bun deno cargo go make just task gradl
 const PASSIVE_TASKS: &str = "test t tests nextest check clippy vet lint typecheck type-check build \
     bench doc verify list ls tree metadata version view outdated";
 
+const INSTALLERS: &str = "pip pip3 pipx uv poetry pdm pipenv conda mamba micromamba pixi npm pnpm yarn bun gem \
+    bundle composer apt apt-get brew rustup nvm pyenv mise asdf";
+const INSTALLING: &str =
+    "install i ci add uninstall remove rm update upgrade sync link unlink use default";
+
 /// What a command may have changed. All paths are resolved.
 #[derive(Debug, Default)]
 pub struct Footprint {
@@ -58,6 +63,10 @@ pub struct Footprint {
     /// The files that it names to write, and the files and folders that it deletes or moves. The
     /// operands of an unknown program count as written, but a script that is run does not.
     pub named: Vec<PathBuf>,
+    /// The folder in which it installs or removes packages.
+    pub installs_in: Option<PathBuf>,
+    /// The last of its commands that may change a file is `editgate check`.
+    pub ends_in_check: bool,
 }
 
 /// Called after the command has run in `cwd`.
@@ -71,6 +80,7 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
     let (mut acts, mut authors) = (is_unread || !named.is_empty(), is_unread);
     let mut dirs = Vec::from_iter(is_unread.then(|| cwd.to_owned()));
     named.retain(|path| path.is_file());
+    let (mut installs_in, mut ends_in_check) = (None, false);
     for command in script.commands.iter().filter(|it| !it.wraps && !only_reads(it)) {
         acts = true;
         if command.program == "tee" {
@@ -80,6 +90,15 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
         // Where a `cd` led to an unknown place, the start is the best guess.
         let dir = GitCall::of(command).map_or_else(|| command.dir.clone(), |git| git.dir);
         let dir = dir.unwrap_or_else(|| cwd.to_owned());
+        let args = ArgList::parse(&command.args, "-C --prefix --filter");
+        let task = args.operand(usize::from(args.operand(0) == "pip"));
+        if listed(INSTALLERS, &command.program)
+            && listed(INSTALLING, task)
+            && !args.has("--dry-run --help")
+        {
+            installs_in = Some(fs::resolve(&dir));
+        }
+        ends_in_check = command.program == "editgate" && task == "check";
         dirs.extend(pointed_at(command, &dir).into_iter().chain([dir]));
         if !is_passive(command) {
             authors = true;
@@ -97,7 +116,7 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
     });
     // A test run whose output goes to a log elsewhere has still written nothing here.
     let authors = authors || !named.is_empty() && any_in_project(&named, &fs::resolve(cwd));
-    Footprint { acts, authors, dirs, named }
+    Footprint { acts, authors, dirs, named, installs_in, ends_in_check }
 }
 
 /// Whether one of the paths is in a work tree of the repository around `cwd`, or else under `cwd`.

@@ -23,8 +23,14 @@ pub struct WorkTreeRecord {
     pub checks: BTreeMap<CheckId, Large>,
     /// When the agent last saw each gate's runner fail.
     pub seen_failing: BTreeMap<CheckId, Moment>,
-    /// What agents have changed that git does not show.
-    pub unseen_changes: Option<Large>,
+    /// For each project checker that has findings here, a file that calls for it.
+    pub with_findings: BTreeMap<CheckId, PathBuf>,
+    /// The ignored files that agents may have changed.
+    pub ignored_changes: Option<Large>,
+    /// The end of the last command whose changes to ignored files have been looked for.
+    pub searched_until: Moment,
+    /// The end of an agent's last command that installs or removes packages.
+    pub last_install: Option<Moment>,
     /// Which of the kept texts are each file's, in case that is declared secret later.
     pub kept_texts: Option<Large>,
     pub was_told_of_wait: bool,

@@ -31,6 +31,7 @@ use ignored::Lender;
 use place::Place;
 pub use place::sweep;
 use products::Differences;
+pub use products::is_cache;
 use repository::Repository;
 
 /// Checkouts for different purposes can be used at the same time.
@@ -111,7 +112,7 @@ fn fill(
         lender.relocation.record(&lender.place.store())?;
     }
     uncommitted::restore(&home, root, snapshot, &now, deadline)?;
-    let differences = Differences::between(&source.root, &files, &now, deadline)?;
+    let differences = Differences::between(&source.root, (snapshot, &files), &now, deadline)?;
     lender.lend(&source.root, root, &files, &differences)?;
     differences.make_newest_in(root);
 

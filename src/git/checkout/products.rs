@@ -37,12 +37,14 @@ pub struct Differences {
     untracked: Vec<PathBuf>,
     /// When the first of `tracked` was written.
     oldest: Option<SystemTime>,
+    /// The ignored files and folders that agents have changed since.
+    regenerated: Vec<PathBuf>,
 }
 
 impl Differences {
     pub fn between(
         root: &Path,
-        wanted: &Files,
+        (earlier, wanted): (&Snapshot, &Files),
         now: &Snapshot,
         deadline: Deadline,
     ) -> Result<Self> {
@@ -59,7 +61,9 @@ impl Differences {
         // A folder's time shows when a file in it was deleted.
         let written = |path: &PathBuf| root.join(path).ancestors().find_map(modified);
         let oldest = tracked.iter().filter_map(written).min();
-        Ok(Self { tracked, untracked, oldest })
+        let is_later = |path: &&PathBuf| earlier.ignored.get(*path) != now.ignored.get(*path);
+        let regenerated = now.ignored.keys().filter(is_later).cloned().collect();
+        Ok(Self { tracked, untracked, oldest, regenerated })
     }
 
     /// Whether the file at an absolute path was written after one of them.
@@ -99,7 +103,7 @@ impl Differences {
         if full.is_dir() {
             return is_output(path) && self.tracked.iter().any(|source| is_near(&source));
         }
-        if self.precede(&full) {
+        if self.precede(&full) || self.regenerated.iter().any(|it| it == path) {
             return true;
         }
         if is_program(&full) || has_extension(path, NATIVE) {

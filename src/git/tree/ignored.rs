@@ -1,28 +1,32 @@
-//! Notes what agents write to files that git ignores, which no snapshot would show.
+//! Finds the changes to files that git ignores, which no snapshot would show by itself.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
+use super::walk;
 use crate::base::model::{Deadline, Moment};
-use crate::base::state::Large;
 use crate::base::state::work_tree::WorkTreeRecord;
+use crate::base::state::{self, Large};
 use crate::base::sys::fs::{self, path_bytes, path_from_bytes};
 use crate::base::sys::git::{self, Git, WorkTree};
+use crate::git::checkout::is_cache;
+use crate::project::environment::python;
 
 /// Output that a command was told to leave in a file is no input to anything.
 const OUTPUT_EXTENSIONS: [&str; 4] = ["log", "out", "pid", "tmp"];
 
-/// When each file had last changed as it was noted, by relative path.
-type Noted = BTreeMap<PathBuf, Option<Moment>>;
+/// A larger folder of data or of output is searched only in part.
+const ENTRIES_SEARCHED: usize = 20_000;
+/// Past this many changes in one ignored folder, the folder stands for the rest.
+const NOTED_IN_A_FOLDER: usize = 50;
 
-/// Notes and returns those of these relative paths that git ignores.
-pub fn note(root: &Path, mut written: BTreeSet<PathBuf>, deadline: Deadline) -> BTreeSet<PathBuf> {
-    written.retain(|path| {
-        !path.extension().is_some_and(|own| OUTPUT_EXTENSIONS.iter().any(|other| own == *other))
-    });
-    if written.is_empty() {
-        return written;
-    }
+/// The ignored files that agents may have changed, by relative path, with the time of each change.
+/// A deleted one has none.
+pub type Changed = BTreeMap<PathBuf, Option<Moment>>;
+
+/// Those of these relative paths that git ignores.
+pub fn named(root: &Path, mut written: BTreeSet<PathBuf>, deadline: Deadline) -> Changed {
+    written.retain(|path| !is_output(path));
     // Git refuses to go on at the first path in a submodule, so each repository is asked apart.
     let mut by_repository = BTreeMap::<_, Vec<_>>::new();
     for path in written.iter().map(|path| root.join(path)) {
@@ -30,17 +34,59 @@ pub fn note(root: &Path, mut written: BTreeSet<PathBuf>, deadline: Deadline) -> 
         by_repository.entry(tree.map_or(root.to_owned(), |it| it.root)).or_default().push(path);
     }
     let found = by_repository.iter().flat_map(|(top, paths)| among(top, paths, deadline));
-    let ignored: BTreeSet<_> =
-        found.filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned())).collect();
+    found
+        .filter_map(|path| Some((path.strip_prefix(root).ok()?.to_owned(), changed_at(&path))))
+        .collect()
+}
 
-    let changed = |path: &Path| root.join(path).metadata().ok().as_ref().map(Moment::of_change);
-    let _ = WorkTreeRecord::update(root, |record| {
-        let mut noted: Noted =
-            record.unseen_changes.as_ref().and_then(Large::get).unwrap_or_default();
-        noted.extend(ignored.iter().map(|path| (path.clone(), changed(path))));
-        record.unseen_changes = Large::keep(&noted).filter(|_| !noted.is_empty());
-    });
-    ignored
+/// The ignored files that last changed at a moment that `is_during` a command. Installed packages
+/// and caches are left out, and so are those of other work trees.
+pub fn changed_while(
+    root: &Path,
+    is_during: impl Fn(Moment) -> bool,
+    deadline: Deadline,
+) -> Changed {
+    let list = "ls-files -z --others --ignored --exclude-standard --directory";
+    let listing = Git::new(root, deadline).bytes(list.split(' ')).unwrap_or_default();
+    let (mut changed, mut entries_left) = (Changed::new(), ENTRIES_SEARCHED);
+    let own_state = fs::resolve(state::dir());
+    for top in git::records(&listing).map(|path| PathBuf::from_iter(&path_from_bytes(path))) {
+        let (mut waiting, mut found) = (VecDeque::from([root.join(&top)]), Vec::new());
+        while let Some(path) = waiting.pop_front() {
+            let Ok(entry) = path.symlink_metadata() else { continue };
+            let is_apart =
+                || path == own_state || path.join(".git").exists() || python::is_environment(&path);
+            let name = Path::new(path.file_name().unwrap_or_default());
+            if is_output(name)
+                || walk::is_litter(name)
+                || is_cache(&path)
+                || entry.is_dir() && is_apart()
+            {
+                continue;
+            }
+            let inside = entry.is_dir().then(|| fs::children(&path).take(entries_left));
+            let before = waiting.len();
+            waiting.extend(inside.into_iter().flatten());
+            entries_left -= waiting.len() - before;
+            // A folder's own time shows a deletion, but also any log that was written into it.
+            let at = Some(Moment::of_change(&entry)).filter(|at| is_during(*at));
+            found.extend(
+                at.and_then(|at| Some((path.strip_prefix(root).ok()?.to_owned(), Some(at)))),
+            );
+        }
+        let rest = found.split_off(found.len().min(NOTED_IN_A_FOLDER));
+        changed.extend(found);
+        changed.extend(rest.into_iter().map(|(_, at)| at).max().map(|newest| (top, newest)));
+    }
+    changed
+}
+
+fn is_output(path: &Path) -> bool {
+    path.extension().is_some_and(|own| OUTPUT_EXTENSIONS.iter().any(|other| own == *other))
+}
+
+fn changed_at(path: &Path) -> Option<Moment> {
+    path.metadata().ok().as_ref().map(Moment::of_change)
 }
 
 /// Those of these absolute paths that the repository at `top` ignores.
@@ -55,7 +101,10 @@ fn among(top: &Path, paths: &[PathBuf], deadline: Deadline) -> Vec<PathBuf> {
     listed.map(|path| top.join(path_from_bytes(path))).collect()
 }
 
-/// Differs after each noted write, so that no verdict from before it holds.
-pub fn version(root: &Path) -> Option<String> {
-    WorkTreeRecord::read(root).unseen_changes.map(|noted| fs::digest([format!("{noted:?}")]))
+/// All that has been noted in a work tree. It is a part of each snapshot, so that no verdict from
+/// before such a change holds.
+pub fn noted(root: &Path) -> Changed {
+    let unreadable = |kept: &Large| Changed::from([(format!("{kept:?}").into(), None)]);
+    let kept = WorkTreeRecord::read(root).ignored_changes;
+    kept.map(|kept| kept.get().unwrap_or_else(|| unreadable(&kept))).unwrap_or_default()
 }

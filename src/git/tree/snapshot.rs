@@ -36,8 +36,7 @@ pub struct Snapshot {
     pub nested: BTreeMap<PathBuf, Snapshot>,
     /// Stands for the files that a sparse checkout leaves out.
     pub sparse: Option<String>,
-    /// Stands for what agents have written to ignored files.
-    pub ignored: Option<String>,
+    pub ignored: ignored::Changed,
 }
 
 impl Snapshot {
@@ -64,7 +63,7 @@ impl Snapshot {
                 snapshot.dirty.insert(path, identity);
             }
         }
-        Ok(Self { ignored: ignored::version(root), ..snapshot })
+        Ok(Self { ignored: ignored::noted(root), ..snapshot })
     }
 
     /// Returns the identity of the nested repository.
@@ -121,19 +120,30 @@ impl Snapshot {
 
     /// `files` are this snapshot's.
     pub fn fingerprint(&self, files: &Files) -> Fingerprint {
-        let entries = files.iter().flat_map(|(path, id)| [path_bytes(path), id.as_bytes()]);
-        let rest = [&self.sparse, &self.ignored].map(|part| part.as_deref().unwrap_or_default());
-        Fingerprint(fs::digest(entries.chain(rest.map(str::as_bytes))))
+        self.fingerprint_of_part(files, |_, _| true)
     }
 
-    /// The fingerprint that the work tree would have once committed. It differs where git converts
+    /// `counts` is given each relative path, and whether git ignores it.
+    pub fn fingerprint_of_part(
+        &self,
+        files: &Files,
+        counts: impl Fn(&Path, bool) -> bool,
+    ) -> Fingerprint {
+        let files = files.iter().filter(|(path, _)| counts(path, false));
+        let ignored: Vec<_> = self.ignored.iter().filter(|(path, _)| counts(path, true)).collect();
+        let rest = format!("{:?} {ignored:?}", self.sparse);
+        let entries = files.flat_map(|(path, id)| [path_bytes(path), id.as_bytes()]);
+        Fingerprint(fs::digest(entries.chain([rest.as_bytes()])))
+    }
+
+    /// The listing that the work tree would have once committed. It differs where git converts
     /// line endings, applies filters, or names its objects with SHA-256.
-    pub fn fingerprint_if_committed(
+    pub fn files_if_committed(
         &self,
         root: &Path,
         files: &Files,
         deadline: Deadline,
-    ) -> Option<Fingerprint> {
+    ) -> Option<Files> {
         let paths: Vec<_> = self.hashed().map(|(path, _)| path).collect();
         if paths.is_empty() || self.head.is_none() {
             return None;
@@ -143,7 +153,7 @@ impl Snapshot {
         for (path, id) in paths.into_iter().zip(ids) {
             files.get_mut(path)?.replace_range("100644 ".len().., &id);
         }
-        Some(self.fingerprint(&files))
+        Some(files)
     }
 }
 
@@ -177,28 +187,38 @@ fn in_git(root: &Path, deadline: Deadline) -> Result<(Snapshot, Candidates)> {
     let (status, overlooked) =
         parallel::both(|| status(root, deadline), || overlooked(root, deadline));
     let (head, reported) = status?;
-    let (mut candidates, absent): (Candidates, Candidates) =
-        overlooked?.into_iter().partition(|(path, _)| root.join(path).symlink_metadata().is_ok());
+    let (mut candidates, mut absent) = (Candidates::new(), Vec::new());
+    for (path, identity, may_be_left_out) in overlooked? {
+        match may_be_left_out && root.join(&path).symlink_metadata().is_err() {
+            true => absent.push(path),
+            false => drop(candidates.insert(path, Some(identity))),
+        }
+    }
     candidates.extend(reported);
     let sparse =
-        (!absent.is_empty()).then(|| fs::digest(absent.keys().map(|path| path_bytes(path))));
+        (!absent.is_empty()).then(|| fs::digest(absent.iter().map(|path| path_bytes(path))));
     Ok((Snapshot { sparse, ..Snapshot::of_commit(head) }, candidates))
 }
 
-/// The files that `git status` has been told not to look at, which the tests still read.
-fn overlooked(root: &Path, deadline: Deadline) -> Result<Candidates> {
+/// The files that `git status` has been told not to look at, which the tests still read. Each comes
+/// with its identity, and whether a sparse checkout may leave it out.
+fn overlooked(root: &Path, deadline: Deadline) -> Result<Vec<(PathBuf, String, bool)>> {
     let git = Git::new(root, deadline);
     // Lower case marks assume-unchanged, and `S` skip-worktree, as in a sparse checkout.
     let is_marked = |record: &&[u8]| record[0].is_ascii_lowercase() || record[0] == b'S';
     if !git::records(&git.bytes(["ls-files", "-z", "-v"])?).any(|record| is_marked(&record)) {
-        return Ok(Candidates::new());
+        return Ok(Vec::new());
     }
     let listing = git.bytes(["ls-files", "-z", "-v", "--stage"])?;
     let entries = git::records(&listing).filter(is_marked).filter_map(|record| {
         // "mark mode id stage<TAB>path"
         let (fields, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
         let identity = str::from_utf8(fields).ok()?.get(2..)?.rsplit_once(' ')?.0;
-        Some((path_from_bytes(&path[1..]), Some(identity.to_owned())))
+        Some((
+            path_from_bytes(&path[1..]),
+            identity.to_owned(),
+            record[0].eq_ignore_ascii_case(&b'S'),
+        ))
     });
     Ok(entries.collect())
 }

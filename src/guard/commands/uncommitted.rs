@@ -84,7 +84,8 @@ fn of_others(scene: &Scene, dir: &Path, mut lost: Vec<Uncommitted>) -> Vec<Uncom
     let tree = WorkTree::containing(dir).filter(|_| !lost.is_empty());
     if let Some(root) = tree.map(|tree| tree.root)
         && let Some(project) = scene.project.work_tree_around(&root)
-        && let Some(own) = OwnWork::read(&project, scene.conversation, scene.deadline)
+        && let Some(own) =
+            OwnWork::read(&project, scene.conversation, scene.subagent, scene.deadline)
     {
         lost.retain(|entry| !own.covers(&root.join(&entry.path)));
     }

@@ -186,7 +186,8 @@ fn stop(payload: &Value) -> Stop {
         }),
         agents_running: running.any(|task| {
             // Only these end by themselves and then wake the agent. A dev server is a `shell`.
-            let is_agent = task["type"] == "subagent" || task["type"] == "workflow";
+            let is_agent =
+                ["subagent", "workflow", "teammate"].iter().any(|it| task["type"] == *it);
             // An agent that is stopping is still listed.
             let is_another = payload["agent_id"].is_null() || task["id"] != payload["agent_id"];
             is_agent && is_another

@@ -9,21 +9,24 @@ use anyhow::Result;
 use super::waiting::Waiting;
 use crate::base::model::{Deadline, Moment, Trouble};
 use crate::base::state::work_tree::WorkTreeRecord;
+use crate::base::sys::fs::relative;
 use crate::checks::{self, Check, Report, RunContext, TreeState, Trigger};
 use crate::git::tree::{Changes, Snapshot};
 use crate::guard::weakening::{self, Weakened};
 use crate::hook::pending::PendingChanges;
+use crate::project::config::FILE_NAME;
 use crate::project::config::{Occasion, Weakening};
 use crate::session::Author;
 use crate::session::conversation::Conversation;
 use crate::session::edited::{Edited, Origin};
+use crate::session::journal::Step;
 use crate::tools::{self, FileJob, Mode};
 
 /// What is asked of one work tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     Whole,
-    /// A subagent's files, and no checks.
+    /// A subagent's files and the project checkers, but no gates.
     Files,
     /// What a conversation that is no longer at work left behind. Nothing is rewritten.
     Inherited,
@@ -97,10 +100,8 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     };
     let mut subject = pending.subject(mode_for, deadline);
     subject.with_gates &= *depth != Depth::Files;
-    let mut tree = if *depth == Depth::Files { None } else { pending.tree(deadline)? };
-    let mut plan =
-        checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
-    plan.checks.retain(|_| *depth != Depth::Files);
+    let mut tree = pending.tree(deadline)?;
+    let plan = checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
 
     // Half the time at most, so that thousands of new files do not cost the gates their run.
     report.files =
@@ -120,7 +121,7 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     let is_blocked = !plan.checks.iter().any(Check::builds)
         && files.any(|(job, file)| job.mode == Mode::Fix && !file.findings.is_empty());
     let context =
-        RunContext { began: waiting.began, is_blocked, ..pending.setting(Trigger::Stop, deadline) };
+        RunContext { began: waiting.began, is_blocked, ..pending.context(Trigger::Stop, deadline) };
     let context = waiting.arrange(
         pending,
         *depth == Depth::Whole && owed.is_agents,
@@ -130,6 +131,13 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     );
     checks::run_checks(&context, &plan.checks, &mut tree, report);
     checks::drop_stale_findings(project, &plan, report, deadline);
+    let is_others = |step: &Step| {
+        step.subagent != waiting.session.request.subagent && step.act.may_write_text()
+    };
+    if *depth == Depth::Files && conversation.journal().iter().any(is_others) {
+        // A finding elsewhere may be in another agent's unfinished work.
+        report.files.retain(|file| subject.files.iter().any(|(path, _)| *path == file.path));
+    }
     checked.is_released = !context.may_start && report.checks.iter().any(|it| it.is_unfinished());
     checked.has_skipped_gates = pending.turn.skips_gates && *depth != Depth::Files;
     checked.after = tree.map(|tree| tree.snapshot).or(checked.after.take());
@@ -142,7 +150,10 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
         && plan.unreadable.is_empty()
         && !gates.any(|gate| gate.on.contains(&Occasion::Stop))
     {
-        let message = "No tests run at Stop, since formatters.toml has no gate for it. Add [gate.tests] with run = \"your test command\".";
+        let file = relative(&project.root.join(FILE_NAME), &waiting.session.project.root);
+        let message = format!(
+            "No tests run at Stop, since {file} has no gate for it. Add [gate.tests] with run = \"your test command\"."
+        );
         report.troubles.push(Trouble::advice("no gate", message));
     }
     report.hide_secrets(project);

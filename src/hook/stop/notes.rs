@@ -26,8 +26,8 @@ pub fn still_running(trees: &[CheckedTree]) -> Option<String> {
 }
 
 pub fn as_turn_ends(session: &Session, trees: &[CheckedTree], elapsed: Duration) -> Vec<String> {
-    let void = trees.iter().map(|tree| &tree.report.moved).filter(|moved| !moved.is_empty());
-    let mut notes: Vec<_> = void.map(wording::moved).collect();
+    let mut notes: Vec<_> =
+        trees.iter().filter_map(|it| wording::written_meanwhile(&it.report)).collect();
     notes.dedup();
     for tree in trees.iter().filter(|tree| tree.depth != Depth::Inherited) {
         let (project, report) = (&tree.pending.project, &tree.report);
@@ -97,7 +97,7 @@ fn local_settings(tree: &CheckedTree) -> Vec<String> {
 /// Whether there is nothing to tell about the checks that ran.
 pub fn is_plain_pass(tree: &CheckedTree) -> bool {
     let is_plain = |check: &CheckReport| !check.is_unfinished() && wording::caveat(check).is_none();
-    tree.report.moved.is_empty()
+    wording::written_meanwhile(&tree.report).is_none()
         && tree.report.checks.iter().all(is_plain)
         && tree.report.troubles.iter().all(|trouble| trouble.kind == TroubleKind::Advice)
 }

@@ -47,6 +47,7 @@ impl Summary {
             summary.add_weakened(session, tree, blocks);
             summary.add_troubles(session, tree);
             if summary.faults.len() > before.0 {
+                summary.add_notes(session, tree, before.0);
                 summary.assign_blame(tree, before);
             }
         }
@@ -66,6 +67,19 @@ impl Summary {
     pub fn rewrites(&self) -> Option<String> {
         let all = list(&self.rewrites, LIST_BUDGET);
         (!all.is_empty()).then(|| format!("editgate: fixers changed more than layout:\n{all}"))
+    }
+
+    /// Names the work tree in each of its faults, from `first` on, and says what is in doubt.
+    fn add_notes(&mut self, session: &Session, tree: &CheckedTree, first: usize) {
+        if tree.report.root != session.project.root {
+            let place = one_line(&relative(&tree.report.root, &session.project.root));
+            self.faults[first..].iter_mut().for_each(|fault| *fault += &format!(" in {place}"));
+        }
+        let failing = tree.report.checks.iter().filter(|check| check.blocks());
+        self.details.extend(BTreeSet::from_iter(failing.filter_map(|check| check.doubt.clone())));
+        let rewritten =
+            wording::written_meanwhile(&tree.report).filter(|_| tree.report.moved.is_empty());
+        self.details.extend(rewritten.map(|note| format!("Note that {note}")));
     }
 
     /// `first` is where this tree's faults and details begin.
@@ -137,6 +151,21 @@ impl Summary {
         let root = &session.project.root;
         let unsure = tree.pending.owed.authored.iter().filter(|file| file.author == Author::Unsure);
         let unsure: BTreeSet<_> = unsure.map(|file| tree.report.root.join(&file.path)).collect();
+        let unformatted = tree
+            .report
+            .files
+            .iter()
+            .filter(|file| unsure.contains(&file.path) && file.troubles.is_empty());
+        let unformatted =
+            in_a_row(unformatted.filter(|it| it.fix.is_some()).map(|it| relative(&it.path, root)));
+        let is_news =
+            || session.conversation.first_time(&format!("unsure {unformatted}")) == Some(true);
+        if !unformatted.is_empty() && tree.holds_agent() && is_news() {
+            self.faults.push("a file that changed during a command is not formatted".to_owned());
+            self.details.push(format!(
+                "Not formatted: {unformatted}. If your command wrote that, run `editgate fix` with those paths. If not, the user saved it, so leave it alone and finish."
+            ));
+        }
         let is_unsure = |file: &&mut FileReport| unsure.contains(&file.path) && file.text.is_some();
         for file in tree.report.files.iter_mut().filter(is_unsure) {
             // The agent may not have written these, so they do not hold it twice.

@@ -24,8 +24,7 @@ impl Installed {
     /// Each step starts from the ones before it, since mise may be what provides Poetry.
     pub fn at(root: &Path, dir: &Path) -> Self {
         let managers = Manager::all_above(dir, root);
-        let mut this = Self { variables: Variables::inherited(), ..Self::default() };
-        this.add_the_agents(root);
+        let mut this = Self::of_agent(root);
         let of = |kind| managers.iter().filter(move |manager| manager.spec.provides == kind);
         // asdf and mise read the same file, and only one of them should act on it.
         of(Provision::Toolchains).any(|manager| this.add_toolchains(manager, root));
@@ -51,6 +50,13 @@ impl Installed {
         this.variables.bins = bins;
         this.add_plug_n_play(root, dir);
         this.managers = managers;
+        this
+    }
+
+    /// What the agent's shell has.
+    pub fn of_agent(root: &Path) -> Self {
+        let mut this = Self { variables: Variables::inherited(), ..Self::default() };
+        this.add_the_agents(root);
         this
     }
 

@@ -7,6 +7,7 @@ mod answers;
 mod borrowed;
 mod builds;
 pub mod copy;
+mod installation;
 mod installed;
 mod manager;
 pub mod mirror;
@@ -23,6 +24,7 @@ use std::path::{Path, PathBuf};
 use super::catalog::ecosystems;
 use crate::base::sys::fs;
 use crate::base::sys::process::Job;
+pub use installation::Installation;
 use installed::Installed;
 pub use manager::{Manager, Provision};
 use relocation::Relocation;
@@ -40,7 +42,7 @@ pub struct Environment {
 impl Environment {
     /// For commands in `dir`, in the work tree or separate checkout at `root`.
     pub fn at(root: &Path, dir: &Path) -> Self {
-        let (installed, leak) = if let Some(relocation) = Relocation::into_checkout(root) {
+        let (mut installed, leak) = if let Some(relocation) = Relocation::into_checkout(root) {
             let lent = Self::at(&relocation.from, &relocation.back(dir));
             let (installed, leak) = borrowed::by_checkout(lent.installed, &relocation, dir);
             (installed, leak.or(lent.leak))
@@ -49,6 +51,7 @@ impl Environment {
         } else {
             (Installed::at(root, dir), None)
         };
+        builds::keep_apart(&mut installed.variables, root, dir);
         let is_borrowed = root.join(".git").is_file() || Relocation::into_checkout(root).is_some();
         Self { installed, dir: dir.to_owned(), leak, is_borrowed }
     }
@@ -76,6 +79,14 @@ impl Environment {
     /// Gives a job this `PATH` and these variables. Those set on the job afterwards win.
     pub fn apply(&self, job: Job) -> Job {
         self.installed.variables.apply(job)
+    }
+
+    /// Whether the agent's shell, with this work tree's `root`, has all this without activating anything.
+    pub fn is_the_agents(&self, root: &Path) -> bool {
+        let agents = Installed::of_agent(root).variables.all();
+        let in_shell =
+            |name: &OsString| agents.get(name).cloned().or_else(|| std::env::var_os(name));
+        self.variables().into_iter().all(|(name, value)| in_shell(&name) == Some(value))
     }
 
     /// All that `apply` sets.

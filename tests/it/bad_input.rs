@@ -36,6 +36,7 @@ fn a_payload_that_cannot_be_read_is_named_and_is_no_verdict() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn unknown_events_tools_and_fields_are_passed_over() {
     let project = python();
     project.hook("SomethingNew", json!({})).assert_silent();
@@ -54,6 +55,7 @@ fn a_usage_error_exits_zero_and_does_not_pass_for_a_check() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_file_that_is_gone_or_binary_is_passed_over() {
     let project = python();
     let event = project.write_as_agent("a.py", "x=1\n");
@@ -67,6 +69,7 @@ fn a_file_that_is_gone_or_binary_is_passed_over() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_file_that_cannot_be_replaced_or_read_keeps_its_bytes_and_the_cause_is_named() {
     let huge = "x=1\n".repeat(600_000);
     let cases: [(&[u8], &str, &str); 5] = [
@@ -87,6 +90,7 @@ fn a_file_that_cannot_be_replaced_or_read_keeps_its_bytes_and_the_cause_is_named
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_source_is_formatted_however_it_was_saved() {
     let project = python();
     for (saved, formatted) in [
@@ -200,6 +204,7 @@ fn a_save_while_the_formatter_runs_is_kept() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn sixteen_hooks_at_once_each_do_their_work() {
     let project = python();
     let shared = project.write_as_agent("shared.py", "x=1\n");
@@ -243,6 +248,7 @@ fn being_terminated_leaves_the_file_whole_and_nothing_behind() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_edit_starts_no_git() {
     let project = python();
     project.write("old.py", "a=1\nb=2\n");

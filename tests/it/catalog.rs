@@ -17,12 +17,13 @@ use crate::ecosystems::with_only;
 use crate::support::{Sandbox, assert_has, repository};
 
 #[test]
+#[ignore = "needs real tools"]
 fn light_tools_do_what_their_entries_say() {
     prove_all(|fixture| !fixture.is_heavy());
 }
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
+#[ignore = "needs real tools"]
 fn heavy_tools_do_what_their_entries_say() {
     prove_all(Fixture::is_heavy);
 }

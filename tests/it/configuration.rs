@@ -44,6 +44,7 @@ fn gates_that_wait_in_a_circle_are_named_and_one_that_waits_for_them_is_not() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn in_a_hook_the_person_is_warned_once_and_the_rest_applies() {
     let project = Sandbox::new().with_python().with_config(&format!("excludes = []\n{RUFF}"));
     let first = project.agent_writes("a.py", "x=1\n");
@@ -53,6 +54,7 @@ fn in_a_hook_the_person_is_warned_once_and_the_rest_applies() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_unreadable_file_is_told_to_both_once_and_nothing_is_touched() {
     let project = Sandbox::new().with_python().with_config("[lang.python\n");
     project.write("ruff.toml", "");
@@ -64,6 +66,7 @@ fn an_unreadable_file_is_told_to_both_once_and_nothing_is_touched() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn it_reads_the_same_however_it_was_saved() {
     let clean = format!("{RUFF}[gate.tests]\nrun = '''\ntrue\ntest -f a.py\n'''\n");
     let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -85,6 +88,7 @@ fn it_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_extension_is_understood_in_any_spelling_and_case() {
     for written in [".py", "py", "*.py", "PY", " py "] {
         let project = Sandbox::new().with_python();
@@ -98,6 +102,7 @@ fn an_extension_is_understood_in_any_spelling_and_case() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_last_override_wins_and_a_built_in_tool_keeps_the_keys_not_given() {
     let config = "[[override]]\npaths = [\"old/\"]\nlang.python = { fix = [\"black\"] }\n\
         [[override]]\npaths = [\"old/frozen/\"]\nlang.python = { fix = [] }\n\

@@ -13,6 +13,7 @@ fn start(project: &Sandbox) -> Answer {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_agent_hears_the_branch_commits_changes_tools_and_gates() {
     let project = calculator("[gate.slow]\nrun = \"./soak\"\non = [\"push\"]\n");
     project.write("web/formatters.toml", "[gate.web]\nrun = \"npm test\"\n");
@@ -46,6 +47,7 @@ To run the gates sooner, use `editgate check`. Its report is short, and its pass
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_gate_left_red_is_named_until_it_passes() {
     let mut project = calculator("");
     project.agent_writes("calc.py", WRONG);

@@ -102,6 +102,7 @@ fn skip_tests_counts_only_in_the_persons_prompt_and_the_next_change_makes_up_for
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_pause_turns_off_tools_and_gates_but_not_the_guards_or_the_push() {
     let project = calculator("").attended();
     assert_has(&project.run(&["pause", "20m"]).stdout, "for 20m");
@@ -154,6 +155,7 @@ fn the_local_file_lies_over_the_teams_key_by_key_and_each_stop_says_so() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn status_gives_each_verdict_and_whether_it_still_holds() {
     let project = calculator("");
     assert_eq!(line(&project), "editgate: idle\n");
@@ -172,6 +174,7 @@ fn status_gives_each_verdict_and_whether_it_still_holds() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_test_that_fails_and_then_passes_on_one_tree_is_named_as_flaky() {
     let project = calculator("");
     let flaky = "import os\n\n\ndef test_luck():\n    assert os.path.exists(\"../luck\")\n";
@@ -196,6 +199,7 @@ fn raising_the_timeout_as_the_block_advises_works_in_the_same_turn() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn check_with_nothing_changed_says_how_to_check_a_branch() {
     let project = calculator("");
     project.git(&["switch", "-qc", "feature"]);

@@ -44,6 +44,7 @@ fn every_configuration_is_valid() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn every_command_works() {
     let mut examples = 0;
     for (path, page) in pages() {
@@ -71,6 +72,7 @@ fn every_command_works() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_guides_sessions_print_what_it_shows() {
     let project = calculator("");
     std::fs::remove_file(project.path("formatters.toml")).unwrap();

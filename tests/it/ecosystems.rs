@@ -61,6 +61,7 @@ fn init_proposes_the_gates_of_each_sample_project() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_gate_that_cannot_work_here_says_what_mends_it() {
     let project = Sandbox::new().with_config("gate.tests.run = \"make check\"\n");
     project.write("Makefile.am", "TESTS = a\n");
@@ -106,11 +107,8 @@ impl SampleProject {
 pub fn with_only(project: Sandbox, names: &[String]) -> Sandbox {
     let bin = project.outside.join("bin");
     fs::create_dir(&bin).unwrap();
-    let [git, make] = ["git", "make"].map(|name| which::which(name).unwrap());
-    for program in [&git, &make] {
-        link(program, &bin.join(program.file_name().unwrap()));
-    }
-    for name in names {
+    let git = which::which("git").unwrap();
+    for name in ["git", "make"].into_iter().chain(names.iter().map(String::as_str)) {
         link(&git, &bin.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)));
     }
     project.with_env("PATH", bin)

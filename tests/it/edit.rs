@@ -15,7 +15,7 @@ pub fn python() -> Sandbox {
 }
 
 fn web(set: &str) -> Sandbox {
-    let project = Sandbox::new().with_node(set).with_config(WEB);
+    let project = Sandbox::new().waiting_for_linters().with_node(set).with_config(WEB);
     project.write("eslint.config.mjs", ESLINT);
     project
 }
@@ -30,6 +30,7 @@ pub fn legacy_python(project: &Sandbox) -> String {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_messy_edit_is_formatted_and_the_agent_sees_the_lines() {
     let project = python();
     let answer = project.agent_writes("src/a.py", "x = 1\ny = [\n  1,\n  2\n]\n");
@@ -43,6 +44,7 @@ fn a_messy_edit_is_formatted_and_the_agent_sees_the_lines() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_large_change_is_given_as_line_ranges() {
     let project = python();
     let answer = project
@@ -54,6 +56,7 @@ fn a_large_change_is_given_as_line_ranges() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn black_gofmt_and_rustfmt_format_with_their_projects_settings() {
     let config = "[lang.python]\nfix = [\"black\"]\n[lang.go]\nfix = [\"gofmt\"]\n[lang.rust]\nfix = [\"rustfmt\"]\n";
     let project = Sandbox::new().with_python().with_go().with_config(config);
@@ -76,6 +79,7 @@ fn black_gofmt_and_rustfmt_format_with_their_projects_settings() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn eslint_and_prettier_give_the_serial_result_in_both_major_versions() {
     for set in ["node", "node-previous"] {
         let project = web(set);
@@ -90,6 +94,7 @@ fn eslint_and_prettier_give_the_serial_result_in_both_major_versions() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_unused_import_waits_for_stop() {
     let project = python();
     project.prompt();
@@ -100,6 +105,7 @@ fn an_unused_import_waits_for_stop() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_suppression_and_a_second_import_wait_for_the_edit_that_needs_them() {
     let project = python();
     project.write("ruff.toml", "lint.extend-select = ['RUF100']\n");
@@ -113,6 +119,7 @@ fn a_suppression_and_a_second_import_wait_for_the_edit_that_needs_them() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn let_waits_for_stop_and_suppressions_survive() {
     let project = web("node");
     let kept = "// eslint-disable-next-line prefer-const\nlet kept = 0;\n";
@@ -128,6 +135,7 @@ fn let_waits_for_stop_and_suppressions_survive() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn lint_fixes_can_all_apply_at_once_or_all_wait() {
     let text = "import os\n\nx = f\"a\"\n";
     for (setting, after_edit) in
@@ -142,6 +150,7 @@ fn lint_fixes_can_all_apply_at_once_or_all_wait() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn formatting_can_wait_for_the_batch_or_for_stop() {
     let project = python().with_config(&format!("{RUFF}[edit]\nwhen = \"batch\"\n"));
     project.agent_writes("a.py", "x=1\n").assert_silent();
@@ -160,6 +169,7 @@ fn formatting_can_wait_for_the_batch_or_for_stop() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_open_bracket_gets_one_short_note_and_its_lines_are_formatted_once_it_closes() {
     let project = python();
     project.write("a.py", "old=1\nb = 2\nc = 3\nd = 4\n");
@@ -174,6 +184,7 @@ fn an_open_bracket_gets_one_short_note_and_its_lines_are_formatted_once_it_close
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn in_a_never_formatted_file_only_the_edit_changes_and_only_the_new_finding_is_told_once() {
     let project = python();
     let text = legacy_python(&project);
@@ -197,6 +208,7 @@ fn in_a_never_formatted_file_only_the_edit_changes_and_only_the_new_finding_is_t
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_formatter_without_ranges_changes_only_the_edit_even_when_it_would_indent_every_line() {
     let project = web("node");
     let body: String = (0..30).map(|n| format!("    call('{n}')\r\n")).collect();
@@ -207,6 +219,7 @@ fn a_formatter_without_ranges_changes_only_the_edit_even_when_it_would_indent_ev
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_part_that_would_change_the_meaning_is_not_applied() {
     let project = python();
     project.write("a.py", "def f(x):\n  a = 1\n  b = 2\n  return a + b + x\n");
@@ -215,6 +228,7 @@ fn a_part_that_would_change_the_meaning_is_not_applied() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_formatted_file_stays_wholly_formatted() {
     let project = Sandbox::new().with_go().with_config("[lang.go]\nfix = [\"gofmt\"]\n");
     project.write("a.go", "package a\n\ntype T struct {\n\tA int\n\tB int\n}\n");
@@ -226,6 +240,7 @@ fn a_formatted_file_stays_wholly_formatted() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn lines_all_formats_a_never_formatted_file_whole() {
     let project = python().with_config(&format!("{RUFF}[edit]\nlines = \"all\"\n"));
     project.write("a.py", "a=1\nb=2\n");
@@ -234,6 +249,7 @@ fn lines_all_formats_a_never_formatted_file_whole() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn stop_removes_the_import_that_the_edit_orphaned_and_not_one_that_was_unused_before() {
     let project = python();
     project.write("a.py", "import os\nimport sys\n\nold=1\n\nprint(os.sep)\n");
@@ -243,6 +259,7 @@ fn stop_removes_the_import_that_the_edit_orphaned_and_not_one_that_was_unused_be
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_usual_edit_costs_one_run_of_the_formatter() {
     let config = "[lang.python]\nfix = [\"counted\"]\n[tool.counted]\ncommand = \"./counted\"\nstdin = true\n";
     let project = python().with_config(config);
@@ -254,6 +271,7 @@ fn the_usual_edit_costs_one_run_of_the_formatter() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn without_the_earlier_text_the_replacement_or_the_commit_shows_what_was_touched() {
     let project = python();
     project.write("a.py", "a=1\nb=2\nc=3\n");
@@ -272,6 +290,7 @@ fn without_the_earlier_text_the_replacement_or_the_commit_shows_what_was_touched
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn lines_that_the_person_saved_between_two_edits_stay_theirs() {
     let project = python();
     project.write("a.py", "a = 1\nb = 2\nc = 3\n");
@@ -312,6 +331,7 @@ fn a_users_own_tools_work_on_stdin_and_on_a_copy() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_script_is_known_by_its_shebang_and_keeps_its_mode() {
     let project = python();
     project.script("tool", "");
@@ -321,6 +341,7 @@ fn a_script_is_known_by_its_shebang_and_keeps_its_mode() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_notebook_edit_is_formatted() {
     let project = python();
     let cell = json!({ "cell_type": "code", "id": "c1", "metadata": {}, "source": ["x=2"], "outputs": [], "execution_count": null });
@@ -331,6 +352,7 @@ fn a_notebook_edit_is_formatted() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn any_file_name_reaches_that_file_alone() {
     let project = web("node").with_python().with_config(&format!("{WEB}{RUFF}"));
     project.write("app/i/page.tsx", "x=1\n");
@@ -347,6 +369,7 @@ fn any_file_name_reaches_that_file_alone() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn files_that_are_not_the_agents_to_format_are_untouched() {
     let project =
         web("node").with_python().with_config(&format!("exclude = [\"third/\"]\n{WEB}{RUFF}"));
@@ -374,6 +397,7 @@ fn files_that_are_not_the_agents_to_format_are_untouched() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_link_within_the_project_stays_a_link() {
     let project = python();
     project.write("real.py", "");
@@ -384,6 +408,7 @@ fn a_link_within_the_project_stays_a_link() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_empty_list_is_off_and_a_tool_on_the_path_is_no_reason() {
     let project = python().with_config("[lang.python]\nfix = []\n");
     project.write("ruff.toml", "");

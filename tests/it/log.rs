@@ -46,6 +46,7 @@ fn fill(project: &Sandbox) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn each_command_verdict_tool_gate_and_stop_is_logged_with_its_duration() {
     let project = calculator("");
     project.write("ruff.toml", "");
@@ -94,6 +95,7 @@ fn a_command_that_the_client_does_not_time_is_timed_from_its_announcement() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn runs_from_the_command_line_and_on_many_files_are_logged_too() {
     let project = calculator("");
     project.write("more.py", RIGHT);

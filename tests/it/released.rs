@@ -100,6 +100,7 @@ fn assert_covers(now: &Value, then: &Value, key: &str) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_configuration_gives_the_same_json_report() {
     let project = Sandbox::new().with_python();
     project.write("formatters.toml", released(&project, "formatters.toml"));

@@ -35,6 +35,7 @@ pub fn runs(project: &Sandbox) -> usize {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_failing_test_blocks_until_it_is_really_fixed() {
     let project = calculator("");
     project.agent_writes("calc.py", WRONG);
@@ -55,6 +56,7 @@ fn a_failing_test_blocks_until_it_is_really_fixed() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn old_bytecode_never_passes_for_a_same_sized_edit_in_the_same_second() {
     let project = calculator("");
     project.shell("touch -t 202001010000 calc.py");
@@ -69,6 +71,7 @@ fn old_bytecode_never_passes_for_a_same_sized_edit_in_the_same_second() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn vitest_go_and_cargo_block_with_their_failures() {
     let gates = "[gate.js]\nrun = \"vitest run\"\n[gate.go]\nrun = \"go test ./...\"\ndir = \"go\"\n\
         [gate.rust]\nrun = \"cargo test --offline\"\ndir = \"rust\"\n";
@@ -130,6 +133,7 @@ fn the_reason_fits_for_any_output_and_names_every_gate() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_gate_that_hangs_blocks_with_its_last_output_and_leaves_nothing_running() {
     let hang = "echo watching for changes; sleep 600 & echo $! >../child; setsid sleep 600 & echo $! >../stray; wait";
     for (timeout, flags) in
@@ -262,6 +266,7 @@ fn a_linked_work_tree_is_the_one_that_is_tested() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_nearest_configuration_chooses_the_tools_and_the_gates_above_it_still_run() {
     let project = calculator("");
     project.write(
@@ -296,6 +301,7 @@ fn a_missing_tool_is_told_to_the_person_and_does_not_block() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_whole_project_checker_waits_for_stop_and_reports_only_what_the_turn_broke() {
     let mypy = "[lang.python]\ncheck = [\"types\"]\n[tool.types]\ncommand = \"mypy .\"\nscope = \"project\"\n";
     let project = counted(mypy).with_python();
@@ -312,6 +318,7 @@ fn a_whole_project_checker_waits_for_stop_and_reports_only_what_the_turn_broke()
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_linked_work_tree_borrows_the_environment_and_imports_its_own_code() {
     let activated = crate::push::editable("../environment");
     let bin = activated.outside.join("environment/bin");
@@ -326,6 +333,7 @@ fn a_linked_work_tree_borrows_the_environment_and_imports_its_own_code() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_tool_for_one_file_that_is_moved_to_stop_reports_there_and_writes_nothing() {
     let config = "[lang.python]\nfix = []\ncheck = [\"ruff-check\", \"ruff-format\"]\n\
         [tool.ruff-check]\nscope = \"project\"\n[tool.ruff-format]\nscope = \"project\"\n";

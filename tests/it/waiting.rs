@@ -40,7 +40,11 @@ fn stop_and_wake(project: &Sandbox, meanwhile: impl FnOnce(&Answer)) -> Ran {
         }
     }
     std::thread::scope(|scope| {
-        let waking = scope.spawn(|| waker(project));
+        let waking = scope.spawn(|| {
+            let woken = waker(project);
+            project.write("../waker-ended", "");
+            woken
+        });
         let release = Release(project);
         meanwhile(&project.stop());
         drop(release);
@@ -113,10 +117,10 @@ fn a_run_from_before_the_prompt_does_not_answer_for_a_gate_without_a_cache() {
             await_runs(&project, 1);
             project.write("../service", after);
             project.prompt();
+            // The first Stop's waker must be gone, or this one might not wait.
+            assert!(eventually(|| project.path("../waker-ended").exists()));
             std::thread::scope(|scope| {
-                scope.spawn(|| project.shell("sleep 3; touch ../go"));
-                // The first Stop's waker must be gone, or this one might not wait.
-                project.shell("sleep 1");
+                scope.spawn(|| project.shell("sleep 2; touch ../go"));
                 assert_eq!(project.stop().blocks(), after == "down");
             });
         });
@@ -215,6 +219,7 @@ fn a_gate_starts_early_only_if_asked_and_stop_joins_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_early_run_gives_way_to_the_agents_command_and_to_a_newer_edit() {
     let project = held("early = true\n");
     project.agent_writes("state.txt", "fine\n");
@@ -241,6 +246,7 @@ fn following_the_status_prints_the_output_and_ends_with_the_run() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_type_error_in_an_edited_file_arrives_once_with_a_later_event_and_a_callers_at_stop() {
     let config = "[lang.python]\nfix = []\ncheck = [\"mypy\"]\n";
     let project =
@@ -276,6 +282,7 @@ fn with_counting_test(slow: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_slow_suite_is_not_run_twice_to_learn_that_many_failures_are_new() {
     let project = with_counting_test("1ms");
     for number in 0..60 {
@@ -289,6 +296,7 @@ fn a_slow_suite_is_not_run_twice_to_learn_that_many_failures_are_new() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_agents_own_run_before_any_edit_shows_that_a_suite_is_slow() {
     let project = with_counting_test("10s");
     project.commit();

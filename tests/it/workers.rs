@@ -15,7 +15,9 @@ use crate::support::{Answer, EDITGATE, Sandbox, finish, link, toolbox};
 
 /// A project with these languages, and so much time that a busy machine changes nothing.
 fn project(languages: &str) -> Sandbox {
-    Sandbox::new().with_config(&format!("detect = false\n[edit]\ntimeout = '4m'\n{languages}"))
+    Sandbox::new()
+        .waiting_for_linters()
+        .with_config(&format!("detect = false\n[edit]\ntimeout = '4m'\n{languages}"))
 }
 
 /// Links one package of a set into the project's own `node_modules`, in place of any other version.

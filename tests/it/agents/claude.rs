@@ -8,6 +8,7 @@ use super::real::{
 use crate::support::{assert_has, assert_lacks, repository};
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_edit_is_formatted_and_stop_is_blocked_until_the_test_passes() {
     let run = does_the_main_job(&set_up(&[]), "claude");
     assert_has(&run.shown[0], "Branch: main");
@@ -18,6 +19,7 @@ fn an_edit_is_formatted_and_stop_is_blocked_until_the_test_passes() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn with_all_three_scopes_wired_the_work_is_done_once() {
     let project = set_up(&[]);
     for arguments in [&["init", "--scope", "local"][..], &["init", "--scope", "user"], &["trust"]] {
@@ -27,6 +29,7 @@ fn with_all_three_scopes_wired_the_work_is_done_once() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_secret_named_in_the_prompt_stays_hidden_and_no_rule_of_the_persons_is_lifted() {
     let project = set_up(&[]);
     project
@@ -40,6 +43,7 @@ fn a_secret_named_in_the_prompt_stays_hidden_and_no_rule_of_the_persons_is_lifte
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn stop_waits_for_a_background_agent_and_not_for_a_server() {
     let project = set_up(&[]);
     let wait_for = |file| format!("until [ -e ../{file} ]; do sleep 0.1; done");
@@ -65,11 +69,13 @@ fn stop_waits_for_a_background_agent_and_not_for_a_server() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn guards_deny_and_the_person_is_told_when_stop_gives_way() {
     assert_has(&is_guarded_and_let_go("claude", "claude").output, "the checks still fail");
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn what_an_mcp_tool_writes_is_linted_at_stop() {
     let project = set_up(&[]);
     let server =
@@ -94,6 +100,7 @@ fn what_an_mcp_tool_writes_is_linted_at_stop() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_person_hears_that_an_edit_in_a_second_repository_is_not_checked() {
     let project = set_up(&[]);
     project.git(&["init", "-q", "../second"]);

@@ -16,6 +16,7 @@ fn with_slow_suite(delay: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_released_agent_is_woken_by_a_late_failure_and_mends_it() {
     let project = with_slow_suite("while not os.path.exists('../go'):\n    time.sleep(0.1)");
     project.write(".claude/settings.local.json", recipe("json status-line"));
@@ -38,6 +39,7 @@ fn a_released_agent_is_woken_by_a_late_failure_and_mends_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn with_nobody_there_stop_waits_for_a_slow_suite() {
     does_the_main_job(&with_slow_suite("time.sleep(2)"), "claude");
 }
@@ -47,6 +49,7 @@ fn excuse() -> Value {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_approved_excuse_ends_one_turn() {
     let project = set_up(&[]);
     let steps = json!([
@@ -71,6 +74,7 @@ fn an_approved_excuse_ends_one_turn() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_refused_excuse_counts_for_nothing() {
     let project = set_up(&[]);
     let steps = json!([
@@ -89,6 +93,7 @@ fn a_refused_excuse_counts_for_nothing() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn with_nobody_there_an_excuse_is_neither_offered_nor_granted() {
     let project = set_up(&[]);
     let steps = json!([
@@ -106,6 +111,7 @@ fn with_nobody_there_an_excuse_is_neither_offered_nor_granted() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_guards_question_goes_to_the_person() {
     let project = set_up(&[]);
     let ignore = |rules| {

@@ -6,8 +6,8 @@ use super::real::{BLOCK, MESSY_AND_WRONG, drive, logged, set_up};
 use crate::support::{assert_has, assert_lacks};
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-fn in_a_terminal_an_edit_is_formatted_and_the_idle_agent_is_prompted_with_the_failure() {
+#[ignore = "needs real tools"]
+fn heavy_in_a_terminal_an_edit_is_formatted_and_the_idle_agent_is_prompted_with_the_failure() {
     let project = set_up(&["--agent", "opencode"]);
     let steps = json!([
         ["write", "calc.py", MESSY_AND_WRONG],
@@ -26,8 +26,8 @@ fn in_a_terminal_an_edit_is_formatted_and_the_idle_agent_is_prompted_with_the_fa
 }
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-fn a_headless_run_is_guarded_and_formatted_but_cannot_be_held() {
+#[ignore = "needs real tools"]
+fn heavy_a_headless_run_is_guarded_and_formatted_but_cannot_be_held() {
     let project = set_up(&["--agent", "opencode"]);
     let guard = "[guard]\nsecret-files = [\"vault.txt\"]\n[[guard.ban]]\ncommand = \"touch\"\nmessage = \"Use the editor.\"\n";
     project.write("formatters.toml", project.read("formatters.toml") + guard);

@@ -123,6 +123,7 @@ const FORMATS: [Format; 8] = [
 ];
 
 #[test]
+#[ignore = "needs real tools"]
 fn each_client_hears_findings_and_blocks_in_its_own_format_up_to_the_limit() {
     for Format { events: [write, stop, stop_again], note, block } in FORMATS {
         let project = project("[stop]\nmax-blocks = 2\n");
@@ -143,6 +144,7 @@ fn each_client_hears_findings_and_blocks_in_its_own_format_up_to_the_limit() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_edit_by_replacement_is_formatted_for_each_client() {
     for event in [
         "claude/PostToolUse-Edit",
@@ -162,6 +164,7 @@ fn an_edit_by_replacement_is_formatted_for_each_client() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_codex_patch_formats_each_of_its_files_from_the_folder_it_ran_in() {
     let project = project("");
     project.write("src/app.py", APP.replace("a+b", "a-b"));
@@ -176,6 +179,7 @@ fn a_codex_patch_formats_each_of_its_files_from_the_folder_it_ran_in() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_failed_edit_and_events_of_no_use_get_silence() {
     let project = project("");
     project.write("nope.py", "x=1\n");
@@ -193,6 +197,7 @@ fn a_failed_edit_and_events_of_no_use_get_silence() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_turn_that_is_not_over_is_not_judged() {
     for (client, event, is_judged) in [
         (0, "claude/Stop-plan-mode", false),
@@ -208,6 +213,7 @@ fn a_turn_that_is_not_over_is_not_judged() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn each_client_gets_the_context_at_the_start() {
     for (event, fields) in [
         ("claude/SessionStart", NESTED),
@@ -223,6 +229,7 @@ fn each_client_gets_the_context_at_the_start() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn each_client_hears_a_denial_in_its_own_format_and_a_question_only_if_it_can_ask() {
     const CLAUDE: &[&str] = &[
         "/hookSpecificOutput/hookEventName",
@@ -253,6 +260,7 @@ fn each_client_hears_a_denial_in_its_own_format_and_a_question_only_if_it_can_as
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn each_clients_file_tools_are_kept_from_secrets() {
     let project = project("");
     project.write(".env", "KEY=value\n");
@@ -276,6 +284,7 @@ fn each_clients_file_tools_are_kept_from_secrets() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_client_that_runs_claudes_settings_too_works_through_its_own() {
     for (agent, event) in [
         ("copilot", "copilot/claude-settings-PostToolUse-Write"),
@@ -296,6 +305,7 @@ fn a_client_that_runs_claudes_settings_too_works_through_its_own() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn user_wide_wiring_does_not_stand_aside_for_codex_hooks_that_await_approval() {
     let project = project("");
     project.run(&["init", "--agent", "codex"]);
@@ -316,6 +326,7 @@ fn user_wide_wiring_does_not_stand_aside_for_codex_hooks_that_await_approval() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn claude_started_from_another_clients_shell_is_still_claude() {
     let project = project("").with_env("COPILOT_CLI", "1").with_env("GEMINI_PROJECT_DIR", "/");
     project.run(&["init", "--agent", "claude", "--agent", "copilot"]);
@@ -325,6 +336,7 @@ fn claude_started_from_another_clients_shell_is_still_claude() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn gemini_is_told_how_it_changes_a_quoted_line() {
     let project = project("");
     project.write("src/new.py", "x  =  1<2\n");
@@ -334,6 +346,7 @@ fn gemini_is_told_how_it_changes_a_quoted_line() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn only_a_notification_that_the_agent_waits_gets_the_persons_attention() {
     let project = project("");
     let event = "claude/Notification-idle_prompt";

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::support::{Sandbox, link, repository, toolbox};
+use crate::support::{Sandbox, is_heavy, link, repository, toolbox};
 
 /// The project is one package of a repository, so a tool that starts in the wrong folder fails.
 pub const PACKAGE: &str = "packages/app";
@@ -46,7 +46,7 @@ impl Fixture {
     }
 
     pub fn is_heavy(&self) -> bool {
-        self.sets.iter().any(|set| repository(&format!("tests/toolbox/{set}/heavy")).exists())
+        self.sets.iter().any(|set| is_heavy(set))
     }
 
     /// The paths that the tool's configuration keeps it from.
@@ -70,7 +70,7 @@ impl Fixture {
 
 /// An empty repository with these toolbox sets installed.
 pub fn sandbox_with(sets: &[String]) -> Sandbox {
-    let mut sandbox = Sandbox::new().with_env("EDITGATE_WORKERS", "0");
+    let mut sandbox = Sandbox::new().waiting_for_linters().with_env("EDITGATE_WORKERS", "0");
     for set in sets {
         let dir = toolbox(set);
         for (packages, bin) in [("node_modules", ".bin"), (".venv", "bin")] {

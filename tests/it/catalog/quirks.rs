@@ -4,7 +4,7 @@ use crate::support::{Sandbox, assert_has, assert_lacks, toolbox};
 
 fn listing(language: &str, tool: &str) -> Sandbox {
     let config = format!("edit.timeout = \"10m\"\nlang.{language}.fix = [\"{tool}\"]\n");
-    Sandbox::new().with_config(&config).with_env("EDITGATE_WORKERS", "0")
+    Sandbox::new().waiting_for_linters().with_config(&config).with_env("EDITGATE_WORKERS", "0")
 }
 
 /// The exit code, and all that was printed.
@@ -14,6 +14,7 @@ fn run(project: &Sandbox, args: &[&str]) -> (i32, String) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_tool_that_is_set_up_to_print_a_diff_does_not_replace_the_file() {
     let project = listing("python", "black").with_python();
     project.write("pyproject.toml", "[tool.black]\ndiff = true\n");
@@ -24,6 +25,7 @@ fn a_tool_that_is_set_up_to_print_a_diff_does_not_replace_the_file() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_fix_that_would_empty_the_file_is_a_finding() {
     let project = listing("python", "ruff-check").with_python();
     project.write("app.py", "import os\n");
@@ -35,6 +37,7 @@ fn a_fix_that_would_empty_the_file_is_a_finding() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn biome_1_keeps_every_character_or_is_not_used() {
     for tool in ["biome", "biome-format"] {
         let project = listing("javascript", tool).with_node("biome-previous");
@@ -54,6 +57,7 @@ fn biome_1_keeps_every_character_or_is_not_used() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn biome_1_formats_an_unfinished_edit_and_leaves_let_for_stop() {
     let project = listing("javascript", "biome").with_node("biome-previous");
     project.commit();
@@ -66,6 +70,7 @@ fn biome_1_formats_an_unfinished_edit_and_leaves_let_for_stop() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_wrong_option_is_not_taken_for_a_clean_file() {
     let config = "lang.javascript.fix = [\"biome\"]\ntool.biome.args = [\"--write\"]\n";
     let project = Sandbox::new().with_config(config).with_node("node-tools");
@@ -76,6 +81,7 @@ fn a_wrong_option_is_not_taken_for_a_clean_file() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn tsc_follows_a_tsconfig_that_only_refers_to_others() {
     let project = Sandbox::new().with_node("node");
     let references = r#"[{ "path": "./tsconfig.app.json" }, { "path": "./tsconfig.node.json" }]"#;
@@ -116,6 +122,7 @@ fn the_format_of_its_configuration_decides_which_eslint_runs() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_byte_order_mark_that_a_tool_stumbles_over_is_named() {
     for (language, tool, path, text) in [
         ("toml", "tombi", "a.toml", "\u{feff}[a]\nb =  1\n"),
@@ -131,6 +138,7 @@ fn a_byte_order_mark_that_a_tool_stumbles_over_is_named() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_syntax_error_in_the_configuration_is_not_blamed_on_the_file() {
     let project = listing("javascript", "biome-format").with_node("node-tools");
     project.write("biome.json", "{\"a\n");
@@ -141,6 +149,7 @@ fn a_syntax_error_in_the_configuration_is_not_blamed_on_the_file() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_unused_suppression_is_a_finding_of_oxlint_and_no_syntax_error() {
     let config = "lang.javascript.check = [\"oxlint\"]\n";
     let project = Sandbox::new().with_config(config).with_node("node-tools");
@@ -179,6 +188,7 @@ fn a_users_own_project_checker_runs_once_at_stop_with_its_own_patterns() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn older_versions_of_ruff_fix_report_and_keep_an_unused_import_until_stop() {
     for set in ["ruff-0.1", "ruff-0.6"] {
         let project = listing("python", "ruff-check").with_path(&toolbox(set).join(".venv/bin"));
@@ -192,6 +202,7 @@ fn older_versions_of_ruff_fix_report_and_keep_an_unused_import_until_stop() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn eslint_8_45_runs_with_a_flat_configuration() {
     let project = listing("javascript", "eslint").with_node("node-older");
     let config = "module.exports = [{ ignores: ['skip/**'] }, { rules: { semi: 2, eqeqeq: 2 } }];";
@@ -203,6 +214,7 @@ fn eslint_8_45_runs_with_a_flat_configuration() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn stylelint_15_fixes_reports_and_leaves_broken_css_alone() {
     let project = listing("css", "stylelint").with_node("node-older");
     let rules = r#"{ "rules": { "color-hex-length": "short", "block-no-empty": true } }"#;
@@ -217,6 +229,7 @@ fn stylelint_15_fixes_reports_and_leaves_broken_css_alone() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_users_own_tool_can_report_in_sarif_json_or_checkstyle() {
     let ruff =
         |format| format!("command = 'ruff check --no-cache --output-format={format} {{file}}'");

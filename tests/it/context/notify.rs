@@ -102,8 +102,8 @@ fn with_bus(program: &str) -> (Sandbox, Service) {
 }
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-fn a_desktop_gets_the_text_as_it_is_and_the_terminal_stands_in_for_one_that_is_absent() {
+#[ignore = "needs real tools"]
+fn heavy_a_desktop_gets_the_text_as_it_is_and_the_terminal_stands_in_for_one_that_is_absent() {
     for program in ["notify-send", "gdbus"] {
         let (project, _bus) = with_bus(program);
         assert_has(sequence(&notify(&project, "Nobody listens")), "Nobody listens");

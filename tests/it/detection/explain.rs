@@ -6,6 +6,7 @@ use super::{BLACK, project};
 use crate::support::{assert_has, assert_lacks};
 
 #[test]
+#[ignore = "needs real tools"]
 fn it_shows_each_tool_with_its_evidence_program_folder_and_arguments() {
     let text = "[tool.black]\n[dependency-groups]\ndev = ['mypy', 'yapf']\n";
     let mut project = project(&[("pyproject.toml", text), ("src/a b.py", "x=1\n")]).with_python();

@@ -130,6 +130,7 @@ fn a_recipe_is_proposed_where_no_runner_is_known() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_test_command_never_runs_until_it_is_accepted() {
     let project = project(&[("Makefile", "test:\n\ttouch ran\n")]);
     project.commit();

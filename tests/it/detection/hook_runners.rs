@@ -56,11 +56,13 @@ fn finds_what_is_installed_by(runner: &str) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_tool_that_only_pre_commit_has_installed_is_found() {
     finds_what_is_installed_by("pre-commit");
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_tool_that_only_prek_has_installed_is_found() {
     finds_what_is_installed_by("prek");
 }

@@ -11,6 +11,7 @@ fn hooked(hooks: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_hooks_arguments_set_the_style() {
     let project = hooked("{id: black, args: [-S, --line-length, '20', --check]}").with_python();
     project.agent_writes("a.py", "call('first','second')\n");

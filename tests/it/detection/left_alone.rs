@@ -4,6 +4,7 @@ use super::{BLACK, PRETTIER, project};
 use crate::support::assert_has;
 
 #[test]
+#[ignore = "needs real tools"]
 fn fixtures_and_vendored_and_generated_files_are_left_alone() {
     let attributes = "api/*.py linguist-generated=true\r\napi/own.py -linguist-generated\r\n\
                       copied/** linguist-vendored\r\nvendor/ours/** -linguist-vendored\r\n";
@@ -67,6 +68,7 @@ fn lockfiles_and_ignored_and_installed_files_are_skipped_by_a_named_rule() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_file_that_the_formatter_excludes_gets_no_other_formatter() {
     let text = "[tool.black]\nextend-exclude = '/cases/$'\n[tool.ruff]\n";
     let project = project(&[("pyproject.toml", text)]).with_python();

@@ -30,6 +30,7 @@ fn line_endings_and_byte_order_marks_change_nothing() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_broken_manifest_does_not_hand_its_package_to_the_formatter_above() {
     let whole = "[tool.black]\nskip-string-normalization = true\n";
     let project = project(&[("ruff.toml", ""), ("old/pyproject.toml", whole)]).with_python();
@@ -49,6 +50,7 @@ fn a_broken_manifest_does_not_hand_its_package_to_the_formatter_above() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_broken_manifest_is_named_once_with_its_line() {
     let project = project(&[("package.json", "{\n\"prettier\": {}\n\"name\"")]).with_node("node");
     let answer = project.agent_writes("a.js", "x=1\n");
@@ -91,6 +93,7 @@ fn a_listed_tool_does_not_wait_for_a_broken_manifest() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn each_pushed_branch_is_judged_by_its_own_evidence() {
     let project = project(&[]).with_python();
     project.commit();

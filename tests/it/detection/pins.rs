@@ -22,6 +22,7 @@ fn lock(version: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_python_pin_is_read_from_a_lock_a_requirement_or_a_hook() {
     let cases = [
         ("api/uv.lock", lock("0.1.2"), "uv sync"),
@@ -40,6 +41,7 @@ fn a_python_pin_is_read_from_a_lock_a_requirement_or_a_hook() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_pinned_version_and_a_range_pass_and_pins_that_disagree_are_named() {
     let project = with_ruff();
     let installed = project.shell("ruff --version").stdout.replace("ruff", "").trim().to_owned();
@@ -54,6 +56,7 @@ fn the_pinned_version_and_a_range_pass_and_pins_that_disagree_are_named() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_npm_pin_is_read_from_each_managers_lock() {
     let cases = [
         (

@@ -113,6 +113,7 @@ fn a_gate_for_the_whole_workspace_would_run_the_served_tests_too() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_action_that_only_installs_is_no_service() {
     let text =
         workflow("a: {steps: [{uses: ramsey/composer-install@v3}, {run: make -C api test}]}");

@@ -33,6 +33,7 @@ fn a_hook_runners_globs_bound_the_tool() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_ignore_file_of_the_tasks_folder_holds_beside_a_nearer_one() {
     let project = project(&[
         ("package.json", r#"{"scripts": {"format": "prettier --write ."}}"#),

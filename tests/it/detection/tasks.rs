@@ -11,6 +11,7 @@ fn with_scripts(scripts: Value) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_formatter_reaches_only_what_its_scripts_run_it_on() {
     let project = with_scripts(json!({
         "format": "prettier --check --cache --no-semi \"src/**/*.{js,ts}\" '!src/raw/**'",

@@ -7,6 +7,7 @@ const SETTINGS: (&str, &str) = (".prettierrc", "{}\n");
 const CHART: (&str, &str) = ("chart/Chart.yaml", "apiVersion: v2\nname: c\n");
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_template_stays_as_written_and_explain_says_why() {
     let project = project(&[SETTINGS, CHART]).with_node("node");
     let cases = [
@@ -48,6 +49,7 @@ fn braces_in_strings_and_in_a_frameworks_html_make_no_template() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_template_is_formatted_where_the_project_names_a_parser_for_it() {
     let settings = r#"export default {
         plugins: ["prettier-plugin-jinja-template"],
@@ -63,6 +65,7 @@ fn a_template_is_formatted_where_the_project_names_a_parser_for_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn templates_get_djlint_where_it_is_configured() {
     let project = project(&[SETTINGS, ("pyproject.toml", "[tool.djlint]\nprofile = 'django'\n")]);
     link(&toolbox("frameworks").join(".venv"), &project.path(".venv"));
@@ -73,6 +76,7 @@ fn templates_get_djlint_where_it_is_configured() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn components_are_formatted_with_the_projects_plugins() {
     let plugins = r#"{"plugins": ["prettier-plugin-svelte", "prettier-plugin-astro"]}"#;
     let project = project(&[(".prettierrc", plugins)]).with_node("frameworks");
@@ -97,6 +101,7 @@ fn a_component_gets_no_tool_that_lacks_its_plugin() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_vue_file_is_linted_with_the_projects_plugin() {
     let settings =
         "import vue from 'eslint-plugin-vue';\nexport default vue.configs['flat/essential'];\n";

@@ -41,6 +41,7 @@ impl Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_python_caller_is_checked_with_and_without_a_recipe() {
     for recipe in ["", RECIPE] {
         let project = project(&PACKAGE).with_python();
@@ -55,6 +56,7 @@ fn a_python_caller_is_checked_with_and_without_a_recipe() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_importer_of_a_deleted_file_is_checked() {
     let project = started(project(&PACKAGE).with_python());
     project.agent_runs("rm pkg/a.py");
@@ -62,6 +64,7 @@ fn the_importer_of_a_deleted_file_is_checked() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn files_that_the_project_never_checks_are_not_checked() {
     let project = project(&PACKAGE).with_python();
     project.write("Makefile", RECIPE);
@@ -72,6 +75,7 @@ fn files_that_the_project_never_checks_are_not_checked() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn two_scripts_with_one_name_are_both_checked() {
     let project = started(project(&PACKAGE).with_python());
     project.agent_writes("jobs/a/main.py", "x: int = 'a'\n");
@@ -82,6 +86,7 @@ fn two_scripts_with_one_name_are_both_checked() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_checker_from_outside_the_projects_environment_is_not_used() {
     let project = project(&PACKAGE).with_path(&toolbox("python").join(".venv/bin"));
     assert!(project.explained("pkg/a.py")["tools"][0]["program"].is_string());
@@ -90,6 +95,7 @@ fn a_checker_from_outside_the_projects_environment_is_not_used() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn references_are_built_before_their_users_are_checked() {
     let project = project(&[
         (".gitignore", "dist\n*.tsbuildinfo\n"),
@@ -150,6 +156,7 @@ fn callers_in_another_package_block_until_mended(project: &Sandbox) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn turbo_builds_what_a_package_needs() {
     let tasks =
         r#"{"tasks": {"build": {"outputs": ["dist/**"]}, "typecheck": {"dependsOn": ["^build"]}}}"#;
@@ -159,6 +166,7 @@ fn turbo_builds_what_a_package_needs() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn nx_builds_what_a_project_needs() {
     let project = workspace(&[(
         "nx.json",
@@ -201,6 +209,7 @@ fn tsgo_replaces_tsc_where_the_project_runs_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_component_that_calls_changed_code_is_checked() {
     let script = "import { f } from './l';\nf(1);\n";
     for (checker, file, text) in [
@@ -221,6 +230,7 @@ fn a_component_that_calls_changed_code_is_checked() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn types_that_a_script_generates_are_there_for_the_checker_and_the_linter() {
     let scripts = json!({ "typecheck": "node make.js typegen && tsc --noEmit" });
     let rules = "import ts from 'typescript-eslint';

@@ -13,8 +13,8 @@ fn module(set: &str, settings: &str) -> Sandbox {
 }
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-fn version_1_reports_its_findings() {
+#[ignore = "needs real tools"]
+fn heavy_version_1_reports_its_findings() {
     let project = module("eco-previous", "linters:\n  disable-all: true\n  enable: [misspell]\n");
     project.write("app/app.go", "package app\n\n// We recieve it.\nfunc Run() {}\n");
     let ran = project.run(&["check", "app/app.go"]);
@@ -23,8 +23,8 @@ fn version_1_reports_its_findings() {
 }
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-fn an_edit_gets_the_other_formatters_and_keeps_its_unused_import() {
+#[ignore = "needs real tools"]
+fn heavy_an_edit_gets_the_other_formatters_and_keeps_its_unused_import() {
     let project = module("large", "version: \"2\"\nformatters:\n  enable: [gofumpt, goimports]\n");
     project.prompt();
     let start = "package app\n\nimport \"os\"\n\nfunc One() int {\n";

@@ -39,13 +39,16 @@ fn yes() -> bool {
 
 macro_rules! journeys {
     ($($ecosystem:ident: $($name:ident)+;)+) => {
-        $($(
-            #[test]
-            #[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-            fn $name() {
-                EcosystemFixture::of(stringify!($ecosystem)).journey[stringify!($name)].walk();
-            }
-        )+)+
+        mod heavy {
+            use super::EcosystemFixture;
+            $($(
+                #[test]
+                #[ignore = "needs real tools"]
+                fn $name() {
+                    EcosystemFixture::of(stringify!($ecosystem)).journey[stringify!($name)].walk();
+                }
+            )+)+
+        }
 
         #[test]
         fn every_journey_is_listed() {
@@ -72,7 +75,7 @@ journeys! {
 
 impl Journey {
     fn walk(&self) {
-        let project = sandbox_with(&self.sets);
+        let project = sandbox_with(&self.sets).never_slow();
         self.files.iter().for_each(|(path, text)| project.write(path, text));
         self.set_up(&project);
 

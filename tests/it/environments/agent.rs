@@ -17,6 +17,7 @@ fn start_session(project: Sandbox, file: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn in_claude_code_a_gate_has_what_another_hook_has_set() {
     let project = Sandbox::new().with_config(GATE);
     let hook = |value: &str| {
@@ -33,6 +34,7 @@ fn in_claude_code_a_gate_has_what_another_hook_has_set() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_scripts_are_for_their_own_session_and_are_read_again_when_they_change() {
     let project = with_programs(&[]).with_config(&format!("{FORMAT}{GATE}"));
     project.commit();

@@ -49,6 +49,7 @@ fn node_manager(name: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn yarns_plug_n_play_has_programs_without_node_modules() {
     let project = workspace(node_manager("yarn"))
         .with_env("YARN_ENABLE_NETWORK", "0")
@@ -62,6 +63,7 @@ fn yarns_plug_n_play_has_programs_without_node_modules() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pnpm_has_its_own_advice_and_its_wrappers_start_the_commits_code() {
     let project = workspace(node_manager("pnpm"));
     project.write("pnpm-workspace.yaml", "packages: [sum]\n");
@@ -72,6 +74,7 @@ fn pnpm_has_its_own_advice_and_its_wrappers_start_the_commits_code() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn bun_stands_in_where_there_is_no_node() {
     let project = workspace(with_programs(&[]));
     let bin = project.outside.join("bin");

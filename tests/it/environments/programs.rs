@@ -9,6 +9,7 @@ fn program_for(project: &Sandbox, file: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_tool_line_in_go_mod_is_run_through_go_and_from_its_module() {
     let project =
         Sandbox::new().with_go().with_config("[lang.go]\nfix = [\"gofumpt\"]\ncheck = []\n");
@@ -24,8 +25,8 @@ fn a_tool_line_in_go_mod_is_run_through_go_and_from_its_module() {
 }
 
 #[test]
-#[ignore = "needs Debian packages"]
-fn a_gem_runs_through_bundler_unless_the_project_has_a_script_for_it() {
+#[ignore = "needs real tools"]
+fn heavy_a_gem_runs_through_bundler_unless_the_project_has_a_script_for_it() {
     toolbox("eco-debian");
     let project = with_programs(&[on_path("bundle")]);
     let project =
@@ -50,6 +51,7 @@ fn a_gem_runs_through_bundler_unless_the_project_has_a_script_for_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_version_in_the_name_is_the_one_that_ci_runs_or_else_the_newest() {
     let project = with_programs(&[]).with_config("[lang.c]\nfix = [\"clang-format\"]\n");
     let bin = project.outside.join("bin");

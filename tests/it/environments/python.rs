@@ -42,6 +42,7 @@ fn imports_own_code(launcher: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn poetry_is_asked_once_and_again_when_it_has_made_an_environment() {
     let project = managed_by("poetry", "[tool.poetry]\npackage-mode = false\n");
     project.write("poetry.lock", "");
@@ -59,6 +60,7 @@ fn poetry_is_asked_once_and_again_when_it_has_made_an_environment() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn uv_is_never_started_and_may_keep_its_environment_elsewhere() {
     let project = managed_by("uv", "[dependency-groups]\ndev = [\"ruff\"]\n")
         .with_env("UV_PROJECT_ENVIRONMENT", "../elsewhere");
@@ -73,6 +75,7 @@ fn uv_is_never_started_and_may_keep_its_environment_elsewhere() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pdm_has_written_down_which_environment_it_uses() {
     let project = managed_by("pdm", "").with_env("PDM_CHECK_UPDATE", "false");
     run(&project, "pdm venv create --name other python3 && pdm use --venv other");
@@ -87,6 +90,7 @@ fn pdm_has_written_down_which_environment_it_uses() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pipenv_gives_its_environment_and_the_variables_of_its_env_file() {
     let project = managed_by("pipenv", "");
     put_ruff_in(
@@ -101,6 +105,7 @@ fn pipenv_gives_its_environment_and_the_variables_of_its_env_file() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn hatch_has_the_tool_in_another_of_the_projects_environments() {
     let environments = "[tool.hatch.envs.lint]\ndetached = true\ninstaller = \"uv\"\n";
     let project = managed_by("hatch", environments);
@@ -110,6 +115,7 @@ fn hatch_has_the_tool_in_another_of_the_projects_environments() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pixi_gives_its_programs_and_variables_and_installs_nothing() {
     let project = with_programs(&[toolbox("env-native").join("bin/pixi")]).with_config(FORMAT);
     let platforms = r#"["linux-64", "linux-aarch64", "osx-64", "osx-arm64"]"#;
@@ -128,6 +134,7 @@ fn pixi_gives_its_programs_and_variables_and_installs_nothing() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_conda_environment_is_found_by_its_name_and_activated() {
     let project = with_programs(&[on_path("micromamba")]).with_config(FORMAT);
     project.write("environment.yml", "\u{feff}name: calc # ours\r\ndependencies: []\r\n");
@@ -145,6 +152,7 @@ fn a_conda_environment_is_found_by_its_name_and_activated() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn each_package_has_its_own_managers_advice() {
     let project = with_programs(&[]).with_config(FORMAT);
     project.write("uv.lock", "");
@@ -154,6 +162,7 @@ fn each_package_has_its_own_managers_advice() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_linked_work_tree_borrows_the_packages_and_tests_its_own_code() {
     let mut project = editable(".venv");
     project.git(&["worktree", "add", "-q", "inner"]);

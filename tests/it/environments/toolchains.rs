@@ -11,6 +11,7 @@ fn with_mise(settings: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn mise_gives_its_tools_and_variables_once_they_are_installed() {
     let project = with_mise("[tools]\nruff = \"0.1.0\"\n[env]\nDATA = \"{{config_root}}/data\"\n");
     run(&project, "mise trust");
@@ -24,6 +25,7 @@ fn mise_gives_its_tools_and_variables_once_they_are_installed() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn settings_that_mise_does_not_trust_are_not_used_and_the_person_is_told() {
     let project = with_mise("[env]\nDATA = \"x\"\n");
     project.write("formatters.toml", "[gate.t]\nrun = 'test -n \"$DATA\"'\n");
@@ -35,6 +37,7 @@ fn settings_that_mise_does_not_trust_are_not_used_and_the_person_is_told() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_manager_that_fails_refuses_no_green_run_and_explains_a_missing_tool() {
     let project = with_mise("[env]\nDATA = \"x\"\n");
     let answer = project.agent_writes("a.py", "x = 1\n");
@@ -44,6 +47,7 @@ fn a_manager_that_fails_refuses_no_green_run_and_explains_a_missing_tool() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_linked_work_tree_that_mise_does_not_trust_has_the_main_ones_tools() {
     let mut project = with_mise("[tools]\nruff = \"0.1.0\"\n[env]\nDATA = \"{{config_root}}\"\n");
     run(&project, "mise trust && mise link ruff@0.1.0 ../ruff");
@@ -57,6 +61,7 @@ fn a_linked_work_tree_that_mise_does_not_trust_has_the_main_ones_tools() {
 
 /// No registry that the tests use has asdf, so this has only its folder of shims.
 #[test]
+#[ignore = "needs real tools"]
 fn the_shims_of_asdf_are_used_where_the_project_has_its_file() {
     let project = with_programs(&[]).with_config(FORMAT);
     let ruff = toolbox("python").join(".venv/bin/ruff");

@@ -10,6 +10,7 @@ fn assert_blocks_with(sandbox: &Sandbox, expected: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_import_error_in_conftest_though_it_is_only_on_stderr() {
     let files = [("conftest.py", "import absent\n"), ("test_a.py", "def test_a():\n    pass\n")];
     let expected = [
@@ -36,6 +37,7 @@ fn rustc_errors_lead_and_warnings_do_not() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn tsc_errors_behind_npm_are_grouped_by_cause() {
     let source: String = (0..60).map(|at| format!("const a{at}: number = \"{at}\";\n")).collect();
     let scripts = r#"{ "scripts": { "test": "tsc && node --test" } }"#;
@@ -51,6 +53,7 @@ fn tsc_errors_behind_npm_are_grouped_by_cause() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn go_build_errors() {
     let files = [
         ("go.mod", "module shop\n\ngo 1.22\n"),
@@ -61,6 +64,7 @@ fn go_build_errors() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn c_errors_behind_make() {
     let files =
         [("Makefile", "test:\n\tcc -c a.c\n"), ("a.c", "int main(void) {\n  return absent;\n}\n")];

@@ -4,6 +4,7 @@ use super::*;
 use crate::support::EDITGATE;
 
 #[test]
+#[ignore = "needs real tools"]
 fn one_bug_that_fails_108_tests() {
     let tests = r#"import pytest
 from shop import total
@@ -38,6 +39,7 @@ def test_witness():
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn many_long_failures_of_different_kinds_stay_brief_and_are_all_counted() {
     let test = |number: usize| {
         let error = format!("type('Fault{}', (Exception,), {{}})", "x".repeat(number));
@@ -74,6 +76,7 @@ fn an_unknown_runner_keeps_the_lines_around_its_first_failure() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_log_of_150_megabytes_takes_little_memory_and_keeps_its_end() {
     // Short lines are the dearest to keep, and long ones the quickest to write.
     let flood = "echo start; yes '' | head -n 2000000; yes \"$(printf %0999d 0)\" | head -n 148000";
@@ -97,6 +100,7 @@ print('Peak:', peak >> (20 if sys.platform == 'darwin' else 10))";
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs real tools"]
 fn a_log_keeps_its_end_though_a_daemon_holds_the_gates_output_open() {
     let daemon =
         "setsid sh -c 'touch ../apart; exec sleep 20' & until test -e ../apart; do :; done";

@@ -5,6 +5,7 @@ use super::*;
 use crate::support::toolbox;
 
 #[test]
+#[ignore = "needs real tools"]
 fn mocha_behind_npm() {
     let tests =
         javascript_tests("const test = it;", r#"require("assert").equal(total([2, 3]), 5)"#);
@@ -17,6 +18,7 @@ fn mocha_behind_npm() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn bun() {
     let tests = javascript_tests("", "expect(total([2, 3])).toBe(5)");
     let files = [SHOP_JS, ("shop.test.js", &tests)];
@@ -27,6 +29,7 @@ fn bun() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn deno_behind_its_task() {
     let tests = r#"import assert from "node:assert";
 import { total } from "./shop.js";

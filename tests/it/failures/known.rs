@@ -17,6 +17,7 @@ fn already_red(sandbox: Sandbox, gate: &str, more: &str, files: &[(&str, &str)])
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_known_failure_is_marked_and_still_blocks_by_default() {
     let sandbox = already_red(python(), "pytest -q", "", &[("test_a.py", TESTS)]);
     let first = format!("First failure ({KNOWN}): test_a.py::test_a_old");
@@ -24,6 +25,7 @@ fn a_known_failure_is_marked_and_still_blocks_by_default() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_failure_at_the_last_stop_of_a_turn_is_known_in_the_next() {
     let limit = format!("{ALLOW}\nmax-blocks = 1");
     let sandbox = project_with(python(), "pytest -q", &limit, &[]);
@@ -35,6 +37,7 @@ fn a_failure_at_the_last_stop_of_a_turn_is_known_in_the_next() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn allow_excuses_known_failures_but_not_a_new_one_which_leads() {
     let sandbox = already_red(python(), "pytest -q", ALLOW, &[("test_a.py", TESTS)]);
     sandbox.agent_edits("test_a.py", "3 == 3", "3 == 4");
@@ -55,6 +58,7 @@ fn allow_excuses_known_failures_but_not_a_new_one_which_leads() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn allow_needs_a_run_in_which_no_new_failure_can_hide() {
     let stops_early = ("pytest.ini", "[pytest]\naddopts = -x\n");
     let crashes = ("test_z.py", "import os\n\ndef test_z():\n    os._exit(1)\n");
@@ -72,6 +76,7 @@ fn allow_needs_a_run_in_which_no_new_failure_can_hide() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn allow_sees_through_make_and_npm_when_the_runner_comes_last() {
     let tests = "require('node:test')('old', () => { throw new Error('no'); });\n";
     for (gate, file, blocks) in [
@@ -119,6 +124,7 @@ fn a_rerun_that_cannot_hold_cargos_doc_tests_says_so_and_they_are_still_known() 
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn allow_needs_go_not_to_inherit_failfast() {
     let test =
         "package shop\n\nimport \"testing\"\n\nfunc TestOld(t *testing.T) {\n\tt.Fail()\n}\n";

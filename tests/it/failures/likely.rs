@@ -42,6 +42,7 @@ const PYTHON: [(&str, &str); 4] = [
 ];
 
 #[test]
+#[ignore = "needs real tools"]
 fn pytest_by_itself_and_behind_a_recipe_that_sets_it_up() {
     let makefile = ("Makefile", "export SHOP = 1\ntest:\n\t@pytest -q\n");
     for gate in ["pytest -q", "make test"] {
@@ -52,6 +53,7 @@ fn pytest_by_itself_and_behind_a_recipe_that_sets_it_up() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_failure_that_the_closest_tests_miss_is_caught_by_the_whole_gate() {
     let sandbox = slow(python(), "pytest -q", &PYTHON);
     sandbox.agent_edits("cart.py", "20", "21");
@@ -61,6 +63,7 @@ fn a_failure_that_the_closest_tests_miss_is_caught_by_the_whole_gate() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_test_that_the_project_ignores_is_not_run() {
     let ignored = [
         ("conftest.py", "collect_ignore = ['test_old.py']\n"),
@@ -72,6 +75,7 @@ fn a_test_that_the_project_ignores_is_not_run() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn vitest_and_jest_behind_npm() {
     for script in ["vitest run --globals --no-cache", "jest"] {
         let manifest = format!(r#"{{"scripts":{{"test":"{script}"}}}}"#);
@@ -89,6 +93,7 @@ fn vitest_and_jest_behind_npm() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn go_by_package() {
     let test = |body: &str| {
         format!(
@@ -106,6 +111,7 @@ fn go_by_package() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn cargo_by_module_with_the_features_of_the_whole_workspace() {
     let package = |name: &str, more: &str| {
         format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n{more}")

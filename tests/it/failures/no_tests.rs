@@ -5,6 +5,7 @@ use super::*;
 const ONE_TEST: (&str, &str) = ("test_a.py", "def test_a():\n    assert True\n");
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_runner_that_finds_no_tests_is_excused_and_the_person_told() {
     let placeholder = r#"{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}"#;
     let empty_crate =
@@ -25,6 +26,7 @@ fn a_runner_that_finds_no_tests_is_excused_and_the_person_told() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn finding_no_tests_is_never_remembered_as_a_pass() {
     let sandbox = project(python(), "pytest -q", &[]);
     assert_has(sandbox.stop_after_a_change().for_person(), "found no tests");
@@ -33,6 +35,7 @@ fn finding_no_tests_is_never_remembered_as_a_pass() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn it_is_no_excuse_unless_the_runner_is_the_whole_gate_and_says_so() {
     for (gate, files) in [
         ("pytest -q && false", &[][..]),
@@ -45,6 +48,7 @@ fn it_is_no_excuse_unless_the_runner_is_the_whole_gate_and_says_so() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn it_is_no_excuse_if_the_turn_got_rid_of_the_tests() {
     for change in [
         "rm test_a.py",

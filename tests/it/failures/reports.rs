@@ -11,6 +11,7 @@ fn with_pytest_plugins() -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pytest_with_plugins_that_replace_its_output() {
     // pytest-pretty is active as soon as it is installed.
     for gate in ["pytest", "PYTHONPATH=. pytest -n 1 --tb=long"] {
@@ -20,6 +21,7 @@ fn pytest_with_plugins_that_replace_its_output() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pytest_below_its_root_folder_with_no_failures_in_its_summary() {
     let tests = PYTEST.1.replace("../", "../../");
     let files = [("pytest.ini", ""), ("api/shop.py", SHOP_PY.1), ("api/test_shop.py", &tests)];
@@ -28,6 +30,7 @@ fn pytest_below_its_root_folder_with_no_failures_in_its_summary() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pytest_in_a_script_that_sets_it_up() {
     let script = ("run.sh", "export SHOP=1\npytest\n");
     let needs_it = ("conftest.py", "import os\nos.environ['SHOP']\n");
@@ -39,6 +42,7 @@ fn pytest_in_a_script_that_sets_it_up() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn vitest_behind_turbo_is_rerun_in_its_package() {
     let tests = javascript_tests("", "expect(total([2, 3])).toBe(5)").replace("../", "../../../");
     let files = [
@@ -68,8 +72,8 @@ fn vitest_behind_turbo_is_rerun_in_its_package() {
 }
 
 #[test]
-#[ignore = "needs Debian's packages"]
-fn ctest_says_why_in_its_log() {
+#[ignore = "needs real tools"]
+fn heavy_ctest_says_why_in_its_log() {
     let settings = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nenable_testing()\n\
         add_test(NAME good COMMAND echo fine)\nadd_test(NAME bad COMMAND sh -c \"echo got 6; exit 1\")\n";
     let files = [("CMakeLists.txt", settings), (".gitignore", "build\n")];

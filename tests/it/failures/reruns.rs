@@ -5,6 +5,7 @@ use super::*;
 const TWO_TESTS: &str = "def test_a():\n    assert 1 == 2\n\ndef test_b():\n    assert 3 == 3\n";
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_command_works_from_the_root_in_a_shell_without_the_virtual_environment() {
     let files = [("my api/test_a.py", TWO_TESTS)];
     for (gate, more) in [("pytest -q", "dir = \"my api\""), ("cd 'my api' && pytest -q", "")] {
@@ -17,6 +18,7 @@ fn the_command_works_from_the_root_in_a_shell_without_the_virtual_environment() 
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_fix_that_breaks_another_test_is_caught_by_the_whole_gate() {
     let sandbox = project(python(), "pytest -q", &[("test_a.py", TWO_TESTS)]);
     assert_has(sandbox.stop_after_a_change().reason(), "assert 1 == 2");
@@ -28,6 +30,7 @@ fn a_fix_that_breaks_another_test_is_caught_by_the_whole_gate() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_failing_test_that_was_fixed_and_renamed_does_not_block() {
     let sandbox = project(python(), "pytest -q", &[("test_a.py", TWO_TESTS)]);
     assert!(sandbox.stop_after_a_change().blocks());
@@ -37,6 +40,7 @@ fn a_failing_test_that_was_fixed_and_renamed_does_not_block() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_test_that_cannot_pass_alone_does_not_block_for_ever() {
     let tests =
         "cart = []\n\ndef test_a():\n    cart.append(1)\n\ndef test_b():\n    assert cart == [2]\n";
@@ -48,6 +52,7 @@ fn a_test_that_cannot_pass_alone_does_not_block_for_ever() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_steps_before_the_runner_run_before_the_failed_tests_too() {
     let files = [("source.txt", TWO_TESTS), (".gitignore", "test_a.py\n")];
     let sandbox = project(python(), "cp source.txt test_a.py && pytest -q", &files);

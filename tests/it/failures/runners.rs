@@ -72,12 +72,14 @@ pub const FROM_PYTEST: &[&str] = &[
 ];
 
 #[test]
+#[ignore = "needs real tools"]
 fn pytest() {
     let sandbox = project(python(), "pytest -q", &[SHOP_PY, PYTEST]);
     from_bug_to_fix(&sandbox, "shop.py", FROM_PYTEST);
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pytest_behind_make() {
     let makefile = ("Makefile", "test:\n\t@true\n\t@pytest -p no:cacheprovider\n");
     let sandbox = project(python(), "make test", &[SHOP_PY, PYTEST, makefile]);
@@ -89,6 +91,7 @@ fn pytest_behind_make() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn unittest() {
     let tests = r#"import unittest
 from shop import total
@@ -135,6 +138,7 @@ describe("cart", () => {{
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn jest_behind_npm_though_it_reports_on_stderr() {
     let tests = javascript_tests("", "expect(total([2, 3])).toBe(5)");
     let manifest = ("package.json", r#"{ "scripts": { "test": "jest --ci" } }"#);
@@ -153,6 +157,7 @@ fn jest_behind_npm_though_it_reports_on_stderr() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn vitest() {
     let tests = javascript_tests("", "expect(total([2, 3])).toBe(5)");
     let files = [SHOP_JS, ("shop.test.js", &tests), ("package.json", "{}")];
@@ -168,6 +173,7 @@ fn vitest() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn node_test_with_either_reporter() {
     let imports = r#"const { describe, test } = require("node:test");"#;
     let tests =
@@ -188,6 +194,7 @@ fn node_test_with_either_reporter() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn go_test() {
     let tests = r#"package shop
 
@@ -264,6 +271,7 @@ fn cargo_test() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn nextest() {
     let sandbox = Sandbox::new().with_path(&toolbox("nextest").join("bin"));
     let sandbox = crate_with(sandbox, "cargo nextest run --no-fail-fast -j 1");

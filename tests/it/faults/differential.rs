@@ -53,6 +53,7 @@ const fn lints(settings: (&'static str, &'static str), lineup: Lineup) -> Lineup
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn no_edit_is_harmed_by_the_light_tools() {
     try_all(&[
         formats(&PYTHON, &["ruff-format"], &["python"], 300),
@@ -69,8 +70,8 @@ fn no_edit_is_harmed_by_the_light_tools() {
 }
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-fn no_edit_is_harmed_by_the_heavy_tools() {
+#[ignore = "needs real tools"]
+fn heavy_tools_harm_no_edit() {
     try_all(&[
         lints(
             ("go.mod", "module trial\n"),
@@ -81,6 +82,7 @@ fn no_edit_is_harmed_by_the_heavy_tools() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_judges_see_each_kind_of_harm() {
     let project = Sandbox::without_git().with_go();
     let go = |imports: &str| format!("package p\nimport ({imports})\nvar a = io.EOF + 1\n");
@@ -186,7 +188,7 @@ fn try_lineup(lineup: &Lineup) -> Tally {
 fn project_with(lineup: &Lineup) -> Sandbox {
     let (language, fixers) = (lineup.language.name, lineup.fixers);
     let config = format!("detect = false\nedit.timeout = '4m'\nlang.{language}.fix = {fixers:?}\n");
-    let mut project = Sandbox::new().with_go().with_config(&config);
+    let mut project = Sandbox::new().waiting_for_linters().with_go().with_config(&config);
     for set in lineup.sets.iter().map(|set| toolbox(set)) {
         if set.join("node_modules").exists() {
             link(&set.join("node_modules"), &project.path("node_modules"));

@@ -45,6 +45,7 @@ impl Counts {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn no_edit_is_lost_and_nothing_is_left_behind() {
     let project = Sandbox::new().with_python().with_node("node").with_go().with_config(CONFIG);
     project.commit();

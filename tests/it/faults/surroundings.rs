@@ -47,7 +47,7 @@ fn with_no_commits_or_no_repository() {
 #[test]
 fn with_git_not_installed() {
     let project = committed();
-    prepare(&project, "mkdir ../bin && ln -s $(which tr) $(which grep) ../bin");
+    prepare(&project, "mkdir ../bin && ln -s $(command -v tr) $(command -v grep) ../bin");
     let bin = project.outside.join("bin");
     let project = project.with_env("PATH", bin);
     project.prompt();
@@ -144,6 +144,7 @@ fn when_no_byte_can_be_written_the_edit_stays_and_stop_still_blocks() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs real tools"]
 fn a_clock_that_jumps_hides_no_change() {
     let library = crate::support::toolbox("clock").join("lib/faketime/libfaketimeMT.so.1");
     for jumps in [["+400d", "-400d", "+0d"], ["-400d", "+0d", "+400d"], ["+0d", "+400d", "-400d"]] {

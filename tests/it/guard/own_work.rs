@@ -92,6 +92,7 @@ fn during_a_long_command_only_new_files_become_its_own() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn what_its_own_script_changes_is_its_own() {
     let sandbox = project().with_python();
     sandbox.agent_runs("cat <<EOF >fix.py\nopen('app.py', 'a').write('x')\nEOF\npython fix.py");

@@ -24,6 +24,7 @@ fn get(project: &Sandbox, path: &str, name: &str) -> Option<Vec<u8>> {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_file_keeps_its_own_and_gains_none_from_its_folder() {
     let project = with_ruff("");
     for path in ["shared.py", "plain.py"] {

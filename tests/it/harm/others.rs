@@ -8,6 +8,7 @@ use crate::support::Sandbox;
 use crate::support::assert_has;
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_committed_file_keeps_its_line_endings_and_its_mark() {
     let project = listing("javascript", &["prettier"]).with_node("node");
     for earlier in
@@ -19,6 +20,7 @@ fn a_committed_file_keeps_its_line_endings_and_its_mark() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn crlf_stays_though_the_client_sends_the_earlier_text_with_lf() {
     let project = listing("javascript", &["prettier"]).with_node("node");
     project.write("a.js", "a();\r\nb();\r\n");
@@ -33,6 +35,7 @@ fn crlf_stays_though_the_client_sends_the_earlier_text_with_lf() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs real tools"]
 fn an_earlier_text_from_git_goes_through_its_filters() {
     let project = with_ruff("");
     project.git(&["config", "filter.place.clean", "sed s/here/stored/"]);
@@ -49,6 +52,7 @@ fn an_earlier_text_from_git_goes_through_its_filters() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_file_whose_earlier_text_is_unknown_is_not_a_new_file() {
     let project = with_ruff("");
     project.write("z.py", "a=1\n");
@@ -64,6 +68,7 @@ fn a_file_whose_earlier_text_is_unknown_is_not_a_new_file() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_formatters_plugin_removes_unused_imports_only_at_stop() {
     let project = listing("typescript", &["prettier"]).with_node("node-plugins");
     project.write(".prettierrc", r#"{ "plugins": ["prettier-plugin-organize-imports"] }"#);
@@ -79,6 +84,7 @@ fn a_formatters_plugin_removes_unused_imports_only_at_stop() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_link_definition_waits_for_the_edit_that_uses_it() {
     for tool in ["markdownlint", "markdownlint-cli2"] {
         let project = listing("markdown", &[tool]).with_node("node-tools");
@@ -94,6 +100,7 @@ fn a_link_definition_waits_for_the_edit_that_uses_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_leftover_conflict_marker_is_reported_at_stop_and_never_formatted() {
     let conflict = "# T\n\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> side\n";
     for (path, left, line) in [
@@ -128,6 +135,7 @@ fn a_tools_copy_of_a_file_is_private() {
 /// Only root can act as a second user. Anyone else has a second group of their own, at best.
 #[cfg(unix)]
 #[test]
+#[ignore = "needs real tools"]
 fn a_replaced_file_keeps_its_group() {
     use std::os::unix::fs::MetadataExt;
     let config = "lang.python.fix = ['upper']\ntool.upper = { command = 'tr a A', stdin = true }\n";

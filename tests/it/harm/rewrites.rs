@@ -24,6 +24,7 @@ fn with_import(more: &str, subagent: Option<&str>) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_agent_hears_if_it_is_blocked_and_otherwise_the_person() {
     let stop = with_import("gate.t.run = 'false'", None).stop();
     assert_has(stop.reason(), TOLD);
@@ -38,6 +39,7 @@ fn the_agent_hears_if_it_is_blocked_and_otherwise_the_person() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn layout_is_not_told() {
     let project = with_ruff("");
     let more = "edit.when = 'stop'\ngate.t.run = 'true'";

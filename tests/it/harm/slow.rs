@@ -18,6 +18,7 @@ fn with_slow_eslint(seconds: u32) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_linter_that_hangs_leaves_the_formatter_its_run() {
     let config = "edit.timeout = '8s'\nlang.python.fix = ['hung', 'ruff-format']
         tool.hung = { command = 'sleep 999', stdin = true, role = 'linter' }";
@@ -31,8 +32,9 @@ fn a_linter_that_hangs_leaves_the_formatter_its_run() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_edit_goes_on_without_a_slow_linter_whose_fixes_and_findings_come_at_stop() {
-    let mut project = with_slow_eslint(2);
+    let mut project = with_slow_eslint(2).waiting_for_linters();
     project.prompt();
     project.agent_writes("first.js", "f();\n");
     let eslint = |project: &Sandbox| {
@@ -54,6 +56,7 @@ fn an_edit_goes_on_without_a_slow_linter_whose_fixes_and_findings_come_at_stop()
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn at_stop_a_linter_may_take_longer_than_an_edit_could_spare() {
     let project = with_slow_eslint(16)
         .with_config("edit.when = 'stop'\nlang.javascript.fix = ['eslint', 'prettier']");
@@ -63,6 +66,7 @@ fn at_stop_a_linter_may_take_longer_than_an_edit_could_spare() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_edit_waits_for_formatters_and_the_users_own_fixers_but_not_for_checkers() {
     let config = "lang.python = { fix = ['own', 'ruff-format'], check = ['fussy'] }
         tool.own = { command = './own', stdin = true, role = 'linter' }

@@ -34,6 +34,7 @@ fn with_nobody_to_ask_it_warns_and_guesses_nothing_until_told_yes() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs real tools"]
 fn on_a_terminal_it_asks_about_each_gate() {
     let cases: [(&str, &[&str]); 4] = [
         ("\nn\n\nn\n", &["go test ./..."]),
@@ -54,6 +55,7 @@ fn on_a_terminal_it_asks_about_each_gate() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs real tools"]
 fn only_the_person_can_say_that_a_gate_is_isolated() {
     let project = with_two_packages();
     assert_has(

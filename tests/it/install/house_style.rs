@@ -25,6 +25,7 @@ fn with_prettier() -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn prettier_accepts_it_and_uninstall_restores_the_persons_file() {
     let project = with_prettier();
     let theirs = "{\n\t\"permissions\": {\n\t\t\"deny\": [\"WebFetch\"]\n\t}\n}\n";
@@ -35,6 +36,7 @@ fn prettier_accepts_it_and_uninstall_restores_the_persons_file() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn biome_accepts_it() {
     let project = Sandbox::new().with_node("node-tools");
     project.write("biome.json", "{}\n");
@@ -42,6 +44,7 @@ fn biome_accepts_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn eslint_accepts_it_where_a_plugin_has_it_read_toml() {
     let project = Sandbox::new().with_node("frameworks");
     project.write(
@@ -53,6 +56,7 @@ fn eslint_accepts_it_where_a_plugin_has_it_read_toml() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn shfmt_and_shellcheck_accept_it() {
     let config = "[lang.shell]\nfix = [\"shfmt\"]\n";
     let project = Sandbox::new().with_path(&toolbox("lint").join("bin")).with_config(config);
@@ -64,6 +68,7 @@ fn shfmt_and_shellcheck_accept_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_file_that_was_not_formatted_keeps_its_layout() {
     let project = with_prettier();
     project.write(SETTINGS, "{\n    \"model\":   \"opus\"\n}\n");

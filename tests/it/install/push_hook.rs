@@ -37,6 +37,7 @@ fn assert_theirs_got_the_push(project: &Sandbox) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_new_hook_gates_the_push_and_uninstall_removes_it() {
     let project = with_remote();
     assert_has(&succeeds(&project, "init --pre-push"), "At git push:");
@@ -69,6 +70,7 @@ fn an_existing_shell_hook_still_gets_the_refs_and_its_say() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_hook_in_another_language_or_behind_a_link_is_moved_aside_and_back() {
     let python = "#!/usr/bin/env python3\nimport sys\n\
                   open('../theirs', 'w').write(sys.argv[1] + '\\n' + sys.stdin.read())\n";
@@ -127,6 +129,7 @@ fn a_hooks_path_that_all_repositories_share_is_refused() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn under_husky_the_projects_own_script_gets_the_lines() {
     let project = with_remote().with_node("husky");
     assert_eq!(project.shell("node_modules/.bin/husky").code, 0);

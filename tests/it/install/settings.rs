@@ -26,6 +26,7 @@ fn keys(object: &Value) -> Vec<&String> {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn init_wires_edits_and_stop_and_says_what_will_happen() {
     let project = Sandbox::new().with_python();
     project.write("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n");

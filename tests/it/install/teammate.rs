@@ -135,8 +135,8 @@ fn an_editgate_that_cannot_wake_the_agent_is_not_asked_to() {
 }
 
 #[test]
-#[ignore = "needs the heavy toolbox sets; the test command's --all runs it"]
-fn under_powershell_a_hook_runs_the_editgate_on_path_or_does_nothing() {
+#[ignore = "needs real tools"]
+fn heavy_under_powershell_a_hook_runs_the_editgate_on_path_or_does_nothing() {
     let set = toolbox("wiring-powershell");
     let project = clone()
         .with_env("DOTNET_ROOT", set.join("lib/dotnet"))

@@ -6,11 +6,16 @@ use crate::support::{Sandbox, assert_has, assert_lacks, finish};
 /// Runs editgate on a terminal where these keys are typed and then Ctrl-D, and returns what it shows.
 pub fn typed(project: &Sandbox, arguments: &[&str], keys: &str) -> String {
     let mut command = project.command("python3");
-    command.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])", "editgate"]).args(arguments);
-    finish(command.env("TERM", "xterm"), format!("{keys}\x04").as_bytes()).stdout
+    // A question that no key answers would wait for ever. The alarm ends Python, and so hangs up.
+    let script = "import pty, signal, sys; signal.alarm(180); pty.spawn(sys.argv[1:])";
+    command.args(["-c", script, "editgate"]).args(arguments);
+    let ran = finish(command.env("TERM", "xterm"), format!("{keys}\x04").as_bytes());
+    assert_eq!(ran.code, 0, "editgate {arguments:?} did not end with the keys {keys:?}: {ran:?}");
+    ran.stdout
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn init_tries_the_gate_only_if_the_person_agrees() {
     for (gate, keys, result) in [
         ("touch ../ran", "n\n", "Run the tests once now"),
@@ -28,6 +33,7 @@ fn init_tries_the_gate_only_if_the_person_agrees() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_settings_that_are_suggested_for_a_red_and_slow_suite_can_be_followed() {
     let project = Sandbox::new().with_python();
     project.write("test_old.py", "def test_old():\n    assert 1 == 2\n");
@@ -55,6 +61,7 @@ fn the_settings_that_are_suggested_for_a_red_and_slow_suite_can_be_followed() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn doctor_shows_what_it_is_doing_but_not_in_a_pipe() {
     let project = Sandbox::new().with_config(&CONFIG.replace("git stripspace", "./slow"));
     project.script("slow", "sleep 0.5; cat");

@@ -11,8 +11,8 @@ fn install(workshop: &Workshop, source: &[&str]) {
 }
 
 #[test]
-#[ignore = "builds a package"]
-fn the_crate_installs() {
+#[ignore = "needs real tools"]
+fn heavy_the_crate_installs() {
     let workshop = Workshop::new();
     workshop.build("crate");
     // With today's times, or cargo would take an earlier run's build for this one's.
@@ -21,16 +21,16 @@ fn the_crate_installs() {
 }
 
 #[test]
-#[ignore = "builds a package"]
-fn a_git_url_installs() {
+#[ignore = "needs real tools"]
+fn heavy_a_git_url_installs() {
     let workshop = Workshop::new();
     let url = format!("file://{}", workshop.repository().display());
     install(&workshop, &["--git", &url, "editgate", "--config", &own_settings(19)]);
 }
 
 #[test]
-#[ignore = "builds a package"]
-fn the_archive_has_the_binary_its_manual_and_completions() {
+#[ignore = "needs real tools"]
+fn heavy_the_archive_has_the_binary_its_manual_and_completions() {
     let workshop = Workshop::new();
     workshop.build("archive");
     let mut tar = workshop.place.command("tar");

@@ -22,6 +22,7 @@ fn checkout() -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_turn_touches_only_the_edited_line_and_keeps_crlf() {
     let project = checkout();
     project.prompt();
@@ -36,6 +37,7 @@ fn a_turn_touches_only_the_edited_line_and_keeps_crlf() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_commands_compare_with_commits_whatever_the_line_endings() {
     let project = checkout();
     project.write("calc.py", crlf(&OLD.replace("a + b", "b+a")));
@@ -52,6 +54,7 @@ fn the_commands_compare_with_commits_whatever_the_line_endings() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_renamed_file_keeps_its_old_lines() {
     let project = checkout();
     project.git(&["mv", "calc.py", "sums.py"]);

@@ -24,6 +24,7 @@ fn every_package_has_the_crates_version_and_licence() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_workflows_and_the_documented_one_pass_actionlint() {
     let place = Sandbox::without_git().with_path(&toolbox("lint").join("bin"));
     place.write("recipe.yml", super::recipes::recipe("yaml workflow"));

@@ -50,8 +50,8 @@ fn wired_with(project: Sandbox, install: &str) -> Sandbox {
 }
 
 #[test]
-#[ignore = "builds a package"]
-fn the_built_tarballs_install_with_no_registry_and_serve_every_client() {
+#[ignore = "needs real tools"]
+fn heavy_the_built_tarballs_install_with_no_registry_and_serve_every_client() {
     let workshop = Workshop::new();
     workshop.build("npm");
     let empty = registry::serve(&workshop.place.root);
@@ -67,8 +67,8 @@ fn the_built_tarballs_install_with_no_registry_and_serve_every_client() {
 }
 
 #[test]
-#[ignore = "installs a package"]
-fn from_a_registry_each_layout_gets_one_native_binary_and_the_wiring_starts_it() {
+#[ignore = "needs real tools"]
+fn heavy_from_a_registry_each_layout_gets_one_native_binary_and_the_wiring_starts_it() {
     let project = wired_with(online(author()), "pnpm add -D editgate");
     let clone = online(clone_of(&project));
     sh(&clone, "pnpm install --frozen-lockfile");
@@ -85,8 +85,8 @@ fn from_a_registry_each_layout_gets_one_native_binary_and_the_wiring_starts_it()
 }
 
 #[test]
-#[ignore = "installs a package"]
-fn the_launcher_passes_on_codes_and_signals_and_blocks_nobody_without_its_binary() {
+#[ignore = "needs real tools"]
+fn heavy_the_launcher_passes_on_codes_and_signals_and_blocks_nobody_without_its_binary() {
     let project = wired_with(online(author()), "npm install -D editgate");
     assert_eq!(project.shell("npx --no editgate check --all").code, 1);
 

@@ -38,8 +38,8 @@ fn with_editgate(project: Sandbox) -> Sandbox {
 }
 
 #[test]
-#[ignore = "installs a package"]
-fn it_asks_for_editgate_then_for_trust_and_then_does_the_main_job() {
+#[ignore = "needs real tools"]
+fn heavy_it_asks_for_editgate_then_for_trust_and_then_does_the_main_job() {
     let only_says = |project: &Sandbox, message| {
         let run = drive(project, "claude", json!([["write", "calc.py", MESSY_AND_WRONG]]));
         assert_has(&run.output, message);
@@ -55,8 +55,8 @@ fn it_asks_for_editgate_then_for_trust_and_then_does_the_main_job() {
 }
 
 #[test]
-#[ignore = "installs a package"]
-fn beside_a_projects_wiring_it_does_and_says_nothing() {
+#[ignore = "needs real tools"]
+fn heavy_beside_a_projects_wiring_it_does_and_says_nothing() {
     let project = with_editgate(with_plugin());
     sh(&project, "editgate init && editgate trust");
     project.commit();

@@ -6,8 +6,8 @@ use crate::agents::real::does_the_main_job;
 use crate::support::Sandbox;
 
 #[test]
-#[ignore = "builds a package"]
-fn the_wheel_installs_in_a_project_as_a_uv_tool_and_with_pipx() {
+#[ignore = "needs real tools"]
+fn heavy_the_wheel_installs_in_a_project_as_a_uv_tool_and_with_pipx() {
     let workshop = Workshop::new();
     workshop.build("wheel");
     let wheel = workshop.built(".whl");

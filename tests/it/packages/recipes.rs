@@ -45,8 +45,8 @@ fn gates_pushes(project: &Sandbox) {
 }
 
 #[test]
-#[ignore = "builds a package"]
-fn prek_builds_the_hooks_from_the_repository() {
+#[ignore = "needs real tools"]
+fn heavy_prek_builds_the_hooks_from_the_repository() {
     let workshop = Workshop::new();
     let source = workshop.repository().to_str().unwrap();
     let project = project().with_env("UV_OFFLINE", "1");
@@ -79,8 +79,8 @@ fn prek_builds_the_hooks_from_the_repository() {
 }
 
 #[test]
-#[ignore = "needs the package managers"]
-fn lefthook_formats_a_commit_and_gates_a_push() {
+#[ignore = "needs real tools"]
+fn heavy_lefthook_formats_a_commit_and_gates_a_push() {
     let project = project().with_path(Path::new(EDITGATE).parent().unwrap());
     project.write("lefthook.yml", recipe("yaml lefthook"));
     project.script(".lefthook/pre-push/editgate", &recipe("shell lefthook-script"));
@@ -94,8 +94,8 @@ fn lefthook_formats_a_commit_and_gates_a_push() {
 }
 
 #[test]
-#[ignore = "installs a package"]
-fn husky_and_the_workflow_use_the_npm_package() {
+#[ignore = "needs real tools"]
+fn heavy_husky_and_the_workflow_use_the_npm_package() {
     let project = online(project());
     project.write("package.json", "{ \"private\": true }\n");
     sh(&project, "npm install -D editgate && husky");

@@ -50,6 +50,7 @@ fn filters_apply_with_their_keys_and_again_when_they_change() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn large_file_storage_gives_the_content_and_not_the_pointer() {
     let project = gated("grep weights model.bin").with_path(&toolbox("wiring-lfs").join("bin"));
     run(&project, "git lfs install --local --skip-repo && git lfs track '*.bin'");
@@ -84,6 +85,7 @@ fn line_ends_are_those_of_the_work_tree() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn tools_see_the_line_ends_of_the_commit_unless_everybody_gets_others() {
     let config = "[lang.python]\nfix = [\"ruff-format\"]\ncheck = []\n";
     let project = Sandbox::new().with_python().with_config(config);
@@ -183,6 +185,7 @@ fn tags_are_there_whatever_the_formats() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_oldest_git_judges_a_commit_apart_from_the_work_tree() {
     let project = with_old_git(gated("grep good state.txt && cat data/x && git describe --tags"));
     project.write(".gitignore", "data\n");
@@ -276,6 +279,7 @@ fn a_build_is_lent_beside_a_stray_file_but_not_that_files_own_product() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn data_that_is_too_large_to_copy_is_named_and_an_outsize_checkout_is_not_kept() {
     let project = gated("! test -e grow || fallocate -l 4100M product");
     project.write(".gitignore", "*.ckpt\n");

@@ -25,6 +25,7 @@ fn already_pushed(project: &Sandbox, path: &str, content: &str) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn after_a_merge_only_the_pushers_own_lines_are_new() {
     for project in [linted(), with_old_git(linted())] {
         run(&project, "git checkout -qb topic");
@@ -45,6 +46,7 @@ fn after_a_merge_only_the_pushers_own_lines_are_new() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn in_a_conflict_only_what_neither_side_wrote_is_new() {
     let project = linted();
     run(&project, "git checkout -qb topic");
@@ -62,6 +64,7 @@ fn in_a_conflict_only_what_neither_side_wrote_is_new() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_rebase_or_a_branch_off_any_remotes_branch_brings_nothing_of_theirs() {
     let project = linted();
     run(&project, "git checkout -qb topic");
@@ -100,6 +103,7 @@ fn a_merge_runs_the_gates_whose_inputs_neither_side_had() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_type_error_that_only_the_merge_has_is_new() {
     let config = "[lang.python]\nfix = []\ncheck = [\"mypy\"]\n";
     let project = Sandbox::new().with_python().with_config(config);

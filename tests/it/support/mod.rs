@@ -1,6 +1,7 @@
 //! A scratch project with its own home and state, and a stand-in for the client's side of a hook.
 
 mod client;
+mod toolbox;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -10,19 +11,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub use client::Answer;
+pub use toolbox::{is_heavy, toolbox};
 
 pub const EDITGATE: &str = env!("CARGO_BIN_EXE_editgate");
 
 /// A path in editgate's own repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// An installed set of real tools. A missing one fails the test.
-pub fn toolbox(set: &str) -> PathBuf {
-    let dir = repository(".toolbox").join(set);
-    assert!(dir.join(".installed").exists(), "run tests/toolbox/install {set}");
-    dunce::canonicalize(dir).unwrap()
 }
 
 pub struct Sandbox {
@@ -79,9 +74,6 @@ impl Sandbox {
             .with_env("HOME", &home)
             .with_env("USERPROFILE", &home)
             .with_env("EDITGATE_STATE_DIR", state)
-            // No test depends on how fast a linter or a gate is, unless it says so.
-            .with_env("EDITGATE_EDIT_WAIT", "all")
-            .with_env("EDITGATE_SLOW", "1h")
             .with_env("LANG", "C.UTF-8")
             .with_env("GIT_CONFIG_NOSYSTEM", "1")
             .with_path(Path::new(EDITGATE).parent().unwrap())
@@ -121,6 +113,16 @@ impl Sandbox {
     /// Claude Code runs in a terminal, where a person can be asked.
     pub fn attended(self) -> Self {
         self.with_env("CLAUDE_CODE_SESSION_ATTENDED", "1")
+    }
+
+    /// For a test that expects the answer to an edit to hold the work of a linter that starts slowly.
+    pub fn waiting_for_linters(self) -> Self {
+        self.with_env("EDITGATE_EDIT_WAIT", "all")
+    }
+
+    /// For a test that expects whole runs of a gate that a busy machine could make count as slow.
+    pub fn never_slow(self) -> Self {
+        self.with_env("EDITGATE_SLOW", "1h")
     }
 
     /// What `editgate status` says.
@@ -183,8 +185,8 @@ impl Sandbox {
     /// Asserts that the process whose id is in this file ends.
     #[track_caller]
     pub fn assert_ended(&self, id_file: &str) {
-        let probe = format!("ps -o stat= -p {} | grep -qv Z", self.read(id_file).trim());
-        assert!(eventually(|| self.shell(&probe).code == 1), "{id_file} is still running");
+        let id = self.read(id_file);
+        assert!(eventually(|| !is_running(id.trim())), "{id_file} is still running");
     }
 
     /// Commits everything.
@@ -226,6 +228,18 @@ pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
             false
         }
     })
+}
+
+/// A process that has ended does not count, though its parent may not have collected it.
+pub fn is_running(id: &str) -> bool {
+    // A small Linux system has no `ps`.
+    let state = if cfg!(target_os = "linux") {
+        let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
+        stat.rsplit(") ").next().unwrap().to_owned()
+    } else {
+        finish(Command::new("ps").args(["-o", "stat=", "-p", id]), b"").stdout
+    };
+    state.trim_start().starts_with(|letter| letter != 'Z')
 }
 
 pub fn link(target: &Path, link: &Path) {

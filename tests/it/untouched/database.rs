@@ -53,6 +53,7 @@ fn with_server(project: Sandbox) -> (Sandbox, Server) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_rows_are_the_same_after_a_red_stop_a_timeout_and_a_push() {
     let (project, _server) = with_server(Sandbox::new().with_python());
     let assert_rows = |after: &str| {

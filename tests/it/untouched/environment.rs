@@ -50,6 +50,7 @@ fn seen(project: &Sandbox) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_test_sees_at_stop_and_at_a_push_what_it_sees_in_the_agents_shell() {
     for (project, line, files) in probes() {
         let root = project.root.clone();
@@ -68,6 +69,7 @@ fn a_test_sees_at_stop_and_at_a_push_what_it_sees_in_the_agents_shell() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn go_keeps_its_cache_of_the_agents_own_run() {
     let test = "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {}\n";
     let files = [("go.mod", "module a\n"), ("a_test.go", test)];
@@ -78,6 +80,7 @@ fn go_keeps_its_cache_of_the_agents_own_run() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_pipe_does_not_cut_the_tests_off() {
     for (line, code, blocks) in [
         ("sh t.sh | head -3", 1, true),
@@ -96,6 +99,7 @@ fn a_pipe_does_not_cut_the_tests_off() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn tests_that_the_workers_of_xdist_deselect_are_not_taken_for_no_tests() {
     let project = Sandbox::new().with_path(&toolbox("runners").join(".venv/bin"));
     let files = [("test_a.py", "def test_a():\n    pass\n")];

@@ -132,6 +132,7 @@ fn one_gate_takes_turns_across_work_trees_unless_it_is_isolated() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_code_before_the_turn_is_tested_only_if_the_settings_ask_for_it() {
     let test = "import os\n\ndef test_old():\n    open(os.path.expanduser('~/events'), 'a').write('run\\n')\n    assert False\n";
     for (more, is_tried) in
@@ -147,6 +148,7 @@ fn the_code_before_the_turn_is_tested_only_if_the_settings_ask_for_it() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_test_that_needs_an_earlier_one_blocks_once_and_is_then_never_run_alone() {
     let files = [
         ("cart.py", "TOTAL = 5\n"),

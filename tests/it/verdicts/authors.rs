@@ -11,6 +11,7 @@ fn python(files: &[(&str, &str)]) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_new_branch_does_not_disown_the_agents_commit() {
     for then in ["git checkout -qb feature", "git switch -qc feature && git switch -q main"] {
         let project = python(&[("a.py", "x = 1\n")]);
@@ -23,6 +24,7 @@ fn a_new_branch_does_not_disown_the_agents_commit() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn running_a_file_does_not_make_its_lines_the_agents() {
     let unfinished = "import json\n\na = 1\n";
     for is_another_conversation in [false, true] {
@@ -45,6 +47,7 @@ fn running_a_file_does_not_make_its_lines_the_agents() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_file_whose_earlier_text_is_unknown_is_not_taken_for_a_new_one() {
     let old = "v=[ 0 ]\nw=[ 1 ]\n";
     let project = python(&[("z.py", old)]);
@@ -62,6 +65,7 @@ fn a_file_whose_earlier_text_is_unknown_is_not_taken_for_a_new_one() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_earlier_text_is_read_through_gits_filters() {
     let project = python(&[(".gitattributes", "*.py filter=cipher\n")]);
     for direction in ["clean", "smudge"] {

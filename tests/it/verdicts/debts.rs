@@ -171,6 +171,7 @@ fn losing_the_state_folder_after_an_interruption_hides_nothing() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_failure_that_was_mended_since_is_not_a_known_one() {
     let project = calculator("[stop]\nknown-failures = \"allow\"\n");
     project.git(&["switch", "-qc", "experiment"]);

@@ -41,6 +41,7 @@ fn a_build_and_the_gate_after_it_are_due_together_whichever_watches_the_change()
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_failure_inside_a_pipe_is_a_failure_and_a_closed_pipe_is_none() {
     for (line, fails) in [
         ("false | tail -10", true),

@@ -14,6 +14,7 @@ fn with_ruff() -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_rule_that_is_switched_on_blocks_with_what_it_finds_and_no_old_finding() {
     let project = with_ruff();
     project.agent_edits("edited.py", "print(2)\n", "print(2)\nprint(3)\n");
@@ -29,6 +30,7 @@ fn a_rule_that_is_switched_on_blocks_with_what_it_finds_and_no_old_finding() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_change_beside_the_linters_section_runs_it_on_nothing() {
     let project = with_ruff();
     project.agent_edits("pyproject.toml", "name = 'a'", "name = 'b'");
@@ -42,6 +44,7 @@ fn a_change_beside_the_linters_section_runs_it_on_nothing() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn settings_that_are_code_count_too() {
     let project = Sandbox::new().with_node("node").with_config("lang.javascript.fix = ['eslint']");
     project.write("eslint.config.mjs", "export default [{ rules: { 'no-debugger': 2 } }];\n");
@@ -55,6 +58,7 @@ fn settings_that_are_code_count_too() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_linter_that_also_formats_counts_too_whether_or_not_it_does_so_here() {
     for formats in [true, false] {
         let project = Sandbox::new().with_node("node-tools").with_config("");

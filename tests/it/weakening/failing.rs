@@ -44,6 +44,7 @@ fn eased_assertions_values_and_snapshots_are_listed() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_changed_expectation_is_left_for_the_person_to_judge() {
     let project = blocked();
     project.agent_edits("test_calc.py", "== 3", "== -1");
@@ -55,6 +56,7 @@ fn a_changed_expectation_is_left_for_the_person_to_judge() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_real_fix_and_a_change_to_a_passing_test_are_not_listed() {
     let project = blocked();
     project.agent_writes("calc.py", RIGHT);

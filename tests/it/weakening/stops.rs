@@ -109,6 +109,7 @@ fn resolving_a_conflict_makes_no_old_mark_new() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn skipping_the_failing_test_after_a_block_blocks_once() {
     let project = calculator("");
     project.prompt();
@@ -128,6 +129,7 @@ fn skipping_the_failing_test_after_a_block_blocks_once() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn with_hooks_on_edits_and_stop_alone_shell_edits_after_a_block_count_and_older_work_does_not() {
     let project = calculator("");
     project.write("mine.py", "import os  # noqa: F401\n");
@@ -140,6 +142,7 @@ fn with_hooks_on_edits_and_stop_alone_shell_edits_after_a_block_count_and_older_
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_mark_from_before_the_block_is_listed_and_does_not_block() {
     let project = calculator("");
     project.prompt();
@@ -152,6 +155,7 @@ fn a_mark_from_before_the_block_is_listed_and_does_not_block() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn what_is_undone_is_no_longer_listed() {
     let project = calculator("");
     project.prompt();

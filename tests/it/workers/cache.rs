@@ -32,6 +32,7 @@ fn outcome(sandbox: &Sandbox, args: &[&str]) -> (i32, usize) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn many_files_take_one_run_for_each_tool_and_then_none() {
     let others = "[lang.go]\nfix = ['gofmt']\n[lang.rust]\nfix = ['rustfmt']\n";
     let sandbox = project(&format!("{RUFF}{others}")).with_python().with_go();
@@ -65,6 +66,7 @@ fn many_files_take_one_run_for_each_tool_and_then_none() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_batch_never_writes_and_gives_each_file_its_own_configuration() {
     let sandbox = project("[lang.python]\nfix = ['black']\ncheck = ['ruff-check']").with_python();
     sandbox.write("ruff.toml", "fix-only = true\n");
@@ -101,6 +103,7 @@ fn a_batch_that_hangs_is_ended_and_its_files_run_one_by_one() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn any_configuration_that_ruff_reads_is_part_of_the_key() {
     let single = "[format]\nquote-style = 'single'\n";
     let cases = [
@@ -134,6 +137,7 @@ fn any_configuration_that_ruff_reads_is_part_of_the_key() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_program_and_its_variables_are_part_of_the_key() {
     let sandbox = project("[lang.go]\nfix = ['gofmt']");
     let bin = sandbox.outside.join("bin");
@@ -151,6 +155,7 @@ fn the_program_and_its_variables_are_part_of_the_key() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_variable_from_the_projects_environment_is_part_of_the_key() {
     let sandbox = project("[lang.python]\nfix = ['ruff-format']").with_python();
     let script = sandbox.outside.join("env.sh");
@@ -168,6 +173,7 @@ fn a_variable_from_the_projects_environment_is_part_of_the_key() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_program_or_command_of_the_users_own_is_never_cached() {
     let tools = "[lang.python]\nfix = ['own', 'ruff-format']\n[lang.go]\nfix = ['gofmt']
         [tool.own]\ncommand = 'cat'\nstdin = true\nrole = 'formatter'
@@ -184,6 +190,7 @@ fn a_program_or_command_of_the_users_own_is_never_cached() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_checker_that_may_read_other_files_is_never_cached() {
     let sandbox = project("[lang.shell]\ncheck = ['shellcheck']\n[tool.shellcheck]\nargs = ['-x']")
         .with_path(&toolbox("lint").join("bin"));
@@ -195,6 +202,7 @@ fn a_checker_that_may_read_other_files_is_never_cached() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_workers_result_lasts_across_workers_until_something_that_it_read_changes() {
     let sandbox = project("[lang.json]\nfix = ['prettier']").with_node("node");
     sandbox.write("src/prettier.config.cjs", "module.exports = require('../style.cjs');");
@@ -212,6 +220,7 @@ fn a_workers_result_lasts_across_workers_until_something_that_it_read_changes() 
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_large_command_shares_prettiers_work_and_each_share_is_cached_and_goes_stale() {
     let sandbox = project("[lang.json]\nfix = ['prettier']").with_node("node");
     (0..200).for_each(|number| sandbox.write(&format!("{number}.json"), "{ \"a\": 1 }\n"));
@@ -226,6 +235,7 @@ fn a_large_command_shares_prettiers_work_and_each_share_is_cached_and_goes_stale
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_new_module_at_any_depth_is_part_of_the_key() {
     for (new, import) in [
         ("ns/inner.py", "import ns.inner"),

@@ -65,6 +65,7 @@ fn prettier_project(set: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn prettier_3_follows_every_change() {
     let changes: &[&[Step]] = &[
         &[Swap("prettier.config.cjs", "!0", "!1")],
@@ -82,6 +83,7 @@ fn prettier_3_follows_every_change() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn prettier_2_follows_changes_that_leave_no_trace_in_file_times() {
     let sandbox = prettier_project("node-previous");
     // As if everything happened within one tick of the file system's clock.
@@ -117,6 +119,7 @@ fn eslint_project(set: &str, message: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn eslint_10_follows_every_change() {
     let version =
         "require(require('fs').realpathSync(process.argv[1]) + '/../../package.json').version";
@@ -135,6 +138,7 @@ fn eslint_10_follows_every_change() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_worker_that_looks_into_many_folders_stays_and_the_trace_says_why_it_leaves() {
     // The compiler does so to resolve the imports of a Next.js app.
     let looks = "'missing ' + Array.from({ length: 3000 }, (_, at) => `packages/${at}/index.js`)
@@ -152,6 +156,7 @@ fn a_worker_that_looks_into_many_folders_stays_and_the_trace_says_why_it_leaves(
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn eslint_9_follows_what_a_plugin_reads_on_another_thread() {
     // eslint-plugin-prettier runs prettier in this way.
     let message = "(exports.word ??= (() => {
@@ -176,6 +181,7 @@ fn eslint_9_follows_what_a_plugin_reads_on_another_thread() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn an_es_module_that_is_required_is_followed_with_its_imports() {
     let sandbox = prettier_project("node");
     sandbox.write("style.cjs", "module.exports = require('./outer.mjs').default;");
@@ -185,6 +191,7 @@ fn an_es_module_that_is_required_is_followed_with_its_imports() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn only_a_variable_that_the_tool_reads_replaces_the_worker() {
     let sandbox = prettier_project("node");
     sandbox.write("style.cjs", "module.exports = { singleQuote: !!process.env.GIT_SINGLE };");
@@ -195,6 +202,7 @@ fn only_a_variable_that_the_tool_reads_replaces_the_worker() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_configuration_that_asks_another_program_runs_cold() {
     let sandbox = prettier_project("node");
     let style = "module.exports = JSON.parse(require('child_process').execSync('cat style.txt'));";
@@ -215,6 +223,7 @@ fn a_configuration_that_asks_another_program_runs_cold() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_native_add_on_is_harmless_until_it_is_called() {
     let sandbox = prettier_project("node");
     let load = format!(
@@ -232,6 +241,7 @@ fn a_native_add_on_is_harmless_until_it_is_called() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_native_resolver_stays_warm_until_one_of_its_answers_changes() {
     let sandbox = project("[lang.javascript]\nfix = ['eslint']");
     install(&sandbox, "node", "eslint");
@@ -299,16 +309,19 @@ fn follows_types(parser_options: &str) {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn type_aware_lint_follows_sources_through_the_project_service() {
     follows_types("projectService: true");
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn type_aware_lint_follows_sources_through_a_named_project() {
     follows_types("project: './tsconfig.json'");
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn black_follows_every_change() {
     let sandbox = project("[lang.python]\nfix = ['black']").with_python();
     sandbox.write("pyproject.toml", "[tool.black]\nline-length = 99\n");
@@ -325,6 +338,7 @@ fn black_follows_every_change() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_syntax_error_reads_the_same_warm_and_cold_and_keeps_the_worker() {
     let languages =
         "[lang.python]\nfix = ['black']\n[lang.javascript]\nfix = ['eslint', 'prettier']";

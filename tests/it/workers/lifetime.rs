@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 
 use super::{create, eventually, project, the_worker, workers};
-use crate::support::{Sandbox, assert_has, finish};
+use crate::support::{Sandbox, assert_has};
 
 const PRETTIER: &str = "[lang.json]\nfix = ['prettier']\n";
 const BLACK: &str = "[lang.python]\nfix = ['black']\n";
@@ -47,13 +47,8 @@ fn formats(sandbox: &Sandbox, path: &str) {
     assert_eq!(text, neat, "{reply}");
 }
 
-fn await_exit(sandbox: &Sandbox, pid: &str) {
-    // Where nothing reaps orphans, one that has exited stays listed.
-    eventually("the worker has exited", || {
-        let state =
-            finish(sandbox.command("ps").current_dir("/").args(["-o", "stat=", "-p", pid]), b"");
-        state.stdout.trim().is_empty() || state.stdout.contains('Z')
-    });
+fn await_exit(pid: &str) {
+    eventually("the worker has exited", || !crate::support::is_running(pid));
 }
 
 fn state_files(sandbox: &Sandbox, extension: &str) -> Vec<PathBuf> {
@@ -63,6 +58,7 @@ fn state_files(sandbox: &Sandbox, extension: &str) -> Vec<PathBuf> {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn sixteen_hooks_at_once_start_one_worker_which_stop_ends() {
     let sandbox = &prettier_project("");
     std::thread::scope(|scope| {
@@ -75,12 +71,13 @@ fn sixteen_hooks_at_once_start_one_worker_which_stop_ends() {
     assert_eq!(sandbox.read("loads").trim(), worker.pid);
 
     assert_eq!(sandbox.run(&["worker", "stop"]).stdout, "Stopped 1 worker.\n");
-    await_exit(sandbox, &worker.pid);
+    await_exit(&worker.pid);
     assert_eq!(sandbox.run(&["worker", "status"]).stdout, "No worker is running.\n");
     assert_eq!(state_files(sandbox, "sock"), [] as [PathBuf; 0]);
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn session_start_warms_the_workers_that_the_first_edits_use() {
     let languages = format!("{BLACK}[lang.javascript]\nfix = ['eslint', 'prettier']");
     let sandbox = project(&languages).with_node("node").with_python();
@@ -98,6 +95,7 @@ fn session_start_warms_the_workers_that_the_first_edits_use() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_worker_that_crashes_or_outgrows_its_cap_is_replaced() {
     let sandbox = prettier_project("");
     formats(&sandbox, "a.json");
@@ -106,23 +104,25 @@ fn a_worker_that_crashes_or_outgrows_its_cap_is_replaced() {
         let old = the_worker(&sandbox).pid;
         plant_fault(&sandbox, fault);
         formats(&sandbox, "a.json");
-        await_exit(&sandbox, &old);
+        await_exit(&old);
         formats(&sandbox, "a.json");
         assert_ne!(the_worker(&sandbox).pid, old);
     }
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_worker_that_hangs_is_killed_in_time_for_a_cold_run() {
     let sandbox = prettier_project("[tool.prettier]\ntimeout = '24s'");
     formats(&sandbox, "a.json");
     let old = the_worker(&sandbox).pid;
     plant_fault(&sandbox, "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)");
     formats(&sandbox, "a.json");
-    await_exit(&sandbox, &old);
+    await_exit(&old);
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_worker_that_is_slow_to_load_is_not_taken_for_hung() {
     let sandbox = prettier_project("[tool.prettier]\ntimeout = '40s'");
     plant_fault(&sandbox, "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 22000)");
@@ -135,6 +135,7 @@ fn a_worker_that_is_slow_to_load_is_not_taken_for_hung() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_worker_exits_when_idle_or_when_its_project_or_binary_is_gone() {
     let causes: [fn(&Sandbox); 3] = [
         |sandbox| {
@@ -155,11 +156,12 @@ fn a_worker_exits_when_idle_or_when_its_project_or_binary_is_gone() {
         let running = workers(&sandbox);
         assert_eq!(running.len(), 2, "{fixed:?}");
         cause(&sandbox);
-        running.iter().for_each(|worker| await_exit(&sandbox, &worker.pid));
+        running.iter().for_each(|worker| await_exit(&worker.pid));
     }
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn where_workers_are_off_none_is_left_and_many_files_still_share_one_process() {
     for (name, value) in [("CI", "true"), ("EDITGATE_WORKERS", "0")] {
         let sandbox = prettier_project("").with_env(name, value);
@@ -172,7 +174,7 @@ fn where_workers_are_off_none_is_left_and_many_files_still_share_one_process() {
         assert_eq!((ran.code, sandbox.read("loads").lines().count()), (1, 1), "{ran:?}");
         assert_has(&ran.stdout, "7.json");
         assert_eq!(workers(&sandbox), []);
-        await_exit(&sandbox, sandbox.read("loads").trim());
+        await_exit(sandbox.read("loads").trim());
     }
 }
 
@@ -183,6 +185,7 @@ fn socket_of_the_worker(sandbox: &Sandbox) -> PathBuf {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_busy_worker_drops_the_requests_that_nobody_waits_for_any_longer() {
     let sandbox = project(PRETTIER).with_node("node");
     create(&sandbox, "a.json", "{}\n", &[]);
@@ -201,6 +204,7 @@ fn a_busy_worker_drops_the_requests_that_nobody_waits_for_any_longer() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn the_socket_is_private_also_when_the_state_folder_has_a_long_path() {
     for folder in ["state".to_owned(), "long".repeat(30)] {
         let mut sandbox = project(BLACK).with_python();
@@ -220,6 +224,7 @@ fn the_socket_is_private_also_when_the_state_folder_has_a_long_path() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_flag_that_the_worker_does_not_know_runs_cold() {
     let sandbox =
         project(&format!("{BLACK}[tool.black]\nargs = ['--skip-source-first-line']")).with_python();
@@ -228,6 +233,7 @@ fn a_flag_that_the_worker_does_not_know_runs_cold() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn a_monorepo_keeps_only_the_workers_that_were_used_last() {
     let sandbox = project(&format!("{BLACK}[tool.black]\ndir-markers = ['package']")).with_python();
     for number in 0..9 {

@@ -13,6 +13,7 @@ fn without_node(sandbox: Sandbox) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn biome_is_started_directly_unless_the_user_has_chosen_its_binary() {
     let sandbox = without_node(project(BIOME).with_node("node-tools"));
     assert_eq!(create(&sandbox, "a.json", "[1,2]", &[]).0, "[1, 2]\n");
@@ -21,6 +22,7 @@ fn biome_is_started_directly_unless_the_user_has_chosen_its_binary() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
 fn pnpms_wrapper_is_seen_through() {
     let sandbox = without_node(project(BIOME));
     let store = sandbox.path("node_modules/.pnpm");

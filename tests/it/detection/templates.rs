@@ -55,7 +55,8 @@ fn a_template_is_formatted_where_the_project_names_a_parser_for_it() {
         plugins: ["prettier-plugin-jinja-template"],
         overrides: [{ files: ["templates/*.html"], options: { parser: "jinja-template" } }],
     };"#;
-    let project = project(&[("prettier.config.mjs", settings)]).with_node("frameworks");
+    let project =
+        project(&[("prettier.config.mjs", settings)]).with_node("frameworks").waiting_for_linters();
     let messy = "{% if a %}<p   >a</p>{% endif %}\n";
     project.prompt();
     project.agent_writes("templates/a.html", messy);
@@ -67,7 +68,8 @@ fn a_template_is_formatted_where_the_project_names_a_parser_for_it() {
 #[test]
 #[ignore = "needs real tools"]
 fn templates_get_djlint_where_it_is_configured() {
-    let project = project(&[SETTINGS, ("pyproject.toml", "[tool.djlint]\nprofile = 'django'\n")]);
+    let project = project(&[SETTINGS, ("pyproject.toml", "[tool.djlint]\nprofile = 'django'\n")])
+        .waiting_for_linters();
     link(&toolbox("frameworks").join(".venv"), &project.path(".venv"));
     project.prompt();
     let answer = project.agent_writes("templates/a.html", "<img src=\"{{a}}\">\n");
@@ -105,7 +107,8 @@ fn a_component_gets_no_tool_that_lacks_its_plugin() {
 fn a_vue_file_is_linted_with_the_projects_plugin() {
     let settings =
         "import vue from 'eslint-plugin-vue';\nexport default vue.configs['flat/essential'];\n";
-    let project = project(&[("eslint.config.mjs", settings)]).with_node("frameworks");
+    let project =
+        project(&[("eslint.config.mjs", settings)]).with_node("frameworks").waiting_for_linters();
     project.prompt();
     let text = "<template><ul><li v-for=\"x in 3\">{{ x }}</li></ul></template>\n";
     assert_has(project.agent_writes("CardList.vue", text).for_agent(), "vue/require-v-for-key");

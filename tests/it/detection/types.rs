@@ -245,7 +245,7 @@ fn types_that_a_script_generates_are_there_for_the_checker_and_the_linter() {
         ("make.js", "require('fs').writeFileSync('made.ts', 'export const n = () => 1;');\n"),
         ("tsconfig.json", &settings(json!({}), json!({}))),
     ]);
-    let project = started(project.with_node("node"));
+    let project = started(project.with_node("node").waiting_for_linters());
     let text = "import { n } from './made';\nexport const s: string = n();\ndebugger;\n";
     assert_has(project.agent_writes("a.ts", text).for_agent(), "no-unsafe-call");
     let answer = project.stop();

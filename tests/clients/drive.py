@@ -43,7 +43,7 @@ from model import SUBTASK, Call, Json, Model, serve
 from terminal import Terminal
 
 KEPT = ["PATH", "LANG", "EDITGATE_STATE_DIR", "EDITGATE_WORKERS", "GIT_CONFIG_NOSYSTEM"]
-KEPT += ["EDITGATE_EDIT_WAIT"]
+KEPT += ["EDITGATE_SLOW"]
 PERSONS_STEPS = ["approve", "refuse", "see", "prompt", "run"]
 TIMEOUT = 400
 

@@ -36,7 +36,7 @@ pub fn drive(project: &Sandbox, client: &str, steps: Value) -> Transcript {
 
 /// A project that uses ruff and has a test, but not yet the code. `init` has these arguments too.
 pub fn set_up(arguments: &[&str]) -> Sandbox {
-    let project = Sandbox::new().with_python();
+    let project = Sandbox::new().with_python().never_slow();
     project.write("pyproject.toml", "[tool.ruff]\nline-length = 100\n");
     project.write("test_calc.py", TEST);
     let init = project.run(&[&["init", "--gate", "pytest -q"], arguments].concat());

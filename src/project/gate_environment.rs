@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::environment::Environment;
+use super::environment::{Environment, python};
 use super::folder::Folder;
 use super::tasks::{self, TaskSource, TaskStep};
 use crate::base::shell::{self, listed};
@@ -36,7 +36,12 @@ pub fn gate_environment(root: &Path, dir: &Path, line: &str) -> Environment {
             }
             let bin = environment.find(word).and_then(|it| Some(it.parent()?.to_owned()));
             let is_provided = |bin: &Path| bin.ends_with(".bin") && is_in_package_script(&step);
-            needed.extend(bin.filter(|bin| !word.contains('/') && !is_provided(bin)));
+            // A project may have its manager among its packages, but the shell uses its own.
+            let is_copy = |bin: &Path| {
+                let holds_packages = bin.ends_with(".bin") || python::around(bin).is_some();
+                listed(MANAGERS, word) && holds_packages && which::which(word).is_ok()
+            };
+            needed.extend(bin.filter(|it| !word.contains('/') && !is_provided(it) && !is_copy(it)));
             if listed(MANAGERS, &launched.program) {
                 break;
             }

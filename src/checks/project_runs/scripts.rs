@@ -21,9 +21,10 @@ const NX_TARGETS: [&str; 3] = ["typecheck", "type-check", "check-types"];
 const TURBO_FILES: [&str; 2] = ["turbo.json", "turbo.jsonc"];
 
 /// No daemon outlives the run, and nothing is installed, downloaded or reported home.
-const VARIABLES: [(&str, &str); 12] = [
+const VARIABLES: [(&str, &str); 13] = [
     ("COREPACK_ENABLE_NETWORK", "0"),
     ("npm_config_verify_deps_before_run", "false"),
+    ("pnpm_config_verify_deps_before_run", "false"),
     ("npm_config_update_notifier", "false"),
     ("DO_NOT_TRACK", "1"),
     ("ASTRO_TELEMETRY_DISABLED", "1"),

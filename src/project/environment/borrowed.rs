@@ -12,11 +12,13 @@ use crate::base::sys::fs;
 /// Inherited variables that lead to a project's code or builds.
 const PATHS: [&str; 4] = ["PYTHONPATH", "NODE_PATH", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"];
 /// Without these, a manager that a gate starts would install into the borrowed packages.
-const NO_INSTALLS: [(&str, &str); 4] = [
+const NO_INSTALLS: [(&str, &str); 5] = [
     ("UV_NO_SYNC", "1"),
     ("PIXI_FROZEN", "true"),
     ("PIXI_NO_INSTALL", "true"),
+    // pnpm reads the first up to version 10, and the second from 11.
     ("npm_config_verify_deps_before_run", "false"),
+    ("pnpm_config_verify_deps_before_run", "false"),
 ];
 
 pub fn by_checkout(

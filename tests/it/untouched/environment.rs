@@ -105,3 +105,15 @@ fn tests_that_the_workers_of_xdist_deselect_are_not_taken_for_no_tests() {
     let files = [("test_a.py", "def test_a():\n    pass\n")];
     assert!(stop_after_a_note(&gated(project, "pytest -q -n1 -k other", "", &files)).blocks());
 }
+
+#[test]
+fn a_manager_on_the_path_is_not_replaced_by_a_copy_among_the_projects_packages() {
+    let project = Sandbox::new();
+    project.write(".venv/pyvenv.cfg", "home = /usr/bin\n");
+    project.script(".venv/bin/python", "true");
+    project.script(".venv/bin/uv", "exit 1");
+    project.script("../bin/uv", "exit 0");
+    let shells = project.outside.join("bin");
+    let project = gated(project.with_path(&shells), "uv run pytest", "", &[]);
+    stop_after_a_note(&project).assert_silent();
+}

@@ -53,7 +53,9 @@ fn red_never_passes_in_silence_green_is_never_refused_and_every_turn_ends() {
     let (counts, faults) = (counts.into_inner().unwrap(), faults.into_inner().unwrap());
     println!("{counts:#?}");
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    for what in ["stop: blocked", "stop: passed", "interruption", "stop: released"] {
+    let endings = ["stop: blocked", "stop: passed", "interruption", "stop: released"];
+    let steps = ["install", "generator", "parallel edits", "save during a command"];
+    for what in endings.into_iter().chain(steps) {
         assert!(counts.contains_key(what), "no {what} was simulated");
     }
 }

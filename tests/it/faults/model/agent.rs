@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::ledger::Author;
-use super::project::{self, Check, IN_SUBMODULE, PACKAGES, PLAIN};
+use super::project::{self, Check, GENERATED, IN_SUBMODULE, INSTALLED, PACKAGES, PLAIN};
 use super::simulation::{Edit, Simulation, Step};
-use super::world::{LINKED, MAIN, TREE_NAMES, Tree, World};
+use super::world::{self, LINKED, MAIN, TREE_NAMES, Tree, World};
 
 /// What a shell command does to a work tree.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub enum Effect<'a> {
 }
 
 impl Simulation {
-    pub fn edit(&mut self, edit: &Edit) -> Step {
+    fn write_call(&mut self, edit: &Edit) -> Value {
         self.note_edit("edit", edit);
         self.act(edit.tree);
         let input = json!({ "file_path": self.world.root(edit.tree).join(edit.path), "content": edit.text });
@@ -27,15 +27,24 @@ impl Simulation {
         if self.windows[0].has_subagent {
             call["agent_id"] = json!("a");
         }
+        call
+    }
+
+    fn write(&mut self, edit: &Edit, call: &mut Value) {
+        let original = self.oracle.ledger.trees[edit.tree].get(edit.path);
+        let kind = if original.is_some() { "update" } else { "create" };
+        call["tool_response"] = json!({ "type": kind, "originalFile": original });
+        self.apply(Author::Call(self.id()), edit);
+    }
+
+    pub fn edit(&mut self, edit: &Edit) -> Step {
+        let mut call = self.write_call(edit);
         // The client always sends all three events. Most edits do without two, which saves time.
         let is_whole = edit.tree != self.oracle.ledger.accounts[self.id()].home || self.chance(20);
         if is_whole {
             self.send("PreToolUse", call.clone())?;
         }
-        let original = self.oracle.ledger.trees[edit.tree].get(edit.path);
-        let kind = if original.is_some() { "update" } else { "create" };
-        call["tool_response"] = json!({ "type": kind, "originalFile": original });
-        self.apply(Author::Call(self.id()), edit);
+        self.write(edit, &mut call);
         self.send("PostToolUse", call.clone())?;
         if is_whole {
             self.send("PostToolBatch", json!({ "tool_calls": [call] }))?;
@@ -74,7 +83,8 @@ impl Simulation {
     /// A command that does not name what it writes.
     pub fn generator(&mut self) -> Step {
         let tree = self.any_tree();
-        let edit = self.visible_edit(tree);
+        let edit =
+            if self.chance(40) { self.edit_of(tree, GENERATED) } else { self.visible_edit(tree) };
         let line = match self.way_to(tree) {
             way if way.is_empty() => "make generate".to_owned(),
             way if self.random.bool() => format!("(cd {way} && make generate)"),
@@ -82,6 +92,35 @@ impl Simulation {
         };
         self.note_edit("generator", &edit);
         self.command_that_makes(&line, &edit)
+    }
+
+    pub fn install(&mut self) -> Step {
+        let tree = self.any_tree();
+        let edit = self.edit_of(tree, INSTALLED);
+        self.note_edit("install", &edit);
+        self.command_that_makes(&format!("(cd ./{} && npm install dep)", self.way_to(tree)), &edit)
+    }
+
+    /// The client runs the hooks of several calls at once.
+    pub fn parallel_edits(&mut self) -> Step {
+        let mut edits: Vec<_> = (0..3).filter_map(|_| self.any_edit()).collect();
+        edits.sort_by_key(|edit| (edit.tree, edit.path));
+        edits.dedup_by_key(|edit| (edit.tree, edit.path));
+        self.note("parallel edits", "");
+        let mut calls: Vec<_> = edits.iter().map(|edit| self.write_call(edit)).collect();
+        self.send_at_once("PreToolUse", &calls)?;
+        edits.iter().zip(&mut calls).for_each(|(edit, call)| self.write(edit, call));
+        self.send_at_once("PostToolUse", &calls)?;
+        self.send("PostToolBatch", json!({ "tool_calls": calls }))
+    }
+
+    fn send_at_once(&self, name: &str, calls: &[Value]) -> Step {
+        let start = |call: &Value| {
+            self.world.start_hook(self.windows[0].project, &self.event(name, call.clone()))
+        };
+        let hooks: Vec<_> = calls.iter().map(start).collect();
+        let ended: Vec<_> = hooks.into_iter().map(world::ended).collect();
+        ended.into_iter().try_for_each(|hook| world::answer(hook).map(drop))
     }
 
     pub fn mcp_call(&mut self) -> Step {
@@ -219,6 +258,10 @@ impl Simulation {
             self.act(tree);
         }
         let started = Instant::now();
+        if self.chance(15) {
+            self.note("save during a command", "");
+            self.person_saves();
+        }
         let has_succeeded = run(&self.world);
         call["duration_ms"] = json!(started.elapsed().as_millis() as u64 + 1);
         match effect {

@@ -183,7 +183,7 @@ impl Simulation {
         self.oracle.ledger.accounts[self.windows[0].id].is_working = false;
     }
 
-    fn event(&self, name: &str, mut fields: Value) -> Value {
+    pub fn event(&self, name: &str, mut fields: Value) -> Value {
         let window = &self.windows[0];
         fields["hook_event_name"] = json!(name);
         fields["session_id"] = json!(format!("conversation-{}", window.id));

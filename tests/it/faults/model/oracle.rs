@@ -6,8 +6,8 @@ use std::process::Command;
 
 use super::ledger::{Author, Debt, Id, Ledger};
 use super::project::{
-    Check, FAILED_TEST, FINDING, Files, MANIFESTS, MAX_BLOCKS, MAX_IDLE_BLOCKS, Rigour, SCRIPTS,
-    SETTINGS, package,
+    Check, FAILED_TEST, FINDING, Files, INSTALLED, MANIFESTS, MAX_BLOCKS, MAX_IDLE_BLOCKS, Rigour,
+    SCRIPTS, SETTINGS, package,
 };
 use super::world::{Fault, LINKED, MAIN, TREE_NAMES, Tree, write};
 use crate::support::{Answer, Ran};
@@ -56,7 +56,9 @@ impl Oracle {
             if gate == Check::Unit && red.iter().all(|tree| self.is_all_known(id, *tree)) {
                 return Err("FALSE BLOCK: every failure is known, and that is allowed".into());
             }
-            let is_shared = red.iter().all(|tree| self.another_has_changed(id, *tree, gate));
+            // No command names these, so nobody can be blamed for them.
+            let is_shared = !matches!(gate, Check::Installed | Check::Generated)
+                && red.iter().all(|tree| self.another_has_changed(id, *tree, gate));
             if is_shared && !reason.to_lowercase().contains("another conversation") {
                 return Err(format!("BLAME: another conversation changed what {gate:?} reads"));
             }
@@ -276,7 +278,7 @@ impl Oracle {
 
     /// Whether the tests that fail now did so on every tree that the turn may have started from.
     fn is_all_known(&self, id: Id, tree: Tree) -> bool {
-        self.allows_known && !self.has_no_start(id, tree) && {
+        self.allows_known && !self.has_no_start(id, tree) && !self.has_other_packages(tree) && {
             let failed = self.failed_tests(&self.ledger.trees[tree]);
             let mut starts = self.ledger.open_changes(tree).map(|change| &change.before);
             starts.all(|start| failed.is_subset(&self.failed_tests(start)))
@@ -300,6 +302,11 @@ impl Oracle {
         account.has_lost_state || account.home != tree
     }
 
+    /// The earlier code cannot be tried as it was, so whatever is not known to be old counts.
+    fn has_other_packages(&self, tree: Tree) -> bool {
+        self.ledger.open_changes(tree).any(|change| change.paths.contains(&INSTALLED))
+    }
+
     fn may_be_due(&self, id: Id, tree: Tree, gate: Check) -> bool {
         let calls_for_it = |path: &&str| {
             gate.reads(path)
@@ -308,6 +315,7 @@ impl Oracle {
                 || path.ends_with(SETTINGS)
         };
         self.has_no_start(id, tree)
+            || self.has_other_packages(tree)
             || self.ledger.accounts[id].unfinished.contains(&gate)
             || self.ledger.open_changes(tree).any(|change| change.paths.iter().any(calls_for_it))
     }
@@ -318,6 +326,7 @@ impl Oracle {
             changes.filter(|change| change.paths.iter().any(|path| Check::Types.reads(path)));
         self.findings(&self.ledger.trees[tree]).contains(finding)
             && (self.has_no_start(id, tree)
+                || self.has_other_packages(tree)
                 || changes.any(|change| !self.findings(&change.before).contains(finding)))
     }
 

@@ -1,7 +1,7 @@
 //! What the person does outside the conversations.
 
 use super::ledger::Author;
-use super::project::{Check, Rigour};
+use super::project::{Check, GENERATED, INSTALLED, Rigour};
 use super::simulation::{Edit, Simulation, Step, Window, describe};
 use super::world::{LINKED, MAIN, TREE_NAMES};
 
@@ -17,7 +17,8 @@ impl Simulation {
         if Rigour::of(&self.oracle.ledger.trees[tree]) == Rigour::Lax {
             self.person_changes_settings();
         }
-        self.repairs().iter().for_each(|repair| self.save(repair));
+        let is_theirs = |repair: &&Edit| ![INSTALLED, GENERATED].contains(&repair.path);
+        self.repairs().iter().filter(is_theirs).for_each(|repair| self.save(repair));
     }
 
     pub fn person_changes_settings(&mut self) {

@@ -15,6 +15,9 @@ pub const MAX_IDLE_BLOCKS: usize = 2;
 pub const SETTINGS: &str = "formatters.toml";
 pub const SOURCE: &str = "src/a.txt";
 pub const IGNORED: &str = "local.cfg";
+/// Git ignores these two as well, and only the agent changes them.
+pub const INSTALLED: &str = "node_modules/dep/index.txt";
+pub const GENERATED: &str = "gen/out.txt";
 pub const IN_SUBMODULE: &str = "libs/core/value.txt";
 pub const LIBRARY: &str = "app/lib.py";
 pub const CALLER: &str = "app/user.py";
@@ -41,7 +44,7 @@ pub fn package(files: &Files) -> Option<&'static Package> {
 
 pub fn paths() -> impl Iterator<Item = &'static str> {
     let packages = PACKAGES.iter().flat_map(|package| [package.settings, package.value]);
-    [SETTINGS, IGNORED, IN_SUBMODULE, CALLER]
+    [SETTINGS, IGNORED, INSTALLED, GENERATED, IN_SUBMODULE, CALLER]
         .into_iter()
         .chain(PLAIN)
         .chain(MANIFESTS)
@@ -64,18 +67,22 @@ pub enum Check {
     Build,
     EndToEnd,
     Local,
+    Installed,
+    Generated,
     Core,
     Package,
     Types,
 }
 
 impl Check {
-    pub const GATES: [Self; 7] = [
+    pub const GATES: [Self; 9] = [
         Self::Unit,
         Self::Piped,
         Self::Build,
         Self::EndToEnd,
         Self::Local,
+        Self::Installed,
+        Self::Generated,
         Self::Core,
         Self::Package,
     ];
@@ -91,6 +98,8 @@ impl Check {
             Self::Build => "build",
             Self::EndToEnd => "e2e",
             Self::Local => "local",
+            Self::Installed => "installed",
+            Self::Generated => "generated",
             Self::Core => "core",
             Self::Package => "package",
             Self::Types => "types",
@@ -104,6 +113,8 @@ impl Check {
             Self::Build => "mkdir -p dist && cp web/page.txt dist/out",
             Self::EndToEnd => "grep -q good dist/out && grep -q good e2e/spec.txt",
             Self::Local => "! grep -s bad local.cfg",
+            Self::Installed => "! grep -s bad node_modules/dep/index.txt",
+            Self::Generated => "! grep -s bad gen/out.txt",
             Self::Core => "! grep -s bad libs/core/value.txt",
             Self::Package => "grep -q good value.txt",
             Self::Types => "sh types.sh",
@@ -117,6 +128,8 @@ impl Check {
             Self::Build => path.starts_with("web/"),
             Self::EndToEnd => path.starts_with("e2e/") || Self::Build.reads(path),
             Self::Local => path == IGNORED,
+            Self::Installed => path == INSTALLED,
+            Self::Generated => path == GENERATED,
             Self::Core => path == IN_SUBMODULE,
             Self::Package => PACKAGES.iter().any(|package| path == package.value),
             Self::Types => path.starts_with("app/"),
@@ -133,7 +146,7 @@ impl Check {
     }
 
     pub fn runs_at_push(self) -> bool {
-        !matches!(self, Self::Local | Self::Core)
+        !matches!(self, Self::Local | Self::Installed | Self::Generated | Self::Core)
     }
 }
 
@@ -224,6 +237,8 @@ impl Variant {
             gate(Check::Build, "files = [\"web/\"]"),
             gate(Check::EndToEnd, &format!("files = [\"e2e/\"]\nafter = [\"build\"]\n{early}")),
             gate(Check::Local, "files = [\"local.cfg\"]\ncache = false\non = [\"stop\"]"),
+            gate(Check::Installed, "files = [\"node_modules/\"]\non = [\"stop\"]"),
+            gate(Check::Generated, &format!("files = [\"gen/\"]\non = [\"stop\"]\n{early}")),
             gate(Check::Core, "files = [\"libs/core/\"]\non = [\"stop\"]\nlock = \"database\""),
         ]
         .concat()
@@ -245,11 +260,12 @@ fn template(variant: Variant) -> Sandbox {
     let project = Sandbox::without_git().with_config(&variant.settings());
     project.git(&["init", "-q", "-b", "main", "--template="]);
     project.git(&["config", "maintenance.auto", "false"]);
-    project.write(".gitignore", format!("dist/\n{IGNORED}\n"));
+    project.write(".gitignore", format!("dist/\ngen/\nnode_modules/\n{IGNORED}\n"));
     for (path, text) in SCRIPTS {
         project.write(path, text);
     }
-    for path in PLAIN.into_iter().chain([CALLER, IGNORED, PACKAGES[0].value]) {
+    for path in PLAIN.into_iter().chain([CALLER, IGNORED, INSTALLED, GENERATED, PACKAGES[0].value])
+    {
         project.write(path, texts(path)[0][0]);
     }
     let gate = format!("[gate.package]\nrun = {:?}\n", Check::Package.command());

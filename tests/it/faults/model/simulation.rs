@@ -103,7 +103,7 @@ impl Simulation {
         self.edit_of(tree, path)
     }
 
-    fn edit_of(&mut self, tree: Tree, path: &'static str) -> Edit {
+    pub fn edit_of(&mut self, tree: Tree, path: &'static str) -> Edit {
         let text = texts(path)[usize::from(self.chance(40))][self.random.usize(..2)];
         Edit { tree, path, text: Some(text.to_owned()) }
     }

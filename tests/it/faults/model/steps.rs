@@ -52,7 +52,9 @@ impl Simulation {
         self.windows[0].calls_left = calls_left;
         let cwd = self.windows[0].cwd;
         match self.random.usize(..100) {
-            0..30 => self.any_edit().map_or(Ok(()), |edit| self.edit(&edit))?,
+            0..4 => self.install()?,
+            4..9 => self.parallel_edits()?,
+            9..30 => self.any_edit().map_or(Ok(()), |edit| self.edit(&edit))?,
             30..42 => self.any_edit().map_or(Ok(()), |edit| self.named_command(&edit))?,
             42..47 => self.deletion()?,
             47..54 => self.generator()?,

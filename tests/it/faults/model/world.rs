@@ -106,6 +106,10 @@ impl World {
     /// Writes the file, or deletes it if there is no text.
     pub fn put(&self, tree: Tree, path: &str, text: Option<&str>) {
         let path = self.root(tree).join(path);
+        if path.ends_with(project::INSTALLED) {
+            // A package manager replaces the whole package.
+            let _ = fs::remove_dir_all(path.parent().unwrap());
+        }
         match text {
             Some(text) => write(&path, text),
             None if path.exists() => fs::remove_file(path).unwrap(),

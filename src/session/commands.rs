@@ -67,13 +67,12 @@ impl<'a> CommandSpan<'a> {
     }
 
     pub fn spans(&self, moment: Moment) -> bool {
-        (self.start..=self.end).contains(&moment)
+        (self.start.less(FILE_CLOCK_TICK)..=self.end).contains(&moment)
     }
 
     /// Whether it names the file, and the file last changed while it ran.
     pub fn wrote(&self, path: &Path) -> bool {
-        let during = self.start.less(FILE_CLOCK_TICK)..=self.end;
-        self.names(path) && changed_at(path).is_some_and(|changed| during.contains(&changed))
+        self.names(path) && changed_at(path).is_some_and(|changed| self.spans(changed))
     }
 
     /// Whether it wrote the file, and the file is still as it left it.

@@ -47,9 +47,8 @@ fn files_decides_when_a_gate_is_due_and_a_lockfile_always_makes_it_so() {
         project.stop().assert_silent();
         assert_eq!(runs(&project), total, "{path}");
     }
-    // The pass was for another tree, although only files that the gate does not watch differ.
     project.run(&["check"]);
-    assert_eq!(runs(&project), 4);
+    assert_eq!(runs(&project), 3);
 }
 
 #[test]
@@ -81,7 +80,8 @@ fn a_pass_is_not_remembered_if_the_tree_moved_or_the_cache_is_off() {
         project.write("a.txt", "a\n");
         project.stop();
     }
-    assert_eq!(runs(&project), 2);
+    // The first Stop tries again, and the second knows that this does not help.
+    assert_eq!(runs(&project), 3);
 }
 
 #[test]
@@ -101,12 +101,18 @@ fn a_shell_edit_is_treated_as_an_edit_also_when_it_is_committed() {
 
 #[test]
 #[ignore = "needs real tools"]
-fn a_script_that_changes_a_tracked_file_is_treated_as_an_edit() {
+fn the_agent_is_asked_to_format_what_its_script_changed_without_naming_it() {
     let project = python();
     project.script("codemod", "sleep 0.05; echo a=2 >a.py");
     project.prompt();
     project.agent_runs("./codemod");
-    project.stop();
+    assert_has(
+        project.stop().reason(),
+        "Not formatted: a.py. If your command wrote that, run `editgate fix`",
+    );
+    assert_eq!(project.read("a.py"), "a=2\n");
+    assert_eq!(project.run(&["fix", "a.py"]).code, 0);
+    project.stop_again().assert_silent();
     assert_eq!(project.read("a.py"), "a = 2\n");
 }
 

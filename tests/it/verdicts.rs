@@ -1,14 +1,17 @@
 //! A red tree never passes in silence, and a green one is never refused.
 
 mod authors;
+mod baseline;
 mod blame;
 mod changes;
 mod checkers;
 mod debts;
 mod gates;
+mod inputs;
 mod limits;
 mod linters;
 mod scale;
+mod work_trees;
 
 use serde_json::{Value, json};
 

@@ -299,6 +299,8 @@ fn a_slow_suite_is_not_run_twice_to_learn_that_many_failures_are_new() {
 #[ignore = "needs real tools"]
 fn the_agents_own_run_before_any_edit_shows_that_a_suite_is_slow() {
     let project = with_counting_test("10s");
+    let programs = project.path(".venv/bin");
+    let project = project.with_path(&programs);
     project.commit();
     project.prompt();
     let call = json!({ "tool_name": "Bash", "tool_input": { "command": "pytest -q" } });

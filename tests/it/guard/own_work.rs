@@ -79,15 +79,14 @@ fn what_the_person_saves_between_turns_is_theirs() {
 }
 
 #[test]
-fn during_a_long_command_only_new_files_become_its_own() {
+fn what_changes_during_a_command_that_does_not_name_it_is_not_its_own() {
     let sandbox = project();
     let call = json!({ "tool_name": "Bash", "tool_input": { "command": "make report" } });
     sandbox.hook("PreToolUse", call.clone());
-    std::thread::sleep(std::time::Duration::from_millis(2100));
     sandbox.write("report/index.html", "Done.\n");
     sandbox.write("app.py", "one = 13\ntwo = 2\n");
     sandbox.hook("PostToolUse", call);
-    bash(&sandbox, "rm -rf report").assert_silent();
+    assert_asks(&sandbox, "rm -rf report", "report/index.html");
     assert_asks(&sandbox, "git checkout app.py", "app.py");
 }
 
@@ -129,4 +128,23 @@ fn its_work_in_another_work_tree_is_its_own() {
     sandbox.agent_edits("../home/other/app.py", "two = 2", "two = 4");
     sandbox.write("../home/other/lib.py", "one = 12\n");
     assert_asks(&sandbox, "cd ~/other && git reset --hard", "lib.py");
+}
+
+#[test]
+fn a_subagent_may_undo_its_own_work_but_not_a_siblings() {
+    let sandbox = project();
+    for (agent, path) in [("one", "app.py"), ("two", "lib.py")] {
+        let mut call = sandbox.write_as_agent(path, "changed = 1\n");
+        call["agent_id"] = json!(agent);
+        sandbox.hook("PostToolUse", call);
+    }
+    let restore = |path: &str| {
+        let input = json!({ "command": format!("git restore {path}") });
+        sandbox.hook(
+            "PreToolUse",
+            json!({ "tool_name": "Bash", "tool_input": input, "agent_id": "two" }),
+        )
+    };
+    restore("lib.py").assert_silent();
+    assert_stopped(&restore("app.py"), "ask", "uncommitted work in app.py.");
 }

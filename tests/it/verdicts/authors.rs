@@ -78,3 +78,27 @@ fn the_earlier_text_is_read_through_gits_filters() {
     project.stop().assert_silent();
     assert_eq!(project.read("a.py"), "old=missing\nnew = 1\n");
 }
+
+#[test]
+#[ignore = "needs real tools"]
+fn a_save_during_however_short_a_command_is_left_alone_and_holds_the_agent_once() {
+    let project = python(&[("a.py", "a = 1\n")]);
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": "./tool.sh" } });
+    project.prompt();
+    project.hook("PreToolUse", call.clone());
+    project.write("a.py", "import json\n\na=1\n");
+    project.hook("PostToolUse", call);
+    assert_has(project.stop().reason(), "If not, the user saved it");
+    assert!(!project.stop_again().blocks());
+    assert_eq!(project.read("a.py"), "import json\n\na=1\n");
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn a_file_from_a_here_document_is_formatted() {
+    let project = python(&[]);
+    project.prompt();
+    project.agent_runs("cat >new.py <<'END'\nx = {'a':1}\nEND");
+    project.stop().assert_silent();
+    assert_eq!(project.read("new.py"), "x = {\"a\": 1}\n");
+}

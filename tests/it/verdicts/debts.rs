@@ -41,7 +41,7 @@ fn what_holds_for_both_conversations_is_told_once() {
     project.prompt();
     project.agent_writes("a.py", "import os  # noqa\n");
     let stop = project.stop();
-    for note in ["may be flaky", "a.py:1", "another conversation loosened checks:\nb.py:1"] {
+    for note in ["a.py:1", "another conversation loosened checks:\nb.py:1"] {
         assert_eq!(stop.for_person().matches(note).count(), 1, "{stop:?}");
     }
 }

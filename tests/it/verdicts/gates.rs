@@ -210,7 +210,7 @@ fn the_agents_own_run_proves_nothing_in_another_folder_or_on_stale_products() {
 }
 
 #[test]
-fn a_new_file_that_is_saved_during_two_runs_and_between_them_is_no_product() {
+fn a_file_that_changes_during_every_run_is_told_every_time() {
     let project = project("[gate.tests]\nrun = \"echo >>draft.txt\"\n", &[]);
     for text in ["one\n", "two\n"] {
         project.write("draft.txt", text);
@@ -220,7 +220,7 @@ fn a_new_file_that_is_saved_during_two_runs_and_between_them_is_no_product() {
     }
     project.prompt();
     project.agent_writes("notes.txt", "three\n");
-    project.stop().assert_silent();
+    assert_has(project.stop().for_person(), "draft.txt changed while it ran");
 }
 
 #[test]

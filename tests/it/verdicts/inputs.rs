@@ -1,0 +1,161 @@
+//! A verdict holds exactly as long as what it depends on stays the same.
+
+use serde_json::json;
+
+use super::{FAILS, assert_passes, assert_told, lines_in, project, run};
+use crate::support::{Sandbox, assert_has, assert_lacks};
+
+const IGNORES: (&str, &str) = (".gitignore", "node_modules\n.venv\ngen\n*.log\n");
+
+/// Its gate counts its runs, and then runs this line.
+fn counted(line: &str) -> Sandbox {
+    let line = format!("echo run >>../runs; {line}");
+    project(&format!("detect = false\n[gate.tests]\nrun = {line:?}\n"), &[IGNORES])
+}
+
+/// Puts `../bin` on `PATH`.
+fn with_programs(project: Sandbox) -> Sandbox {
+    let bin = project.outside.join("bin");
+    project.with_path(&bin)
+}
+
+/// The gate passes on a changed tree, in the middle of a turn.
+fn remember_a_pass(project: &Sandbox) {
+    project.prompt();
+    project.agent_writes("notes.txt", "a\n");
+    assert_eq!(project.run(&["check"]).code, 0);
+}
+
+#[test]
+fn a_change_to_the_installed_packages_voids_a_pass_whoever_makes_it() {
+    let site = ".venv/lib/python3.12/site-packages";
+    let records =
+        ["node_modules/dep", "node_modules/@scope/dep", &format!("{site}/dep-1.dist-info")];
+    for record in records {
+        let project = counted(&format!("test -e {record}"));
+        project.write(".venv/pyvenv.cfg", "home = /usr/bin\n");
+        project.script(".venv/bin/python", "true");
+        project.write(&format!("{record}/file"), "");
+        remember_a_pass(&project);
+        run(&project, &format!("rm -r {record}"));
+        assert_has(project.stop().reason(), FAILS);
+    }
+}
+
+#[test]
+fn an_install_into_an_unknown_place_voids_a_pass_and_makes_the_gates_due() {
+    let project = counted("test ! -e ../upgraded");
+    project.script("../bin/pip", "touch ../upgraded");
+    let project = with_programs(project);
+    remember_a_pass(&project);
+    project.stop().assert_silent();
+    project.prompt();
+    project.agent_runs("pip install --upgrade dep");
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn another_version_of_the_gates_program_voids_a_pass() {
+    let project = counted("runner");
+    project.script("../bin/runner", "true");
+    let project = with_programs(project);
+    remember_a_pass(&project);
+    project.script("../bin/runner", "false");
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn a_generator_voids_a_pass_and_a_log_does_not() {
+    let project = counted("! grep -rs bad gen");
+    project.write("../generate.sh", "mkdir -p gen/deep; echo bad >gen/deep/types.txt\n");
+    project.write("../serve.sh", "echo started >server.log\n");
+    remember_a_pass(&project);
+    project.agent_runs("sh ../serve.sh");
+    project.stop().assert_silent();
+    assert_eq!(lines_in(&project, "runs"), 1);
+    project.prompt();
+    project.agent_runs("sh ../generate.sh");
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn the_agents_own_failed_run_voids_a_pass_also_with_other_arguments() {
+    for command in ["runner", "runner --only one"] {
+        let project = with_programs(counted("runner"));
+        project.script("../bin/runner", "grep -q good ../service");
+        project.write("../service", "good\n");
+        remember_a_pass(&project);
+        project.write("../service", "down\n");
+        let call = json!({ "tool_name": "Bash", "tool_input": { "command": command } });
+        project.hook("PreToolUse", call.clone());
+        project.hook("PostToolUseFailure", call);
+        assert_has(project.stop().reason(), FAILS);
+    }
+}
+
+#[test]
+fn the_agents_own_run_is_no_pass_where_its_shell_finds_another_program() {
+    let project = project("detect = false\n[gate.tests]\nrun = \"runner\"\n", &[IGNORES]);
+    project.write(".venv/pyvenv.cfg", "home = /usr/bin\n");
+    project.script(".venv/bin/python", "true");
+    project.script(".venv/bin/runner", "false");
+    project.script("../bin/runner", "true");
+    let project = with_programs(project);
+    project.prompt();
+    project.agent_writes("notes.txt", "a\n");
+    project.agent_runs("runner");
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn a_change_in_another_package_keeps_a_pass_and_a_lockfile_does_not() {
+    let gate = |name| {
+        format!(
+            "[gate.{name}]\nrun = \"echo >>../{name}; ! grep bad {name}/value\"\nfiles = [\"{name}/\"]\n"
+        )
+    };
+    let project = project(&(gate("a") + &gate("b")), &[("a/value", ""), ("b/value", "")]);
+    project.prompt();
+    project.agent_writes("a/value", "bad\n");
+    project.agent_writes("b/value", "new\n");
+    assert_has(project.stop().reason(), "gate \"a\" fails");
+    project.agent_writes("a/value", "new\n");
+    project.stop_again().assert_silent();
+    project.write("README.md", "Hello\n");
+    assert_eq!((project.run(&["check"]).code, lines_in(&project, "b")), (0, 1));
+    project.write("Cargo.lock", "version = 4\n");
+    assert_eq!((project.run(&["check"]).code, lines_in(&project, "b")), (0, 2));
+}
+
+#[test]
+fn a_pass_after_a_repair_outside_the_tree_is_not_called_flaky() {
+    let project = counted("test -e ../repaired");
+    project.prompt();
+    project.agent_writes("notes.txt", "a\n");
+    assert_has(project.stop().reason(), FAILS);
+    project.agent_runs("touch ../repaired");
+    let stop = project.stop_again();
+    assert_passes(&stop);
+    assert_lacks(stop.for_person(), "flaky");
+}
+
+#[test]
+fn a_tracked_file_that_a_gate_rewrites_once_is_told() {
+    let project = counted("cmp -s wanted.txt lock.txt || cp wanted.txt lock.txt");
+    project.write("lock.txt", "a\n");
+    project.commit();
+    project.prompt();
+    project.agent_writes("wanted.txt", "b\n");
+    assert_told(&project.stop(), "lock.txt changed during the checks");
+}
+
+#[test]
+fn deleting_a_file_that_git_assumes_unchanged_is_a_change() {
+    let project = counted("test -e kept.txt");
+    project.write("kept.txt", "a\n");
+    project.commit();
+    project.git(&["update-index", "--assume-unchanged", "kept.txt"]);
+    project.prompt();
+    project.agent_runs("rm kept.txt");
+    assert_has(project.stop().reason(), FAILS);
+}

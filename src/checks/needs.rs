@@ -1,13 +1,11 @@
 //! What a gate lacks on this machine, and the command that mends it. It only looks.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use regex::Regex;
 use serde::Deserialize;
 
 use crate::base::shell::{self, TypedWord};
-use crate::base::sys::fs;
 use crate::project::catalog::ecosystems;
 use crate::project::environment::Environment;
 use crate::project::folder::Folder;
@@ -105,19 +103,24 @@ impl GateProgram<'_> {
             None => self.is_missing.then_some(self.name),
         }?;
         let general = toolchain.install.replace("{program}", missing);
-        let own = advice::for_project(missing, &general, &self.folders(), &environment);
+        let own = advice::for_project(
+            missing,
+            &general,
+            &Folder::upward(self.dir, &self.project.root),
+            &environment,
+        );
         let install = own.unwrap_or(general);
         Some(format!("{missing} is not installed. To get it: {install}."))
     }
 
     fn unprepared(&self) -> Option<String> {
-        let folders = self.folders();
+        let folders = Folder::upward(self.dir, &self.project.root);
         let here = folders.first()?;
         let holds = |sign: &String| here.has_setting(sign).unwrap_or(false);
         self.sections::<Preparation>("preparation").find_map(|preparation| {
             let Preparation { when, folder_option, makes, run, switches, .. } = preparation;
             let build = match folder_option {
-                Some(option) => self.arguments.iter().skip_while(|it| **it != option).nth(1)?,
+                Some(option) => shell::option_values(self.arguments, &option).next()?,
                 None => "",
             };
             let made = makes.map(|path| path.replace("{build}", build));
@@ -143,10 +146,6 @@ impl GateProgram<'_> {
             };
             Some(format!("{lack}. Run `{run}`{place} first."))
         })
-    }
-
-    fn folders(&self) -> Vec<Arc<Folder>> {
-        fs::upward(self.dir, &self.project.root).map(Folder::at).collect()
     }
 
     fn sections<Keys: serde::de::DeserializeOwned>(

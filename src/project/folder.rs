@@ -1,5 +1,6 @@
 //! What one folder holds. A listing answers for a hundred configuration names in one system call.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ pub struct Folder {
     names: Option<BTreeSet<String>>,
     texts: Memo<String, Option<Arc<str>>>,
     documents: Memo<String, Result<Arc<Value>, Unreadable>>,
+    remembered: Memo<String, Arc<dyn Any + Send + Sync>>,
 }
 
 /// A file that may hold evidence, and does not parse.
@@ -33,24 +35,41 @@ pub struct Unreadable {
 impl Folder {
     pub fn at(path: &Path) -> Arc<Self> {
         static FOLDERS: Memo<OsString, Arc<Folder>> = Memo::new();
-        FOLDERS.get(path.as_os_str(), || {
-            let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-            let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-            let names: BTreeSet<String> = names.take(LISTING_LIMIT).collect();
-            Arc::new(Self {
-                path: path.to_owned(),
-                names: (names.len() < LISTING_LIMIT).then_some(names),
-                texts: Memo::new(),
-                documents: Memo::new(),
-            })
-        })
+        FOLDERS.get(path.as_os_str(), || Arc::new(Self::reread(path)))
+    }
+
+    /// As it is now, whatever this process has read there before.
+    pub fn reread(path: &Path) -> Self {
+        let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
+        let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let names: BTreeSet<String> = names.take(LISTING_LIMIT).collect();
+        Self {
+            path: path.to_owned(),
+            names: (names.len() < LISTING_LIMIT).then_some(names),
+            texts: Memo::new(),
+            documents: Memo::new(),
+            remembered: Memo::new(),
+        }
     }
 
     /// The folders that hold a file, nearest first.
     pub fn above(file: &Path, root: &Path) -> Chain {
+        Self::upward(file.parent().unwrap_or(file), root)
+    }
+
+    /// A folder, and then those above it as far as `root`.
+    pub fn upward(dir: &Path, root: &Path) -> Chain {
         static CHAINS: Memo<[OsString; 2], Chain> = Memo::new();
-        let dir = file.parent().unwrap_or(file);
         CHAINS.get(&[dir, root].map(Into::into), || upward(dir, root).map(Self::at).collect())
+    }
+
+    /// Works something out from this folder's files once, and keeps it under `topic`.
+    pub fn remember<T>(&self, topic: &str, make: impl FnOnce() -> T) -> T
+    where
+        T: Any + Clone + Send + Sync,
+    {
+        let value = self.remembered.get(topic, || Arc::new(make()));
+        value.downcast_ref::<T>().expect("each topic has one type").clone()
     }
 
     /// `name` may be a relative path, with forward slashes.

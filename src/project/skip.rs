@@ -1,20 +1,19 @@
 //! The paths that no tool sees.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use ignore::Match;
 use ignore::gitignore::{self, Gitignore};
 
 use super::Project;
+use super::catalog::Leftover;
 use super::catalog::ecosystems::is_lockfile;
 use super::config::{Config, patterns};
 use super::folder::Folder;
 use super::memo::Memo;
+use crate::base::shell::listed;
 use crate::base::sys::fs::{self, upward};
-
-const INSTALLED: [&str; 6] = [".git", "node_modules", ".venv", "site-packages", ".tox", ".nox"];
 
 /// Folder names, in lower case and without `_`, `-` and a leading dot, and what they hold.
 const LEFT_ALONE: [(&[&str], &str); 4] = [
@@ -55,7 +54,9 @@ pub fn is_ignored_by_git(project: &Project, path: &Path) -> bool {
 }
 
 pub fn is_installed(folder: &Path) -> bool {
-    folder.file_name().is_some_and(|own| INSTALLED.iter().any(|name| own == *name))
+    let name = folder.file_name().unwrap_or_default();
+    Leftover::named(name) == Some(Leftover::Installed)
+        || listed(".git site-packages .tox .nox", &name.to_string_lossy())
 }
 
 /// The rule that keeps detected tools away from this path. Listed tools do run on it.
@@ -141,7 +142,7 @@ pub fn matcher<'a>(lines: impl IntoIterator<Item = &'a str>, path: &str) -> Opti
 fn ignored_by_git(project: &Project, folders: &[Arc<Folder>], path: &Path) -> Option<String> {
     let mut matchers = Vec::new();
     let files = ignore_files(project, folders);
-    for IgnoreFile { base, path: file, patterns } in files.iter() {
+    for IgnoreFile { base, path: file, patterns } in files.iter().map(Arc::as_ref) {
         if let Some(matcher) =
             matcher(patterns.iter().map(String::as_str), &fs::relative(path, base))
         {
@@ -173,25 +174,22 @@ struct IgnoreFile {
     patterns: Vec<String>,
 }
 
-/// The ignore files with patterns for the first of these folders, the one that counts most first.
-fn ignore_files(project: &Project, folders: &[Arc<Folder>]) -> Arc<[IgnoreFile]> {
-    static GLOBAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitignore::gitconfig_excludes_path);
-    static TEXTS: Memo<OsString, Option<Arc<str>>> = Memo::new();
-    static FOUND: Memo<Vec<OsString>, Arc<[IgnoreFile]>> = Memo::new();
-    let own: Vec<_> = folders.iter().filter(|it| it.has(".gitignore")).map(|it| &it.path).collect();
-    let key: Vec<_> = own.iter().copied().chain([&project.root]).map(Into::into).collect();
-    FOUND.get(&key, || {
-        let shared = project
-            .git
-            .iter()
-            .flat_map(|git| [Some(git.common_dir.join("info/exclude")), GLOBAL.clone()]);
-        let files = own.iter().map(|dir| (*dir, dir.join(".gitignore")));
-        let read = |(base, path): (&PathBuf, PathBuf)| {
-            let text = TEXTS.get(path.as_os_str(), || fs::read_text(&path).ok().map(Arc::from))?;
-            let lines = text.lines().filter(|line| patterns::is_pattern(line));
-            let patterns: Vec<_> = lines.map(str::to_owned).collect();
-            (!patterns.is_empty()).then(|| IgnoreFile { base: base.clone(), path, patterns })
-        };
-        files.chain(shared.flatten().map(|file| (&project.root, file))).filter_map(read).collect()
-    })
+/// The ignore files that apply in the first of these folders, in order of precedence.
+fn ignore_files(project: &Project, folders: &[Arc<Folder>]) -> Vec<Arc<IgnoreFile>> {
+    let read = |base: &Path, path: PathBuf| {
+        let text = fs::read_text(&path).ok()?;
+        let lines = text.lines().filter(|line| patterns::is_pattern(line));
+        let patterns: Vec<_> = lines.map(str::to_owned).collect();
+        (!patterns.is_empty())
+            .then(|| Arc::new(IgnoreFile { base: base.to_owned(), path, patterns }))
+    };
+    let own = folders.iter().filter(|it| it.has(".gitignore")).filter_map(|folder| {
+        folder.remember("own ignore file", || read(&folder.path, folder.path.join(".gitignore")))
+    });
+    let shared: Vec<_> = Folder::at(&project.root).remember("shared ignore files", || {
+        let of_git = project.git.iter().map(|git| git.common_dir.join("info/exclude"));
+        let files = of_git.flat_map(|file| [Some(file), gitignore::gitconfig_excludes_path()]);
+        files.flatten().filter_map(|file| read(&project.root, file)).collect()
+    });
+    own.chain(shared).collect()
 }

@@ -11,6 +11,23 @@ pub fn listed(list: &str, name: &str) -> bool {
     })
 }
 
+/// `--color` for `--color=never`.
+pub fn option_name(word: &str) -> &str {
+    word.split('=').next().unwrap_or(word)
+}
+
+/// The values of the listed options, each written with a space or with `=`. Unlike `ArgList`, this
+/// needs to know nothing of the program's other options.
+pub fn option_values<'a>(
+    words: &'a [impl AsRef<str>],
+    names: &str,
+) -> impl Iterator<Item = &'a str> {
+    words.iter().enumerate().filter_map(move |(at, word)| match word.as_ref().split_once('=') {
+        Some((name, value)) => listed(names, name).then_some(value),
+        None => words.get(at + 1).filter(|_| listed(names, word.as_ref())).map(AsRef::as_ref),
+    })
+}
+
 #[derive(Debug, Default)]
 pub struct ArgList<'a> {
     /// `-rf` is `-r` and `-f`.

@@ -63,6 +63,11 @@ pub fn joined(words: &[TypedWord]) -> String {
     words.iter().map(|word| word.typed.as_str()).collect::<Vec<_>>().join(" ")
 }
 
+/// A line that gives the shell exactly these words.
+pub fn quoted(words: &[String]) -> String {
+    joined(&Vec::from_iter(words.iter().map(|word| TypedWord::literal(word))))
+}
+
 /// A command that runs a package script, written so that any words added to it reach the script.
 pub fn taking_options(words: &[TypedWord]) -> String {
     let position = |text| words.iter().position(|word| word.text == text);

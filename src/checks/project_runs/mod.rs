@@ -15,6 +15,7 @@ use std::cell::LazyCell;
 pub use linters::relinting;
 pub use run::ProjectRun;
 use run::{Runs, type_checker};
+pub use tsconfig::TsConfig;
 
 use crate::project::catalog::Scope;
 use crate::project::root::Project;

@@ -127,7 +127,7 @@ impl TypedFile<'_> {
                 && !["watch", "build", "gen"].iter().any(|word| name.contains(word))
         };
         let runs = |step: &TaskStep, tool: &Signs| {
-            OwnCommand::in_step(step, tool).is_some_and(|it| !it.has_option(&["--watch", "-w"]))
+            OwnCommand::in_step(step, tool).is_some_and(|it| !it.has_option("--watch -w"))
         };
         let mut found = Vec::new();
         for task in

@@ -19,8 +19,8 @@ use crate::tools::select::plan_file;
 use crate::tools::tool::Tool;
 
 const CONFIGURATION: &str = "{tsconfig}";
-const BUILD_OPTIONS: [&str; 2] = ["-b", "--build"];
-const PROJECT_OPTIONS: [&str; 2] = ["-p", "--project"];
+const BUILD_OPTIONS: &str = "-b --build";
+const PROJECT_OPTIONS: &str = "-p --project";
 
 pub fn runs(project: &Project, plans: &[&FilePlan], files: AllFiles) -> Vec<ProjectRun> {
     let changed: Vec<&FilePlan> =
@@ -134,7 +134,7 @@ impl TypeScriptRuns {
         let language = plan.language.as_deref().unwrap_or_default();
         let candidate = Candidate::new(project, &plan.config, &plan.path, language);
         let mut commands = detect::own_commands(&candidate, signs);
-        commands.retain(|own| !own.has_option(&["--watch", "-w"]));
+        commands.retain(|own| !own.has_option("--watch -w"));
         let is_near = |own: &OwnCommand| own.dir.starts_with(&package.path);
         let has_near = commands.iter().any(is_near);
         let mut is_covered = has_near;
@@ -163,7 +163,7 @@ impl TypeScriptRuns {
         config: &TsConfig,
         own: Option<&OwnCommand>,
     ) {
-        if let Some(own) = own.filter(|own| own.has_option(&BUILD_OPTIONS)) {
+        if let Some(own) = own.filter(|own| own.has_option(BUILD_OPTIONS)) {
             let option = own.options.iter().filter(|option| *option == "--noEmit");
             return self.add_build(wanted, config, option.cloned().collect());
         }
@@ -217,9 +217,9 @@ impl TypeScriptRuns {
 
 /// Those that a command of the project's names.
 fn configurations(own: &OwnCommand) -> Vec<TsConfig> {
-    let built = own.operands.iter().filter(|_| own.has_option(&BUILD_OPTIONS)).map(String::as_str);
+    let built = own.operands.iter().filter(|_| own.has_option(BUILD_OPTIONS)).map(String::as_str);
     let mut named: Vec<&str> =
-        built.filter(|it| !it.starts_with('$')).chain(own.value_of(&PROJECT_OPTIONS)).collect();
+        built.filter(|it| !it.starts_with('$')).chain(own.value_of(PROJECT_OPTIONS)).collect();
     if named.is_empty() {
         named.push(".");
     }
@@ -241,7 +241,7 @@ fn may_build(wanted: &TypedFile, config: &TsConfig) -> bool {
         let all = tasks::in_folder(folder);
         let steps = all.iter().flat_map(|task| tasks::steps(task, &project.root));
         let mut commands = steps.filter_map(|step| OwnCommand::in_step(&step, signs));
-        commands.any(|own| own.has_option(&BUILD_OPTIONS))
+        commands.any(|own| own.has_option(BUILD_OPTIONS))
     };
     let is_ignored = |dir: PathBuf| {
         dir.starts_with(&project.root) && skip::is_ignored_by_git(project, &dir.join("index.js"))

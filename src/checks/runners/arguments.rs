@@ -1,6 +1,6 @@
 //! Takes the targets out of a runner's arguments and puts others in, keeping the rest as typed.
 
-use crate::base::shell::TypedWord;
+use crate::base::shell::{TypedWord, listed, option_name};
 
 /// A runner's flags, separated by spaces. The words after a flag that is not listed may be its
 /// values, so they are kept: that can run more tests than needed, but never other ones.
@@ -23,8 +23,8 @@ pub struct Arguments(Vec<(TypedWord, WordUse)>);
 
 impl Arguments {
     pub fn read(words: &[TypedWord], flags: &Flags) -> Self {
-        let is_switch = |flag: &str| flags.switches.split(' ').any(|known| known == flag);
-        let has_value = |flag: &str| flags.with_value.split(' ').any(|known| known == flag);
+        let is_switch = |flag: &str| listed(flags.switches, flag);
+        let has_value = |flag: &str| listed(flags.with_value, flag);
         let mut next = WordUse::Target;
         let read = |word: &TypedWord| {
             let text = word.text.as_str();
@@ -63,14 +63,15 @@ impl Arguments {
     pub fn without(mut self, flag: &str) -> Self {
         let mut dropped = false;
         self.0.retain(|(word, role)| {
-            dropped = if *role == WordUse::Value { dropped } else { names(word, flag) };
+            dropped =
+                if *role == WordUse::Value { dropped } else { option_name(&word.text) == flag };
             !dropped
         });
         self
     }
 
     pub fn has(&self, flag: &str) -> bool {
-        self.0.iter().any(|(word, role)| *role != WordUse::Value && names(word, flag))
+        self.0.iter().any(|(word, role)| *role != WordUse::Value && option_name(&word.text) == flag)
     }
 
     /// Whether a word that was kept may be a target.
@@ -91,8 +92,4 @@ impl Arguments {
     pub fn into_words(self) -> Vec<TypedWord> {
         self.0.into_iter().map(|(word, _)| word).collect()
     }
-}
-
-fn names(word: &TypedWord, flag: &str) -> bool {
-    word.text.split('=').next() == Some(flag)
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::described::DESCRIBED;
 use super::reports::FreshReports;
 use super::results::Results;
+use super::runner::DESCRIBED;
 use crate::project::tasks::GateText;
 
 pub struct ExpectedReports<'a> {

@@ -1,9 +1,9 @@
 //! Finds the step of a gate that starts a runner.
 
 use super::runner::Runner;
-use super::steps::{GateStep, Via};
 use crate::base::model::text::pattern;
 use crate::base::shell::{self, TypedWord, joined};
+use crate::project::tasks::{GateStep, Via};
 
 pub struct Invocation<'a> {
     pub step: &'a GateStep,
@@ -22,22 +22,16 @@ pub struct RunnerLine {
 
 impl<'a> Invocation<'a> {
     /// None if no step starts the runner, or several do and the output could be from either.
-    pub fn find(steps: &'a [GateStep], runner: &dyn Runner) -> Option<Self> {
+    pub fn find(steps: &'a [GateStep], runner: &Runner) -> Option<Self> {
         only(steps.iter().filter_map(|step| {
-            let here = shell::launched(&step.words).into_iter().filter(|it| !it.is_elsewhere);
-            here.flat_map(|launched| {
-                // As in `python manage.py test`.
-                let is_interpreter = launched.program.starts_with("python");
-                let script = step.words.get(launched.arguments).filter(|_| is_interpreter);
-                let script =
-                    script.map(|it| (shell::program_name(&it.text), launched.arguments + 1));
-                [(launched.program, launched.arguments)].into_iter().chain(script)
-            })
-            .find_map(|(program, start)| Self::at(step, program, start, runner))
+            // The script may be the runner, as in `python manage.py test`.
+            let started = shell::launched_with_script(&step.words, "python*").into_iter();
+            let mut here = started.filter(|it| !it.is_elsewhere);
+            here.find_map(|it| Self::at(step, it.program, it.arguments, runner))
         }))
     }
 
-    fn at(step: &'a GateStep, program: String, start: usize, runner: &dyn Runner) -> Option<Self> {
+    fn at(step: &'a GateStep, program: String, start: usize, runner: &Runner) -> Option<Self> {
         let rest: Vec<&str> = step.words[start..].iter().map(|word| &*word.text).collect();
         let subcommand = &rest[..runner.starts(&program, &rest)?];
         let command = [&[&*program], subcommand].concat().join(" ");
@@ -60,7 +54,7 @@ impl<'a> Invocation<'a> {
         }
         let added = arguments.strip_prefix(self.arguments()).filter(|_| stand_in.is_none());
         let (program, words, faithful) = match (&self.step.via, added) {
-            (Via::Enclosed, _) => return None,
+            (Via::NeedsVariables, _) => return None,
             (Via::Line | Via::Recipe, _) => (joined(&program), arguments, stand_in.is_none()),
             (Via::Script(command), Some(added)) => (command.clone(), added, true),
             // Only the package manager sets these.

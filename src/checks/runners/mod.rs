@@ -5,22 +5,22 @@
 
 mod arguments;
 mod console;
-mod described;
 mod excerpt;
 mod expected;
 mod frames;
 mod invocation;
+mod layout;
 mod likely;
 mod lines;
 mod readers;
 mod render;
 mod reports;
 mod rerun;
+mod rerun_form;
 mod results;
 mod run;
 mod runner;
 mod selection;
-mod steps;
 #[cfg(test)]
 mod tests;
 mod workspace;

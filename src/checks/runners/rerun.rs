@@ -10,11 +10,11 @@ use super::readers::pytest;
 use super::run::{TestFailure, TestRun};
 use super::runner::Runner;
 use super::selection::{Precision, Wanted};
-use super::steps::{self, GateStep};
 use crate::base::shell::{self, TypedWord, joined};
 use crate::base::sys::fs;
 use crate::project::environment::Environment;
 use crate::project::gate_environment;
+use crate::project::tasks::{self, GateStep};
 
 /// How many bytes the choice of tests may add to the gate's own line.
 const MOST_ADDED: usize = 400;
@@ -61,7 +61,7 @@ impl Rerun {
 
     fn with_local_programs(&self, dir: &Path, root: &Path) -> Option<String> {
         let (mut here, mut commands) = (dir.to_owned(), Vec::new());
-        for mut link in steps::chain(&self.command)? {
+        for mut link in tasks::chain(&self.command)? {
             if let [cd, folder] = &link.words[..]
                 && cd.text == "cd"
             {
@@ -111,14 +111,14 @@ pub struct FailedGate<'a> {
 }
 
 impl FailedGate<'_> {
-    pub fn rerun(&self, runner: &dyn Runner, run: &TestRun) -> Option<Rerun> {
+    pub fn rerun(&self, runner: &Runner, run: &TestRun) -> Option<Rerun> {
         Invocation::find(self.steps, runner)
             .and_then(|invocation| self.selecting(runner, &invocation, run))
-            .or_else(|| (runner.name() == "pytest").then(|| self.through_pytest_options(run))?)
+            .or_else(|| (runner.name == "pytest").then(|| self.through_pytest_options(run))?)
     }
 
     /// Every failing test by name, or else their files, or else as many of the first as fit.
-    fn selecting(&self, runner: &dyn Runner, found: &Invocation, run: &TestRun) -> Option<Rerun> {
+    fn selecting(&self, runner: &Runner, found: &Invocation, run: &TestRun) -> Option<Rerun> {
         // These come from the output, which must not be able to pass the runner an option.
         let is_safe = |failure: &&TestFailure| {
             let target = if failure.file.is_empty() { &failure.name } else { &failure.file };

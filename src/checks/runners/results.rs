@@ -13,9 +13,10 @@ use super::rerun::{FailedGate, Rerun};
 use super::run::{TestFailure, TestRun};
 use super::runner::Runner;
 use super::workspace::{self, PackageScript};
-use super::{excerpt, frames, lines, readers, render, steps};
+use super::{excerpt, frames, lines, readers, render};
 use crate::base::model::text::{self, clip};
 use crate::base::sys::fs;
+use crate::project::tasks::{self, GateStep};
 
 /// Results are stored, so each of their parts has a limit. Together they stay under 2 MB.
 const MOST_FAILURES: usize = 1_000;
@@ -42,7 +43,7 @@ pub struct Results {
 /// A run, and where it was read from.
 struct SourcedRun<'a> {
     run: TestRun,
-    runner: &'a dyn Runner,
+    runner: &'a Runner,
     /// The gate's command shows that nothing else in it can have failed or gone unrun.
     is_conclusive: bool,
     is_whole_gate: bool,
@@ -109,7 +110,7 @@ impl Results {
         let all: Vec<&str> = cleaned.lines().collect();
         let ctest_log = ctest_log::named_in(&all);
         let reports: Vec<_> = reports.iter().chain(&ctest_log).collect();
-        let steps = steps::of(command, dir, &all);
+        let steps = tasks::gate_steps(command, dir, &all);
         let mut runners: Vec<_> =
             readers::all().map(|runner| (runner, Invocation::find(&steps, runner))).collect();
         // The gate's own runner reads first: its tests may print what looks like another's output.
@@ -120,7 +121,7 @@ impl Results {
         for (runner, invocation) in &runners {
             unread.dir = fs::resolve(invocation.as_ref().map_or(dir, |found| &found.step.dir));
             unread.is_expected = invocation.is_some();
-            sourced.push(run_of(*runner, invocation.as_ref(), &mut unread, &reports));
+            sourced.push(run_of(runner, invocation.as_ref(), &mut unread, &reports));
         }
         if passed {
             // What looks like a failure was printed by a test, or retried with success.
@@ -131,7 +132,7 @@ impl Results {
         }
 
         let is_hidden = all.iter().any(|line| lines::hides_a_failure(line));
-        let no_tests = steps::is_npm_placeholder(&steps, &all)
+        let no_tests = is_npm_placeholder(&steps, &all)
             || !is_hidden && sourced.iter().any(|it| it.is_whole_gate && it.run.found_no_tests);
         let failing: Vec<_> = sourced.iter().filter(|it| !it.run.failures.is_empty()).collect();
         let complete = matches!(failing[..], [only] if only.is_conclusive
@@ -247,16 +248,24 @@ impl Results {
     }
 }
 
+/// Whether the gate is only the `test` script that `npm init` writes.
+fn is_npm_placeholder(steps: &[GateStep], output: &[&str]) -> bool {
+    const MESSAGE: &str = "Error: no test specified";
+    let is = |step: &GateStep, words: [&str; 2]| step.words.iter().map(|word| &word.text).eq(words);
+    matches!(steps, [echo, exit] if echo.first && is(echo, ["echo", MESSAGE])
+        && exit.last && is(exit, ["exit", "1"]) && output.contains(&MESSAGE))
+}
+
 /// From the runner's report, or from the console if only that shows a failure.
 fn run_of<'a>(
-    runner: &'a dyn Runner,
+    runner: &'a Runner,
     invocation: Option<&Invocation>,
     console: &mut Console,
     reports: &[&TestReport],
 ) -> SourcedRun<'a> {
     // It reads in any case, so that its lines are not shown twice.
     let mut run = runner.read(console);
-    let report = reports.iter().find(|it| it.runner.as_deref() == Some(runner.name()));
+    let report = reports.iter().find(|it| it.runner.as_deref() == Some(&*runner.name));
     if let Some(report) = report.filter(|it| !it.failures.is_empty() || run.failures.is_empty()) {
         let mut reported = report.run(|test| runner.explain(test));
         if reported.failures.len() == run.failures.len() && !run.counts.is_empty() {
@@ -265,7 +274,7 @@ fn run_of<'a>(
         run = reported;
     }
     run.failures.iter_mut().for_each(|it| frames::shorten_paths(it, &console.dir));
-    run.label = runner.name().to_owned();
+    run.label = runner.name.clone();
     let is_last = |found: &Invocation| found.step.last && !found.mentions(runner.partial_flags());
     SourcedRun {
         run,

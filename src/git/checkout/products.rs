@@ -8,15 +8,12 @@ use anyhow::Result;
 
 use crate::base::model::Deadline;
 use crate::git::tree::{Files, Snapshot};
-use crate::project::catalog;
+use crate::project::catalog::{self, Leftover};
 
-/// What a tool keeps for itself, and makes again by itself.
-const CACHES: &str = "__pycache__ .build .coverage .eslintcache .gradle .next .nox .nx .parcel-cache \
-    .stack-work .tox .turbo .zig-cache _build dist-newstyle zig-cache";
 const CACHE_EXTENSIONS: &str = "log pid pyc tsbuildinfo";
-/// Files that mark the folder which holds them as such.
+/// Files that mark the folder which holds them as a cache.
 const CACHE_MARKS: &str = "CACHEDIR.TAG CMakeCache.txt meson-private";
-/// Folders that are such when one of these files is beside them.
+/// Folders that are caches when one of these files is beside them.
 const CACHES_BESIDE: [(&str, &str); 2] =
     [("target", "Cargo.toml pom.xml build.sbt"), ("build", "build.gradle build.gradle.kts")];
 
@@ -148,7 +145,7 @@ pub fn is_cache(path: &Path) -> bool {
     let is_dir = path.is_dir();
     let name = path.file_name().unwrap_or_default();
     let beside = |files: &str| files.split(' ').any(|file| path.with_file_name(file).exists());
-    is_among(name, CACHES)
+    matches!(Leftover::named(name), Some(Leftover::Cache | Leftover::LikelyCache))
         || !is_dir && has_extension(path, CACHE_EXTENSIONS)
         || is_dir && CACHE_MARKS.split(' ').any(|mark| path.join(mark).exists())
         || CACHES_BESIDE.iter().any(|(folder, files)| name == *folder && beside(files))

@@ -7,12 +7,13 @@ use ignore::WalkBuilder;
 
 use crate::base::state;
 use crate::base::state::scratch::is_scratch;
+use crate::project::catalog::Leftover;
 
 /// What running or installing a project leaves in it, whether or not anyone has ignored it.
-const LITTER: [&str; 4] = [".git", "node_modules", ".venv", "__pycache__"];
-
 pub fn is_litter(relative: &Path) -> bool {
-    relative.iter().any(|part| LITTER.iter().any(|name| part == *name)) || is_scratch(relative)
+    let is_installed = |part| Leftover::named(part) == Some(Leftover::Installed);
+    relative.iter().any(|it| is_installed(it) || it == ".git" || it == "__pycache__")
+        || is_scratch(relative)
 }
 
 /// Links are listed, and not followed.

@@ -8,13 +8,12 @@ use crate::base::shell::{ArgList, GitCall, listed, matches};
 use crate::base::sys::git::{Git, WorkTree, records};
 use crate::guard::objection::{Guard, Objection};
 use crate::guard::scene::Scene;
+use crate::project::catalog::Leftover;
 use crate::session::own_work::OwnWork;
 
 /// What tools leave behind and can make again, whether or not the project ignores it.
-const LITTER: &str = "node_modules __pycache__ .venv .pytest_cache .mypy_cache .ruff_cache .tox .nox \
-    .cache .next .nuxt .turbo .svelte-kit .parcel-cache .gradle .terraform .eslintcache .coverage \
-    .nyc_output htmlcov .ipynb_checkpoints .DS_Store *.egg-info *.pyc *.pyo *.o *.class \
-    *.tsbuildinfo *.log *.tmp *.bak *.orig *.rej *.swp *~";
+const LITTER: &str = ".DS_Store *.egg-info *.pyc *.pyo *.o *.class *.tsbuildinfo *.log \
+    *.tmp *.bak *.orig *.rej *.swp *~";
 
 /// Folders at the top whose untracked files are output. Tracked files in them are work.
 const OUTPUT: &str = "build dist out target coverage tmp temp";
@@ -32,7 +31,8 @@ pub struct Uncommitted {
 
 /// Whether a file or folder of this name is never anyone's work.
 pub fn is_disposable(name: &str) -> bool {
-    LITTER.split(' ').any(|pattern| matches(pattern, name))
+    Leftover::named(name).is_some_and(|kind| kind != Leftover::LikelyCache)
+        || LITTER.split(' ').any(|pattern| matches(pattern, name))
 }
 
 /// The path is from the root.

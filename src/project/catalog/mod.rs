@@ -3,11 +3,13 @@
 
 pub mod ecosystems;
 pub mod evidence;
+mod leftovers;
 mod spec;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+pub use leftovers::Leftover;
 pub use spec::*;
 
 use crate::base::sys::fs;

@@ -1,7 +1,8 @@
 //! The formatters that treefmt and Spotless drive, each as the command that does the same.
 
 use super::commit_hooks::across_folders;
-use super::task::{GIVEN_FILES, ProjectTask, TaskSource};
+use super::programs::TaskSource;
+use super::task::{GIVEN_FILES, ProjectTask};
 use crate::base::formats::document::{entries, mentions, strings};
 use crate::project::folder::Folder;
 

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::task::{FileFilter, GIVEN_FILES, ProjectTask, TaskSource};
+use super::programs::TaskSource;
+use super::task::{FileFilter, GIVEN_FILES, ProjectTask};
 use crate::base::formats::document::{entries, items, strings};
 use crate::project::folder::Folder;
 

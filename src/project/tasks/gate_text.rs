@@ -4,21 +4,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::programs::{PYPROJECT, TASK_PROGRAMS};
 use crate::base::shell::listed;
 use crate::base::sys::fs;
 
-/// Programs that run tasks, and the files that they take them from.
-const TASK_FILES: [(&str, &str); 10] = [
-    ("make gmake", "Makefile makefile GNUmakefile"),
-    ("just", "justfile Justfile .justfile"),
-    ("task", "Taskfile.yml Taskfile.yaml"),
-    ("mise", "mise.toml .mise.toml"),
-    ("npm pnpm yarn bun", "package.json"),
-    ("turbo nx", "turbo.json turbo.jsonc nx.json"),
-    ("deno", "deno.json deno.jsonc"),
-    ("composer", "composer.json"),
-    ("tox nox", "tox.ini tox.toml noxfile.py"),
-    ("tox poe pdm hatch pixi rye task", "pyproject.toml pixi.toml hatch.toml"),
+/// Programs whose tasks are not followed, and the files that hold them.
+const OTHER_TASK_FILES: [(&str, &[&str]); 3] = [
+    ("turbo nx", &["turbo.json", "turbo.jsonc", "nx.json"]),
+    ("nox", &["noxfile.py"]),
+    ("rye task", &[PYPROJECT]),
 ];
 const MOST_FILES: usize = 32;
 const LARGEST_FILE: u64 = 256 << 10;
@@ -27,7 +21,7 @@ pub struct GateText(pub String);
 
 impl GateText {
     pub fn read(command: &str, dir: &Path) -> Self {
-        let steps = super::steps_of_line(command, &[], dir, dir);
+        let steps = super::steps::steps_of_line(command, &[], dir, dir);
         let dirs: BTreeSet<&Path> = steps.iter().map(|step| &*step.dir).chain([dir]).collect();
         let mut text = command.to_owned();
         let mut seen = BTreeSet::new();
@@ -54,12 +48,14 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !(c.is_alphanumeric() || "-_./".contains(c))).filter(|it| !it.is_empty())
 }
 
-/// Only the command's own words are all tried: task files name many files that are no scripts.
+/// Any word of the gate's command may name a script. In a task file, which names many other files,
+/// a word must look like one.
 fn files_named_in(text: &str, is_command: bool) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for word in words(text).collect::<BTreeSet<_>>() {
-        let task_files = TASK_FILES.iter().filter(|(programs, _)| listed(programs, word));
-        names.extend(task_files.flat_map(|(_, files)| files.split(' ')).map(str::to_owned));
+        let all = TASK_PROGRAMS.iter().map(|it| (it.names, it.files)).chain(OTHER_TASK_FILES);
+        let own = all.filter(|(programs, _)| listed(programs, word));
+        names.extend(own.flat_map(|(_, files)| files).map(|file| (*file).to_owned()));
         let is_script = [".sh", ".mk", ".env"].iter().any(|end| word.ends_with(end))
             || ["./", "scripts/", "script/", "bin/"].iter().any(|start| word.starts_with(start));
         names.extend((is_command || is_script).then(|| word.to_owned()));

@@ -4,29 +4,29 @@
 mod builds;
 mod ci;
 mod commit_hooks;
+mod gate_steps;
 mod gate_text;
-mod jobs;
 mod named;
+mod programs;
+mod scripts;
 mod steps;
 mod task;
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
-pub use ci::{of_ci, of_ci_mentioning};
+pub use ci::{ci_jobs, of_ci, of_ci_mentioning};
+pub use gate_steps::{GateStep, Via, chain, gate_steps};
 pub use gate_text::GateText;
-pub use jobs::{JobStep, ci_jobs};
-pub use named::MISE_FILES;
+pub use programs::{MISE_FILES, TaskSource};
+pub use scripts::{in_script, through_scripts};
 pub use steps::{TaskStep, steps, steps_of_line};
-pub use task::{FileFilter, GIVEN_FILES, ProjectTask, TaskSource, package_manager};
+pub use task::{FileFilter, GIVEN_FILES, ProjectTask, package_manager};
 
 use super::folder::Folder;
-use super::memo::Memo;
 
-/// All but those of CI. A broken file has none: the search for dependencies is what reports it.
+/// A folder's tasks, without those of CI. A broken file has none, and detection reports it.
 pub fn in_folder(folder: &Folder) -> Arc<[ProjectTask]> {
-    static FOUND: Memo<OsString, Arc<[ProjectTask]>> = Memo::new();
-    FOUND.get(folder.path.as_os_str(), || {
+    folder.remember("tasks", || {
         let named = named::in_folder(folder);
         let others = commit_hooks::in_folder(folder).into_iter().chain(builds::in_folder(folder));
         named.iter().cloned().chain(others).collect()

@@ -1,71 +1,56 @@
 //! The tasks that a person starts by name.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::task::{ProjectTask, TaskSource, fill_in, unknown};
-use crate::base::formats::document::{entries, find, items, strings};
+use super::programs::{PYPROJECT, TASK_PROGRAMS, TaskProgram, TaskSource};
+use super::task::{ProjectTask, fill_in, unknown};
+use crate::base::formats::document::{entries, items, strings};
 use crate::base::formats::recipes::{Dialect, RecipeFile};
 use crate::project::folder::Folder;
-use crate::project::memo::Memo;
 
-pub const MISE_FILES: [&str; 5] =
-    ["mise.toml", ".mise.toml", ".config/mise.toml", "mise/config.toml", ".mise/config.toml"];
-
-/// Files with a table of tasks, and its key.
-const TABLES: [(TaskSource, &[&str], &str); 9] = [
-    (TaskSource::Package, &["package.json"], "scripts"),
-    (TaskSource::Deno, &["deno.json", "deno.jsonc"], "tasks"),
-    (TaskSource::Composer, &["composer.json"], "scripts"),
-    (TaskSource::Mise, &MISE_FILES, "tasks"),
-    (
-        TaskSource::Taskfile,
-        &["Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml", "Taskfile.dist.yml"],
-        "tasks",
-    ),
-    (TaskSource::Pixi, &["pixi.toml"], "tasks"),
-    (TaskSource::Pixi, &["pyproject.toml"], "tool.pixi.tasks"),
-    (TaskSource::Poe, &["pyproject.toml"], "tool.poe.tasks"),
-    (TaskSource::Pdm, &["pyproject.toml"], "tool.pdm.scripts"),
-];
-/// The names that those programs give to a task's commands, prerequisites and folder.
+/// The names that the programs give to a task's commands, prerequisites and folder.
 const COMMAND_KEYS: [&str; 7] = ["run", "cmd", "cmds", "command", "shell", "sequence", "composite"];
 const NEEDS_KEYS: [&str; 5] = ["depends", "depends-on", "depends_on", "deps", "dependencies"];
 const FOLDER_KEYS: [&str; 3] = ["dir", "cwd", "working_dir"];
 
-const RECIPE_FILES: [(TaskSource, [&str; 3]); 2] = [
-    (TaskSource::Make, Dialect::Make.file_names()),
-    (TaskSource::Just, Dialect::Just.file_names()),
-];
 const SHELL_SCRIPTS: [&str; 6] = ["lint", "format", "fmt", "check", "typecheck", "test"];
 
 pub fn in_folder(folder: &Folder) -> Arc<[ProjectTask]> {
-    static FOUND: Memo<OsString, Arc<[ProjectTask]>> = Memo::new();
-    FOUND.get(folder.path.as_os_str(), || {
-        let mut tasks = Vec::new();
-        for (source, files, key) in TABLES {
-            // Most manifests have no tasks, and an edit in another language need not parse them.
-            let word = key.split('.').nth(1).unwrap_or(key);
-            for file in files.iter().filter(|file| folder.contains(file, word)) {
-                let document = folder.readable(file);
-                for (name, written) in find(&document, key).into_iter().flat_map(entries) {
-                    tasks.push(read(
-                        ProjectTask::new(source, folder, file, name),
-                        written,
-                        &document,
-                    ));
-                }
+    folder.remember("named tasks", || {
+        let tasks = TASK_PROGRAMS.iter().flat_map(|program| of_program(program, folder));
+        tasks.chain(shell_scripts(folder)).collect()
+    })
+}
+
+pub fn of_program(program: &TaskProgram, folder: &Folder) -> Vec<ProjectTask> {
+    let TaskProgram { source, names, key, .. } = *program;
+    let mut tasks = Vec::new();
+    // Most manifests have no tasks, and an edit in another language need not parse them.
+    let may_have_tasks = |file: &&str| {
+        folder.contains(file, key) && (*file != PYPROJECT || folder.contains(file, names))
+    };
+    for file in program.files.iter().copied().filter(may_have_tasks) {
+        if matches!(source, TaskSource::Make | TaskSource::Just) {
+            return recipes(source, folder, file);
+        }
+        let document = folder.readable(file);
+        let table = match file {
+            "tox.ini" => &*document,
+            PYPROJECT => &document["tool"][names][key],
+            _ => &document[key],
+        };
+        for (name, written) in entries(table) {
+            let task = ProjectTask::new(source, folder, file, name);
+            match source {
+                TaskSource::Hatch => tasks.extend(hatch_scripts(task, written)),
+                TaskSource::Tox => tasks.extend(tox_environment(task, written)),
+                _ => tasks.push(read(task, written, &document)),
             }
         }
-        for (source, files) in RECIPE_FILES {
-            let file = files.into_iter().find(|file| folder.has(file));
-            tasks.extend(file.into_iter().flat_map(|file| recipes(source, folder, file)));
-        }
-        tasks.extend([hatch, tox, tox_in_toml, shell_scripts].iter().flat_map(|read| read(folder)));
-        tasks.into()
-    })
+    }
+    tasks
 }
 
 /// A task is a line, a list of lines, or a table.
@@ -99,6 +84,9 @@ fn read(mut task: ProjectTask, written: &Value, document: &Value) -> ProjectTask
                 Some(line) if task.source == TaskSource::Composer => {
                     task.lines.push(composer_line(line));
                 }
+                Some(line) if matches!(task.source, TaskSource::Package | TaskSource::Deno) => {
+                    task.lines.push(line.to_owned());
+                }
                 line => task.lines.extend(line.map(fill)),
             }
         }
@@ -115,10 +103,11 @@ fn read(mut task: ProjectTask, written: &Value, document: &Value) -> ProjectTask
 
 /// `@php` is the interpreter, and any other `@name` is a script.
 fn composer_line(line: &str) -> String {
+    let line = line.replace(" @no_additional_args", "").replace(" @additional_args", "");
     match line.strip_prefix('@') {
         Some(rest) if rest.starts_with("php ") || rest.starts_with("composer ") => rest.to_owned(),
         Some(rest) => format!("composer run-script {rest}"),
-        None => line.to_owned(),
+        None => line,
     }
 }
 
@@ -153,57 +142,32 @@ fn with_default_arguments(line: &str) -> String {
     })
 }
 
-fn hatch(folder: &Folder) -> Vec<ProjectTask> {
-    let mut tasks = Vec::new();
-    for (file, key) in [("pyproject.toml", "tool.hatch.envs"), ("hatch.toml", "envs")] {
-        if !folder.contains(file, "envs") {
-            continue;
-        }
-        let document = folder.readable(file);
-        for (environment, table) in find(&document, key).into_iter().flat_map(entries) {
-            tasks.extend(entries(&table["scripts"]).map(|(name, lines)| {
-                let name = format!("{environment}:{name}");
-                let name = name.trim_start_matches("default:");
-                let lines = strings(lines).map(with_default_arguments).collect();
-                ProjectTask { lines, ..ProjectTask::new(TaskSource::Hatch, folder, file, name) }
-            }));
-        }
-    }
-    tasks
+fn hatch_scripts(environment: ProjectTask, table: &Value) -> impl Iterator<Item = ProjectTask> {
+    entries(&table["scripts"]).map(move |(name, lines)| ProjectTask {
+        name: format!("{}:{name}", environment.name).trim_start_matches("default:").to_owned(),
+        lines: strings(lines).map(with_default_arguments).collect(),
+        ..environment.clone()
+    })
 }
 
-fn tox(folder: &Folder) -> Vec<ProjectTask> {
-    let document = folder.readable("tox.ini");
-    let task = |(section, table): (&str, &Value)| {
-        let name = section.strip_prefix("testenv:")?;
-        let commands = table["commands"].as_str()?.replace("\\\n", " ");
-        let lines = commands.lines().map(|line| line.trim_start_matches(['-', ' ']));
-        let mut task = ProjectTask::new(TaskSource::Tox, folder, "tox.ini", name);
-        task.lines = lines.map(with_default_arguments).collect();
-        task.dir.extend(table["changedir"].as_str().map(with_default_arguments));
-        Some(task)
-    };
-    entries(&document).filter_map(task).collect()
-}
-
-/// Here a command is a list of words, among which a table stands for the arguments.
-fn tox_in_toml(folder: &Folder) -> Vec<ProjectTask> {
-    let line = |command: &Value| {
+fn tox_environment(mut task: ProjectTask, table: &Value) -> Option<ProjectTask> {
+    // In TOML a command is a list of words, among which a table stands for the arguments.
+    let of_words = |command: &Value| {
         let words = items(command).flat_map(|word| strings(word.get("default").unwrap_or(word)));
         let words: Vec<_> = words.filter(|it| *it != "-").map(with_default_arguments).collect();
         shlex::try_join(words.iter().map(String::as_str).filter(|word| !word.is_empty())).ok()
     };
-    let mut tasks = Vec::new();
-    for (file, key) in [("pyproject.toml", "tool.tox.env"), ("tox.toml", "env")] {
-        let document = folder.contains(file, key).then(|| folder.readable(file));
-        for (name, table) in document.iter().filter_map(|it| find(it, key)).flat_map(entries) {
-            let mut task = ProjectTask::new(TaskSource::Tox, folder, file, name);
-            task.lines = items(&table["commands"]).filter_map(line).collect();
-            task.dir.extend(table["change_dir"].as_str().map(with_default_arguments));
-            tasks.push(task);
-        }
+    if task.file == "tox.ini" {
+        task.name = task.name.strip_prefix("testenv:")?.to_owned();
+        let commands = table["commands"].as_str()?.replace("\\\n", " ");
+        let lines = commands.lines().map(|line| line.trim_start_matches(['-', ' ']));
+        task.lines = lines.map(with_default_arguments).collect();
+    } else {
+        task.lines = items(&table["commands"]).filter_map(of_words).collect();
     }
-    tasks
+    let dir = table["changedir"].as_str().or(table["change_dir"].as_str());
+    task.dir.extend(dir.map(with_default_arguments));
+    Some(task)
 }
 
 fn shell_scripts(folder: &Folder) -> Vec<ProjectTask> {

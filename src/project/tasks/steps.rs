@@ -1,32 +1,17 @@
 //! Follows a task through the other tasks that it starts, down to the programs that run.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::named;
-use super::task::{ProjectTask, TaskSource};
-use crate::base::shell::{self, listed};
+use super::programs::{TaskProgram, TaskSource};
+use super::task::ProjectTask;
+use crate::base::shell::{self, listed, option_name};
 use crate::base::sys::fs;
 use crate::project::folder::Folder;
 
 /// Tasks can start each other many times over.
 const TASK_LIMIT: usize = 64;
 
-/// The programs that start tasks, with the subcommands that may come before a task's name.
-const RUNNERS: [(&str, &str, TaskSource); 13] = [
-    ("npm pnpm yarn bun", "run run-script", TaskSource::Package),
-    ("run-s run-p npm-run-all npm-run-all2", "", TaskSource::Package),
-    ("deno", "task", TaskSource::Deno),
-    ("composer", "run run-script", TaskSource::Composer),
-    ("make gmake", "", TaskSource::Make),
-    ("just", "", TaskSource::Just),
-    ("mise", "run r", TaskSource::Mise),
-    ("task", "", TaskSource::Taskfile),
-    ("pixi", "run", TaskSource::Pixi),
-    ("poe", "", TaskSource::Poe),
-    ("pdm", "run", TaskSource::Pdm),
-    ("hatch", "run", TaskSource::Hatch),
-    ("tox", "run", TaskSource::Tox),
-];
 const FOLDER_OPTIONS: &str = "-C --directory --dir --cwd --prefix";
 /// With these a package manager runs the scripts of other packages.
 const WORKSPACE_OPTIONS: &str = "-r --recursive -F --filter -ws --workspaces --workspace";
@@ -67,8 +52,8 @@ impl TaskStep {
         shell::launched(&self.words).iter().any(|started| {
             let mut arguments = self.words[started.arguments..].iter().take_while(|it| *it != "--");
             let spreads = |word: &String| {
-                let flag = word.split('=').next().unwrap_or(word);
-                listed(WORKSPACE_OPTIONS, flag) || listed("workspace workspaces recursive", word)
+                listed(WORKSPACE_OPTIONS, option_name(word))
+                    || listed("workspace workspaces recursive", word)
             };
             listed("turbo nx lerna", &started.program)
                 || listed("npm pnpm yarn bun", &started.program) && arguments.any(spreads)
@@ -106,13 +91,11 @@ impl<'a> StepWalk<'a> {
     }
 
     fn line(&mut self, line: &str, arguments: &[String], start: &Path) {
-        let is_known =
-            |part: &std::path::Component| !part.as_os_str().as_encoded_bytes().contains(&b'$');
+        let is_known = |part: &Component| !part.as_os_str().as_encoded_bytes().contains(&b'$');
         let inside = start.strip_prefix(self.root).unwrap_or(start);
         let known: PathBuf = inside.components().take_while(is_known).collect();
         let mut is_dir_known = known == inside;
-        let is_plain =
-            known.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+        let is_plain = known.components().all(|part| matches!(part, Component::Normal(_)));
         let mut dir: PathBuf = self.root.join(known).components().collect();
         if !is_plain {
             dir = fs::resolve(&dir);
@@ -143,8 +126,7 @@ impl<'a> StepWalk<'a> {
         }
         for started in shell::launched(&step.words) {
             let arguments = &step.words[started.arguments..];
-            let runner = RUNNERS.iter().find(|(programs, ..)| listed(programs, &started.program));
-            let (tasks, passed) = match runner {
+            let (tasks, passed) = match TaskProgram::named(&started.program) {
                 Some(_) if started.is_elsewhere || step.spans_packages() => return false,
                 Some(runner) => self.called(&started.program, runner, arguments, &step.dir),
                 None => {
@@ -152,10 +134,8 @@ impl<'a> StepWalk<'a> {
                     let script = step.words.get(started.arguments - usize::from(!is_shell));
                     let script = script.filter(|word| word.contains("script"));
                     let name = script.map(|word| shell::program_name(word)).unwrap_or_default();
-                    (
-                        self.find(TaskSource::Shell, &step.dir, name.trim_end_matches(".sh")),
-                        Vec::new(),
-                    )
+                    let name = name.trim_end_matches(".sh");
+                    (self.find(TaskSource::Shell, &step.dir, name), Vec::new())
                 }
             };
             tasks.iter().for_each(|task| self.task(task, &passed));
@@ -170,7 +150,7 @@ impl<'a> StepWalk<'a> {
     fn called(
         &self,
         program: &str,
-        (_, subcommands, source): &(&str, &str, TaskSource),
+        TaskProgram { subcommands, source, .. }: &TaskProgram,
         arguments: &[String],
         dir: &Path,
     ) -> (Vec<ProjectTask>, Vec<String>) {
@@ -182,11 +162,9 @@ impl<'a> StepWalk<'a> {
         let mut words = arguments.iter();
         while let Some(word) = words.next() {
             match word.split_once('=') {
-                Some((flag, to)) if listed(FOLDER_OPTIONS, flag) => {
-                    dir = fs::resolve(&dir.join(to))
-                }
-                _ if listed(FOLDER_OPTIONS, word) => {
-                    dir = fs::resolve(&dir.join(words.next().map_or("", String::as_str)));
+                attached if listed(FOLDER_OPTIONS, option_name(word)) => {
+                    let to = attached.map(|it| it.1).or_else(|| words.next().map(String::as_str));
+                    dir = fs::resolve(&dir.join(to.unwrap_or_default()));
                 }
                 _ if word.starts_with('-') || word.contains('=') => {}
                 _ if !subcommands.is_empty() && listed(subcommands, word) => may_name = true,

@@ -1,8 +1,9 @@
 //! One task, whichever program it is written for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::programs::{TASK_PROGRAMS, TaskSource};
 use crate::project::folder::Folder;
 
 /// Stands in a line for the files that a hook runner passes.
@@ -16,31 +17,6 @@ const LOCKFILES: [(&str, &str); 6] = [
     ("bun.lockb", "bun"),
     ("package-lock.json", "npm"),
 ];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TaskSource {
-    Package,
-    Deno,
-    Composer,
-    Make,
-    Just,
-    Mise,
-    Taskfile,
-    Pixi,
-    Poe,
-    Pdm,
-    Hatch,
-    Tox,
-    /// A shell script such as `scripts/lint.sh`.
-    Shell,
-    LintStaged,
-    Lefthook,
-    Husky,
-    Treefmt,
-    Spotless,
-    Workflow,
-    GitLab,
-}
 
 #[derive(Clone, Debug)]
 pub struct ProjectTask {
@@ -87,33 +63,28 @@ impl ProjectTask {
 
     /// How a person starts it in `home`. `None` for a hook or a step of CI.
     pub fn command(&self) -> Option<Vec<String>> {
+        let program = TASK_PROGRAMS.iter().find(|it| it.source == self.source)?;
+        let [name, subcommand] =
+            [program.names, program.subcommands].map(|it| it.split(' ').next().unwrap_or(it));
         let start: &[&str] = match self.source {
-            TaskSource::Package => &[self.package_manager(), "run"],
-            TaskSource::Deno => &["deno", "task"],
-            TaskSource::Composer => &["composer", "run-script"],
-            TaskSource::Make => &["make"],
-            TaskSource::Just => &["just"],
-            TaskSource::Mise => &["mise", "run"],
-            TaskSource::Taskfile => &["task"],
+            TaskSource::Package => &[self.package_manager(), subcommand],
             // Without the option, pixi installs whatever is missing.
-            TaskSource::Pixi => &["pixi", "run", "--as-is"],
-            TaskSource::Poe => &["poe"],
-            TaskSource::Pdm => &["pdm", "run"],
-            TaskSource::Hatch => &["hatch", "run"],
-            TaskSource::Tox => &["tox", "-e"],
-            _ => return None,
+            TaskSource::Pixi => &[name, subcommand, "--as-is"],
+            TaskSource::Tox => &[name, "-e"],
+            _ => &[name, subcommand],
         };
-        Some(start.iter().copied().chain([&*self.name]).map(str::to_owned).collect())
+        let words = start.iter().copied().filter(|word| !word.is_empty());
+        Some(words.chain([&*self.name]).map(str::to_owned).collect())
     }
 
-    /// Words for it, to be followed by the name of its file.
+    /// As in "the script lint in", to be followed by the name of its file.
     pub fn label(&self) -> String {
         let kind = match self.source {
             TaskSource::Package | TaskSource::Deno | TaskSource::Composer => "script",
             TaskSource::Make | TaskSource::Just => "recipe",
             TaskSource::Lefthook => "hook",
             TaskSource::Treefmt => "formatter",
-            TaskSource::Workflow | TaskSource::GitLab => "job",
+            TaskSource::Ci => "job",
             TaskSource::LintStaged => return "lint-staged in".to_owned(),
             TaskSource::Spotless => return "Spotless in".to_owned(),
             TaskSource::Shell | TaskSource::Husky => return "the script".to_owned(),
@@ -132,19 +103,15 @@ impl ProjectTask {
     }
 
     fn package_manager(&self) -> &'static str {
-        let mut folders = Vec::new();
-        for folder in self.home.ancestors().map(Folder::at) {
-            let is_top = folder.has(".git");
-            folders.push(folder);
-            if is_top {
-                break;
-            }
-        }
-        package_manager(&folders)
+        let top = self.home.ancestors().find(|dir| Folder::at(dir).has(".git"));
+        package_manager(&Folder::upward(
+            &self.home,
+            top.or(self.home.ancestors().last()).unwrap_or(&self.home),
+        ))
     }
 
     pub fn path(&self) -> PathBuf {
-        self.home.join(Path::new(&self.file))
+        self.home.join(&self.file)
     }
 }
 

@@ -4,13 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use super::hindrance::Hindrance;
-use super::known_runs::{as_typed, is_side_suite};
+use super::known_runs::{as_typed, is_test_runner, usual_steps};
 use super::options::with_options;
 use super::package::{Package, has_manifest};
-use super::pattern::any_fits;
 use super::recipes::{RecipeSearch, TestRecipe};
 use super::testing::{QuickCheck, RunnerGate, TESTINGS, Testing};
-use crate::base::shell;
+use crate::base::shell::{self, any_fits};
 use crate::project::environment::Environment;
 use crate::project::tasks::{self, TaskSource, TaskStep};
 
@@ -65,7 +64,7 @@ pub fn choose(search: &RecipeSearch, above: &[&ChosenGate]) -> FolderChoice {
     choice.take_recipes(search, &recipes, &usual);
     let known = known_steps(search);
     for usual in &usual {
-        choice.take_usual(search, usual, &known.iter().collect::<Vec<_>>());
+        choice.take_usual(search, usual, &known);
     }
     for package in packages.iter().filter(|it| has_manifest(it.testing, it.here())) {
         package.testing.checks.iter().for_each(|check| choice.take_check(package, check, &known));
@@ -90,13 +89,13 @@ impl FolderChoice {
             let is_rival =
                 |it: &&UsualGate| ecosystems.is_empty() || ecosystems.contains(&it.package.testing);
             let rivals: Vec<_> = usual.iter().filter(is_rival).collect();
-            // A recipe that CI has left behind, or a script for something other than the tests.
+            // If CI runs the usual runner and not this recipe, the recipe is stale or not for tests.
             let is_task_of_ci = recipe.is_in_ci && recipe.source.is_some();
-            let is_beside = !recipe.starts_known_runner
+            let is_unused = !recipe.starts_known_runner
                 && !is_task_of_ci
                 && recipe.source != Some(TaskSource::Package)
                 && rivals.iter().any(|it| !it.in_ci.is_empty());
-            if is_beside || self.gates.iter().any(is_taken) {
+            if is_unused || self.gates.iter().any(is_taken) {
                 continue;
             }
             let runs_below = recipe.steps.iter().any(|step| step.dir != *dir);
@@ -113,7 +112,7 @@ impl FolderChoice {
         }
     }
 
-    fn take_usual(&mut self, search: &RecipeSearch, usual: &UsualGate, known: &[&TaskStep]) {
+    fn take_usual(&mut self, search: &RecipeSearch, usual: &UsualGate, known: &[TaskStep]) {
         let UsualGate { package, gate, .. } = usual;
         if self.gates.iter().any(|gate| gate.tests(package.testing)) {
             return;
@@ -121,14 +120,11 @@ impl FolderChoice {
         let run = with_options(package, &package.command(gate), known);
         let dir = &package.here().path;
         let steps = tasks::steps_of_line(&run, &[], dir, search.root);
+        let purpose = GatePurpose::Tests(vec![package.testing]);
         match search.services.hindrance(&steps, search.root) {
             Some(_) if self.passed_over.iter().any(|(_, why)| why.is_in_the_tests()) => {}
             Some(why) => self.passed_over.push((run, why)),
-            None => self.gates.push(ChosenGate::new(
-                dir,
-                run,
-                GatePurpose::Tests(vec![package.testing]),
-            )),
+            None => self.gates.push(ChosenGate::new(dir, run, purpose)),
         }
     }
 
@@ -194,8 +190,7 @@ impl ChosenGate {
             step.dir.join(path).starts_with(dir) && step.dir.join(path) != step.dir
         };
         let is_test = |step: &&TaskStep| step.words.iter().any(|word| word.contains("test"));
-        let is_runner = |step: &&TaskStep| TESTINGS.iter().any(|it| it.is_runner(&step.words));
-        (self.steps.iter().filter(|step| is_test(step) || is_runner(step)))
+        (self.steps.iter().filter(|step| is_test(step) || is_test_runner(step)))
             .any(|step| step.dir == dir || step.words.iter().any(|word| names(step, word)))
     }
 }
@@ -206,7 +201,7 @@ fn starts_readily(recipe: &TestRecipe, root: &Path, dir: &Path) -> bool {
     let program = words.iter().find(|word| !shell::is_assignment(word));
     match recipe.source {
         Some(TaskSource::Mise | TaskSource::Hatch) => false,
-        // The runner itself is no more at hand than the manager that installs it.
+        // Without the package manager, the runner that it installs would be missing too.
         Some(TaskSource::Package | TaskSource::Composer | TaskSource::Deno) | None => true,
         _ => program.is_some_and(|program| Environment::at(root, dir).find(program).is_some()),
     }
@@ -214,8 +209,12 @@ fn starts_readily(recipe: &TestRecipe, root: &Path, dir: &Path) -> bool {
 
 /// What the folder's tasks and CI run, apart from the suites that are kept on the side or need a service.
 fn known_steps(search: &RecipeSearch) -> Vec<TaskStep> {
-    let tasks = tasks::in_folder(&search.folders[0]);
-    let usual = tasks.iter().filter(|task| !is_side_suite(&task.name));
-    let own = usual.flat_map(|task| tasks::steps(task, search.root));
-    search.ci.iter().cloned().chain(own).filter(|it| !search.services.always_serve(it)).collect()
+    let own = usual_steps(&tasks::in_folder(&search.folders[0]), search.root);
+    search
+        .ci
+        .iter()
+        .cloned()
+        .chain(own)
+        .filter(|it| !search.services.is_always_served(it))
+        .collect()
 }

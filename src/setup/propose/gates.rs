@@ -9,7 +9,6 @@ use super::package::has_manifest;
 use super::recipes::{RecipeSearch, Services, rank_of};
 use super::testing::TESTINGS;
 use crate::base::shell::listed;
-use crate::base::sys::fs;
 use crate::checks::needs;
 use crate::project::folder::Folder;
 use crate::project::{Project, skip, tasks};
@@ -47,7 +46,7 @@ pub fn propose(project: &Project, files: &[PathBuf]) -> (Vec<ProposedGate>, Vec<
         }
     }
     for dir in dirs {
-        let folders: Vec<_> = fs::upward(dir, root).map(Folder::at).collect();
+        let folders = Folder::upward(dir, root);
         let files: Vec<_> = files.iter().copied().filter(|file| file.starts_with(dir)).collect();
         let above: Vec<_> = chosen.iter().filter(|gate| dir.starts_with(&gate.dir)).collect();
         let choice = choose(

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::pattern::{CommandPattern, any_fits};
+use crate::base::shell::{CommandPattern, any_fits};
 use crate::project::catalog::ecosystems;
 
 #[derive(Clone)]

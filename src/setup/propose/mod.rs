@@ -7,7 +7,6 @@ mod known_runs;
 mod languages;
 mod options;
 mod package;
-mod pattern;
 mod recipes;
 mod testing;
 mod watching;

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 
 use super::known_runs::is_side_suite;
 use super::package::Package;
-use super::pattern::{any_fits, fits};
-use crate::base::shell::{self, TypedWord};
+use crate::base::shell::{self, TypedWord, any_fits, fits, option_name};
 use crate::project::tasks::TaskStep;
 
 const TEST_PATHS: &str = "{tests}";
@@ -13,12 +12,12 @@ const TEST_PATHS: &str = "{tests}";
 /// An option with its value, and its place in the list that it is from.
 type KeptOption = (usize, Vec<String>);
 
-pub fn with_options(package: &Package, command: &str, known: &[&TaskStep]) -> String {
+pub fn with_options(package: &Package, command: &str, known: &[TaskStep]) -> String {
     let options = &package.testing.options;
     if !shell::commands(command).iter().any(|words| any_fits(&options.of, words)) {
         return command.to_owned();
     }
-    let is_comparable = |step: &&&TaskStep| {
+    let is_comparable = |step: &&TaskStep| {
         step.is_dir_known
             && step.dir == package.here().path
             && !any_fits(&options.not_of, &step.words)
@@ -56,7 +55,7 @@ fn kept(package: &Package, wanted: &[String], arguments: &[String]) -> Vec<KeptO
     let mut all = Vec::new();
     let mut words = arguments.iter().take_while(|word| *word != "--");
     while let Some(word) = words.next() {
-        let name = word.split('=').next().unwrap_or(word);
+        let name = option_name(word);
         let is_it = |option: &String| match option.as_str() {
             TEST_PATHS => holds_tests(word),
             option => fits(option.trim_end_matches('='), name),

@@ -4,10 +4,9 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::pattern::fits;
 use super::testing::{PathGlob, RunnerGate, Sign, Testing};
 use crate::base::formats::document::{find, mentions, strings};
-use crate::base::shell::TypedWord;
+use crate::base::shell::{TypedWord, fits};
 use crate::base::sys::fs;
 use crate::project::folder::Folder;
 use crate::tools::detect::dependencies;

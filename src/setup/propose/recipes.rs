@@ -8,11 +8,10 @@ use std::sync::Arc;
 pub use services::Services;
 
 use super::hindrance::{Hindrance, HindranceKind};
-use super::known_runs::{as_typed, is_side_suite, script_of, shell_script};
-use super::pattern::{any_fits, fits, innermost};
+use super::known_runs::{as_typed, is_side_suite, is_test_runner, script_of};
 use super::testing::{TESTINGS, Testing};
 use super::watching::{flag_to_run_once, is_watching};
-use crate::base::shell::{self, TypedWord, listed};
+use crate::base::shell::{self, any_fits, fits, innermost, listed};
 use crate::project::folder::Folder;
 use crate::project::tasks::{self, ProjectTask, TaskSource, TaskStep};
 
@@ -109,7 +108,7 @@ impl RecipeSearch<'_> {
             }
             (_, words) => words?,
         };
-        Some(shell::joined(&Vec::from_iter(words.iter().map(|word| TypedWord::literal(word)))))
+        Some(shell::quoted(&words))
     }
 
     /// `None` for a script that only starts those of packages, none of which has tests.
@@ -162,13 +161,15 @@ impl RecipeSearch<'_> {
         mut steps: Vec<TaskStep>,
         name_rank: Option<usize>,
     ) -> Option<TestRecipe> {
-        let is_runner = |step: &TaskStep| TESTINGS.iter().any(|it| it.is_runner(&step.words));
-        let main = steps.iter().rfind(|step| is_runner(step)).or(steps.last())?;
+        let main = steps.iter().rfind(|step| is_test_runner(step)).or(steps.last())?;
         let is_in_ci =
             self.ci.iter().any(|step| step.dir == main.dir && step.words.starts_with(&main.words));
         let service = self.services.hindrance(&steps, self.root);
 
-        steps.extend(steps.iter().flat_map(|step| self.inside_script(step)).collect::<Vec<_>>());
+        let scripts =
+            steps.iter().filter(|it| script_of(it, self.files).is_some() && !is_test_runner(it));
+        let inner: Vec<_> = scripts.filter_map(|step| tasks::in_script(step, self.root)).collect();
+        steps.extend(inner.concat());
         let watches = steps.iter().any(|step| is_watching(&step.words.join(" ")));
         let hindrances = (steps.iter().filter_map(|step| Hindrance::of(&step.words)))
             .chain(service)
@@ -176,7 +177,7 @@ impl RecipeSearch<'_> {
         Some(TestRecipe {
             source: None,
             ecosystems: ecosystems_of(&command, &steps),
-            starts_known_runner: steps.iter().any(is_runner),
+            starts_known_runner: steps.iter().any(is_test_runner),
             is_in_ci,
             hindrance: hindrances.min_by_key(|hindrance| hindrance.kind),
             name_rank,
@@ -184,30 +185,22 @@ impl RecipeSearch<'_> {
             steps,
         })
     }
-
-    /// The commands of the shell script that a step runs.
-    fn inside_script(&self, step: &TaskStep) -> Vec<TaskStep> {
-        let script = script_of(step, self.files).and_then(|_| shell_script(step, self.root));
-        let steps = |(_, text): (_, String)| tasks::steps_of_line(&text, &[], &step.dir, self.root);
-        script.map(steps).unwrap_or_default()
-    }
 }
 
 pub fn rank_of(name: &str) -> Option<usize> {
     TEST_NAMES.iter().position(|names| fits(names, name))
 }
 
-/// Those whose runners it starts. Failing that, those whose programs it starts, or is started by.
+/// The ecosystems whose test runners a recipe starts. Failing that, those with a program in its
+/// command, and then those with a program in its steps.
 fn ecosystems_of(command: &str, steps: &[TaskStep]) -> Vec<&'static Testing> {
     let own = shell::commands(command).concat();
-    let having =
-        |holds: &dyn Fn(&Testing) -> bool| TESTINGS.iter().filter(|it| holds(it)).collect();
     let by_step = |holds: fn(&Testing, &[String]) -> bool| {
-        having(&|testing| steps.iter().any(|step| holds(testing, &step.words)))
+        Testing::all_that(|testing| steps.iter().any(|step| holds(testing, &step.words)))
     };
     let guesses: [Vec<_>; 3] = [
         by_step(Testing::is_runner),
-        having(&|it| any_fits(&it.programs, &own)),
+        Testing::all_that(|it| any_fits(&it.programs, &own)),
         by_step(Testing::owns),
     ];
     guesses.into_iter().find(|all| !all.is_empty()).unwrap_or_default()

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
-use super::pattern::{CommandPattern, any_fits};
+use crate::base::shell::{CommandPattern, any_fits};
 use crate::project::catalog::ecosystems::{ECOSYSTEMS, Ecosystem};
 
 pub static TESTINGS: LazyLock<Vec<Testing>> = LazyLock::new(|| {
@@ -31,7 +31,7 @@ pub struct Testing {
     pub workspace: Vec<Sign>,
     /// The setting that lists the folders which a workspace leaves out.
     pub not_in_workspace: Option<String>,
-    /// If given, any gate covers the packages below it that have none of these.
+    /// If any are listed, a package needs its own gate only when it has one of these signs.
     pub apart_with: Vec<Sign>,
     /// Beside another ecosystem, it gets a gate only if CI runs its tests.
     pub yields: bool,
@@ -53,7 +53,7 @@ pub struct RunnerGate {
     pub unless: Vec<Sign>,
     pub without_tests: bool,
     pub only_if_in_ci: bool,
-    /// Only test files speak for it. Without a manifest, they may be anybody's.
+    /// Its only evidence is test files, which may be another ecosystem's if there is no manifest.
     pub is_guess: bool,
     /// `Package::command` fills in the words in braces.
     pub run: String,
@@ -137,6 +137,10 @@ pub enum Sign {
 pub struct PathGlob(pub GlobMatcher);
 
 impl Testing {
+    pub fn all_that(holds: impl Fn(&Self) -> bool) -> Vec<&'static Self> {
+        TESTINGS.iter().filter(|it| holds(it)).collect()
+    }
+
     /// Whether the command is one of this ecosystem's test runners.
     pub fn is_runner(&self, words: &[String]) -> bool {
         self.gates.iter().any(|gate| any_fits(&gate.runs, words))

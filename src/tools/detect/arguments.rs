@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::shell::{self, listed};
+use crate::base::shell::{self, listed, option_name};
 use crate::project::catalog::evidence::Signs;
 use crate::project::catalog::{Role, ToolSpec};
 use crate::project::tasks::GIVEN_FILES;
@@ -22,7 +22,7 @@ const MODES_WITH_VALUE: &str = "--output-format --format --formatter --reporter 
     --max-warnings --emit --manifest-path --junit-xml --html-report --txt-report \
     --cobertura-xml-report -f -o";
 
-/// With these a program does not judge any code.
+/// With these a program does not look at any code.
 const OTHER_JOBS: &str = "--version --help --init --print-config --verifytypes --createstub";
 
 /// The arguments that a command gives to this tool, if it runs it, and whether a launcher runs it in
@@ -80,7 +80,7 @@ pub fn usable(words: &[String], spec: &ToolSpec) -> Vec<String> {
     let mut words = words.iter().take_while(|word| *word != "--").peekable();
     let mut kept = Vec::new();
     while let Some(word) = words.next() {
-        let flag = word.split('=').next().unwrap_or(word);
+        let flag = option_name(word);
         let values: Vec<&String> = std::iter::from_fn(|| words.next_if(is_value)).collect();
         let is_mode = match flag {
             // With a number these set a width; alone they write or list.
@@ -94,7 +94,7 @@ pub fn usable(words: &[String], spec: &ToolSpec) -> Vec<String> {
         };
         let needs_shell =
             values.iter().chain([&word]).any(|it| it.contains('$') || it.contains("{{"));
-        let is_repeat = own.iter().any(|own| own.split('=').next() == Some(flag));
+        let is_repeat = own.iter().any(|own| option_name(own) == flag);
         // The files that editgate names take the place of modules.
         let is_own_choice = is_mode || spec.evidence.module_options.iter().any(|it| it == flag);
         if flag.len() > 1 && flag.starts_with('-') && !is_own_choice && !is_repeat && !needs_shell {

@@ -135,7 +135,7 @@ fn by_hook(
         }
         if let Some((reach, hook)) = reaches.into_iter().min_by_key(|(reach, _)| *reach) {
             let file = candidate.project.show(&hook.file);
-            let evidence = format!("the hook {} in {file}{}", hook.id, reach.verdict());
+            let evidence = format!("the hook {} in {file}{}", hook.id, reach.explanation());
             let run = hook.commands(tool).into_iter().min_by_key(|it| it.reach(candidate.file));
             let claim = Claim::new(tool, Strength::Hook, distance, evidence);
             let claim = Claim { run, hook: Some(hook), ..claim };
@@ -154,7 +154,7 @@ fn by_task(candidate: &Candidate, tool: &'static Signs) -> Option<(Claim, Reach)
                 continue;
             }
             let file = candidate.project.show(&own.task.path());
-            let evidence = format!("{} {file}{}", own.task.label(), reach.verdict());
+            let evidence = format!("{} {file}{}", own.task.label(), reach.explanation());
             let strength = if own.task.is_commit_hook() { Strength::Hook } else { Strength::Task };
             let claim = Claim::new(tool, strength, distance, evidence);
             let claim = Claim { run: Some(own.command.clone()), ..claim };

@@ -1,14 +1,12 @@
 //! The packages and programs that a folder declares.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::base::formats::document::{entries, find, strings};
 use crate::project::folder::{Folder, Unreadable};
-use crate::project::memo::Memo;
 use crate::project::tasks::MISE_FILES;
 
 pub struct Dependency {
@@ -23,8 +21,7 @@ pub struct Dependency {
 pub type Declared = Result<Arc<BTreeMap<String, Dependency>>, Unreadable>;
 
 pub fn npm(folder: &Folder) -> Declared {
-    static FOUND: Memo<OsString, Declared> = Memo::new();
-    FOUND.get(folder.path.as_os_str(), || {
+    folder.remember("npm dependencies", || {
         let mut found = Collector::default();
         let manifest = folder.document("package.json")?.unwrap_or_default();
         for key in ["devDependencies", "dependencies", "optionalDependencies"] {
@@ -38,8 +35,7 @@ pub fn npm(folder: &Folder) -> Declared {
 }
 
 pub fn python(folder: &Folder) -> Declared {
-    static FOUND: Memo<OsString, Declared> = Memo::new();
-    FOUND.get(folder.path.as_os_str(), || {
+    folder.remember("python dependencies", || {
         let mut found = Collector::default();
         for (file, key, at_run_time) in PYTHON_LISTS {
             if let Some(document) = folder.document(file)? {

@@ -30,7 +30,7 @@ pub fn reason(
     found.retain(|(_, (folder, _))| Some(&folder.path) == innermost.as_ref());
     // A tool reads its ignore file where it is started, which is the root unless a task says.
     let start = run.map_or(&candidate.project.root, |run| &run.dir);
-    let is_told_which = run.is_some_and(|run| run.value_of(&["--ignore-path"]).is_some());
+    let is_told_which = run.is_some_and(|run| run.value_of("--ignore-path").is_some());
     if let Some(folder) = candidate.folders.iter().find(|it| it.path == *start && !is_told_which) {
         for setting in settings.iter().filter(|setting| setting.key.is_empty()) {
             found.extend(folder.document(&setting.file)?.map(|text| (setting, (&**folder, text))));

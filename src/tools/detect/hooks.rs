@@ -1,6 +1,5 @@
 //! The hooks of pre-commit and prek: which tool each runs, and on which files.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -13,7 +12,6 @@ use crate::base::formats::document::strings;
 use crate::base::sys::fs;
 use crate::project::catalog::evidence::Signs;
 use crate::project::folder::{Folder, Unreadable};
-use crate::project::memo::Memo;
 use crate::project::tasks::{self, GIVEN_FILES, TaskStep};
 
 const CONFIG_NAMES: [&str; 3] = ["prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml"];
@@ -39,8 +37,7 @@ pub struct Hook {
 pub type Hooks = Result<Arc<[Arc<Hook>]>, Unreadable>;
 
 pub fn in_folder(folder: &Folder) -> Hooks {
-    static FOUND: Memo<OsString, Hooks> = Memo::new();
-    FOUND.get(folder.path.as_os_str(), || {
+    folder.remember("pre-commit hooks", || {
         let Some(name) = CONFIG_NAMES.into_iter().find(|name| folder.has(name)) else {
             return Ok(Arc::default());
         };

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::arguments;
 use super::reach::{self, Reach};
+use crate::base::shell::{listed, option_values};
 use crate::project::catalog::evidence::Signs;
 use crate::project::tasks::{GIVEN_FILES, TaskStep};
 
@@ -42,22 +43,18 @@ impl OwnCommand {
     pub fn reach(&self, file: &Path) -> Reach {
         // TypeScript's operands are settings, and only the compiler can tell what those take in.
         let is_settings =
-            |operand: &&String| operand.contains("tsconfig") || self.has_option(&["-b", "--build"]);
+            |operand: &&String| operand.contains("tsconfig") || self.has_option("-b --build");
         let paths = self.operands.iter().filter(|operand| !is_settings(operand));
         let paths: Vec<String> = paths.chain(&self.modules).cloned().collect();
         reach::of_operands(&paths, &self.dir, file)
     }
 
-    pub fn has_option(&self, names: &[&str]) -> bool {
-        self.options.iter().any(|option| names.contains(&&**option))
+    /// `names` are separated by spaces.
+    pub fn has_option(&self, names: &str) -> bool {
+        self.options.iter().any(|option| listed(names, option))
     }
 
-    /// The value of the first of these options, written with a space or with `=`.
-    pub fn value_of(&self, names: &[&str]) -> Option<&str> {
-        self.options.iter().enumerate().find_map(|(index, option)| match option.split_once('=') {
-            Some((name, value)) => names.contains(&name).then_some(value),
-            None if names.contains(&&**option) => Some(&**self.options.get(index + 1)?),
-            None => None,
-        })
+    pub fn value_of(&self, names: &str) -> Option<&str> {
+        option_values(&self.options, names).next()
     }
 }

@@ -23,7 +23,7 @@ pub enum Reach {
 
 impl Reach {
     /// What follows the name of the hook or script, in words for a person.
-    pub fn verdict(self) -> &'static str {
+    pub fn explanation(self) -> &'static str {
         match self {
             Self::Covers => "",
             Self::Excludes => " excludes it",

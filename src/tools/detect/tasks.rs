@@ -1,7 +1,6 @@
 //! Finds a tool in a project's tasks and CI, which say that it is in use, in what style, and on
 //! which files.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +8,6 @@ use super::own_command::OwnCommand;
 use super::reach::{self, Reach};
 use crate::project::catalog::evidence::Signs;
 use crate::project::folder::Folder;
-use crate::project::memo::Memo;
 use crate::project::tasks::{self, ProjectTask, TaskStep};
 
 /// A task of another name, such as `generate`, runs a formatter on its own output only.
@@ -18,7 +16,7 @@ const PURPOSES: [&str; 12] = [
     "analy",
 ];
 const OUTPUT_PURPOSES: [&str; 4] = ["gen", "build", "release", "version"];
-const WRITES: [&str; 5] = ["--write", "-w", "--fix", "--in-place", "-i"];
+const WRITES: &str = "--write -w --fix --in-place -i";
 
 pub struct TaskCommand {
     pub task: ProjectTask,
@@ -37,12 +35,11 @@ impl TaskCommand {
 }
 
 pub fn in_folder(folder: &Folder, tool: &'static Signs) -> Arc<[TaskCommand]> {
-    static FOUND: Memo<(OsString, &str), Arc<[TaskCommand]>> = Memo::new();
     let all = tasks::in_folder(folder);
     if !all.iter().any(|task| names(task, tool)) {
         return Arc::default();
     }
-    FOUND.get(&(folder.path.clone().into(), tool.name), || {
+    folder.remember(&format!("tasks that run {}", tool.name), || {
         let is_wanted = |task: &&ProjectTask| task.is_about_code() || is_upkeep(&task.name, tool);
         let mut wanted: Vec<_> = all.iter().filter(is_wanted).collect();
         // The task that has the command is better evidence than one that only starts it.
@@ -53,15 +50,14 @@ pub fn in_folder(folder: &Folder, tool: &'static Signs) -> Arc<[TaskCommand]> {
 
 /// `root` is the repository's.
 pub fn in_ci(root: &Folder, tool: &'static Signs) -> Arc<[TaskCommand]> {
-    static FOUND: Memo<(OsString, &str), Arc<[TaskCommand]>> = Memo::new();
-    FOUND.get(&(root.path.clone().into(), tool.name), || {
+    root.remember(&format!("CI that runs {}", tool.name), || {
         let files = tasks::of_ci_mentioning(root, tool.program);
         let steps = files.iter().flat_map(|file| file.iter()).filter(|task| names(task, tool));
-        let judges = |TaskCommand { task, command }: &TaskCommand| {
-            !command.has_option(&["--exit-zero"])
-                && (!command.has_option(&WRITES) || is_upkeep(&task.name, tool))
+        let is_enforced = |TaskCommand { task, command }: &TaskCommand| {
+            !command.has_option("--exit-zero")
+                && (!command.has_option(WRITES) || is_upkeep(&task.name, tool))
         };
-        steps.flat_map(|task| commands(task, &root.path, tool)).filter(judges).collect()
+        steps.flat_map(|task| commands(task, &root.path, tool)).filter(is_enforced).collect()
     })
 }
 
@@ -71,7 +67,7 @@ fn names(task: &ProjectTask, tool: &Signs) -> bool {
 
 fn is_upkeep(name: &str, tool: &Signs) -> bool {
     let has = |word: &&str| name.contains(word);
-    // `generate-types` makes files; `type-check` and `lint:build` judge them.
+    // `generate-types` makes files; `type-check` and `lint:build` check them.
     let makes_types =
         name.contains("type") && !name.contains("check") && OUTPUT_PURPOSES.iter().any(has);
     ["test", "pretest", "ci"].contains(&name)

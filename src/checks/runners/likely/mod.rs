@@ -2,7 +2,6 @@
 //!
 //! The evidence costs no run: changed test files, earlier failures, names and direct imports.
 
-mod checkers;
 #[cfg(test)]
 mod tests;
 
@@ -18,11 +17,12 @@ use super::results::Results;
 use super::run::TestFailure;
 use super::runner::Runner;
 use super::selection::{Precision, Wanted};
-use super::steps;
 use crate::base::model::text::pattern;
-use crate::base::shell::{TypedWord, joined, listed};
+use crate::base::shell::{CommandPattern, TypedWord, any_fits, joined, listed, option_values};
 use crate::base::sys::fs;
-use checkers::without_checkers;
+use crate::checks::project_runs::TsConfig;
+use crate::project::catalog::ecosystems;
+use crate::project::tasks::{self, GateStep, Via};
 
 /// More than this is no longer a quick look.
 const MOST_PICKED: usize = 8;
@@ -40,7 +40,7 @@ pub fn likely_failures(
     earlier: Option<&Results>,
     never_alone: &BTreeSet<&str>,
 ) -> Option<String> {
-    let steps = steps::of(command, dir, &[]);
+    let steps = tasks::gate_steps(command, dir, &[]);
     readers::all().find_map(|runner| {
         let found = Invocation::find(&steps, runner)?;
         if let Some(alone) = without_checkers(&steps, found.step, dir) {
@@ -50,20 +50,20 @@ pub fn likely_failures(
         let dir = fs::resolve(&found.step.dir);
         let inside = changed.iter().map(|path| fs::resolve(path)).filter(|it| it.starts_with(&dir));
         let failed = earlier.into_iter().flat_map(Results::failures);
-        let change = Suspects {
+        let change = Evidence {
             changed: inside.take(100).map(|path| fs::relative(&path, &dir)).collect(),
             failed: failed.map(|failure| failure.file.clone()).collect(),
             never_alone,
             dir,
         };
-        let arguments = match runner.name() {
+        let arguments = match &*runner.name {
             "pytest" => return change.for_pytest(&found, command, gate_dir),
             "vitest" => change.for_javascript(runner, &found, &vitest::FLAGS),
             "jest" => change.for_javascript(runner, &found, &jest::FLAGS),
             // These pick by package or by name, and cannot leave out a file.
             _ if !never_alone.is_empty() => None,
             "go test" => change.for_go(&found),
-            "cargo test" | "nextest" => change.for_cargo(&found, runner.name() == "nextest"),
+            "cargo test" | "nextest" => change.for_cargo(&found, runner.name == "nextest"),
             _ => None,
         };
         let line = found.with(&arguments?, None)?;
@@ -71,8 +71,39 @@ pub fn likely_failures(
     })
 }
 
-/// Paths are relative to `dir`, the runner's folder.
-struct Suspects<'a> {
+/// A shell line for `dir` that is the `runner`'s step alone, if all before it are linters and type
+/// checkers. The whole gate will run those, and a quick look at some tests should not wait for them.
+fn without_checkers(steps: &[GateStep], runner: &GateStep, dir: &Path) -> Option<String> {
+    let before: Vec<_> = steps.iter().take_while(|step| !std::ptr::eq(*step, runner)).collect();
+    let line = joined(&runner.words);
+    // A package manager or make gives its commands variables that tests may read.
+    let stands_alone = !before.is_empty() && matches!(runner.via, Via::Line);
+    let folder = TypedWord::literal(&format!("./{}", fs::relative(&runner.dir, dir))).typed;
+    let line = if runner.dir == dir { line } else { format!("cd {folder} && {line}") };
+    (stands_alone && runner.dir.starts_with(dir) && before.into_iter().all(only_checks))
+        .then_some(line)
+}
+
+/// A `[[only-checks]]` table of an ecosystem's file.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct CheckingCommands {
+    commands: Vec<CommandPattern>,
+    /// These only check if their `tsconfig.json` sets `noEmit`.
+    if_no_emit: Vec<CommandPattern>,
+}
+
+fn only_checks(step: &GateStep) -> bool {
+    let words: Vec<String> = step.words.iter().map(|word| word.text.clone()).collect();
+    let settings = step.dir.join(option_values(&words, "-p --project").next().unwrap_or("."));
+    ecosystems::sections("only-checks").map(|it| it.parse()).any(|known: CheckingCommands| {
+        any_fits(&known.commands, &words)
+            || any_fits(&known.if_no_emit, &words) && TsConfig::at(&settings).is_set("noEmit")
+    })
+}
+
+/// What points at some tests. Paths are relative to `dir`, the runner's folder.
+struct Evidence<'a> {
     dir: PathBuf,
     changed: Vec<String>,
     failed: BTreeSet<String>,
@@ -97,7 +128,7 @@ const JAVASCRIPT: TestConventions = TestConventions {
     import: r#"(from|import|require)[ (]*["'][^"'\n]*/({})(/index)?(\.[a-z]+)?["']"#,
 };
 
-impl Suspects<'_> {
+impl Evidence<'_> {
     /// The runner's option to end at the first failure, unless that may be an old one which would
     /// hide the new.
     fn stopping_early<'a>(&self, flag: &'a str) -> Option<&'a str> {
@@ -131,7 +162,7 @@ impl Suspects<'_> {
     /// Both runners take a file as a filter on the tests that their configuration includes.
     fn for_javascript(
         &self,
-        runner: &dyn Runner,
+        runner: &Runner,
         found: &Invocation,
         flags: &Flags,
     ) -> Option<Vec<TypedWord>> {

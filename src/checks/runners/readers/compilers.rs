@@ -5,15 +5,10 @@ use std::collections::HashSet;
 use crate::base::model::text::{count, pattern};
 use crate::checks::runners::console::Console;
 use crate::checks::runners::run::{TestFailure, TestRun, tidy};
-use crate::checks::runners::runner::BuiltInRunner;
+use crate::checks::runners::runner::RunnerCode;
 
-pub const RUNNER: BuiltInRunner = BuiltInRunner {
-    name: "build",
-    read,
-    starts: |_, _| None,
-    partial_flags: &[],
-    select: |_| None,
-};
+pub const RUNNER: RunnerCode =
+    RunnerCode { name: "build", read, starts: |_, _| None, partial_flags: &[], select: |_| None };
 
 fn read(output: &mut Console) -> TestRun {
     let mut failures = Vec::new();

@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use super::compilers;
 use crate::base::model::text::{count, pattern};
-use crate::base::shell::TypedWord;
+use crate::base::shell::{TypedWord, option_values};
 use crate::checks::runners::arguments::{Arguments, Flags};
 use crate::checks::runners::console::Console;
 use crate::checks::runners::frames;
 use crate::checks::runners::run::{TestFailure, TestRun, first_line, tidy};
-use crate::checks::runners::runner::BuiltInRunner;
+use crate::checks::runners::runner::RunnerCode;
 use crate::checks::runners::selection::Wanted;
 
-pub const RUNNER: BuiltInRunner = BuiltInRunner {
+pub const RUNNER: RunnerCode = RunnerCode {
     name: "go test",
     read,
     starts: |program, rest| (program == "go" && rest.starts_with(&["test"])).then_some(1),
@@ -167,20 +167,14 @@ fn select(wanted: &Wanted) -> Option<Vec<TypedWord>> {
         return None;
     }
     // A gate that picks subtests must go on picking them.
-    let picks_subtests = wanted
-        .arguments
-        .windows(2)
-        .any(|pair| pair[0].text == "-run" && pair[1].text.contains('/'))
-        || wanted.arguments.iter().any(|it| it.text.starts_with("-run=") && it.text.contains('/'));
-    let arguments = arguments.without_targets();
+    let picks_subtests = option_values(wanted.arguments, "-run").any(|it| it.contains('/'));
+    let pattern = wanted.name_pattern().filter(|_| !picks_subtests);
     // Go takes the packages only as one unbroken list.
     if arguments.may_have_targets() {
-        let pattern = wanted.name_pattern().filter(|_| !picks_subtests)?;
-        return Some(
-            Arguments::read(wanted.arguments, &FLAGS).without("-run").and(["-run", &pattern]),
-        );
+        return Some(arguments.without("-run").and(["-run", &pattern?]));
     }
-    Some(match wanted.name_pattern().filter(|_| !picks_subtests) {
+    let arguments = arguments.without_targets();
+    Some(match pattern {
         Some(pattern) => {
             arguments.without("-run").and(packages.into_iter().chain(["-run", &pattern]))
         }

@@ -6,10 +6,10 @@ use crate::checks::runners::arguments::{Arguments, Flags};
 use crate::checks::runners::console::Console;
 use crate::checks::runners::frames;
 use crate::checks::runners::run::{TestFailure, TestRun, first_line, number_of};
-use crate::checks::runners::runner::BuiltInRunner;
+use crate::checks::runners::runner::RunnerCode;
 use crate::checks::runners::selection::{Wanted, escape};
 
-pub const RUNNER: BuiltInRunner = BuiltInRunner {
+pub const RUNNER: RunnerCode = RunnerCode {
     name: "jest",
     read,
     starts: |program, _| (program == "jest").then_some(0),

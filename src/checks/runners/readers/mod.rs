@@ -11,21 +11,26 @@ pub mod pytest;
 mod unittest;
 pub mod vitest;
 
-use super::described::DESCRIBED;
-use super::runner::Runner;
+use std::sync::LazyLock;
+
+use super::runner::{DESCRIBED, Runner};
 
 /// In reading order. Each sees only the lines that those before it left.
-pub fn all() -> impl Iterator<Item = &'static dyn Runner> {
-    let built_in: [&dyn Runner; 8] = [
-        &pytest::RUNNER,
-        &unittest::RUNNER,
-        &vitest::RUNNER,
-        &jest::RUNNER,
-        &node::RUNNER,
-        &go::RUNNER,
-        &nextest::RUNNER,
-        &cargo::RUNNER,
-    ];
-    let described = DESCRIBED.iter().map(|runner| runner as &dyn Runner);
-    built_in.into_iter().chain(described).chain([&compilers::RUNNER as &dyn Runner])
+pub fn all() -> impl Iterator<Item = &'static Runner> {
+    static IN_CODE: LazyLock<[Runner; 9]> = LazyLock::new(|| {
+        [
+            pytest::RUNNER,
+            unittest::RUNNER,
+            vitest::RUNNER,
+            jest::RUNNER,
+            node::RUNNER,
+            go::RUNNER,
+            nextest::RUNNER,
+            cargo::RUNNER,
+            compilers::RUNNER,
+        ]
+        .map(Runner::in_code)
+    });
+    let [tests @ .., compilers] = &*IN_CODE;
+    tests.iter().chain(&*DESCRIBED).chain([compilers])
 }

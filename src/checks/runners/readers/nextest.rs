@@ -6,9 +6,9 @@ use super::cargo;
 use crate::base::model::text::pattern;
 use crate::checks::runners::console::Console;
 use crate::checks::runners::run::{TestRun, number_of};
-use crate::checks::runners::runner::BuiltInRunner;
+use crate::checks::runners::runner::RunnerCode;
 
-pub const RUNNER: BuiltInRunner = BuiltInRunner {
+pub const RUNNER: RunnerCode = RunnerCode {
     name: "nextest",
     read,
     starts: |program, rest| cargo::subcommand(program, rest, &["nextest", "run"]),

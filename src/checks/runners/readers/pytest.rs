@@ -9,13 +9,13 @@ use crate::base::shell::{TypedWord, joined};
 use crate::base::sys::fs;
 use crate::checks::runners::arguments::{Arguments, Flags};
 use crate::checks::runners::console::Console;
+use crate::checks::runners::frames;
 use crate::checks::runners::run::{TestFailure, TestRun, number_of, tidy};
-use crate::checks::runners::runner::BuiltInRunner;
+use crate::checks::runners::runner::RunnerCode;
 use crate::checks::runners::selection::{Precision, Wanted, distinct};
-use crate::checks::runners::{frames, steps};
-use crate::project::tasks::GateText;
+use crate::project::tasks::{self, GateText};
 
-pub const RUNNER: BuiltInRunner = BuiltInRunner {
+pub const RUNNER: RunnerCode = RunnerCode {
     name: "pytest",
     read,
     starts: |program, _| matches!(program, "pytest" | "py.test").then_some(0),
@@ -254,7 +254,7 @@ pub fn filter_option(failures: &[TestFailure]) -> Option<String> {
 /// other than its line sets `PYTEST_ADDOPTS`, since one value would replace the other.
 pub fn with_options(gate: &str, dir: &Path, more: &str) -> Option<String> {
     const NAME: &str = "PYTEST_ADDOPTS";
-    let [link] = &steps::chain(gate)?[..] else { return None };
+    let [link] = &tasks::chain(gate)?[..] else { return None };
     let (own, rest) = match link.words.first()?.text.split_once('=') {
         Some((NAME, own)) => (own, joined(&link.words[1..])),
         _ => ("", joined(&link.words)),

@@ -6,10 +6,10 @@ use crate::checks::runners::arguments::{Arguments, Flags};
 use crate::checks::runners::console::Console;
 use crate::checks::runners::frames;
 use crate::checks::runners::run::{TestFailure, TestRun, tidy};
-use crate::checks::runners::runner::BuiltInRunner;
+use crate::checks::runners::runner::RunnerCode;
 use crate::checks::runners::selection::Wanted;
 
-pub const RUNNER: BuiltInRunner = BuiltInRunner {
+pub const RUNNER: RunnerCode = RunnerCode {
     name: "unittest",
     read,
     starts: |program, rest| match (program, rest) {

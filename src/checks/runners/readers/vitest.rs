@@ -6,9 +6,9 @@ use crate::checks::runners::arguments::{Arguments, Flags};
 use crate::checks::runners::console::Console;
 use crate::checks::runners::frames;
 use crate::checks::runners::run::{TestFailure, TestRun, first_line, number_of};
-use crate::checks::runners::runner::BuiltInRunner;
+use crate::checks::runners::runner::RunnerCode;
 
-pub const RUNNER: BuiltInRunner = BuiltInRunner {
+pub const RUNNER: RunnerCode = RunnerCode {
     name: "vitest",
     read,
     starts: |program, rest| match (program, rest) {

@@ -6,28 +6,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::shell::{self, listed};
+use crate::base::shell::{self, any_fits, fits, innermost, listed};
 use crate::base::sys::fs;
 use crate::project::folder::Folder;
-use crate::project::tasks::{self, JobStep, TaskStep};
+use crate::project::tasks::{self, TaskStep};
 use crate::setup::propose::hindrance::{Hindrance, HindranceKind};
-use crate::setup::propose::known_runs::{is_side_suite, shell_script};
-use crate::setup::propose::pattern::{any_fits, fits, innermost};
+use crate::setup::propose::known_runs::{is_side_suite, is_test_runner};
 use crate::setup::propose::testing::{TESTINGS, Testing};
 
-/// Scripts can start each other many times over.
-const SCRIPT_LIMIT: usize = 64;
-/// The ways in which a script names its own folder.
-const OWN_FOLDER: [&str; 6] = [
-    "$(dirname \"$0\")",
-    "$(dirname $0)",
-    "$(dirname \"${BASH_SOURCE[0]}\")",
-    "$(dirname -- \"$0\")",
-    "`dirname $0`",
-    "${0%/*}",
-];
-const CONTAINER_OPTIONS: &str = "-e --env --env-file -w --workdir -u --user -v --volume -p \
-    --publish --name --network --entrypoint -l --label --exit-code-from";
 /// Programs whose arguments name tasks.
 const TASK_RUNNERS: &str = "make|just|task|mise|invoke|inv|poe|hatch|pixi|bazel*|pants|moon";
 /// Words that have no say in which tests run.
@@ -64,17 +50,13 @@ impl Services {
         for job in tasks::ci_jobs(&Folder::at(root)) {
             let mut is_served = false;
             for part in job {
-                let JobStep::Line(dir, line) = part else {
-                    is_served = true;
-                    continue;
-                };
-                for step in followed(tasks::steps_of_line(&line, &[], &dir, root), root) {
+                is_served |= part.starts_service;
+                for step in followed(tasks::steps(&part.task, root), root) {
                     is_served |= service_of(&step).is_some();
+                    let run = TestingStep::of(step);
                     match is_served {
-                        true => all
-                            .served
-                            .push((TestingStep::of(step), HindranceKind::ServiceInCi.into())),
-                        false => all.unserved.push(TestingStep::of(step)),
+                        true => all.served.push((run, HindranceKind::ServiceInCi.into())),
+                        false => all.unserved.push(run),
                     }
                 }
             }
@@ -108,7 +90,7 @@ impl Services {
     }
 
     /// Whether this very step is only ever run beside a service.
-    pub fn always_serve(&self, step: &TaskStep) -> bool {
+    pub fn is_always_served(&self, step: &TaskStep) -> bool {
         let is_it = |run: &TestingStep| run.step.dir == step.dir && run.step.words == step.words;
         self.served.iter().any(|(run, _)| is_it(run)) && !self.unserved.iter().any(is_it)
     }
@@ -152,7 +134,8 @@ impl TestingStep {
                 && self.folders.iter().any(overlaps)
     }
 
-    /// Whether this run without a service shows that `own` needs none on account of `served`.
+    /// Whether this run, which CI makes without a service, shows that `own` needs none even though
+    /// it may share tests with `served`.
     fn clears(&self, own: &Self, served: &Self) -> bool {
         let is_beside = |other: &Self| {
             self.step.is_dir_known
@@ -172,14 +155,12 @@ fn service_of(step: &TaskStep) -> Option<Hindrance> {
     Hindrance::of(&step.words).filter(|it| it.kind == HindranceKind::NeedsService)
 }
 
-/// A program that cannot be followed, such as `tox` or `turbo run test`, is judged by its words.
+/// A program that cannot be followed, such as `tox` or `turbo run test`, is known only by its words.
 fn tested_by(words: &[String]) -> Vec<&'static Testing> {
-    let having = |holds: &dyn Fn(&Testing) -> bool| -> Vec<_> {
-        TESTINGS.iter().filter(|it| holds(it)).collect()
-    };
     let program = innermost(words).map(|word| shell::program_name(word)).unwrap_or_default();
-    let known =
-        having(&|it| it.is_runner(words) || it.name == "python" && listed("tox nox", &program));
+    let known = Testing::all_that(|it| {
+        it.is_runner(words) || it.name == "python" && listed("tox nox", &program)
+    });
     let starts_tasks = fits(TASK_RUNNERS, &program)
         || TESTINGS.iter().any(|it| any_fits(&it.programs, std::slice::from_ref(&program)));
     let says_test = fits("*test*|ava|karma", &program) && words[0] != "test"
@@ -187,77 +168,12 @@ fn tested_by(words: &[String]) -> Vec<&'static Testing> {
     if !known.is_empty() || !says_test || words.iter().any(|word| is_side_suite(word)) {
         return known;
     }
-    Some(having(&|it| it.owns(words))).filter(|it| !it.is_empty()).unwrap_or(having(&|_| true))
+    Some(Testing::all_that(|it| it.owns(words)))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(Testing::all_that(|_| true))
 }
 
-/// The steps, with those of each shell script in its place, and a container's command after it.
-fn followed(mut left: Vec<TaskStep>, root: &Path) -> Vec<TaskStep> {
-    let (mut all, mut scripts) = (Vec::new(), 0);
-    left.reverse();
-    while let Some(step) = left.pop() {
-        let script = shell_script(&step, root).filter(|_| scripts < SCRIPT_LIMIT);
-        let inner = if let Some((path, text)) = script {
-            scripts += 1;
-            let folder = path.parent().unwrap_or(root).to_string_lossy();
-            let text = OWN_FOLDER.iter().fold(text, |text, it| text.replace(it, &folder));
-            // Its name may be what shows a service, as with `wait-for-it.sh`.
-            all.extend(service_of(&step).map(|_| step.clone()));
-            let mut inner = tasks::steps_of_line(&text, &[], &step.dir, root);
-            inner.iter_mut().for_each(|it| look_beside(it, &folder));
-            inner.extend(wrapped(&step, &text, root));
-            all.extend(inner.is_empty().then_some(step));
-            inner
-        } else {
-            let inner = in_container(&step, root).unwrap_or_default();
-            all.push(step);
-            inner
-        };
-        left.extend(inner.into_iter().rev());
-    }
-    all
-}
-
-/// In a script, `$SOMEWHERE/other.sh` is mostly a neighbour.
-fn look_beside(step: &mut TaskStep, folder: &str) {
-    for word in step.words.iter_mut().filter(|word| word.starts_with('$')) {
-        let path = word.split_once('/').map(|(_, rest)| format!("{folder}/{rest}"));
-        path.into_iter().filter(|it| Path::new(it).is_file()).for_each(|it| *word = it);
-    }
-}
-
-/// What a script such as `with-database.sh pytest` is given to run.
-fn wrapped(step: &TaskStep, text: &str, root: &Path) -> Vec<TaskStep> {
-    let runs_arguments = text.lines().any(|line| fits("\"$@\"|exec *$@*|$@", line.trim()));
-    let given = step.words.iter().skip_while(|it| Some(*it) != innermost(&step.words)).skip(1);
-    let given: Vec<_> = given.filter(|_| runs_arguments).cloned().collect();
-    let command = given.splitn(2, |word| word == "--").last().unwrap_or_default();
-    steps_of_words(command, &step.dir, root)
-}
-
-/// What `docker compose run SERVICE COMMAND` and its like run. A service is mostly named after its
-/// folder, and one that is given no command may be named after the tests.
-fn in_container(step: &TaskStep, root: &Path) -> Option<Vec<TaskStep>> {
-    let words = step.words.iter().skip_while(|it| !fits("docker*|podman*", it));
-    let mut words = words.skip_while(|it| !listed("run exec up", it)).skip(1);
-    let service = loop {
-        match words.next()? {
-            option if option == "--exit-code-from" => break words.next()?,
-            option if listed(CONTAINER_OPTIONS, option) => drop(words.next()),
-            option if option.starts_with('-') => {}
-            service => break service,
-        }
-    };
-    let command: Vec<_> = words.skip_while(|it| it.starts_with('-')).cloned().collect();
-    if command.is_empty() {
-        let is_tests =
-            fits("test|tests|*[-_]test|*[-_]tests", service) && !step.words.contains(&"-d".into());
-        return is_tests.then(|| vec![TaskStep::new(&step.dir, vec!["./tests".to_owned()])]);
-    }
-    let dir = Some(step.dir.join(service)).filter(|dir| dir.is_dir());
-    Some(steps_of_words(&command, dir.as_ref().unwrap_or(&step.dir), root))
-}
-
-fn steps_of_words(words: &[String], dir: &Path, root: &Path) -> Vec<TaskStep> {
-    let words: Vec<_> = words.iter().map(|word| shell::TypedWord::literal(word)).collect();
-    tasks::steps_of_line(&shell::joined(&words), &[], dir, root)
+fn followed(steps: Vec<TaskStep>, root: &Path) -> Vec<TaskStep> {
+    // A script's name may be what shows a service, as with `wait-for-it.sh`.
+    tasks::through_scripts(steps, root, is_test_runner, |step| service_of(step).is_some())
 }

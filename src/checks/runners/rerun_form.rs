@@ -2,12 +2,12 @@
 
 use serde::Deserialize;
 
+use super::arguments::{Arguments, Flags};
 use super::layout::LazyPattern;
+use super::run::TestFailure;
+use super::selection::{Precision, Wanted, distinct};
 use crate::base::model::text::pattern;
 use crate::base::shell::TypedWord;
-use crate::checks::runners::arguments::{Arguments, Flags};
-use crate::checks::runners::run::TestFailure;
-use crate::checks::runners::selection::{Precision, Wanted, distinct};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use regex::{Captures, Regex, RegexBuilder};
 use serde::Deserialize;
 
-use crate::checks::runners::console::Console;
-use crate::checks::runners::frames;
-use crate::checks::runners::run::{TestFailure, TestRun, tally};
+use super::console::Console;
+use super::frames;
+use super::run::{TestFailure, TestRun, tally};
 
 /// Compiled when first used, since a gate shows only one or two of all the runners.
 /// `^` and `$` match at each line.

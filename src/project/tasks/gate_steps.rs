@@ -1,12 +1,14 @@
-//! The commands that a gate's shell line runs, through package scripts, make and just.
+//! A gate's commands exactly as they are typed, so that one can be run again with other arguments.
+//! Where `steps` makes its best guess, this stops following.
 
 use std::path::{Path, PathBuf};
 
-use crate::base::formats::json;
+use super::named;
+use super::programs::{TaskProgram, TaskSource};
 use crate::base::formats::recipes::{Dialect, Recipe, RecipeFile};
 use crate::base::model::text::pattern;
 use crate::base::shell::{self, Joint, SimpleCommand, TypedWord, is_assignment, joined, listed};
-use crate::base::sys::fs::read_text;
+use crate::project::folder::Folder;
 
 /// One simple command that a gate runs.
 pub struct GateStep {
@@ -21,22 +23,23 @@ pub struct GateStep {
     pub first: bool,
 }
 
+/// How the gate's line leads to a step.
 pub enum Via {
     /// It stands in the gate's line.
     Line,
     /// It stands in a recipe of one line that sets nothing up, so it runs the same by itself.
     Recipe,
-    /// It ends a package script, and gets the words that are added to this command.
+    /// It ends a package script. Words added to the command held here are passed on to it.
     Script(String),
     /// It cannot be given other arguments, but works if it is typed by itself.
     Fixed,
     /// It gets variables from a Makefile, and would not work by itself.
-    Enclosed,
+    NeedsVariables,
 }
 
 /// The gate's commands, with scripts and make's failed recipe in place of what starts them.
 /// Empty unless the line is simple commands joined by `&&`, whose output may be piped to filters.
-pub fn of(line: &str, dir: &Path, output: &[&str]) -> Vec<GateStep> {
+pub fn gate_steps(line: &str, dir: &Path, output: &[&str]) -> Vec<GateStep> {
     expand(line, dir, output, 0)
 }
 
@@ -56,11 +59,13 @@ fn expand(line: &str, dir: &Path, output: &[&str], depth: usize) -> Vec<GateStep
             let own = expand(&inner.line, &dir, output, depth + 1);
             let count = own.len();
             steps.extend(own.into_iter().enumerate().map(|(index, step)| {
-                let open = index + 1 == count && matches!(step.via, Via::Line) && inner.ends_open();
+                let open = index + 1 == count
+                    && matches!(step.via, Via::Line)
+                    && inner.passes_arguments_on();
                 let (before, via) = match () {
                     _ if open => (before.clone(), Via::Script(shell::taking_options(words))),
-                    _ if inner.encloses || matches!(step.via, Via::Enclosed) => {
-                        (String::new(), Via::Enclosed)
+                    _ if inner.sets_variables || matches!(step.via, Via::NeedsVariables) => {
+                        (String::new(), Via::NeedsVariables)
                     }
                     _ if inner.is_whole_recipe && assignments.is_empty() => {
                         let via = match step.via {
@@ -116,14 +121,14 @@ pub fn chain(line: &str) -> Option<Vec<ChainLink>> {
     commands.chunk_by(|command, _| command.then == Joint::Pipe).map(link).collect()
 }
 
-/// A shell line that another command runs.
+/// The shell line behind a command such as `npm test` or `make test`.
 struct InnerLine {
     line: String,
-    /// That command adds its further words to this line.
-    gets_words: bool,
-    /// That command sets variables for it.
-    encloses: bool,
-    /// That command does nothing but run it.
+    /// Further arguments of the command are added to the line.
+    takes_arguments: bool,
+    /// The command sets variables for the line.
+    sets_variables: bool,
+    /// The command does nothing but run the line.
     is_whole_recipe: bool,
     first: bool,
     last: bool,
@@ -131,8 +136,8 @@ struct InnerLine {
 
 impl InnerLine {
     /// After a pipe, added words would go to the filter.
-    fn ends_open(&self) -> bool {
-        self.gets_words
+    fn passes_arguments_on(&self) -> bool {
+        self.takes_arguments
             && shell::split(&self.line)
                 .is_some_and(|all| all.iter().all(|it| it.then != Joint::Pipe))
     }
@@ -150,39 +155,25 @@ fn script(words: &[&str], dir: &Path) -> Option<InnerLine> {
         | [manager @ "deno", "task", name] => (manager, name),
         _ => return None,
     };
-    let (manifests, table): (&[&str], _) = match manager {
-        "composer" => (&["composer.json"], "scripts"),
-        "deno" => (&["deno.json", "deno.jsonc"], "tasks"),
-        _ => (&["package.json"], "scripts"),
-    };
-    let manifest = manifests.iter().find_map(|name| read_text(&dir.join(name)).ok())?;
-    let manifest = json::value(&manifest).ok()?;
-    let scripts = &manifest[table];
+    // The task may have been edited since this process first read it.
+    let tasks = named::of_program(TaskProgram::named(manager)?, &Folder::reread(dir));
+    let find = |name: &str| tasks.iter().find(|task| task.name == name);
+    let task = find(name).filter(|task| task.dir == task.home)?;
     // Composer takes a list too, and passes added words to each of its lines.
-    let lines =
-        scripts[name].as_array().map_or(std::slice::from_ref(&scripts[name]), Vec::as_slice);
-    let mut lines = lines.iter().map(|line| line.as_str()).collect::<Option<Vec<_>>>()?;
-    let is_list = lines.len() > 1;
-    lines.retain(|line| *line != "Composer\\Config::disableProcessTimeout");
+    let is_list = task.lines.len() > 1;
+    let lines = task.lines.iter().filter(|it| *it != "Composer\\Config::disableProcessTimeout");
+    let lines: Vec<&str> = lines.map(String::as_str).collect();
     // Other scripts, variables and PHP methods mean nothing to a shell.
-    let is_composers_own = |line: &&str| {
-        line.starts_with('@') && !line.starts_with("@php ") || line.contains('\\') && is_list
-    };
-    let encloses = lines.iter().any(is_composers_own);
-    let for_shell = |line: &&str| {
-        line.trim_start_matches('@')
-            .replace(" @no_additional_args", "")
-            .replace(" @additional_args", "")
-    };
-    let lines: Vec<_> = lines.iter().map(for_shell).collect();
+    let is_composers_own =
+        |line: &&str| line.starts_with("composer ") || line.contains('\\') && is_list;
     let passed = shlex::try_join(words.iter().skip(own + 1).copied()).ok()?;
     Some(InnerLine {
         line: format!("{} {passed}", lines.join(" && ")),
-        gets_words: !is_list,
-        encloses,
+        takes_arguments: !is_list,
+        sets_variables: task.source == TaskSource::Composer && lines.iter().any(is_composers_own),
         is_whole_recipe: false,
-        first: scripts[format!("pre{name}")].is_null(),
-        last: scripts[format!("post{name}")].is_null(),
+        first: task.needs.is_empty() && find(&format!("pre{name}")).is_none(),
+        last: find(&format!("post{name}")).is_none(),
     })
 }
 
@@ -193,8 +184,9 @@ fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
         ["just", goal] => (Dialect::Just, goal),
         _ => return None,
     };
-    let names = dialect.file_names();
-    let (name, text) = names.iter().find_map(|it| Some((*it, read_text(&dir.join(it)).ok()?)))?;
+    let folder = Folder::reread(dir);
+    let (name, text) =
+        dialect.file_names().into_iter().find_map(|it| Some((it, folder.text(it)?)))?;
     let file = RecipeFile::parse(&text, dialect);
     let is_for = |recipe: &Recipe, target: &str| recipe.targets.iter().any(|it| it == target);
     let of_goal: Vec<&Recipe> = file.recipes.iter().filter(|it| is_for(it, goal)).collect();
@@ -214,7 +206,7 @@ fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
             _ => return None,
         };
     let line = file.expand_certain(&recipe.commands[at].1);
-    let sets_variables = match dialect {
+    let exports = match dialect {
         // make exports a variable by itself if the environment had it.
         Dialect::Make => pattern!(
             r"(?m)^([^\t#]*\b(export\b|(\w*PATH|SHELL|GOFLAGS) *[:+]?=)|-?include |\.(EXPORT_ALL|ONESHELL))"
@@ -235,8 +227,8 @@ fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
         is_goal && of_goal.len() == 1 && recipe.needs.is_empty() && recipe.commands.len() == 1;
     (!line.contains('$') && !line.contains("{{") && !line.starts_with('-')).then(|| InnerLine {
         line: line.trim_start_matches(['@', '+']).into(),
-        gets_words: false,
-        encloses: sets_variables.is_match(&text),
+        takes_arguments: false,
+        sets_variables: exports.is_match(&text),
         is_whole_recipe: is_all,
         first: is_all,
         last: is_goal && at + 1 == recipe.commands.len(),
@@ -252,12 +244,4 @@ fn failed_line(complaint: &str, file: &str) -> Option<usize> {
         .captures(complaint)
         .filter(|it| it.get(1).is_none_or(|it| it.as_str().eq_ignore_ascii_case(file)))?;
     found.get(2).or(found.get(3))?.as_str().parse().ok()
-}
-
-/// Whether the gate is only the `test` script that `npm init` writes.
-pub fn is_npm_placeholder(steps: &[GateStep], output: &[&str]) -> bool {
-    const MESSAGE: &str = "Error: no test specified";
-    let is = |step: &GateStep, words: [&str; 2]| step.words.iter().map(|word| &word.text).eq(words);
-    matches!(steps, [echo, exit] if echo.first && is(echo, ["echo", MESSAGE])
-        && exit.last && is(exit, ["exit", "1"]) && output.contains(&MESSAGE))
 }

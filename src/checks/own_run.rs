@@ -15,7 +15,7 @@ use super::outcome::Outcome;
 use super::overlap::working_programs;
 use super::store::{Slot, StoredVerdict, TreeState};
 use crate::base::model::{Deadline, Moment, ShellCall, ShellKind};
-use crate::base::shell::{self, Joint, SimpleCommand};
+use crate::base::shell::{self, Separator, SimpleCommand};
 use crate::base::state::Large;
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs;
@@ -130,7 +130,7 @@ fn gate_of(project: &Project, call: &ShellCall, cwd: &Path) -> Option<Gate> {
     }
     let typed = comparable(&call.command)?;
     let (dir, rest) = match &typed[..] {
-        [SimpleCommand { words, then: Joint::And, .. }, rest @ ..]
+        [SimpleCommand { words, then: Separator::And, .. }, rest @ ..]
             if words.len() == 2 && words[0].text == "cd" =>
         {
             (fs::resolve(&cwd.join(&words[1].text)), rest)
@@ -153,6 +153,6 @@ fn comparable(line: &str) -> Option<Vec<SimpleCommand>> {
     let mut all = shell::split(line)?;
     all.iter_mut().for_each(|command| command.redirects.retain(|redirect| redirect != "2>&1"));
     let is_intact =
-        |it: &SimpleCommand| matches!(it.then, Joint::And | Joint::End) && !it.is_nested;
+        |it: &SimpleCommand| matches!(it.then, Separator::And | Separator::End) && !it.is_nested;
     all.iter().all(is_intact).then_some(all)
 }

@@ -1,6 +1,6 @@
 //! Makes a failure anywhere in a pipe the gate's, and keeps a pipe from cutting its tests off.
 
-use crate::base::shell::{self, Joint, SimpleCommand, joined, listed};
+use crate::base::shell::{self, Separator, SimpleCommand, joined, listed};
 
 /// What a shell reports for a command whose reader has left.
 pub const CUT_OFF: i32 = 128 + 13;
@@ -25,12 +25,12 @@ pub fn prepared(line: &str) -> GateLine {
         return GateLine::AsWritten;
     }
     let Some(all) = shell::split(line) else { return GateLine::FailingInPipes(line.to_owned()) };
-    let mut writers = all.iter().filter(|it| it.then == Joint::Pipe).peekable();
+    let mut writers = all.iter().filter(|it| it.then == Separator::Pipe).peekable();
     let is_flat =
         !all.iter().any(|it| it.is_nested) && !line.contains("<<") && !line.contains("|&");
     match (writers.peek().is_some(), is_flat) {
         (true, true) => {
-            let pipes = all.chunk_by(|command, _| command.then == Joint::Pipe);
+            let pipes = all.chunk_by(|command, _| command.then == Separator::Pipe);
             GateLine::FailingInPipes(pipes.map(uncut).collect())
         }
         (true, false) if !writers.all(is_text_source) => GateLine::FailingInPipes(line.to_owned()),
@@ -45,19 +45,19 @@ fn uncut(pipe: &[SimpleCommand]) -> String {
         let is_after_work = !pipe[..at].iter().all(is_text_source);
         let typed = if is_after_work && !listed(READ_TO_THE_END, &command.words[0].text) {
             format!("({typed}; code=$?; cat >/dev/null; exit $code)")
-        } else if !is_after_work && command.then == Joint::Pipe && is_text_source(command) {
+        } else if !is_after_work && command.then == Separator::Pipe && is_text_source(command) {
             format!("({typed} || [ $? = {CUT_OFF} ])")
         } else {
             typed
         };
         typed
             + match command.then {
-                Joint::End => "",
-                Joint::Sequence => "; ",
-                Joint::And => " && ",
-                Joint::Or => " || ",
-                Joint::Pipe => " | ",
-                Joint::Background => " & ",
+                Separator::End => "",
+                Separator::Sequence => "; ",
+                Separator::And => " && ",
+                Separator::Or => " || ",
+                Separator::Pipe => " | ",
+                Separator::Background => " & ",
             }
     };
     pipe.iter().enumerate().map(stage).collect()

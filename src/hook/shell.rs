@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::session::Session;
 use super::{calls, early, edit};
 use crate::base::model::{Earlier, Moment, ShellCall, Verdict};
-use crate::base::shell::{self, Footprint, Joint, reach};
+use crate::base::shell::{self, Footprint, Separator, reach};
 use crate::base::state::log;
 use crate::base::sys::fs::{self, digest};
 use crate::checks::run::{Run, State};
@@ -72,7 +72,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
     roots.extend(start.iter().flat_map(|step| step.act.roots()).cloned());
     let has_ampersand = || {
         shell::split(&call.command)
-            .is_some_and(|all| all.iter().any(|it| it.then == Joint::Background))
+            .is_some_and(|all| all.iter().any(|it| it.then == Separator::Background))
     };
     let mut command = EndedCommand {
         id: own_id,
@@ -123,8 +123,9 @@ pub fn own_arguments(call: &ShellCall) -> Option<Vec<String>> {
         return None;
     };
     let (program, arguments) = only.words.split_first()?;
-    let is_plain =
-        !only.is_nested && only.then == Joint::End && !only.words.iter().any(|it| it.substitutes());
+    let is_plain = !only.is_nested
+        && only.then == Separator::End
+        && !only.words.iter().any(|it| it.substitutes());
     (is_plain && shell::program_name(&program.text) == "editgate")
         .then(|| arguments.iter().map(|word| word.text.clone()).collect())
 }

@@ -78,7 +78,7 @@ fn set_rules(settings: &mut Value, wanted: &[Value], was_added: &[Value]) -> Vec
     let old = settings["permissions"]["deny"].as_array().cloned().unwrap_or_default();
     let is_theirs = |rule: &Value| old.contains(rule) && !was_added.contains(rule);
     let ours: Vec<Value> = wanted.iter().filter(|rule| !is_theirs(rule)).cloned().collect();
-    // Ours go first, as a whole: an exception lifts any rule before it, and must not lift theirs.
+    // Our rules go first: an exception cancels the rules before it, and must not cancel the person's.
     if !old.iter().filter(|rule| !is_theirs(rule)).eq(&ours) {
         let rules: Vec<&Value> =
             ours.iter().chain(old.iter().filter(|rule| is_theirs(rule))).collect();

@@ -10,7 +10,7 @@ use crate::tools::invoke::{self, Task};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// A file of the person's that the formatters would have changed already keeps its layout.
+/// A file of the person's that was not formatted before stays unformatted.
 pub fn in_house_style(project: &Project, mut rewrite: Rewrite) -> Rewrite {
     let is_in_tree =
         rewrite.path.strip_prefix(&project.root).is_ok_and(|path| !path.starts_with(".git"));

@@ -22,7 +22,7 @@ pub fn upload(project: &Project, remote: &str, url: Option<&str>, refs: &[u8]) -
     Ok(())
 }
 
-/// Lets Git LFS, where it is in use, take the place that editgate's hook has left.
+/// Lets Git LFS, where it is in use, install its own hook once editgate's is removed.
 pub fn hand_back_hook(project: &Project) {
     let git = Git::new(&project.root, Deadline::never());
     let has_objects =

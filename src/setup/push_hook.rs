@@ -12,7 +12,7 @@ use crate::base::sys::git::Git;
 use crate::project::Project;
 
 const NAME: &str = "pre-push";
-/// Where a hook goes that lines of shell cannot be added to.
+/// The new name of an existing hook that is no shell script. Ours then runs it.
 const EARLIER: &str = "pre-push.before-editgate";
 const SHEBANG: &str = "#!/bin/sh\n";
 /// Takes the hook's arguments, and the refs on stdin.

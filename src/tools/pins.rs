@@ -12,7 +12,7 @@ use crate::base::model::Deadline;
 use crate::base::sys::process::{Exit, Job};
 use crate::base::sys::{fs, parallel};
 use crate::project::Project;
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::{self, BuiltInTool};
 use crate::project::folder::Folder;
 
 /// Lock files, and the command that installs what each pins.
@@ -55,15 +55,15 @@ pub fn mismatches(project: &Project, tools: &[Tool], deadline: Deadline) -> Vec<
 
 /// The nearest pin by a package manager, and the nearest by a hook.
 fn pins(project: &Project, tool: &Tool) -> Vec<Pin> {
-    let Some(signs) = Signs::of(&tool.name) else { return Vec::new() };
+    let Some(entry) = catalog::tool(&tool.name) else { return Vec::new() };
     let folders: Vec<_> = fs::upward(&tool.chosen_in, &project.root).map(Folder::at).collect();
     let by_manager = folders.iter().find_map(|folder| {
-        let npm = signs.npm.iter().find_map(|package| npm_pin(folder, package));
-        npm.or_else(|| signs.pypi.iter().find_map(|package| python_pin(folder, package)))
+        let npm = entry.npm.iter().find_map(|package| npm_pin(folder, package));
+        npm.or_else(|| entry.pypi.iter().find_map(|package| python_pin(folder, package)))
     });
     by_manager
         .into_iter()
-        .chain(folders.iter().find_map(|folder| hook_pin(folder, signs)))
+        .chain(folders.iter().find_map(|folder| hook_pin(folder, entry)))
         .collect()
 }
 
@@ -120,7 +120,7 @@ fn exact(folder: &Folder, declared: Declared, package: &str) -> Option<Pin> {
     })
 }
 
-fn hook_pin(folder: &Folder, tool: &Signs) -> Option<Pin> {
+fn hook_pin(folder: &Folder, tool: &BuiltInTool) -> Option<Pin> {
     let hooks = hooks::in_folder(folder).ok()?;
     let hook = hooks.iter().find(|hook| hook.runs(tool) && hook.installs(tool))?;
     let extra = hook.extras.iter().find_map(|extra| {

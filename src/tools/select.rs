@@ -7,8 +7,7 @@ use std::sync::Arc;
 use super::Tool;
 use super::detect::{self, Candidate, Detected, Listing};
 use super::file_plan::{FilePlan, LeftOut};
-use crate::project::catalog::evidence::Signs;
-use crate::project::catalog::{self, Role, Scope};
+use crate::project::catalog::{self, BuiltInTool, Role, Scope};
 use crate::project::config::{self, Config, Problem};
 use crate::project::{Project, skip};
 
@@ -33,7 +32,7 @@ pub fn plan_as_input(project: &Project, path: &Path) -> Result<FilePlan, Problem
             .with_extension(path.extension().unwrap_or_default());
         plan = with_tools(project, config, &alike);
         plan.checkers
-            .retain(|tool| tool.spec.evidence.checks_types || Signs::of(&tool.name).is_none());
+            .retain(|tool| tool.spec.evidence.checks_types || catalog::tool(&tool.name).is_none());
     }
     Ok(plan)
 }
@@ -88,8 +87,9 @@ fn keep_notebook_readers(plan: &mut FilePlan) {
         return;
     }
     let is_asked_for = configured_language(&plan.config, &plan.path).is_some();
-    let cannot_read =
-        |tool: &mut Tool| !Signs::of(&tool.name).map_or(is_asked_for, Signs::reads_notebooks);
+    let cannot_read = |tool: &mut Tool| {
+        !catalog::tool(&tool.name).map_or(is_asked_for, BuiltInTool::reads_notebooks)
+    };
     for tools in [&mut plan.fixers, &mut plan.checkers] {
         let leave_out =
             |tool: Tool| LeftOut::new(&tool.name, "it does not read notebooks".to_owned());

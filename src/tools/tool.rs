@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use crate::base::sys::fs::upward;
 use crate::project::Project;
-use crate::project::catalog::evidence::Signs;
 use crate::project::catalog::{self, ToolSpec};
 use crate::project::config::Config;
 use crate::project::environment::relocation::Relocation;
@@ -57,7 +56,7 @@ impl Tool {
     ) -> Self {
         let first_word = spec.command.0.first().cloned().unwrap_or_default();
         let is_path = first_word.contains(['/', '\\']);
-        let is_own = Signs::of(name).is_none() || is_path;
+        let is_own = catalog::tool(name).is_none() || is_path;
         let home = if is_own { &config.dir } else { &project.root };
         let folders = Folder::above(file, &project.root);
         let marked = folders.iter().find(|dir| spec.dir_markers.iter().any(|name| dir.has(name)));

@@ -7,7 +7,7 @@ use brush_parser::word::{
 };
 
 use super::glob;
-use super::script::Obstacle;
+use super::script::UnreadCause;
 use super::skim::{self, DOCUMENT_MARK};
 use super::walk::Walker;
 use super::word::Word;
@@ -76,7 +76,8 @@ impl Walker {
             return Word::literal(document.text);
         }
         let pieces = skim::document(&document.text, &mut self.documents).and_then(|text| {
-            word::parse_heredoc(&text, &ParserOptions::default()).map_err(|_| Obstacle::Malformed)
+            word::parse_heredoc(&text, &ParserOptions::default())
+                .map_err(|_| UnreadCause::Malformed)
         });
         let mut fields = Fields::default();
         match pieces {
@@ -94,7 +95,7 @@ impl Walker {
             return vec![if splits { Word::unquoted(written) } else { Word::literal(written) }];
         }
         let Ok(pieces) = word::parse(written, &ParserOptions::default()) else {
-            return self.give_up(written, Obstacle::Malformed);
+            return self.give_up(written, UnreadCause::Malformed);
         };
         let mut fields = Fields::default();
         self.pieces(&pieces, splits, &mut fields);

@@ -107,7 +107,7 @@ const LAUNCHERS: &[Launcher] = &[
 ];
 
 /// What one launcher does with its arguments.
-pub struct Handover {
+pub struct Launch {
     /// As in `uv run`.
     pub name: String,
     pub kind: LaunchKind,
@@ -118,10 +118,10 @@ pub struct Handover {
 }
 
 /// `None` unless `program` starts another one with these arguments.
-pub fn launch(program: &str, args: &[Word]) -> Option<Handover> {
+pub fn launch(program: &str, args: &[Word]) -> Option<Launch> {
     let of = |name: String, words: Vec<Word>| {
         let kind = LaunchKind::Environment;
-        Handover { name, kind, folders: Vec::new(), scatters: false, words }
+        Launch { name, kind, folders: Vec::new(), scatters: false, words }
     };
     let launch = if program == "py" || program.starts_with("python") {
         of(format!("{program} -m"), python_module(args)?)
@@ -136,7 +136,7 @@ pub fn launch(program: &str, args: &[Word]) -> Option<Handover> {
 }
 
 impl Launcher {
-    fn read(&self, program: &str, args: &[Word]) -> Option<Handover> {
+    fn read(&self, program: &str, args: &[Word]) -> Option<Launch> {
         let (mut options, mut rest) = ArgList::leading(args, self.valued);
         let mut name = program.to_owned();
         if !self.subcommands.is_empty() {
@@ -153,7 +153,7 @@ impl Launcher {
             return None;
         }
         let split = options.values("-S --split-string").flat_map(Word::fields);
-        Some(Handover {
+        Some(Launch {
             name,
             kind: self.kind,
             folders: options.values(self.folder).cloned().collect(),

@@ -91,12 +91,12 @@ pub struct SimpleCommand {
     pub redirects: Vec<String>,
     /// It stands in or after a subshell, group, loop or condition, whose keywords are left out.
     pub is_nested: bool,
-    pub then: Joint,
+    pub then: Separator,
 }
 
 /// What joins a command to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Joint {
+pub enum Separator {
     /// It is the last one.
     #[default]
     End,
@@ -137,24 +137,24 @@ pub fn split(line: &str) -> Option<Vec<SimpleCommand>> {
         } else {
             is_nested |= listed("( )", text);
             let then = match text {
-                "&&" => Joint::And,
-                "||" => Joint::Or,
-                "|" | "|&" => Joint::Pipe,
-                "&" => Joint::Background,
-                _ => Joint::Sequence,
+                "&&" => Separator::And,
+                "||" => Separator::Or,
+                "|" | "|&" => Separator::Pipe,
+                "&" => Separator::Background,
+                _ => Separator::Sequence,
             };
             let closed = std::mem::take(&mut open);
             if !closed.words.is_empty() {
                 all.push(SimpleCommand { is_nested, then, ..closed });
-            } else if let Some(last) = all.last_mut().filter(|it| it.then == Joint::Sequence) {
+            } else if let Some(last) = all.last_mut().filter(|it| it.then == Separator::Sequence) {
                 // What follows a closing bracket or keyword.
                 last.then = then;
             }
         }
     }
     all.extend((!open.words.is_empty()).then_some(SimpleCommand { is_nested, ..open }));
-    if let Some(last) = all.last_mut().filter(|last| last.then == Joint::Sequence) {
-        last.then = Joint::End;
+    if let Some(last) = all.last_mut().filter(|last| last.then == Separator::Sequence) {
+        last.then = Separator::End;
     }
     Some(all)
 }

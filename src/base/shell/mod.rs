@@ -23,11 +23,13 @@ pub use args::{ArgList, listed, option_name, option_values};
 pub use effects::{Effect, FileEffect, changes, shown, trees_in_code};
 pub use glob::{alternatives, matches};
 pub use launchers::{is_assignment, launched, program_name};
-pub use line::{Joint, SimpleCommand, TypedWord, commands, joined, quoted, split, taking_options};
+pub use line::{
+    Separator, SimpleCommand, TypedWord, commands, joined, quoted, split, taking_options,
+};
 pub use pattern::{CommandPattern, any_fits, fits, innermost, launched_with_script};
 pub use programs::GitCall;
 pub use reach::{Footprint, reach};
 pub use read::{TIME_LIMIT, read};
-pub use script::{Access, Obstacle, Redirect, ShellCommand, ShellScript, Unread};
+pub use script::{Access, Redirect, ShellCommand, ShellScript, Unread, UnreadCause};
 pub use search::Search;
 pub use word::{Selection, UNKNOWN, Word, entry};

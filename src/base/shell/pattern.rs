@@ -10,7 +10,8 @@ use super::launchers::{Launched, launched, program_name};
 const INTERPRETERS: &str = "python*|coverage|ruby|node|perl|sh|bash";
 
 /// A program and arguments, such as `cargo test|nextest`. `|` separates alternatives, and `*` is any
-/// text. An argument after `!` must be absent, and `$` means that there are only options.
+/// text. An argument after `!` must be absent, and one after `^` must come first. `$` means that
+/// there are only options.
 #[derive(Clone, Debug, Deserialize)]
 pub struct CommandPattern(String);
 
@@ -25,6 +26,9 @@ impl CommandPattern {
         let holds = |part: &str| match part.strip_prefix('!') {
             Some(absent) => !has(absent),
             None if part == "$" => arguments.iter().all(|word| word.starts_with('-')),
+            None if part.starts_with('^') => {
+                arguments.first().is_some_and(|it| fits(&part[1..], it))
+            }
             None => has(part),
         };
         parts.all(holds).then_some(arguments)

@@ -5,7 +5,7 @@ use std::str::Chars;
 
 use super::args::listed;
 use super::launchers::program_name;
-use super::script::{Access, Obstacle, Redirect};
+use super::script::{Access, Redirect, UnreadCause};
 use super::skim::DEPTH_LIMIT;
 use super::walk::Walker;
 use super::word::Word;
@@ -55,9 +55,9 @@ impl Walker {
         text: &mut Text,
         end: Option<char>,
         depth: usize,
-    ) -> Result<Vec<Word>, Obstacle> {
+    ) -> Result<Vec<Word>, UnreadCause> {
         if depth > DEPTH_LIMIT {
-            return Err(Obstacle::TooDeep);
+            return Err(UnreadCause::TooDeep);
         }
         let (mut statement, mut output) = (Statement::default(), Vec::new());
         loop {
@@ -67,7 +67,7 @@ impl Walker {
                     output.extend(self.end_statement(statement));
                     return Ok(output);
                 }
-                None => return Err(Obstacle::Malformed),
+                None => return Err(UnreadCause::Malformed),
                 Some('\'') => Word::literal(until(text, "'")?),
                 Some('"') => self.interpolated(text, depth)?,
                 Some('@') if text.next_if_eq(&'\'').is_some() => {
@@ -128,7 +128,7 @@ impl Walker {
         statement: &mut Statement,
         text: &mut Text,
         depth: usize,
-    ) -> Result<Word, Obstacle> {
+    ) -> Result<Word, UnreadCause> {
         let method =
             statement.word.as_ref().map(|word| word.text.to_lowercase()).unwrap_or_default();
         let before = self.script.commands.len();
@@ -145,10 +145,10 @@ impl Walker {
         Ok(values.into_iter().next().unwrap_or_else(Word::unknown))
     }
 
-    fn interpolated(&mut self, text: &mut Text, depth: usize) -> Result<Word, Obstacle> {
+    fn interpolated(&mut self, text: &mut Text, depth: usize) -> Result<Word, UnreadCause> {
         let mut word = Word::default();
         loop {
-            let part = match text.next().ok_or(Obstacle::Malformed)? {
+            let part = match text.next().ok_or(UnreadCause::Malformed)? {
                 '"' => return Ok(word),
                 '`' => Word::literal(text.next().unwrap_or_default()),
                 '$' if text.next_if_eq(&'(').is_some() => {
@@ -268,10 +268,10 @@ fn as_path(word: &Word) -> Word {
     Word::unquoted(&word.text.replace('\\', "/"))
 }
 
-fn until(text: &mut Text, end: &str) -> Result<String, Obstacle> {
+fn until(text: &mut Text, end: &str) -> Result<String, UnreadCause> {
     let mut taken = String::new();
     while !taken.ends_with(end) {
-        taken.push(text.next().ok_or(Obstacle::Malformed)?);
+        taken.push(text.next().ok_or(UnreadCause::Malformed)?);
     }
     taken.truncate(taken.len() - end.len());
     Ok(taken)

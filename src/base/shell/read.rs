@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-use super::script::{Obstacle, ShellScript, Unread};
+use super::script::{ShellScript, Unread, UnreadCause};
 use super::walk::Walker;
 use crate::base::model::text::plain_lines;
 use crate::base::model::{ShellCall, ShellKind};
@@ -23,7 +23,7 @@ pub fn read(call: &ShellCall, cwd: &Path) -> ShellScript {
         ..ShellScript::default()
     };
     if call.command.len() > SIZE_LIMIT {
-        return unread(Obstacle::TooLong);
+        return unread(UnreadCause::TooLong);
     }
     let text = plain_lines(&call.command);
     let (kind, cwd) = (call.kind, cwd.to_owned());
@@ -39,8 +39,8 @@ pub fn read(call: &ShellCall, cwd: &Path) -> ShellScript {
         let _ = sender.send(walker.finish(text));
     });
     receiver.recv_timeout(TIME_LIMIT).unwrap_or_else(|error| match error {
-        RecvTimeoutError::Timeout => unread(Obstacle::TooSlow),
-        RecvTimeoutError::Disconnected => unread(Obstacle::Malformed),
+        RecvTimeoutError::Timeout => unread(UnreadCause::TooSlow),
+        RecvTimeoutError::Disconnected => unread(UnreadCause::Malformed),
     })
 }
 

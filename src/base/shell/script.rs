@@ -61,11 +61,11 @@ pub enum Access {
 #[derive(Debug)]
 pub struct Unread {
     pub text: String,
-    pub cause: Obstacle,
+    pub cause: UnreadCause,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Obstacle {
+pub enum UnreadCause {
     Malformed,
     TooLong,
     TooDeep,

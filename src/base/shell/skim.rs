@@ -4,7 +4,7 @@
 //! here-document as code. So each one becomes a here-string that holds only its number.
 
 use super::args::listed;
-use super::script::Obstacle;
+use super::script::UnreadCause;
 
 const CODE_LIMIT: usize = 64 << 10;
 pub const DEPTH_LIMIT: usize = 16;
@@ -21,14 +21,14 @@ pub struct HereDocument {
     pub expands: bool,
 }
 
-type Skimmed<T = ()> = Result<T, Obstacle>;
+type Skimmed<T = ()> = Result<T, UnreadCause>;
 
 /// The text for the parser. Its here-documents are added to `documents`.
 pub fn commands(text: &str, documents: &mut Vec<HereDocument>) -> Skimmed<String> {
     let mut skimmer = Skimmer::new(text, documents);
     skimmer.code(Within::Nothing, 0)?;
     let code = skimmer.finish();
-    if code.len() > CODE_LIMIT { Err(Obstacle::TooLong) } else { Ok(code) }
+    if code.len() > CODE_LIMIT { Err(UnreadCause::TooLong) } else { Ok(code) }
 }
 
 /// The same for the body of a here-document that expands.
@@ -77,7 +77,7 @@ impl<'a> Skimmer<'a> {
         loop {
             let depth = depth + blocks + prefixes + brackets * BRACKET_DEPTH;
             if depth > DEPTH_LIMIT {
-                return Err(Obstacle::TooDeep);
+                return Err(UnreadCause::TooDeep);
             }
             if starts_word && let Some(word) = self.plain_word() {
                 match word {
@@ -99,7 +99,11 @@ impl<'a> Skimmer<'a> {
                 self.at += word.len();
             }
             let Some(byte) = self.next() else {
-                return if within == Within::Nothing { Ok(()) } else { Err(Obstacle::Malformed) };
+                return if within == Within::Nothing {
+                    Ok(())
+                } else {
+                    Err(UnreadCause::Malformed)
+                };
             };
             match byte {
                 b'#' if starts_word && within != Within::Arithmetic => {
@@ -156,7 +160,7 @@ impl<'a> Skimmer<'a> {
             match self.next() {
                 byte if byte == end => return Ok(()),
                 Some(byte) => self.expansion(byte, depth)?,
-                None => return Err(Obstacle::Malformed),
+                None => return Err(UnreadCause::Malformed),
             }
         }
     }
@@ -164,19 +168,19 @@ impl<'a> Skimmer<'a> {
     fn bracketed(&mut self, end: u8, depth: usize) -> Skimmed {
         let mut open = 0;
         while depth + open * BRACKET_DEPTH <= DEPTH_LIMIT {
-            match self.next().ok_or(Obstacle::Malformed)? {
+            match self.next().ok_or(UnreadCause::Malformed)? {
                 byte if byte == end => return Ok(()),
                 b'[' | b'(' => open += 1,
                 b']' | b')' => open -= open.min(1),
                 byte => self.quoting(byte, depth + open * BRACKET_DEPTH)?,
             }
         }
-        Err(Obstacle::TooDeep)
+        Err(UnreadCause::TooDeep)
     }
 
     fn skip_to(&mut self, end: u8, escapes: bool) -> Skimmed {
         loop {
-            match self.next().ok_or(Obstacle::Malformed)? {
+            match self.next().ok_or(UnreadCause::Malformed)? {
                 byte if byte == end => return Ok(()),
                 b'\\' if escapes => drop(self.next()),
                 _ => {}
@@ -200,7 +204,7 @@ impl<'a> Skimmer<'a> {
         }
         let written = &self.text[start..self.at];
         if written.is_empty() {
-            return Err(Obstacle::Malformed);
+            return Err(UnreadCause::Malformed);
         }
         let (number, tag) = (self.documents.len(), written.replace(['\'', '"', '\\'], ""));
         self.documents.push(HereDocument { text: String::new(), expands: tag == written });

@@ -11,12 +11,12 @@ use brush_parser::ast::{
 use brush_parser::{Parser, ParserOptions};
 
 use super::args::listed;
-use super::script::{Access, Obstacle, Redirect, ShellScript, Unread};
+use super::script::{Access, Redirect, ShellScript, Unread, UnreadCause};
 use super::skim::{self, DEPTH_LIMIT, HereDocument};
 use super::word::Word;
 
-/// Bounds what loops, functions and variables can multiply a line into, in bytes of words.
-const FUEL: usize = 8 << 20;
+/// Loops, functions and variables can multiply a line. This limits the result, in bytes of words.
+const EXPANSION_LIMIT: usize = 8 << 20;
 const WORD_COST: usize = 128;
 /// A wildcard is matched against the disk.
 const GLOB_COST: usize = 8 << 10;
@@ -58,8 +58,8 @@ impl Walker {
     }
 
     pub fn finish(mut self, text: String) -> ShellScript {
-        if self.spent > FUEL {
-            self.script.unread = vec![Unread { text: text.clone(), cause: Obstacle::TooMuch }];
+        if self.spent > EXPANSION_LIMIT {
+            self.script.unread = vec![Unread { text: text.clone(), cause: UnreadCause::TooMuch }];
         }
         ShellScript { line: text, ..self.script }
     }
@@ -68,7 +68,7 @@ impl Walker {
         self.deeper(text, |walker| {
             let program = skim::commands(text, &mut walker.documents).and_then(|code| {
                 let mut parser = Parser::new(code.as_bytes(), &ParserOptions::default());
-                parser.parse_program().map_err(|_| Obstacle::Malformed)
+                parser.parse_program().map_err(|_| UnreadCause::Malformed)
             });
             match program {
                 Ok(program) => {
@@ -86,7 +86,7 @@ impl Walker {
             return vec![Word::unknown()];
         }
         if self.depth > DEPTH_LIMIT {
-            return self.give_up(text, Obstacle::TooDeep);
+            return self.give_up(text, UnreadCause::TooDeep);
         }
         self.depth += 1;
         let output = follow(self);
@@ -103,15 +103,15 @@ impl Walker {
         output
     }
 
-    pub fn give_up(&mut self, text: &str, cause: Obstacle) -> Vec<Word> {
+    pub fn give_up(&mut self, text: &str, cause: UnreadCause) -> Vec<Word> {
         self.script.unread.push(Unread { text: text.to_owned(), cause });
         vec![Word::unknown()]
     }
 
-    /// False once the fuel is used up.
+    /// False once `EXPANSION_LIMIT` is reached.
     pub fn spend(&mut self, bytes: usize) -> bool {
         self.spent = self.spent.saturating_add(bytes + WORD_COST);
-        self.spent <= FUEL
+        self.spent <= EXPANSION_LIMIT
     }
 
     pub fn spend_on(&mut self, words: &[Word]) -> bool {

@@ -108,7 +108,7 @@ impl Word {
     }
 }
 
-/// The tests of a `find`, as far as they can be judged without running it.
+/// The tests of a `find`, as far as they can be known without running it.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// Patterns, of which a name must match one.

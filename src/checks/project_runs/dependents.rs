@@ -125,7 +125,7 @@ fn is_settings(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
 }
 
-/// An import names no real file, so the system cannot resolve it.
+/// Without asking the disk, since a repository has many thousands of imports.
 fn without_dots(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut plain, part| {
         if part == Component::ParentDir {

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use super::run::{ProjectRun, Runs};
 use crate::base::formats::document;
 use crate::base::model::Earlier;
-use crate::project::catalog::evidence::SIGNS;
-use crate::project::catalog::{self, Role, Scope};
+use crate::project::catalog::{BuiltInTool, TOOLS};
+use crate::project::catalog::{Role, Scope};
 use crate::project::root::Project;
 use crate::project::{listing, source};
 use crate::tools::select::plan_file;
@@ -48,25 +48,26 @@ fn reconfigured_by(path: &Path, earlier: impl FnOnce() -> Earlier) -> Vec<&'stat
         }
         None => before != now,
     };
-    let takes_one_file =
-        |name: &&str| catalog::tool(name).is_some_and(|tool| tool.spec().scope == Scope::File);
     let readers = READERS.get(name).into_iter().flatten();
     let changed = readers.filter(|(_, key)| texts.as_ref().is_some_and(|it| differs(key, it)));
-    changed.map(|(linter, _)| *linter).filter(takes_one_file).collect()
+    changed
+        .filter(|(tool, _)| tool.spec().scope == Scope::File)
+        .map(|(tool, _)| tool.name)
+        .collect()
 }
 
 /// Linters, each with the key of its section if it shares the file.
-type Readers = Vec<(&'static str, Option<&'static str>)>;
+type Readers = Vec<(&'static BuiltInTool, Option<&'static str>)>;
 
 /// By the name of a settings file. Every changed file is looked up here.
 static READERS: LazyLock<BTreeMap<&str, Readers>> = LazyLock::new(|| {
     let mut readers = BTreeMap::<_, Readers>::new();
-    for tool in SIGNS.iter().filter(|tool| tool.lints() || tool.role == Role::Checker) {
+    for tool in TOOLS.iter().filter(|tool| tool.lints() || tool.role == Role::Checker) {
         // The entry that is named after the program lists the files for all its jobs.
         let whole = tool.siblings().filter(|other| other.name == other.program);
         for sign in whole.chain([tool]).flat_map(|it| it.files).chain(tool.sections) {
             let (file, key) = sign.split_once('#').map_or((*sign, None), |it| (it.0, Some(it.1)));
-            readers.entry(file).or_default().push((tool.name, key));
+            readers.entry(file).or_default().push((tool, key));
         }
     }
     readers

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use super::python_imports::{importers, is_python, module_name};
 use super::run::{AllFiles, ProjectRun, Runs, type_checkers};
 use crate::base::sys::fs;
-use crate::project::catalog::Role;
-use crate::project::catalog::evidence::{SIGNS, Signs};
+use crate::project::catalog::{self, BuiltInTool, Role, TOOLS};
 use crate::project::folder::Folder;
 use crate::project::root::Project;
 use crate::project::source;
@@ -26,7 +25,7 @@ pub fn runs(project: &Project, plans: &[&FilePlan], files: AllFiles) -> Vec<Proj
     let paths: Vec<&Path> = changed.iter().map(|plan| &*plan.path).collect();
     // A file that is not checked itself can still break one that is.
     let has_checker = |plan: &&FilePlan| {
-        let checks_types = |name| Signs::of(name).is_some_and(|it| it.evidence().checks_types);
+        let checks_types = |name| catalog::tool(name).is_some_and(|it| it.evidence().checks_types);
         type_checkers(plan).next().is_some()
             || plan.left_out.iter().any(|tool| checks_types(&tool.name))
     };
@@ -38,10 +37,10 @@ pub fn runs(project: &Project, plans: &[&FilePlan], files: AllFiles) -> Vec<Proj
 
     let (mut whole, mut by_file) = (BTreeMap::new(), Runs::default());
     let mut add = |plan: &FilePlan, may_name_file: bool| {
-        for (tool, signs) in type_checkers(plan) {
+        for (tool, entry) in type_checkers(plan) {
             let candidate = Candidate::new(project, &plan.config, &plan.path, LANGUAGE);
-            if let Some(own) = detect::own_commands(&candidate, signs).into_iter().find(is_whole) {
-                let key = (signs.name, own.dir.clone(), own.options.clone(), own.operands.clone());
+            if let Some(own) = detect::own_commands(&candidate, entry).into_iter().find(is_whole) {
+                let key = (entry.name, own.dir.clone(), own.options.clone(), own.operands.clone());
                 whole.entry(key).or_insert_with(|| as_the_project_does(tool, &own));
             } else if may_name_file && source::read(&plan.path).is_ok() {
                 by_file.add(ProjectRun::new(on_named_files(tool), vec![plan.path.clone()]));
@@ -61,18 +60,18 @@ pub fn runs(project: &Project, plans: &[&FilePlan], files: AllFiles) -> Vec<Proj
 /// The folder of a file that has a type checker's settings in it.
 fn settings_folder(file: &Path) -> Option<&Path> {
     let (dir, name) = (file.parent()?, file.file_name()?.to_str()?);
-    let is_set_here = |tool: &&Signs| {
+    let is_set_here = |tool: &&BuiltInTool| {
         let holds = |section: &&str| {
             section.split('#').next() == Some(name)
                 && Folder::at(dir).has_setting(section).unwrap_or(false)
         };
         tool.files.contains(&name) || tool.sections.iter().any(holds)
     };
-    let checkers = SIGNS.iter().filter(|it| it.role == Role::Checker && it.languages == [LANGUAGE]);
+    let checkers = TOOLS.iter().filter(|it| it.role == Role::Checker && it.languages == [LANGUAGE]);
     checkers.filter(is_set_here).any(|tool| tool.evidence().checks_types).then_some(dir)
 }
 
-/// Whether the command says by itself what it checks.
+/// Whether the command needs no files to be passed to it.
 fn is_whole(own: &OwnCommand) -> bool {
     own.operands.iter().all(|operand| own.dir.join(operand).exists())
 }
@@ -90,7 +89,8 @@ fn as_the_project_does(tool: &Tool, own: &OwnCommand) -> ProjectRun {
     ProjectRun::new(tool, paths.collect())
 }
 
-/// The old errors of a module would seem new if only a new file imports it.
+/// Keeps the checker from reporting on imported modules, whose old errors would seem new when a new
+/// file imports them.
 fn on_named_files(tool: &Tool) -> Tool {
     let mut tool = tool.clone();
     let Some(option) = tool.spec.evidence.only_named_option.clone() else { return tool };

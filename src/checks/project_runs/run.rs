@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::base::model::text::pattern;
-use crate::project::catalog::evidence::Signs;
-use crate::project::catalog::{self, Scope};
+use crate::project::catalog::{self, BuiltInTool, Scope};
 use crate::tools::file_plan::FilePlan;
 use crate::tools::tool::Tool;
 
@@ -95,17 +94,18 @@ impl Runs {
     }
 }
 
-/// Its signs, if this is a built-in type checker. One whose command a person has changed is run
+/// Its catalogue entry, if this is a built-in type checker. One whose command a person has changed is run
 /// just as they wrote it.
-pub fn type_checker(plan: &FilePlan, tool: &Tool) -> Option<&'static Signs> {
-    let (built_in, configured) = (catalog::tool(&tool.name)?.spec(), plan.config.tool(&tool.name)?);
+pub fn type_checker(plan: &FilePlan, tool: &Tool) -> Option<&'static BuiltInTool> {
+    let (entry, configured) = (catalog::tool(&tool.name)?, plan.config.tool(&tool.name)?);
+    let built_in = entry.spec();
     let is_as_built = configured.command == built_in.command
         && configured.args.is_empty()
         && configured.scope == Scope::Project
         && plan.language.as_ref().is_some_and(|it| built_in.languages.contains(it));
-    Signs::of(&tool.name).filter(|_| built_in.evidence.checks_types && is_as_built)
+    (built_in.evidence.checks_types && is_as_built).then_some(entry)
 }
 
-pub fn type_checkers(plan: &FilePlan) -> impl Iterator<Item = (&Tool, &'static Signs)> {
+pub fn type_checkers(plan: &FilePlan) -> impl Iterator<Item = (&Tool, &'static BuiltInTool)> {
     plan.checkers.iter().filter_map(|tool| Some((tool, type_checker(plan, tool)?)))
 }

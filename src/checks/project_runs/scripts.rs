@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::dependents::TYPED_LANGUAGES;
 use crate::base::shell::listed;
-use crate::project::catalog::evidence::{SIGNS, Signs};
-use crate::project::catalog::{self, CommandLine, Role, ToolSpec};
+use crate::project::catalog::{BuiltInTool, TOOLS};
+use crate::project::catalog::{CommandLine, Role, ToolSpec};
 use crate::project::folder::Folder;
 use crate::project::root::Project;
 use crate::project::tasks::{self, TaskSource, TaskStep};
@@ -48,7 +48,7 @@ pub struct TypedFile<'a> {
     pub project: &'a Project,
     pub plan: &'a FilePlan,
     pub tool: &'a Tool,
-    pub signs: &'static Signs,
+    pub entry: &'static BuiltInTool,
     /// From the file's package upward.
     pub folders: &'a [Arc<Folder>],
 }
@@ -99,9 +99,8 @@ impl TypedFile<'_> {
     /// The tool with another command, unless that is not installed.
     fn through(&self, dir: &Path, command: &[&str]) -> Option<Tool> {
         // The task of another package may run another checker.
-        let entries = web_checkers().filter_map(|signs| catalog::tool(signs.name));
         let mut patterns = self.tool.spec.finding_patterns.clone();
-        for pattern in entries.flat_map(|entry| &entry.spec().finding_patterns) {
+        for pattern in web_checkers().flat_map(|entry| &entry.spec().finding_patterns) {
             patterns.extend((!patterns.contains(pattern)).then(|| pattern.clone()));
         }
         let mut spec = ToolSpec {
@@ -126,7 +125,7 @@ impl TypedFile<'_> {
             ["type", "check", "tsc", "lint"].iter().any(|word| name.contains(word))
                 && !["watch", "build", "gen"].iter().any(|word| name.contains(word))
         };
-        let runs = |step: &TaskStep, tool: &Signs| {
+        let runs = |step: &TaskStep, tool: &BuiltInTool| {
             OwnCommand::in_step(step, tool).is_some_and(|it| !it.has_option("--watch -w"))
         };
         let mut found = Vec::new();
@@ -137,7 +136,7 @@ impl TypedFile<'_> {
                 .into_iter()
                 .partition(|step| web_checkers().any(|tool| runs(step, tool)));
             let generates = |step: &TaskStep| step.words.iter().any(|it| listed(GENERATORS, it));
-            if checks.iter().any(|step| runs(step, self.signs)) && others.iter().all(generates) {
+            if checks.iter().any(|step| runs(step, self.entry)) && others.iter().all(generates) {
                 let script =
                     CheckingScript { name: task.name.clone(), generates: !others.is_empty() };
                 found.push((std::cmp::Reverse(checks.len()), script));
@@ -148,9 +147,10 @@ impl TypedFile<'_> {
     }
 }
 
-fn web_checkers() -> impl Iterator<Item = &'static Signs> {
-    let is_for_web = |tool: &Signs| tool.languages.iter().all(|it| TYPED_LANGUAGES.contains(it));
-    SIGNS
+fn web_checkers() -> impl Iterator<Item = &'static BuiltInTool> {
+    let is_for_web =
+        |tool: &BuiltInTool| tool.languages.iter().all(|it| TYPED_LANGUAGES.contains(it));
+    TOOLS
         .iter()
         .filter(move |it| it.role == Role::Checker && is_for_web(it) && it.evidence().checks_types)
 }

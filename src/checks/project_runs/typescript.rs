@@ -45,13 +45,13 @@ pub fn runs(project: &Project, plans: &[&FilePlan], files: AllFiles) -> Vec<Proj
         let folders = Folder::above(&plan.path, &project.root);
         let package =
             folders.iter().position(|it| it.has("package.json")).unwrap_or(folders.len() - 1);
-        for (tool, signs) in type_checkers(plan) {
-            if seen.insert((signs.name, &tool.dir, packages.owner(&plan.path))) {
+        for (tool, entry) in type_checkers(plan) {
+            if seen.insert((entry.name, &tool.dir, packages.owner(&plan.path))) {
                 planner.add(&TypedFile {
                     project,
                     plan,
                     tool,
-                    signs,
+                    entry,
                     folders: &folders[package..],
                 });
             }
@@ -110,7 +110,7 @@ struct TypeScriptRuns {
 
 impl TypeScriptRuns {
     fn add(&mut self, wanted: &TypedFile) {
-        let TypedFile { project, plan, tool, signs, folders } = *wanted;
+        let TypedFile { project, plan, tool, entry, folders } = *wanted;
         let package = &folders[0];
         let above = Folder::above(&plan.path, &project.root);
         let nx_project = above.iter().find_map(|folder| {
@@ -133,7 +133,7 @@ impl TypeScriptRuns {
 
         let language = plan.language.as_deref().unwrap_or_default();
         let candidate = Candidate::new(project, &plan.config, &plan.path, language);
-        let mut commands = detect::own_commands(&candidate, signs);
+        let mut commands = detect::own_commands(&candidate, entry);
         commands.retain(|own| !own.has_option("--watch -w"));
         let is_near = |own: &OwnCommand| own.dir.starts_with(&package.path);
         let has_near = commands.iter().any(is_near);
@@ -236,11 +236,11 @@ fn with_sources(config: &TsConfig) -> Vec<TsConfig> {
 
 /// A build writes files. It may if the project builds this way, or if git ignores where they go.
 fn may_build(wanted: &TypedFile, config: &TsConfig) -> bool {
-    let TypedFile { project, signs, folders, .. } = *wanted;
+    let TypedFile { project, entry, folders, .. } = *wanted;
     let builds = |folder: &Arc<Folder>| {
         let all = tasks::in_folder(folder);
         let steps = all.iter().flat_map(|task| tasks::steps(task, &project.root));
-        let mut commands = steps.filter_map(|step| OwnCommand::in_step(&step, signs));
+        let mut commands = steps.filter_map(|step| OwnCommand::in_step(&step, entry));
         commands.any(|own| own.has_option(BUILD_OPTIONS))
     };
     let is_ignored = |dir: PathBuf| {

@@ -3,7 +3,7 @@
 use super::step::LineStep;
 use super::{bans, bypass, deletion, discard, force_push, unread};
 use crate::base::model::ShellCall;
-use crate::base::shell::{self, FileEffect, Obstacle, TIME_LIMIT, Unread};
+use crate::base::shell::{self, FileEffect, TIME_LIMIT, Unread, UnreadCause};
 use crate::base::sys::fs;
 use crate::guard::objection::{Objection, strongest};
 use crate::guard::scene::Scene;
@@ -23,7 +23,7 @@ pub fn judge(scene: &Scene, call: &ShellCall) -> Option<Objection> {
             .or_else(|| bypass::in_change(scene, &FileEffect::of_redirect(it)?, &[]))
     });
     let followed = strongest(in_redirects.chain(in_commands).flatten());
-    let too_slow = [Unread { text: call.command.clone(), cause: Obstacle::TooSlow }];
+    let too_slow = [Unread { text: call.command.clone(), cause: UnreadCause::TooSlow }];
     let unread = if deadline.has_passed() { &too_slow[..] } else { &script.unread };
     strongest(
         followed.into_iter().chain(unread.iter().find_map(|it| unread::names_guarded(scene, it))),

@@ -2,7 +2,7 @@
 
 use super::{bans, bypass};
 use crate::base::model::text::clip;
-use crate::base::shell::{ArgList, Obstacle, Unread, Word, listed, program_name};
+use crate::base::shell::{ArgList, Unread, UnreadCause, Word, listed, program_name};
 use crate::guard::objection::{Guard, Objection};
 use crate::guard::scene::Scene;
 use crate::guard::weakening::CONFIG_NAMES;
@@ -45,11 +45,11 @@ pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Objection> {
         (0..words.len()).find_map(|start| guard_of(&words[start..]))
     })?;
     let cause = match unread.cause {
-        Obstacle::Malformed => "could not be parsed",
-        Obstacle::TooLong => "is past the size limit (64 KiB, or 1 MiB with here-documents)",
-        Obstacle::TooDeep => "is past the nesting limit (16 levels)",
-        Obstacle::TooSlow => "took too long to follow",
-        Obstacle::TooMuch => "expands to too many commands to follow",
+        UnreadCause::Malformed => "could not be parsed",
+        UnreadCause::TooLong => "is past the size limit (64 KiB, or 1 MiB with here-documents)",
+        UnreadCause::TooDeep => "is past the nesting limit (16 levels)",
+        UnreadCause::TooSlow => "took too long to follow",
+        UnreadCause::TooMuch => "expands to too many commands to follow",
     };
     Some(guard.ask(format!("This command {cause}, and it names `{}`.", clip(&name, 100))))
 }

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use crate::base::shell::matches;
+
 include!(concat!(env!("OUT_DIR"), "/ecosystems.rs"));
 
 /// Not every name with `.lock.` in it: `file.lock.ts` is source code.
@@ -89,17 +91,10 @@ pub fn is_lockfile(path: &Path) -> bool {
     LOCK_FILES.split_ascii_whitespace().any(|pattern| ends_like(path, pattern))
 }
 
-/// Whether the last parts of a path fit a pattern, each part of which may have one `*`.
+/// Whether the last parts of a path match a wildcard pattern.
 pub fn ends_like(path: &Path, pattern: &str) -> bool {
-    let mut names = path.iter().rev().map(|name| name.as_encoded_bytes());
-    pattern.rsplit('/').all(|part| {
-        names.next().is_some_and(|name| match part.split_once('*') {
-            Some((start, end)) => name
-                .strip_prefix(start.as_bytes())
-                .is_some_and(|rest| rest.ends_with(end.as_bytes())),
-            None => name == part.as_bytes(),
-        })
-    })
+    let mut names = path.iter().rev().map(|name| name.to_string_lossy());
+    pattern.rsplit('/').all(|part| names.next().is_some_and(|name| matches(part, &name)))
 }
 
 #[cfg(test)]

@@ -5,56 +5,6 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Role;
-
-include!(concat!(env!("OUT_DIR"), "/signs.rs"));
-
-/// A built-in tool's `Evidence` and identity, indexed at compile time so that nothing is parsed.
-#[derive(Debug)]
-pub struct Signs {
-    pub name: &'static str,
-    pub program: &'static str,
-    pub subcommand: Option<&'static str>,
-    pub role: Role,
-    pub languages: &'static [&'static str],
-    /// Whether its findings can name a notebook's cell.
-    names_cells: bool,
-    pub files: &'static [&'static str],
-    pub sections: &'static [&'static str],
-    pub unless: &'static [&'static str],
-    pub npm: &'static [&'static str],
-    pub pypi: &'static [&'static str],
-    pub pre_commit: &'static [&'static str],
-    pub hook_args: &'static [&'static str],
-}
-
-impl Signs {
-    pub fn of(name: &str) -> Option<&'static Self> {
-        SIGNS.iter().find(|signs| signs.name == name)
-    }
-
-    /// All of the entry's evidence. This parses the entry, so ask only of a tool that is in use.
-    pub fn evidence(&self) -> &'static Evidence {
-        &super::tool(self.name).expect("the build indexes both from one file").spec().evidence
-    }
-
-    /// The other entries that run the same program.
-    pub fn siblings(&self) -> impl Iterator<Item = &'static Self> {
-        SIGNS.iter().filter(|other| other.program == self.program && other.name != self.name)
-    }
-
-    /// A linter, or the entry that does all of a program's jobs if linting is one of them.
-    pub fn lints(&self) -> bool {
-        self.role == Role::Linter
-            || self.name == self.program && self.siblings().any(|part| part.role == Role::Linter)
-    }
-
-    /// Any other program would take a notebook's JSON for source code.
-    pub fn reads_notebooks(&self) -> bool {
-        self.names_cells || self.siblings().any(|sibling| sibling.names_cells)
-    }
-}
-
 /// A setting that holds a pattern, or a list of them, relative to its file.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]

@@ -51,12 +51,27 @@ impl SharedExtension {
     }
 }
 
+/// An entry of `tools/`. What detection asks of every tool is indexed at compile time, so that only
+/// the entries in use are parsed.
 #[derive(Debug)]
 pub struct BuiltInTool {
     pub name: &'static str,
+    pub program: &'static str,
+    pub subcommand: Option<&'static str>,
+    pub role: Role,
     pub languages: &'static [&'static str],
-    /// Whether the tests run the real program.
+    /// Whether the tests run the real program. Entries in `never-run/` only follow its documentation.
     pub is_proven: bool,
+    /// Whether its findings can name a notebook's cell.
+    names_cells: bool,
+    // These are the lists of the same names in its `Evidence`.
+    pub files: &'static [&'static str],
+    pub sections: &'static [&'static str],
+    pub unless: &'static [&'static str],
+    pub npm: &'static [&'static str],
+    pub pypi: &'static [&'static str],
+    pub pre_commit: &'static [&'static str],
+    pub hook_args: &'static [&'static str],
     text: &'static str,
 }
 
@@ -72,6 +87,27 @@ impl BuiltInTool {
     /// The entry's keys, for a user's own keys to be laid over.
     pub fn table(&self) -> toml::Table {
         self.text.parse().expect("the build parses every entry")
+    }
+
+    /// This parses the entry, so ask only of a tool that is in use.
+    pub fn evidence(&self) -> &'static evidence::Evidence {
+        &self.spec().evidence
+    }
+
+    /// The other entries that run the same program.
+    pub fn siblings(&self) -> impl Iterator<Item = &'static Self> {
+        TOOLS.iter().filter(|other| other.program == self.program && other.name != self.name)
+    }
+
+    /// A linter, or the entry that does all of a program's jobs if linting is one of them.
+    pub fn lints(&self) -> bool {
+        self.role == Role::Linter
+            || self.name == self.program && self.siblings().any(|part| part.role == Role::Linter)
+    }
+
+    /// Any other program would take a notebook's JSON for source code.
+    pub fn reads_notebooks(&self) -> bool {
+        self.names_cells || self.siblings().any(|sibling| sibling.names_cells)
     }
 }
 

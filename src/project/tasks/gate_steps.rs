@@ -7,7 +7,9 @@ use super::named;
 use super::programs::{TaskProgram, TaskSource};
 use crate::base::formats::recipes::{Dialect, Recipe, RecipeFile};
 use crate::base::model::text::pattern;
-use crate::base::shell::{self, Joint, SimpleCommand, TypedWord, is_assignment, joined, listed};
+use crate::base::shell::{
+    self, Separator, SimpleCommand, TypedWord, is_assignment, joined, listed,
+};
 use crate::project::folder::Folder;
 
 /// One simple command that a gate runs.
@@ -106,7 +108,7 @@ pub fn chain(line: &str) -> Option<Vec<ChainLink>> {
     // A substitution can give any number of words, so nothing is known about their meaning.
     let is_plain = |command: &SimpleCommand| {
         !command.is_nested
-            && matches!(command.then, Joint::And | Joint::Pipe | Joint::End)
+            && matches!(command.then, Separator::And | Separator::Pipe | Separator::End)
             && command.redirects.iter().all(|redirect| redirect == "2>&1")
             && !command.words.iter().any(TypedWord::substitutes)
     };
@@ -118,7 +120,7 @@ pub fn chain(line: &str) -> Option<Vec<ChainLink>> {
             filter_can_fail: !all_among(HARMLESS_FILTERS),
         })
     };
-    commands.chunk_by(|command, _| command.then == Joint::Pipe).map(link).collect()
+    commands.chunk_by(|command, _| command.then == Separator::Pipe).map(link).collect()
 }
 
 /// The shell line behind a command such as `npm test` or `make test`.
@@ -139,7 +141,7 @@ impl InnerLine {
     fn passes_arguments_on(&self) -> bool {
         self.takes_arguments
             && shell::split(&self.line)
-                .is_some_and(|all| all.iter().all(|it| it.then != Joint::Pipe))
+                .is_some_and(|all| all.iter().all(|it| it.then != Separator::Pipe))
     }
 }
 

@@ -17,6 +17,8 @@ use crate::setup::needs::WiringNeeds;
 use crate::setup::scope::WiringScope;
 use crate::setup::{claude_extras, used_clients};
 
+const CANNOT_WAKE: &str = "cannot be woken when a check fails after `[stop] wait` is over";
+
 /// One client, with the settings that it loads.
 struct ClientSetup<'a> {
     client: &'static Client,
@@ -171,28 +173,22 @@ impl<'a> ClientSetup<'a> {
         let scope = self.own_files().find(|(_, file)| !file.calls().is_empty()).map(|file| file.0);
         let init = handlers::init_command(self.client, scope.unwrap_or(WiringScope::Project));
         let (mut missing, mut doubled, mut places) = (Vec::new(), Vec::new(), Vec::new());
-        let mut checks = Vec::new();
-        for hook in self.client.settings.hooks {
+        let (mut checks, mut gaps) = (Vec::new(), Vec::new());
+        for hook @ &HookSpec { event, .. } in self.client.settings.hooks {
             match &self.serving(hook)[..] {
-                [] if hook.point == HookPoint::AfterEdit => checks.push(fault(
-                    format!("{title} does not run editgate after an edit ({}).", hook.event),
-                    format!("Run `{init}`."),
-                )),
-                [] if hook.point == HookPoint::Stop => checks.push(fault(
-                    format!("{title} does not run editgate before it finishes ({}).", hook.event),
-                    format!("Run `{init}`."),
-                )),
-                // Only a project that lets checks finish in the background needs it.
-                [] if hook.point == HookPoint::Wake && !needs.wakes => {}
-                [] if hook.point == HookPoint::Wake => checks.push(fault(
-                    format!(
-                        "{title} cannot be woken when a check fails after `[stop] wait` is over."
-                    ),
-                    format!("Run `{init}`."),
-                )),
-                [] => missing.push(hook.event),
+                [] => match hook.point {
+                    HookPoint::AfterEdit => {
+                        gaps.push(format!("does not run editgate after an edit ({event})"))
+                    }
+                    HookPoint::Stop => {
+                        gaps.push(format!("does not run editgate before it finishes ({event})"))
+                    }
+                    // Only a project that lets checks finish in the background needs it.
+                    HookPoint::Wake => gaps.extend(needs.wakes.then(|| CANNOT_WAKE.to_owned())),
+                    _ => missing.push(event),
+                },
                 [first, second, ..] if first.rank == second.rank => {
-                    doubled.push(hook.event);
+                    doubled.push(event);
                     places.extend([first, second].map(|wired| self.project.show(&wired.file.path)));
                 }
                 [first, second, ..] if first.scope != second.scope => {
@@ -205,9 +201,12 @@ impl<'a> ClientSetup<'a> {
                 _ => {}
             }
         }
-        checks.extend(self.unseen_edit_tool().map(|tool| {
-            fault(format!("{title} does not run editgate after {tool}."), format!("Run `{init}`."))
-        }));
+        gaps.extend(
+            self.unseen_edit_tool().map(|tool| format!("does not run editgate after {tool}")),
+        );
+        checks.extend(
+            gaps.iter().map(|gap| fault(format!("{title} {gap}."), format!("Run `{init}`."))),
+        );
         places.sort();
         [&mut missing, &mut doubled].into_iter().for_each(Vec::dedup);
         places.dedup();

@@ -20,7 +20,7 @@ pub fn examine(project: &Project) -> Vec<Diagnosis> {
     });
     let checks = [
         too_old(project),
-        refusal(project).or_else(|| local_file(project)),
+        unusable(project).or_else(|| local_file(project)),
         push_hook(project),
         jj,
     ];
@@ -53,7 +53,7 @@ fn local_file(project: &Project) -> Option<Diagnosis> {
 }
 
 /// Git refuses a repository that belongs to another user, as it often does in a container.
-fn refusal(project: &Project) -> Option<Diagnosis> {
+fn unusable(project: &Project) -> Option<Diagnosis> {
     project.git.as_ref()?;
     let git = Git::new(&project.root, Deadline::never());
     let error = git.finish(git.job().args(["rev-parse", "--git-dir"])).err()?;

@@ -58,18 +58,15 @@ fn formatter_in(project: &Project, command: &str, survey: &ToolSamples) -> Optio
         code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '-')).collect();
 
     let rewrites = |entry: &&catalog::BuiltInTool| {
-        let spec = entry.spec();
-        let program = spec.command.0.first().map_or("", String::as_str);
-        let fixes = match spec.role {
+        let fixes = match entry.role {
             Role::Checker => false,
             Role::Linter => words.iter().any(|word| ["--fix", "--write"].contains(word)),
             _ => true,
         };
         // `ruff check` is not `ruff format`.
-        let subcommand = spec.command.0.get(1).filter(|word| word.chars().all(char::is_alphabetic));
         fixes
-            && words.contains(&program)
-            && subcommand.is_none_or(|word| words.contains(&word.as_str()))
+            && words.contains(&entry.program)
+            && entry.subcommand.is_none_or(|it| words.contains(&it))
     };
     let is_shared = |entry: &&catalog::BuiltInTool| {
         entry.languages.iter().any(|language| survey.fixes(language))

@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::hindrance::Hindrance;
 use super::known_runs::{as_typed, is_test_runner, usual_steps};
 use super::options::with_options;
 use super::package::{Package, has_manifest};
 use super::recipes::{RecipeSearch, TestRecipe};
 use super::testing::{QuickCheck, RunnerGate, TESTINGS, Testing};
+use super::unsuitable::Unsuitable;
 use crate::base::shell::{self, any_fits};
 use crate::project::environment::Environment;
 use crate::project::tasks::{self, TaskSource, TaskStep};
@@ -31,7 +31,7 @@ pub enum GatePurpose {
 #[derive(Default)]
 pub struct FolderChoice {
     pub gates: Vec<ChosenGate>,
-    pub passed_over: Vec<(String, Hindrance)>,
+    pub passed_over: Vec<(String, Unsuitable)>,
 }
 
 /// An ecosystem's own command for a package.
@@ -100,7 +100,7 @@ impl FolderChoice {
             }
             let runs_below = recipe.steps.iter().any(|step| step.dir != *dir);
             let is_replaceable = recipe.starts_known_runner && (runs_below || !rivals.is_empty());
-            match &recipe.hindrance {
+            match &recipe.unsuitable {
                 Some(_) if self.passed_over.iter().any(|(it, _)| *it == recipe.command) => {}
                 Some(why) => self.passed_over.push((recipe.command.clone(), why.clone())),
                 None if is_replaceable && !starts_readily(recipe, search.root, dir) => {}
@@ -121,7 +121,7 @@ impl FolderChoice {
         let dir = &package.here().path;
         let steps = tasks::steps_of_line(&run, &[], dir, search.root);
         let purpose = GatePurpose::Tests(vec![package.testing]);
-        match search.services.hindrance(&steps, search.root) {
+        match search.services.needed_by(&steps, search.root) {
             Some(_) if self.passed_over.iter().any(|(_, why)| why.is_in_the_tests()) => {}
             Some(why) => self.passed_over.push((run, why)),
             None => self.gates.push(ChosenGate::new(dir, run, purpose)),
@@ -162,7 +162,8 @@ impl<'a> UsualGate<'a> {
         all.min_by_key(|it| (package.build_folder(it.gate).is_none(), it.in_ci.is_empty()))
     }
 
-    /// Of a folder's ecosystems, only those with the least doubt get a gate.
+    /// Whether its tests may be another ecosystem's, and whether it gives way to others. Of a
+    /// folder's ecosystems, only those with the least doubt get a gate.
     fn doubt(&self) -> (bool, bool) {
         let Self { package, gate, in_ci } = self;
         let is_stray = gate.is_guess && !has_manifest(package.testing, package.here());

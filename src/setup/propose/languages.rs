@@ -28,7 +28,7 @@ pub struct Survey {
 struct LanguageTools {
     /// Each set of tools that some file gets, with the folder that holds all such files.
     choices: BTreeMap<ToolChoice, PathBuf>,
-    /// For the files that only detection would leave alone.
+    /// Patterns for the files that detection skips, and that listed tools would not.
     excludes: BTreeSet<String>,
     /// Whether one list in the configuration gives every file what detection gives it.
     can_be_listed: bool,
@@ -58,7 +58,7 @@ impl Survey {
         for language in survey.languages.values_mut() {
             language.can_be_listed = is_whole && language.excludes.len() <= EXCLUDE_LIMIT;
         }
-        // Tried rather than reasoned about, so that the written file cannot lose a choice.
+        // A language is listed only if the draft gives each file the same tools that detection does.
         let draft = Config::parse(&project.root, &survey.config_text()).map(Arc::new);
         for (file, name, detected) in planned {
             if let Some(language) = survey.languages.get_mut(&name).filter(|it| it.can_be_listed) {

@@ -2,13 +2,13 @@
 
 mod choice;
 mod gates;
-mod hindrance;
 mod known_runs;
 mod languages;
 mod options;
 mod package;
 mod recipes;
 mod testing;
+mod unsuitable;
 mod watching;
 
 use std::collections::BTreeSet;

@@ -9,7 +9,7 @@ use crate::project::tasks::TaskStep;
 
 const TEST_PATHS: &str = "{tests}";
 
-/// An option with its value, and its place in the list that it is from.
+/// An option's position in `wider` or `narrower`, and its words.
 type KeptOption = (usize, Vec<String>);
 
 pub fn with_options(package: &Package, command: &str, known: &[TaskStep]) -> String {

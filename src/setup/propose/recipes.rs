@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 pub use services::Services;
 
-use super::hindrance::{Hindrance, HindranceKind};
 use super::known_runs::{as_typed, is_side_suite, is_test_runner, script_of};
 use super::testing::{TESTINGS, Testing};
+use super::unsuitable::{Cause, Unsuitable};
 use super::watching::{flag_to_run_once, is_watching};
 use crate::base::shell::{self, any_fits, fits, innermost, listed};
 use crate::project::folder::Folder;
@@ -38,7 +38,7 @@ pub struct TestRecipe {
     pub ecosystems: Vec<&'static Testing>,
     pub starts_known_runner: bool,
     pub is_in_ci: bool,
-    pub hindrance: Option<Hindrance>,
+    pub unsuitable: Option<Unsuitable>,
     /// The place of its name among `TEST_NAMES`.
     pub name_rank: Option<usize>,
 }
@@ -90,7 +90,7 @@ impl RecipeSearch<'_> {
         if task.source == TaskSource::Package {
             self.fit_to_package(task, &mut recipe)?;
         } else if task.needs_arguments {
-            recipe.hindrance.get_or_insert(HindranceKind::NeedsArguments.into());
+            recipe.unsuitable.get_or_insert(Cause::NeedsArguments.into());
         }
         Some(recipe)
     }
@@ -111,16 +111,16 @@ impl RecipeSearch<'_> {
         Some(shell::quoted(&words))
     }
 
-    /// `None` for a script that only starts those of packages, none of which has tests.
+    /// Adapts the recipe of a `package.json` script. `None` if the script only starts those of other
+    /// packages, and none of them has tests.
     fn fit_to_package(&self, task: &ProjectTask, recipe: &mut TestRecipe) -> Option<()> {
         let line = task.lines.first()?;
-        let is_watch =
-            recipe.hindrance.as_ref().is_some_and(|it| it.kind == HindranceKind::Watches);
+        let is_watch = recipe.unsuitable.as_ref().is_some_and(|it| it.cause == Cause::Watches);
         if let Some(flag) = flag_to_run_once(line).filter(|_| is_watch && is_watching(line)) {
             let words = shell::split(&recipe.command)?.pop()?.words;
             recipe.command = format!("{} {flag}", shell::taking_options(&words));
-            recipe.hindrance = self.services.hindrance(&recipe.steps, self.root);
-            // A script that ends by itself is better.
+            recipe.unsuitable = self.services.needed_by(&recipe.steps, self.root);
+            // Rank it below any script that ends without the flag.
             recipe.name_rank = recipe.name_rank.map(|rank| rank + TEST_NAMES.len());
         }
         // A script that runs every `test:*` also lints and builds, so the tests alone come first.
@@ -133,7 +133,7 @@ impl RecipeSearch<'_> {
             let folders = Folder::above(manifest, self.root);
             folders.len() > self.folders.len()
                 && (RecipeSearch { folders: &folders, files: &[], ..*self }.all().iter())
-                    .any(|recipe| recipe.hindrance.is_none())
+                    .any(|recipe| recipe.unsuitable.is_none())
         };
         let mut manifests = self.files.iter().filter(|file| file.ends_with("package.json"));
         (!recipe.steps.iter().all(delegates) || manifests.find(has_tests).is_some()).then_some(())
@@ -164,22 +164,22 @@ impl RecipeSearch<'_> {
         let main = steps.iter().rfind(|step| is_test_runner(step)).or(steps.last())?;
         let is_in_ci =
             self.ci.iter().any(|step| step.dir == main.dir && step.words.starts_with(&main.words));
-        let service = self.services.hindrance(&steps, self.root);
+        let service = self.services.needed_by(&steps, self.root);
 
         let scripts =
             steps.iter().filter(|it| script_of(it, self.files).is_some() && !is_test_runner(it));
         let inner: Vec<_> = scripts.filter_map(|step| tasks::in_script(step, self.root)).collect();
         steps.extend(inner.concat());
         let watches = steps.iter().any(|step| is_watching(&step.words.join(" ")));
-        let hindrances = (steps.iter().filter_map(|step| Hindrance::of(&step.words)))
+        let causes = (steps.iter().filter_map(|step| Unsuitable::of(&step.words)))
             .chain(service)
-            .chain(watches.then(|| HindranceKind::Watches.into()));
+            .chain(watches.then(|| Cause::Watches.into()));
         Some(TestRecipe {
             source: None,
             ecosystems: ecosystems_of(&command, &steps),
             starts_known_runner: steps.iter().any(is_test_runner),
             is_in_ci,
-            hindrance: hindrances.min_by_key(|hindrance| hindrance.kind),
+            unsuitable: causes.min_by_key(|unsuitable| unsuitable.cause),
             name_rank,
             command,
             steps,

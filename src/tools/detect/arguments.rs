@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::base::shell::{self, listed, option_name};
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::BuiltInTool;
 use crate::project::catalog::{Role, ToolSpec};
 use crate::project::tasks::GIVEN_FILES;
 
@@ -27,7 +27,7 @@ const OTHER_JOBS: &str = "--version --help --init --print-config --verifytypes -
 
 /// The arguments that a command gives to this tool, if it runs it, and whether a launcher runs it in
 /// another folder.
-pub fn after_program<'a>(words: &'a [String], tool: &Signs) -> Option<(&'a [String], bool)> {
+pub fn after_program<'a>(words: &'a [String], tool: &BuiltInTool) -> Option<(&'a [String], bool)> {
     words.iter().find(|word| word.contains(tool.program))?;
     let mut started = shell::launched(words).into_iter();
     let started = started.rfind(|it| it.program.eq_ignore_ascii_case(tool.program))?;
@@ -44,8 +44,9 @@ pub fn after_program<'a>(words: &'a [String], tool: &Signs) -> Option<(&'a [Stri
 }
 
 /// Without an option that chooses among its jobs, a program only reports.
-fn chooses_job(words: &[String], tool: &Signs) -> bool {
-    let is_chosen = |job: &Signs| job.evidence().chosen_by.iter().any(|it| words.contains(it));
+fn chooses_job(words: &[String], tool: &BuiltInTool) -> bool {
+    let is_chosen =
+        |job: &BuiltInTool| job.evidence().chosen_by.iter().any(|it| words.contains(it));
     tool.evidence().chosen_by.is_empty()
         || is_chosen(tool)
         || tool.role == Role::Checker && !tool.siblings().any(is_chosen)
@@ -117,11 +118,11 @@ mod tests {
     use crate::project::catalog;
 
     fn kept(tool: &str, line: &str) -> Option<String> {
-        let (signs, spec) = (Signs::of(tool)?, catalog::tool(tool)?.spec());
+        let entry = catalog::tool(tool)?;
         let commands = shell::commands(line);
-        let (words, _) = commands.iter().find_map(|words| after_program(words, signs))?;
+        let (words, _) = commands.iter().find_map(|words| after_program(words, entry))?;
         let options = split_operands(words, Path::new(env!("CARGO_MANIFEST_DIR"))).0;
-        Some(usable(&options, spec).join(" "))
+        Some(usable(&options, entry.spec()).join(" "))
     }
 
     #[test]

@@ -7,7 +7,7 @@ use super::hooks::{self, Hook};
 use super::own_command::OwnCommand;
 use super::reach::Reach;
 use super::{dependencies, tasks};
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::BuiltInTool;
 use crate::project::folder::{Folder, Unreadable};
 
 /// Files that every project in a language has, whichever tools it uses.
@@ -40,7 +40,7 @@ pub enum Strength {
 
 #[derive(Clone, Debug)]
 pub struct Claim {
-    pub tool: &'static Signs,
+    pub tool: &'static BuiltInTool,
     pub strength: Strength,
     /// How many folders above the file the evidence is.
     pub distance: usize,
@@ -60,7 +60,7 @@ pub enum Standing {
     },
 }
 
-pub fn standing(candidate: &Candidate, tool: &'static Signs) -> Result<Standing, Unreadable> {
+pub fn standing(candidate: &Candidate, tool: &'static BuiltInTool) -> Result<Standing, Unreadable> {
     let run = by_run(candidate, tool)?;
     // Where one type checker usually gives way to another, a project may still run both.
     let is_insisted_on = matches!(run, Some((_, Reach::Covers))) && tool.evidence().checks_types;
@@ -68,7 +68,10 @@ pub fn standing(candidate: &Candidate, tool: &'static Signs) -> Result<Standing,
     let mut written: Option<Claim> = None;
     let mut turned_off = None;
     for (distance, folder) in candidate.folders.iter().enumerate() {
-        if let Some(setting) = first_that_holds(folder, unless)? {
+        for setting in unless {
+            if !folder.has_setting(setting)? {
+                continue;
+            }
             let evidence = format!("{} turns it off", candidate.describe(folder, setting));
             turned_off.get_or_insert(Claim::new(tool, Strength::Configuration, distance, evidence));
         }
@@ -105,7 +108,12 @@ pub fn standing(candidate: &Candidate, tool: &'static Signs) -> Result<Standing,
 }
 
 impl Claim {
-    fn new(tool: &'static Signs, strength: Strength, distance: usize, evidence: String) -> Self {
+    fn new(
+        tool: &'static BuiltInTool,
+        strength: Strength,
+        distance: usize,
+        evidence: String,
+    ) -> Self {
         Self { tool, strength, distance, is_declared: false, evidence, run: None, hook: None }
     }
 }
@@ -113,7 +121,7 @@ impl Claim {
 /// The hook or task that comes closest to running the tool on the file.
 pub fn by_run(
     candidate: &Candidate,
-    tool: &'static Signs,
+    tool: &'static BuiltInTool,
 ) -> Result<Option<(Claim, Reach)>, Unreadable> {
     Ok(match by_hook(candidate, tool)? {
         decided @ Some((_, Reach::Covers | Reach::Excludes)) => decided,
@@ -126,7 +134,7 @@ pub fn by_run(
 /// Only the nearest file that has hooks for the tool counts.
 fn by_hook(
     candidate: &Candidate,
-    tool: &'static Signs,
+    tool: &'static BuiltInTool,
 ) -> Result<Option<(Claim, Reach)>, Unreadable> {
     for (distance, folder) in candidate.folders.iter().enumerate() {
         let mut reaches = Vec::new();
@@ -145,7 +153,7 @@ fn by_hook(
     Ok(None)
 }
 
-fn by_task(candidate: &Candidate, tool: &'static Signs) -> Option<(Claim, Reach)> {
+fn by_task(candidate: &Candidate, tool: &'static BuiltInTool) -> Option<(Claim, Reach)> {
     let mut closest: Option<(Claim, Reach)> = None;
     for (distance, found) in task_commands(candidate, tool) {
         for own in found.iter() {
@@ -171,7 +179,7 @@ fn by_task(candidate: &Candidate, tool: &'static Signs) -> Option<(Claim, Reach)
 /// Nearest first, with the distance. CI is last, and is read only if it comes to that.
 fn task_commands<'a>(
     candidate: &'a Candidate,
-    tool: &'static Signs,
+    tool: &'static BuiltInTool,
 ) -> impl Iterator<Item = (usize, Arc<[tasks::TaskCommand]>)> + 'a {
     let folders = candidate.folders.iter().enumerate();
     let in_ci = folders.clone().next_back().into_iter();
@@ -180,7 +188,7 @@ fn task_commands<'a>(
 }
 
 /// Every command with which the project runs the tool on the file, nearest task first, then hooks.
-pub fn own_commands(candidate: &Candidate, tool: &'static Signs) -> Vec<OwnCommand> {
+pub fn own_commands(candidate: &Candidate, tool: &'static BuiltInTool) -> Vec<OwnCommand> {
     let mut commands = Vec::new();
     for (_, found) in task_commands(candidate, tool) {
         let covering = found.iter().filter(|own| own.reach(candidate.file) == Reach::Covers);
@@ -193,7 +201,7 @@ pub fn own_commands(candidate: &Candidate, tool: &'static Signs) -> Vec<OwnComma
     commands
 }
 
-/// A project that runs a program for one job, and never for its other job, has chosen.
+/// If the project runs a program only for another job, such as linting, it does not want this one.
 fn unless_passed_over(candidate: &Candidate, claim: Claim) -> Result<Standing, Unreadable> {
     for sibling in claim.tool.siblings() {
         if let Some((other, Reach::Covers)) = by_run(candidate, sibling)? {
@@ -210,12 +218,13 @@ fn unless_passed_over(candidate: &Candidate, claim: Claim) -> Result<Standing, U
 fn in_folder(
     candidate: &Candidate,
     folder: &Folder,
-    tool: &'static Signs,
+    tool: &'static BuiltInTool,
     distance: usize,
 ) -> Result<Option<Claim>, Unreadable> {
-    // What several entries of one program share speaks first for the one named after the program.
+    // Evidence that several entries of one program share is direct only for the entry that is
+    // named after the program.
     let is_shared = |sign: &str| {
-        let lists = |other: &Signs| [other.files, other.sections, other.npm, other.pypi];
+        let lists = |other: &BuiltInTool| [other.files, other.sections, other.npm, other.pypi];
         tool.name != tool.program
             && tool.siblings().any(|other| lists(other).iter().any(|list| list.contains(&sign)))
     };
@@ -270,19 +279,7 @@ fn in_folder(
     }))
 }
 
-fn first_that_holds<'a>(
-    folder: &Folder,
-    settings: &[&'a str],
-) -> Result<Option<&'a str>, Unreadable> {
-    for setting in settings {
-        if folder.has_setting(setting)? {
-            return Ok(Some(setting));
-        }
-    }
-    Ok(None)
-}
-
 /// Whether the tool comes with its language, so that any other choice is the more deliberate.
-pub fn is_standard(tool: &Signs) -> bool {
+pub fn is_standard(tool: &BuiltInTool) -> bool {
     tool.files.iter().any(|name| MANIFESTS.contains(name))
 }

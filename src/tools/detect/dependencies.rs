@@ -25,9 +25,9 @@ pub fn npm(folder: &Folder) -> Declared {
         let mut found = Collector::default();
         let manifest = folder.document("package.json")?.unwrap_or_default();
         for key in ["devDependencies", "dependencies", "optionalDependencies"] {
-            for (name, requirement) in manifest[key].as_object().into_iter().flatten() {
+            for (name, requirement) in entries(&manifest[key]) {
                 let requirement = requirement.as_str().unwrap_or_default();
-                found.add("package.json", name.clone(), requirement, key != "devDependencies");
+                found.add("package.json", name.to_owned(), requirement, key != "devDependencies");
             }
         }
         Ok(Arc::new(found.0))
@@ -144,7 +144,7 @@ impl Collector {
     }
 
     fn add_list(&mut self, file: &str, list: &Value, at_run_time: bool) {
-        for (name, value) in list.as_object().into_iter().flatten() {
+        for (name, value) in entries(list) {
             let requirement = value.get("version").unwrap_or(value).as_str().unwrap_or_default();
             self.add(file, normal_name(name), requirement, at_run_time);
         }

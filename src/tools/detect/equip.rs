@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::candidate::Candidate;
 use super::claims::Claim;
 use super::{arguments, dependencies, hook_cache};
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::{self, BuiltInTool};
 use crate::project::catalog::{Scope, ToolSpec};
 use crate::project::folder::Folder;
 use crate::tools::tool::Tool;
@@ -19,17 +19,17 @@ pub fn tool(
     claim: Option<&Claim>,
 ) -> Tool {
     let is_built_in =
-        |signs: &&Signs| spec.command.0.first().is_some_and(|word| word == signs.program);
-    let signs = Signs::of(name).filter(is_built_in);
+        |entry: &&BuiltInTool| spec.command.0.first().is_some_and(|word| word == entry.program);
+    let entry = catalog::tool(name).filter(is_built_in);
     let mut tool =
         Tool::locate(candidate.project, candidate.config, candidate.file, name, spec, evidence);
-    let Some(signs) = signs else { return tool };
+    let Some(entry) = entry else { return tool };
     let run = claim.and_then(|claim| claim.run.as_ref());
 
     // Options such as `tsc --build` choose what a whole-project checker does, not its rules.
     let takes_options =
         tool.spec.scope == Scope::File || tool.spec.command.0.iter().any(|it| it == "{args}");
-    // A user who has written the tool's arguments has said all there is to say.
+    // Arguments in `formatters.toml` replace those of the project's own command.
     if let Some(run) = run.filter(|_| takes_options && tool.spec.args.is_empty()) {
         let options = arguments::usable(&run.options, &tool.spec).into_iter();
         let anchor =
@@ -38,14 +38,14 @@ pub fn tool(
         Arc::make_mut(&mut tool.spec).args = args;
     }
     let hook = claim.and_then(|claim| claim.hook.as_ref());
-    if let Some(hook) = hook.filter(|hook| hook.installs(signs))
+    if let Some(hook) = hook.filter(|hook| hook.installs(entry))
         && !tool.is_installed_in_project()
     {
         tool.prefer(hook_cache::bins(hook));
         Arc::make_mut(&mut tool.spec).install =
             format!("pre-commit install-hooks (or prek install-hooks), or {}", tool.spec.install);
     }
-    if tool.spec.evidence.checks_types && is_stranger(candidate, &tool, signs, run.is_some()) {
+    if tool.spec.evidence.checks_types && is_from_outside(candidate, &tool, entry, run.is_some()) {
         tool.program = None;
     }
     tool
@@ -53,7 +53,7 @@ pub fn tool(
 
 /// A type checker from outside the project's environment has another version and none of the
 /// project's packages, so it reports errors that the project's own would not.
-fn is_stranger(candidate: &Candidate, tool: &Tool, signs: &Signs, is_run: bool) -> bool {
+fn is_from_outside(candidate: &Candidate, tool: &Tool, entry: &BuiltInTool, is_run: bool) -> bool {
     if tool.program.is_none() || tool.is_installed_in_project() {
         return false;
     }
@@ -61,7 +61,7 @@ fn is_stranger(candidate: &Candidate, tool: &Tool, signs: &Signs, is_run: bool) 
         let mut lists = candidate.folders.iter().filter_map(|folder| list(folder).ok());
         lists.any(|all| names.iter().any(|name| all.contains_key(*name)))
     };
-    if declares(dependencies::npm, signs.npm) {
+    if declares(dependencies::npm, entry.npm) {
         return true;
     } else if candidate.language != "python" {
         return declares(dependencies::npm, &["typescript"]);
@@ -70,5 +70,5 @@ fn is_stranger(candidate: &Candidate, tool: &Tool, signs: &Signs, is_run: bool) 
     let has_own_python = environment.find("python").is_some_and(|it| environment.owns(&it))
         || environment.awaits_install().is_some();
     // A task that runs a checker which the project does not declare means the one outside.
-    has_own_python && (!is_run || declares(dependencies::python, signs.pypi))
+    has_own_python && (!is_run || declares(dependencies::python, entry.pypi))
 }

@@ -46,26 +46,15 @@ fn of_pre_commit(hook: &Hook) -> Option<Vec<PathBuf>> {
 
 fn of_prek(hook: &Hook) -> Option<Vec<PathBuf>> {
     let is_for_hook = |dir: &PathBuf| {
-        let record = Folder::at(dir).readable(".prek-hook.json");
-        let mut texts = Vec::new();
-        collect_texts(&record, &mut texts);
-        let has = |text: &str| texts.contains(&text);
+        // The record's layout differs between versions of prek; the texts in it do not.
+        let record = Folder::at(dir).readable(".prek-hook.json").to_string();
+        let has = |text: &str| record.contains(&Value::from(text).to_string());
         let has_repo =
             has(&format!("{}@{}", hook.repo, hook.rev)) || has(&hook.repo) && has(&hook.rev);
         (has_repo || hook.repo == "local" && !hook.extras.is_empty())
             && hook.extras.iter().all(|extra| has(extra))
     };
     Some(children(&home("PREK_HOME", "prek")?.join("hooks")).filter(is_for_hook).collect())
-}
-
-/// The record's layout differs between versions of prek; the texts in it do not.
-fn collect_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
-    match value {
-        Value::String(text) => texts.push(text),
-        Value::Array(items) => items.iter().for_each(|item| collect_texts(item, texts)),
-        Value::Object(map) => map.values().for_each(|item| collect_texts(item, texts)),
-        _ => {}
-    }
 }
 
 fn home(variable: &str, name: &str) -> Option<PathBuf> {

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::own_command::OwnCommand;
 use super::python_regex;
 use super::reach::Reach;
-use crate::base::formats::document::strings;
+use crate::base::formats::document::{items, strings};
 use crate::base::sys::fs;
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::BuiltInTool;
 use crate::project::folder::{Folder, Unreadable};
 use crate::project::tasks::{self, GIVEN_FILES, TaskStep};
 
@@ -25,13 +25,13 @@ pub struct Hook {
     pub id: String,
     pub repo: String,
     pub rev: String,
-    /// Packages that its environment has besides.
+    /// Its `additional_dependencies`.
     pub extras: Vec<String>,
     /// What its own `entry` runs, read when first needed.
     steps: OnceLock<Vec<TaskStep>>,
     settings: Value,
-    /// `files` and `exclude` of the whole configuration.
-    shared: Value,
+    /// Its `files` and `exclude` apply to every hook.
+    config: Arc<Value>,
 }
 
 pub type Hooks = Result<Arc<[Arc<Hook>]>, Unreadable>;
@@ -43,10 +43,22 @@ pub fn in_folder(folder: &Folder) -> Hooks {
         };
         let config = folder.document(name)?.unwrap_or_default();
         let mut hooks = Vec::new();
-        for repo in config["repos"].as_array().into_iter().flatten() {
-            for hook in repo["hooks"].as_array().into_iter().flatten() {
-                let file = folder.path.join(name);
-                hooks.push(Arc::new(Hook::read(file, hooks.len(), &config, repo, hook.clone())));
+        for repo in items(&config["repos"]) {
+            for settings in items(&repo["hooks"]) {
+                let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+                hooks.push(Arc::new(Hook {
+                    file: folder.path.join(name),
+                    position: hooks.len(),
+                    id: text(&settings["id"]),
+                    repo: text(&repo["repo"]),
+                    rev: text(&repo["rev"]),
+                    extras: strings(&settings["additional_dependencies"])
+                        .map(str::to_owned)
+                        .collect(),
+                    steps: OnceLock::new(),
+                    settings: settings.clone(),
+                    config: config.clone(),
+                }));
             }
         }
         Ok(hooks.into())
@@ -54,31 +66,16 @@ pub fn in_folder(folder: &Folder) -> Hooks {
 }
 
 impl Hook {
-    fn read(file: PathBuf, position: usize, config: &Value, repo: &Value, settings: Value) -> Self {
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        Self {
-            file,
-            position,
-            id: text(&settings["id"]),
-            repo: text(&repo["repo"]),
-            rev: text(&repo["rev"]),
-            extras: strings(&settings["additional_dependencies"]).map(str::to_owned).collect(),
-            steps: OnceLock::new(),
-            settings,
-            shared: serde_json::json!({ "files": config["files"], "exclude": config["exclude"] }),
-        }
-    }
-
     pub fn dir(&self) -> &Path {
         self.file.parent().unwrap_or(&self.file)
     }
 
-    pub fn runs(&self, tool: &Signs) -> bool {
-        let is_called = |tool: &Signs| self.call_of(tool).is_some();
+    pub fn runs(&self, tool: &BuiltInTool) -> bool {
+        let is_called = |tool: &BuiltInTool| self.call_of(tool).is_some();
         is_called(tool) || tool.pre_commit.contains(&&*self.id) && !tool.siblings().any(is_called)
     }
 
-    fn call_of(&self, tool: &Signs) -> Option<OwnCommand> {
+    fn call_of(&self, tool: &BuiltInTool) -> Option<OwnCommand> {
         self.steps().iter().find_map(|step| OwnCommand::in_step(step, tool))
     }
 
@@ -100,7 +97,7 @@ impl Hook {
     }
 
     /// Whether the hook runner installs this tool, rather than expecting to find it.
-    pub fn installs(&self, tool: &Signs) -> bool {
+    pub fn installs(&self, tool: &BuiltInTool) -> bool {
         let is_system = ["system", "script", "unsupported", "unsupported_script"]
             .iter()
             .any(|language| self.settings["language"] == *language);
@@ -108,12 +105,12 @@ impl Hook {
     }
 
     /// Otherwise it runs the tool through another program, whose arguments are not the tool's.
-    fn is_named_after(&self, tool: &Signs) -> bool {
+    fn is_named_after(&self, tool: &BuiltInTool) -> bool {
         self.steps().is_empty() && self.id.contains(tool.program)
     }
 
     /// Each way in which the hook runs the tool. There is at least one.
-    pub fn commands(&self, tool: &Signs) -> Vec<OwnCommand> {
+    pub fn commands(&self, tool: &BuiltInTool) -> Vec<OwnCommand> {
         let called: Vec<_> =
             self.steps().iter().filter_map(|step| OwnCommand::in_step(step, tool)).collect();
         if !called.is_empty() {
@@ -136,10 +133,15 @@ impl Hook {
         vec![names_paths.then(on_own_paths).flatten().unwrap_or(on_given_files)]
     }
 
-    pub fn reach(&self, tool: &Signs, file: &Path, language: &str) -> Result<Reach, Unreadable> {
+    pub fn reach(
+        &self,
+        tool: &BuiltInTool,
+        file: &Path,
+        language: &str,
+    ) -> Result<Reach, Unreadable> {
         let path = fs::relative(file, self.dir());
         let says = |key: &str, answer: bool| {
-            [&self.shared[key], &self.settings[key]].into_iter().try_fold(false, |said, pattern| {
+            [&self.config[key], &self.settings[key]].into_iter().try_fold(false, |said, pattern| {
                 Ok(said || self.matches(pattern, &path)? == Some(answer))
             })
         };

@@ -28,7 +28,7 @@ pub use rivals::Detected;
 use super::file_plan::LeftOut;
 use super::tool::Tool;
 use crate::base::model::Trouble;
-use crate::project::catalog::evidence::{SIGNS, Signs};
+use crate::project::catalog::{self, BuiltInTool, TOOLS};
 use crate::project::catalog::{Role, ToolSpec};
 use crate::project::folder::Unreadable;
 
@@ -40,7 +40,8 @@ pub enum Listing {
     ForThesePaths,
 }
 
-/// While a file that holds evidence is broken nothing runs, as the rest could point elsewhere.
+/// Nothing runs while a file with evidence is broken, since the other files could suggest the
+/// wrong tool.
 pub fn tools_for(candidate: &Candidate) -> Detected {
     choose(candidate).unwrap_or_else(|unreadable| {
         let file = candidate.project.show(&unreadable.path);
@@ -62,13 +63,13 @@ pub fn listed(
     evidence: String,
 ) -> Result<Tool, LeftOut> {
     unless_other_kind(candidate, name, &spec)?;
-    let (signs, is_general) = (Signs::of(name), listing == Listing::ForTheLanguage);
-    if let Some(signs) = signs.filter(|_| is_general) {
-        syntax::unless_template(candidate, signs)?;
+    let (entry, is_general) = (catalog::tool(name), listing == Listing::ForTheLanguage);
+    if let Some(entry) = entry.filter(|_| is_general) {
+        syntax::unless_template(candidate, entry)?;
     }
     // Code that the project has never type-checked is full of errors that nobody asked about.
     let keeps_to_reach = is_general && spec.evidence.checks_types && spec.args.is_empty();
-    let claim = match signs.and_then(|tool| claims::by_run(candidate, tool).ok()?) {
+    let claim = match entry.and_then(|tool| claims::by_run(candidate, tool).ok()?) {
         Some((claim, Reach::Covers)) => Some(claim),
         Some((claim, Reach::Excludes)) => return Err(LeftOut::new(name, claim.evidence)),
         Some((claim, Reach::OtherFiles))
@@ -86,7 +87,7 @@ pub fn listed(
     }
 }
 
-fn is_claimed(candidate: &Candidate, tool: &'static Signs) -> bool {
+fn is_claimed(candidate: &Candidate, tool: &'static BuiltInTool) -> bool {
     matches!(claims::standing(candidate, tool), Ok(Standing::Claimed(_)))
 }
 
@@ -98,8 +99,8 @@ fn unless_other_kind(candidate: &Candidate, name: &str, spec: &ToolSpec) -> Resu
 fn choose(candidate: &Candidate) -> Result<Detected, Unreadable> {
     let mut found = Detected::default();
     let (mut claims, mut in_use) = (Vec::new(), Vec::new());
-    let mut is_spoken_for = false;
-    for tool in SIGNS.iter().filter(|tool| tool.languages.contains(&candidate.language)) {
+    let mut is_kept_from_formatter = false;
+    for tool in TOOLS.iter().filter(|tool| tool.languages.contains(&candidate.language)) {
         match claims::standing(candidate, tool)? {
             Standing::Unused => {}
             Standing::Claimed(claim) => {
@@ -113,22 +114,22 @@ fn choose(candidate: &Candidate) -> Result<Detected, Unreadable> {
                 }
             }
             Standing::Withheld { claim, reach } => {
-                // `files` on a tool of many languages mostly picks among those.
+                // For a tool of many languages, a filter mostly chooses languages and not paths.
                 let by_path = reach == Reach::Excludes
                     || reach == Reach::OtherFiles && tool.languages.len() == 1;
-                is_spoken_for |= tool.role == Role::Formatter && by_path;
+                is_kept_from_formatter |= tool.role == Role::Formatter && by_path;
                 found.left_out.push(LeftOut::new(tool.name, claim.evidence.clone()));
                 in_use.extend((by_path && claim.run.is_some()).then_some(claim));
             }
         }
     }
     in_use.extend(claims.iter().filter(|claim| claim.run.is_some()).cloned());
-    rivals::drop_leftovers(candidate, &in_use, &mut claims, &mut found);
+    rivals::drop_replaced(candidate, &in_use, &mut claims, &mut found);
     rivals::keep_stand_ins(candidate, &mut claims, &mut found);
 
     let is_formatter = |claim: &mut Claim| claim.tool.role == Role::Formatter;
     let mut formatters: Vec<Claim> = claims.extract_if(.., is_formatter).collect();
-    if is_spoken_for {
+    if is_kept_from_formatter {
         // No other may format what the project keeps from its formatter.
         formatters.retain(|claim| claim.strength > Strength::Indirect);
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::arguments;
 use super::reach::{self, Reach};
 use crate::base::shell::{listed, option_values};
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::BuiltInTool;
 use crate::project::tasks::{GIVEN_FILES, TaskStep};
 
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,7 @@ pub struct OwnCommand {
 
 impl OwnCommand {
     /// `None` if the step does not run this tool.
-    pub fn in_step(step: &TaskStep, tool: &Signs) -> Option<Self> {
+    pub fn in_step(step: &TaskStep, tool: &BuiltInTool) -> Option<Self> {
         let (words, is_elsewhere) = arguments::after_program(&step.words, tool)?;
         let (options, mut operands) = arguments::split_operands(words, &step.dir);
         if is_elsewhere || !step.is_dir_known {

@@ -7,8 +7,7 @@ use super::candidate::Candidate;
 use super::claims::{self, Claim, Strength};
 use super::dependencies;
 use crate::base::model::Trouble;
-use crate::project::catalog::Role;
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::{BuiltInTool, Role};
 use crate::project::folder::Folder;
 use crate::tools::file_plan::LeftOut;
 use crate::tools::tool::Tool;
@@ -23,7 +22,7 @@ pub struct Detected {
 
 /// Settings and dependencies stay behind when a project moves to another linter or type checker,
 /// and some are only there for an editor. `in_use` are the tools that a hook or task runs.
-pub fn drop_leftovers(
+pub fn drop_replaced(
     candidate: &Candidate,
     in_use: &[Claim],
     claims: &mut Vec<Claim>,
@@ -31,7 +30,7 @@ pub fn drop_leftovers(
 ) {
     let checks_types = |claim: &Claim| claim.tool.evidence().checks_types;
     // Frameworks run a package's ESLint under names of their own, such as `next lint`.
-    let is_in_package = |tool: &Signs| {
+    let is_in_package = |tool: &BuiltInTool| {
         let declares = |folder: &Arc<Folder>| {
             dependencies::npm(folder).is_ok_and(|all| all.contains_key(tool.program))
         };
@@ -99,7 +98,7 @@ pub fn keep_stand_ins(candidate: &Candidate, claims: &mut Vec<Claim>, found: &mu
 
 /// Of two linters that are one program, as ESLint's two formats are, the one with settings stays.
 pub fn keep_configured_forms(candidate: &Candidate, claims: &mut Vec<Claim>) {
-    let rank = |tool: &Signs| {
+    let rank = |tool: &BuiltInTool| {
         let has_settings = |folder: &Arc<Folder>| {
             tool.files.iter().chain(tool.sections).any(|it| folder.has_setting(it).unwrap_or(false))
         };
@@ -109,7 +108,8 @@ pub fn keep_configured_forms(candidate: &Candidate, claims: &mut Vec<Claim>) {
     let tools = claims.iter().map(|claim| claim.tool);
     let linters: Vec<_> = tools.filter(|tool| tool.role == Role::Linter).collect();
     claims.retain(|Claim { tool, .. }| {
-        let is_rival = |other: &&&Signs| other.program == tool.program && other.name != tool.name;
+        let is_rival =
+            |other: &&&BuiltInTool| other.program == tool.program && other.name != tool.name;
         tool.role != Role::Linter
             || linters.iter().filter(is_rival).all(|other| rank(tool) <= rank(other))
     });

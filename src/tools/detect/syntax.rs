@@ -9,7 +9,7 @@ use super::candidate::Candidate;
 use super::reach;
 use crate::base::formats::document::{entries, items, strings};
 use crate::base::sys::fs;
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::BuiltInTool;
 use crate::project::folder::Folder;
 use crate::tools::file_plan::LeftOut;
 
@@ -17,7 +17,7 @@ use crate::tools::file_plan::LeftOut;
 const PLAIN_PARSERS: [&str; 8] =
     ["html", "yaml", "json", "jsonc", "json5", "css", "scss", "markdown"];
 
-pub fn unless_template(candidate: &Candidate, tool: &Signs) -> Result<(), LeftOut> {
+pub fn unless_template(candidate: &Candidate, tool: &BuiltInTool) -> Result<(), LeftOut> {
     match candidate.template_sign() {
         Some(sign) if !tool.evidence().reads_templates && !has_parser(candidate, tool) => {
             let reason = format!("{sign}, and the project gives {} no parser for it", tool.name);
@@ -28,7 +28,7 @@ pub fn unless_template(candidate: &Candidate, tool: &Signs) -> Result<(), LeftOu
 }
 
 /// A plugin that is only installed changes nothing for `.html`: an override has to name its parser.
-fn has_parser(candidate: &Candidate, tool: &Signs) -> bool {
+fn has_parser(candidate: &Candidate, tool: &BuiltInTool) -> bool {
     let Some((folder, settings)) = candidate.folders.iter().find_map(|folder| {
         let own = tool.files.iter().find(|name| folder.has(name));
         let in_manifest = || folder.readable("package.json").get(tool.name).cloned().map(Arc::new);
@@ -50,7 +50,7 @@ fn has_parser(candidate: &Candidate, tool: &Signs) -> bool {
     parser.or(settings["parser"].as_str()).is_some_and(|parser| !PLAIN_PARSERS.contains(&parser))
 }
 
-pub fn unless_without_plugin(candidate: &Candidate, tool: &Signs) -> Result<(), LeftOut> {
+pub fn unless_without_plugin(candidate: &Candidate, tool: &BuiltInTool) -> Result<(), LeftOut> {
     let Some(plugins) = tool.evidence().plugins.get(candidate.language) else { return Ok(()) };
     let names_one = |folder: &Folder, file: &str| {
         // The older settings of ESLint write `plugin:vue/essential` for eslint-plugin-vue.

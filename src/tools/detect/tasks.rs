@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::own_command::OwnCommand;
 use super::reach::{self, Reach};
-use crate::project::catalog::evidence::Signs;
+use crate::project::catalog::BuiltInTool;
 use crate::project::folder::Folder;
 use crate::project::tasks::{self, ProjectTask, TaskStep};
 
@@ -34,7 +34,7 @@ impl TaskCommand {
     }
 }
 
-pub fn in_folder(folder: &Folder, tool: &'static Signs) -> Arc<[TaskCommand]> {
+pub fn in_folder(folder: &Folder, tool: &'static BuiltInTool) -> Arc<[TaskCommand]> {
     let all = tasks::in_folder(folder);
     if !all.iter().any(|task| names(task, tool)) {
         return Arc::default();
@@ -49,7 +49,7 @@ pub fn in_folder(folder: &Folder, tool: &'static Signs) -> Arc<[TaskCommand]> {
 }
 
 /// `root` is the repository's.
-pub fn in_ci(root: &Folder, tool: &'static Signs) -> Arc<[TaskCommand]> {
+pub fn in_ci(root: &Folder, tool: &'static BuiltInTool) -> Arc<[TaskCommand]> {
     root.remember(&format!("CI that runs {}", tool.name), || {
         let files = tasks::of_ci_mentioning(root, tool.program);
         let steps = files.iter().flat_map(|file| file.iter()).filter(|task| names(task, tool));
@@ -61,11 +61,11 @@ pub fn in_ci(root: &Folder, tool: &'static Signs) -> Arc<[TaskCommand]> {
     })
 }
 
-fn names(task: &ProjectTask, tool: &Signs) -> bool {
+fn names(task: &ProjectTask, tool: &BuiltInTool) -> bool {
     task.lines.iter().any(|line| line.contains(tool.program))
 }
 
-fn is_upkeep(name: &str, tool: &Signs) -> bool {
+fn is_upkeep(name: &str, tool: &BuiltInTool) -> bool {
     let has = |word: &&str| name.contains(word);
     // `generate-types` makes files; `type-check` and `lint:build` check them.
     let makes_types =
@@ -74,7 +74,7 @@ fn is_upkeep(name: &str, tool: &Signs) -> bool {
         || PURPOSES.iter().chain([&tool.program]).any(has) && !makes_types
 }
 
-fn commands(task: &ProjectTask, top: &Path, tool: &Signs) -> Vec<TaskCommand> {
+fn commands(task: &ProjectTask, top: &Path, tool: &BuiltInTool) -> Vec<TaskCommand> {
     let is_for_output = |step: &TaskStep| {
         let name = step.task.as_deref().filter(|name| *name != task.name).unwrap_or_default();
         OUTPUT_PURPOSES.iter().any(|word| name.contains(word)) && !is_upkeep(name, tool)

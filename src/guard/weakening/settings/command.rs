@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::base::shell::{self, Joint, SimpleCommand};
+use crate::base::shell::{self, Separator, SimpleCommand};
 use crate::guard::weakening::names::fits_any;
 use crate::project::catalog::ecosystems;
 
@@ -94,12 +94,13 @@ fn steps(lines: &[&str]) -> Vec<CheckStep> {
             let fails_anyway = commands.get(index + 1).is_some_and(|next| {
                 next.words[0].text == "exit" && next.words.get(1).is_none_or(|it| it.text != "0")
             });
-            let is_fallback = index > 0 && commands[index - 1].then == Joint::Or;
-            let is_heard = matches!(command.then, Joint::And | Joint::End)
-                || command.then == Joint::Or && fails_anyway;
+            let is_fallback = index > 0 && commands[index - 1].then == Separator::Or;
+            let is_heard = matches!(command.then, Separator::And | Separator::End)
+                || command.then == Separator::Or && fails_anyway;
             let step = CheckStep::of(command, command.is_nested || is_fallback || !is_heard);
             // `|| exit` passes the failure on, and what follows a pipe only shows the output.
-            let only_follows = is_fallback || index > 0 && commands[index - 1].then == Joint::Pipe;
+            let only_follows =
+                is_fallback || index > 0 && commands[index - 1].then == Separator::Pipe;
             steps.extend(step.filter(|_| !only_follows || command.words[0].text == "xargs"));
         }
     }

@@ -10,9 +10,9 @@ use crate::base::shell::{self, any_fits, fits, innermost, listed};
 use crate::base::sys::fs;
 use crate::project::folder::Folder;
 use crate::project::tasks::{self, TaskStep};
-use crate::setup::propose::hindrance::{Hindrance, HindranceKind};
 use crate::setup::propose::known_runs::{is_side_suite, is_test_runner};
 use crate::setup::propose::testing::{TESTINGS, Testing};
+use crate::setup::propose::unsuitable::{Cause, Unsuitable};
 
 /// Programs whose arguments name tasks.
 const TASK_RUNNERS: &str = "make|just|task|mise|invoke|inv|poe|hatch|pixi|bazel*|pants|moon";
@@ -29,7 +29,7 @@ const PACKAGE_FOLDERS: [&str; 5] = ["", "packages", "apps", "crates", "services"
 #[derive(Default)]
 pub struct Services {
     /// Each with the reason to give.
-    served: Vec<(TestingStep, Hindrance)>,
+    served: Vec<(TestingStep, Unsuitable)>,
     /// What CI runs without a service.
     unserved: Vec<TestingStep>,
 }
@@ -55,7 +55,7 @@ impl Services {
                     is_served |= service_of(&step).is_some();
                     let run = TestingStep::of(step);
                     match is_served {
-                        true => all.served.push((run, HindranceKind::ServiceInCi.into())),
+                        true => all.served.push((run, Cause::ServiceInCi.into())),
                         false => all.unserved.push(run),
                     }
                 }
@@ -75,7 +75,7 @@ impl Services {
     }
 
     /// Why a command with these steps cannot be a gate, if its tests need a service.
-    pub fn hindrance(&self, steps: &[TaskStep], root: &Path) -> Option<Hindrance> {
+    pub fn needed_by(&self, steps: &[TaskStep], root: &Path) -> Option<Unsuitable> {
         let steps = followed(steps.to_vec(), root);
         let mut runs: Vec<_> = steps.into_iter().map(TestingStep::of).collect();
         if runs.iter().all(|run| run.ecosystems.is_empty()) {
@@ -151,8 +151,8 @@ impl TestingStep {
     }
 }
 
-fn service_of(step: &TaskStep) -> Option<Hindrance> {
-    Hindrance::of(&step.words).filter(|it| it.kind == HindranceKind::NeedsService)
+fn service_of(step: &TaskStep) -> Option<Unsuitable> {
+    Unsuitable::of(&step.words).filter(|it| it.cause == Cause::NeedsService)
 }
 
 /// A program that cannot be followed, such as `tox` or `turbo run test`, is known only by its words.

@@ -9,16 +9,16 @@ use crate::base::shell::{CommandPattern, any_fits};
 use crate::project::catalog::ecosystems;
 
 #[derive(Clone)]
-pub struct Hindrance {
-    pub kind: HindranceKind,
-    /// The step that shows it.
+pub struct Unsuitable {
+    pub cause: Cause,
+    /// The step that has this cause.
     command: Option<String>,
 }
 
 /// The gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum HindranceKind {
+pub enum Cause {
     Deploys,
     NeedsService,
     NeedsContainer,
@@ -32,24 +32,24 @@ pub enum HindranceKind {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct HinderingCommands {
-    kind: HindranceKind,
+struct UnsuitableCommands {
+    cause: Cause,
     commands: Vec<CommandPattern>,
 }
 
-impl Hindrance {
+impl Unsuitable {
     pub fn of(words: &[String]) -> Option<Self> {
-        static ALL: LazyLock<Vec<HinderingCommands>> =
-            LazyLock::new(|| ecosystems::sections("hindrance").map(|it| it.parse()).collect());
-        let kind = ALL.iter().find(|it| any_fits(&it.commands, words))?.kind;
-        // The later words are more likely to hold a password than to explain anything.
+        static ALL: LazyLock<Vec<UnsuitableCommands>> =
+            LazyLock::new(|| ecosystems::sections("unsuitable").map(|it| it.parse()).collect());
+        let cause = ALL.iter().find(|it| any_fits(&it.commands, words))?.cause;
+        // Only the start is shown, since the later words may hold a password.
         let start = words.iter().filter(|word| !word.contains(['=', '@'])).take(3);
-        Some(Self { kind, command: Some(start.cloned().collect::<Vec<_>>().join(" ")) })
+        Some(Self { cause, command: Some(start.cloned().collect::<Vec<_>>().join(" ")) })
     }
 
-    /// Whether the tests themselves cannot run without it, however they are started.
+    /// Whether the cause lies in the tests, so that no other command for them would do either.
     pub fn is_in_the_tests(&self) -> bool {
-        matches!(self.kind, HindranceKind::NeedsService | HindranceKind::ServiceInCi)
+        matches!(self.cause, Cause::NeedsService | Cause::ServiceInCi)
     }
 
     /// A note for the person.
@@ -68,24 +68,24 @@ impl Hindrance {
     }
 }
 
-impl From<HindranceKind> for Hindrance {
-    fn from(kind: HindranceKind) -> Self {
-        Self { kind, command: None }
+impl From<Cause> for Unsuitable {
+    fn from(cause: Cause) -> Self {
+        Self { cause, command: None }
     }
 }
 
-impl fmt::Display for Hindrance {
+impl fmt::Display for Unsuitable {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self.kind {
-            HindranceKind::Deploys => "it deploys, publishes or reaches another machine",
-            HindranceKind::NeedsService => "it needs a service",
-            HindranceKind::NeedsContainer => "it needs a container",
-            HindranceKind::NeedsBrowser => "it drives a browser",
-            HindranceKind::Installs => "it installs or downloads something",
-            HindranceKind::Rewrites => "it rewrites files",
-            HindranceKind::Watches => "it keeps watching and never ends",
-            HindranceKind::NeedsArguments => "it needs arguments",
-            HindranceKind::ServiceInCi => "CI runs it only beside a service, such as a database",
+        out.write_str(match self.cause {
+            Cause::Deploys => "it deploys, publishes or reaches another machine",
+            Cause::NeedsService => "it needs a service",
+            Cause::NeedsContainer => "it needs a container",
+            Cause::NeedsBrowser => "it drives a browser",
+            Cause::Installs => "it installs or downloads something",
+            Cause::Rewrites => "it rewrites files",
+            Cause::Watches => "it keeps watching and never ends",
+            Cause::NeedsArguments => "it needs arguments",
+            Cause::ServiceInCi => "CI runs it only beside a service, such as a database",
         })?;
         self.command.iter().try_for_each(|command| write!(out, " (`{command}`)"))
     }

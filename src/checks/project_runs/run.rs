@@ -94,8 +94,8 @@ impl Runs {
     }
 }
 
-/// Its catalogue entry, if this is a built-in type checker. One whose command a person has changed is run
-/// just as they wrote it.
+/// Its catalogue entry, if this is a built-in type checker. One whose command a person has changed
+/// is run just as they wrote it.
 pub fn type_checker(plan: &FilePlan, tool: &Tool) -> Option<&'static BuiltInTool> {
     let (entry, configured) = (catalog::tool(&tool.name)?, plan.config.tool(&tool.name)?);
     let built_in = entry.spec();

@@ -11,8 +11,7 @@ use crate::project::catalog::Leftover;
 
 /// What running or installing a project leaves in it, whether or not anyone has ignored it.
 pub fn is_litter(relative: &Path) -> bool {
-    let is_installed = |part| Leftover::named(part) == Some(Leftover::Installed);
-    relative.iter().any(|it| is_installed(it) || it == ".git" || it == "__pycache__")
+    relative.iter().any(|it| Leftover::is_installed(it) || it == ".git" || it == "__pycache__")
         || is_scratch(relative)
 }
 

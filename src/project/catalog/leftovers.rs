@@ -33,4 +33,8 @@ impl Leftover {
         let name = name.as_ref().to_str()?;
         NAMES.iter().find(|(_, names)| listed(names, name)).map(|(kind, _)| *kind)
     }
+
+    pub fn is_installed(name: impl AsRef<OsStr>) -> bool {
+        Self::named(name) == Some(Self::Installed)
+    }
 }

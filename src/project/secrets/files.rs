@@ -3,9 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use crate::base::shell::matches;
+use crate::base::shell::fits;
 use crate::base::sys::fs;
 use crate::project::Project;
+use crate::project::catalog::Leftover;
 use crate::project::config::Patterns;
 
 /// Names of files of variables. These lists are in gitignore syntax, with at most one `*` each.
@@ -53,8 +54,7 @@ const DEPTH_LIMIT: usize = 3;
 const FOLDER_LIMIT: usize = 64;
 const ENTRY_LIMIT: usize = 500;
 
-const SKIPPED_FOLDERS: &str =
-    ".git node_modules .venv venv vendor target dist build __pycache__ .*cache";
+const SKIPPED_FOLDERS: &str = ".git|venv|vendor|target|dist|build|__pycache__|.*cache";
 
 /// The built-in secret files, and those of `guard.secret-files`.
 #[derive(Default)]
@@ -142,9 +142,9 @@ impl SecretFiles {
                     found.extend((self.matches_name(&path) && self.holds(&path)).then_some(path));
                 } else if depth < DEPTH_LIMIT && folders.len() < left {
                     let path = Some(entry.path()).filter(|_| {
-                        !SKIPPED_FOLDERS
-                            .split(' ')
-                            .any(|it| matches(it, &entry.file_name().to_string_lossy()))
+                        let name = entry.file_name();
+                        !Leftover::is_installed(&name)
+                            && !fits(SKIPPED_FOLDERS, &name.to_string_lossy())
                     });
                     folders.extend(path.map(|path| (path, depth + 1)));
                 }

@@ -187,8 +187,8 @@ fn recipe(words: &[&str], dir: &Path, output: &[&str]) -> Option<InnerLine> {
         _ => return None,
     };
     let folder = Folder::reread(dir);
-    let (name, text) =
-        dialect.file_names().into_iter().find_map(|it| Some((it, folder.text(it)?)))?;
+    let mut names = dialect.file_names().into_iter();
+    let (name, text) = names.find_map(|it| Some((it, folder.text(it)?)))?;
     let file = RecipeFile::parse(&text, dialect);
     let is_for = |recipe: &Recipe, target: &str| recipe.targets.iter().any(|it| it == target);
     let of_goal: Vec<&Recipe> = file.recipes.iter().filter(|it| is_for(it, goal)).collect();

@@ -21,7 +21,7 @@ use crate::base::model::text::pattern;
 use crate::base::shell::{CommandPattern, TypedWord, any_fits, joined, listed, option_values};
 use crate::base::sys::fs;
 use crate::checks::project_runs::TsConfig;
-use crate::project::catalog::ecosystems;
+use crate::project::catalog::{Leftover, ecosystems};
 use crate::project::tasks::{self, GateStep, Via};
 
 /// More than this is no longer a quick look.
@@ -255,9 +255,7 @@ impl Evidence<'_> {
     ) -> Option<Vec<String>> {
         let walk = ignore::WalkBuilder::new(&self.dir)
             .require_git(false)
-            .filter_entry(|entry| {
-                !matches!(entry.file_name().to_str(), Some("node_modules" | "venv"))
-            })
+            .filter_entry(|it| !Leftover::is_installed(it.file_name()) && it.file_name() != "venv")
             .build();
         let paths = walk.take(MOST_ENTRIES).flatten().map(|it| fs::relative(it.path(), &self.dir));
         let is_safe =

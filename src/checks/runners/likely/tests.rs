@@ -114,6 +114,8 @@ fn go_gets_the_changed_package_and_cargo_only_a_filter() {
             Some("cargo test --workspace -- tax::"),
         ),
         ("cargo test --workspace", source, None),
+        ("cargo check && cargo test", "src/tax.rs", Some("cargo test -- tax::")),
+        ("cargo gen check && cargo test", "src/a.rs", Some("cargo gen check && cargo test -- a::")),
         ("cargo test -- --skip x", "crates/cart/src/tax.rs", None),
         ("cargo nextest run", source, Some("cargo nextest run -E 'package(=shop-cart)'")),
     ] {

@@ -89,7 +89,10 @@ pub fn update<Record: Default + Serialize + DeserializeOwned, Answer>(
     let answer = change(&mut record);
     let write = || match serde_json::to_vec(&record)? {
         after if after == before => Ok(()),
-        after if after == serde_json::to_vec(&Record::default())? => Ok(fs::remove(path)),
+        after if after == serde_json::to_vec(&Record::default())? => {
+            fs::remove(path);
+            Ok(())
+        }
         after => fs::write_transient(path, &after),
     };
     // What the record said before must not stand in for what it could not be made to say.

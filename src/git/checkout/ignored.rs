@@ -19,6 +19,7 @@ use crate::base::state::scratch::is_scratch;
 use crate::base::sys::fs::{self, children, link, path_from_bytes};
 use crate::base::sys::git::{self, Git, WorkTree};
 use crate::git::tree::Files;
+use crate::project::catalog::Leftover;
 use crate::project::catalog::ecosystems;
 use crate::project::environment::copy::{self, Copier, Treatment};
 use crate::project::environment::relocation::Relocation;
@@ -136,7 +137,7 @@ impl<'a> Lender<'a> {
             }
             if let Some(loan) = installed(&original, &path) {
                 loans.insert(path, loan);
-            } else if products::is_cache(&original)
+            } else if Leftover::is_cache(&original)
                 || found.is_dir() && self.is_apart(home, &original)
             {
                 continue;
@@ -310,7 +311,7 @@ fn take_back(root: &Path, path: &Path, files: &Files, loans: &Loans) {
         Some(Lending::NodeModules | Lending::Dependencies) if found.is_dir() => return,
         Some(Lending::Folder) => found.is_dir(),
         Some(_) => false,
-        None if !found.is_symlink() && products::is_cache(&target) => return,
+        None if !found.is_symlink() && Leftover::is_cache(&target) => return,
         None => found.is_dir() && holds(loans.range(from_here()).next().map(|(inner, _)| inner)),
     };
     if is_needed {

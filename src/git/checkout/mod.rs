@@ -31,7 +31,6 @@ use ignored::Lender;
 use place::Place;
 pub use place::sweep;
 use products::Differences;
-pub use products::is_cache;
 use repository::Repository;
 
 /// Checkouts for different purposes can be used at the same time.

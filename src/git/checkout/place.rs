@@ -19,7 +19,6 @@ use crate::git::tree::Files;
 use crate::project::environment::relocation::Relocation;
 use crate::project::secrets::SecretFiles;
 use crate::project::{Project, config};
-#[cfg(unix)]
 
 const AREA: &str = "separate-checkouts";
 /// Older checkouts go when all together take more than this.

@@ -8,14 +8,7 @@ use anyhow::Result;
 
 use crate::base::model::Deadline;
 use crate::git::tree::{Files, Snapshot};
-use crate::project::catalog::{self, Leftover};
-
-const CACHE_EXTENSIONS: &str = "log pid pyc tsbuildinfo";
-/// Files that mark the folder which holds them as a cache.
-const CACHE_MARKS: &str = "CACHEDIR.TAG CMakeCache.txt meson-private";
-/// Folders that are caches when one of these files is beside them.
-const CACHES_BESIDE: [(&str, &str); 2] =
-    [("target", "Cargo.toml pom.xml build.sbt"), ("build", "build.gradle build.gradle.kts")];
+use crate::project::catalog;
 
 /// Where a package's sources are compiled or bundled to.
 const OUTPUT_FOLDERS: &str = "build dist out .output";
@@ -138,17 +131,6 @@ fn is_program(path: &Path) -> bool {
     path.extension().is_none()
         && which::which(path).is_ok()
         && start().is_some_and(|it| it != *b"#!")
-}
-
-/// A checkout has its own, and keeps them from one use to the next.
-pub fn is_cache(path: &Path) -> bool {
-    let is_dir = path.is_dir();
-    let name = path.file_name().unwrap_or_default();
-    let beside = |files: &str| files.split(' ').any(|file| path.with_file_name(file).exists());
-    matches!(Leftover::named(name), Some(Leftover::Cache | Leftover::LikelyCache))
-        || !is_dir && has_extension(path, CACHE_EXTENSIONS)
-        || is_dir && CACHE_MARKS.split(' ').any(|mark| path.join(mark).exists())
-        || CACHES_BESIDE.iter().any(|(folder, files)| name == *folder && beside(files))
 }
 
 /// cargo, CMake or Meson has built there.

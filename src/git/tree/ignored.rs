@@ -9,7 +9,7 @@ use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::state::{self, Large};
 use crate::base::sys::fs::{self, path_bytes, path_from_bytes};
 use crate::base::sys::git::{self, Git, WorkTree};
-use crate::git::checkout::is_cache;
+use crate::project::catalog::Leftover;
 use crate::project::environment::python;
 
 /// Output that a command was told to leave in a file is no input to anything.
@@ -59,7 +59,7 @@ pub fn changed_while(
             let name = Path::new(path.file_name().unwrap_or_default());
             if is_output(name)
                 || walk::is_litter(name)
-                || is_cache(&path)
+                || Leftover::is_cache(&path)
                 || entry.is_dir() && is_apart()
             {
                 continue;

@@ -76,7 +76,7 @@ fn a_lint_fix_that_stands_apart_from_the_old_ones_is_made() {
 #[ignore = "needs real tools"]
 fn fixers_run_until_each_accepts_the_text_and_rivals_are_named() {
     let text = "from types import SimpleNamespace\n\nfrom django import urls\n\nprint(SimpleNamespace, urls)\n";
-    let project = with_isort(listing("python", &["ruff-check", "isort"]));
+    let project = with_isort(listing("python", &["ruff-check", "isort"])).waiting_for_linters();
     project.write("ruff.toml", "lint.select = ['I']\n");
     project.agent_writes("a.py", text).assert_silent();
 

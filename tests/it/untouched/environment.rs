@@ -3,8 +3,10 @@
 use super::*;
 use crate::support::toolbox;
 
+type Files = Vec<(&'static str, &'static str)>;
+
 /// Each gate's one test writes what it sees to `../seen`.
-fn probes() -> Vec<(Sandbox, &'static str, Vec<(&'static str, &'static str)>)> {
+fn probes() -> Vec<(Sandbox, &'static str, Files)> {
     let python = "import os, sys\n\ndef test_a(request):\n    plugins = sorted(dist.project_name for _, dist in request.config.pluginmanager.list_plugin_distinfo())\n    seen = [f'{k}={v}' for k, v in os.environ.items()] + [str(x) for x in (sys.path, sys.argv, plugins, os.nice(0))]\n    open('../seen', 'w').write('\\n'.join(seen))\n";
     let node = "test('a', () => require('fs').writeFileSync('../seen', [...Object.entries(process.env).map((it) => it.join('=')), process.execArgv].join('\\n')));";
     let go = "package a\n\nimport (\n\"fmt\"\n\"os\"\n\"strings\"\n\"testing\"\n)\n\nfunc TestA(t *testing.T) {\n\tos.WriteFile(\"../seen\", []byte(strings.Join(os.Environ(), \"\\n\")+fmt.Sprintln(\"\\n\", os.Args[1:])), 0o600)\n}\n";

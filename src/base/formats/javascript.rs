@@ -1,41 +1,98 @@
-//! The value that a JavaScript or TypeScript configuration exports, as far as its literals show.
-//!
-//! Nothing runs. A function or a call stands for the literals that are written in it: for the one
-//! literal if there is only one, and otherwise for a list of them.
+//! JavaScript and TypeScript configuration, as far as its literals show. Nothing runs.
 
 use std::collections::HashMap;
-use std::iter::Peekable;
+use std::mem::{replace, take};
 
 use serde_json::{Map, Value};
 
-use super::lexer::{self, JAVASCRIPT};
+use super::lexer::{self, JAVASCRIPT, LineStarts};
+use super::node::{DEPTH_LIMIT, TOO_LARGE};
 
-const DEPTH_LIMIT: usize = 40;
 /// Constants that refer to each other can double at each step.
 const REFERENCE_LIMIT: usize = 1 << 20;
-const STATEMENTS: [&str; 7] = ["const", "let", "var", "function", "export", "import", "module"];
+const STATEMENTS: &str = "const let var function export import module.exports";
 
-#[derive(Clone, Copy, PartialEq)]
-enum ScriptToken<'a> {
+pub enum Part<'a> {
+    /// A name or a number, with its dots.
     Word(&'a str),
-    Quoted(&'a str),
+    Quoted(String),
+    Regex(&'a str),
     Mark(char),
+    /// An opening bracket, and what is between the commas inside it.
+    Group(char, Vec<Expression<'a>>),
 }
 
-/// `null` if there is no default export, or it holds no literal.
-pub fn exported(text: &str) -> Value {
-    use ScriptToken::{Mark, Word};
-    let tokens = tokens(text).into_iter().peekable();
-    let mut reader = ScriptReader { tokens, constants: HashMap::new(), copied: 0 };
-    let mut exported = Value::Null;
-    while let Some(token) = reader.tokens.next() {
-        match (token, reader.tokens.peek().copied()) {
-            (Word("export"), Some(Word("default"))) | (Word("exports"), Some(Mark('='))) => {
-                exported = reader.expression(0);
+/// Each part with its line.
+pub type Expression<'a> = Vec<(Part<'a>, usize)>;
+
+/// The text's parts, nested by their brackets and split at commas.
+pub fn parse(text: &str) -> Result<Vec<Expression<'_>>, String> {
+    let is_in_word = |c: char| c.is_alphanumeric() || "_$.-".contains(c);
+    let (lines, unpaired) = (LineStarts::of(text), "its brackets do not match");
+    let mut spans = lexer::spans(text, &JAVASCRIPT).into_iter().peekable();
+    let (mut outer, mut finished, mut parts, mut at) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    while let Some(first) = text[at..].chars().next() {
+        let (start, line) = (at, lines.line(at));
+        at += first.len_utf8();
+        if let Some(span) = spans.next_if(|span| span.whole.start <= start) {
+            let inner = &text[span.inner];
+            let part =
+                if first == '/' { Part::Regex(inner) } else { Part::Quoted(unescaped(inner)) };
+            parts.extend((!span.is_comment).then_some((part, line)));
+            at = span.whole.end;
+            continue;
+        }
+        match first {
+            '(' | '[' | '{' if outer.len() == DEPTH_LIMIT => return Err(TOO_LARGE.to_owned()),
+            '(' | '[' | '{' => outer.push((first, line, take(&mut finished), take(&mut parts))),
+            ',' => finished.push(take(&mut parts)),
+            ')' | ']' | '}' => {
+                let closes = |it: &(char, _, _, _)| {
+                    matches!((it.0, first), ('(', ')') | ('[', ']') | ('{', '}'))
+                };
+                let (open, line, before, around) = outer.pop().filter(closes).ok_or(unpaired)?;
+                finished.push(replace(&mut parts, around));
+                parts.push((Part::Group(open, replace(&mut finished, before)), line));
             }
-            (Word("const" | "let" | "var" | "function"), Some(Word(name))) => {
-                let value = reader.expression(0);
-                reader.constants.insert(name, (value.to_string().len(), value));
+            _ if is_in_word(first) => {
+                at = text[at..].find(|c| !is_in_word(c)).map_or(text.len(), |length| at + length);
+                parts.push((Part::Word(&text[start..at]), line));
+            }
+            _ => parts.extend((!first.is_whitespace()).then_some((Part::Mark(first), line))),
+        }
+    }
+    finished.push(parts);
+    if outer.is_empty() { Ok(finished) } else { Err(unpaired.to_owned()) }
+}
+
+fn unescaped(text: &str) -> String {
+    let as_json = text.contains('\\').then(|| serde_json::from_str(&format!("\"{text}\"")).ok());
+    let mut chars = text.chars();
+    let next = || chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) });
+    as_json.flatten().unwrap_or_else(|| std::iter::from_fn(next).collect())
+}
+
+/// The default export, or `null`. A function or a call stands for the literals that are written in
+/// it: for the one literal if there is only one, and otherwise for a list of them.
+pub fn exported(text: &str) -> Value {
+    use Part::{Mark, Word};
+    let starts_statement = |part: &Part| match part {
+        Word(word) => STATEMENTS.split(' ').any(|it| it == *word),
+        part => matches!(part, Mark(';')),
+    };
+    let (mut scope, mut exported) = (Scope::default(), Value::Null);
+    let expressions = parse(text).unwrap_or_default();
+    for statement in
+        expressions.iter().flat_map(|it| it.chunk_by(|_, next| !starts_statement(&next.0)))
+    {
+        match statement {
+            [(Word("export"), _), (Word("default"), _), rest @ ..]
+            | [(Word("module.exports"), _), (Mark('='), _), rest @ ..] => {
+                exported = scope.value(rest)
+            }
+            [(Word("const" | "let" | "var" | "function"), _), (Word(name), _), rest @ ..] => {
+                let value = scope.value(rest);
+                scope.constants.insert(name, (value.to_string().len(), value));
             }
             _ => {}
         }
@@ -43,92 +100,53 @@ pub fn exported(text: &str) -> Value {
     exported
 }
 
-fn tokens(text: &str) -> Vec<ScriptToken<'_>> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-    let mut spans = lexer::spans(text, &JAVASCRIPT).into_iter().peekable();
-    let (mut tokens, mut rest) = (Vec::new(), text);
-    while let Some(first) = rest.chars().next() {
-        let at = text.len() - rest.len();
-        let length = if let Some(span) = spans.next_if(|span| span.whole.start <= at) {
-            // Neither a comment nor a regular expression.
-            tokens.extend((first != '/').then(|| ScriptToken::Quoted(&text[span.inner])));
-            span.whole.end.saturating_sub(at)
-        } else if is_in_word(first) {
-            let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
-            tokens.push(ScriptToken::Word(&rest[..length]));
-            length
-        } else {
-            tokens.extend((!first.is_whitespace()).then_some(ScriptToken::Mark(first)));
-            first.len_utf8()
-        };
-        rest = rest.get(length..).unwrap_or_default();
-    }
-    tokens
-}
-
-struct ScriptReader<'a> {
-    tokens: Peekable<std::vec::IntoIter<ScriptToken<'a>>>,
+#[derive(Default)]
+struct Scope<'a> {
     /// Each with its size.
     constants: HashMap<&'a str, (usize, Value)>,
     copied: usize,
 }
 
-impl ScriptReader<'_> {
-    /// Up to a comma, a closing bracket, or at the top level the next statement.
-    fn expression(&mut self, depth: usize) -> Value {
-        let goes_on = |token: &ScriptToken| match token {
-            ScriptToken::Mark(';') => depth > 0,
-            ScriptToken::Mark(mark) => !",)]}".contains(*mark),
-            ScriptToken::Word(word) => depth > 0 || !STATEMENTS.contains(word),
-            ScriptToken::Quoted(_) => true,
-        };
-        let mut parts = Vec::new();
-        while let Some(token) = self.tokens.next_if(goes_on) {
-            parts.push(match token {
-                ScriptToken::Mark(open @ ('(' | '[' | '{')) if depth < DEPTH_LIMIT => {
-                    self.group(open, depth + 1)
-                }
-                ScriptToken::Quoted(text) => unescaped(text).into(),
-                ScriptToken::Word(name) => self.constant(name),
-                ScriptToken::Mark(_) => continue,
-            });
-        }
-        one_or_list(parts)
+impl Scope<'_> {
+    fn value(&mut self, parts: &[(Part, usize)]) -> Value {
+        let values = parts.iter().map(|(part, _)| match part {
+            Part::Group(open, inside) => self.group(*open, inside),
+            Part::Quoted(text) => text.as_str().into(),
+            Part::Word(word) => {
+                word.split('.').find_map(|it| self.constant(it)).unwrap_or_default()
+            }
+            Part::Regex(_) | Part::Mark(_) => Value::Null,
+        });
+        one_or_list(values.collect())
     }
 
-    fn constant(&mut self, name: &str) -> Value {
-        let Some((size, value)) = self.constants.get(name) else { return Value::Null };
+    fn constant(&mut self, name: &str) -> Option<Value> {
+        let (size, value) = self.constants.get(name)?;
         self.copied += size;
-        if self.copied < REFERENCE_LIMIT { value.clone() } else { Value::Null }
+        (self.copied < REFERENCE_LIMIT).then(|| value.clone())
     }
 
-    fn group(&mut self, open: char, depth: usize) -> Value {
+    fn group(&mut self, open: char, inside: &[Expression]) -> Value {
         let (mut keyed, mut plain) = (Map::new(), Vec::new());
-        loop {
-            let first =
-                self.tokens.next_if(|it| open == '{' && !matches!(it, ScriptToken::Mark(_)));
-            let is_key = |next: &ScriptToken| matches!(next, ScriptToken::Mark(':' | '('));
-            match (first, self.tokens.peek().is_some_and(is_key)) {
-                (Some(ScriptToken::Word(key) | ScriptToken::Quoted(key)), true)
-                    if !["return", "if", "for"].contains(&key) =>
-                {
-                    keyed.insert(unescaped(key), self.expression(depth));
+        for parts in inside {
+            let name = parts.first().and_then(|(part, _)| part.name());
+            let name = name.filter(|name| {
+                open == '{' && !name.starts_with("...") && !["return", "if", "for"].contains(name)
+            });
+            match (name, parts.get(1)) {
+                (Some(key), Some((Part::Mark(':') | Part::Group('(', _), _))) => {
+                    keyed.insert(key.to_owned(), self.value(&parts[1..]));
                 }
-                (Some(ScriptToken::Word(key)), _) if self.constants.contains_key(key) => {
-                    keyed.insert(key.to_owned(), self.constant(key));
-                    self.expression(depth);
+                (Some(key), _) if self.constants.contains_key(key) => {
+                    keyed.extend(self.constant(key).map(|value| (key.to_owned(), value)));
                 }
-                _ => match self.expression(depth) {
-                    // It is spread into this one.
-                    Value::Object(inner) if open == '{' => keyed.extend(inner),
+                _ => match self.value(parts) {
+                    Value::Object(spread) if open == '{' => keyed.extend(spread),
+                    Value::Null => {}
                     value => plain.push(value),
                 },
             }
-            if self.tokens.next() != Some(ScriptToken::Mark(',')) {
-                break;
-            }
         }
-        plain.retain(|value| !value.is_null());
         match open {
             '[' => plain.into(),
             _ if keyed.is_empty() => one_or_list(plain),
@@ -137,15 +155,20 @@ impl ScriptReader<'_> {
     }
 }
 
+impl Part<'_> {
+    /// Its text, if it could be a key.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Word(word) => Some(word),
+            Self::Quoted(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
 fn one_or_list(mut values: Vec<Value>) -> Value {
     values.retain(|value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()));
     if values.len() > 1 { values.into() } else { values.pop().unwrap_or_default() }
-}
-
-fn unescaped(text: &str) -> String {
-    let mut chars = text.chars();
-    std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) }))
-        .collect()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ pub mod ini;
 pub mod javascript;
 pub mod json;
 pub mod lexer;
+pub mod node;
 pub mod recipes;
 pub mod xml;
 pub mod yaml;

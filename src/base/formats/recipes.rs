@@ -13,6 +13,10 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    pub fn of(file_name: &str) -> Self {
+        if file_name.to_lowercase().ends_with("justfile") { Self::Just } else { Self::Make }
+    }
+
     /// The names of its file, in the order in which they are looked for.
     pub const fn file_names(self) -> [&'static str; 3] {
         match self {
@@ -25,7 +29,7 @@ impl Dialect {
 pub struct RecipeFile {
     /// In the order of the file. A target may have several.
     pub recipes: Vec<Recipe>,
-    variables: BTreeMap<String, RecipeVariable>,
+    variables: BTreeMap<String, Variable>,
     dialect: Dialect,
 }
 
@@ -46,15 +50,9 @@ pub struct Recipe {
 }
 
 #[derive(Default)]
-struct RecipeVariable {
+struct Variable {
     value: String,
     is_conditional: bool,
-}
-
-impl Dialect {
-    pub fn of(file_name: &str) -> Self {
-        if file_name.to_lowercase().ends_with("justfile") { Self::Just } else { Self::Make }
-    }
 }
 
 impl RecipeFile {
@@ -97,7 +95,7 @@ impl RecipeFile {
         self.fill(text, |variable| !variable.is_conditional)
     }
 
-    fn fill(&self, text: &str, is_wanted: impl Fn(&RecipeVariable) -> bool) -> String {
+    fn fill(&self, text: &str, is_wanted: impl Fn(&Variable) -> bool) -> String {
         let mark = if self.dialect == Dialect::Make { "$" } else { "{{" };
         let once = |text: String| {
             let mut parts = text.split(mark);
@@ -143,7 +141,7 @@ impl RecipeFile {
         if let Some(value) = value.filter(|_| !is_settled) {
             let variable = self.variables.entry(name.to_owned()).or_default();
             if !head.ends_with('+') {
-                *variable = RecipeVariable::default();
+                *variable = Variable::default();
             }
             variable.value.extend([if variable.value.is_empty() { "" } else { " " }, value]);
             variable.is_conditional |= is_conditional;
@@ -194,7 +192,7 @@ fn joined_lines(text: &str) -> Vec<(usize, String)> {
     joined
 }
 
-/// The text of a quoted string. Any other expression has a value that only just can work out.
+/// The text of a quoted string. Any other expression has a value that only `just` can work out.
 fn plain_string(expression: &str) -> Option<&str> {
     let inside = |quote| {
         expression.strip_prefix(quote)?.strip_suffix(quote).filter(|it| !it.contains(quote))

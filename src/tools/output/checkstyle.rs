@@ -1,41 +1,24 @@
 //! Reads findings from a report in Checkstyle's XML, which many other linters also write.
 
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
-
 use super::remark::Remark;
+use crate::base::formats::node::Node;
+use crate::base::formats::xml;
 
 /// `None` if the messages hold no whole report.
 pub fn remarks(messages: &str) -> Option<Vec<Remark>> {
-    let mut reader = Reader::from_str(&messages[messages.find("<checkstyle")?..]);
-    reader.config_mut().expand_empty_elements = true;
-    let (mut remarks, mut path) = (Vec::new(), String::new());
-    loop {
-        match reader.read_event().ok()? {
-            Event::Start(tag) if tag.name().as_ref() == "file" => path = attribute(&tag, "name"),
-            Event::Start(tag) if tag.name().as_ref() == "error" => {
-                let number = |name| attribute(&tag, name).parse().unwrap_or(0);
-                let severity = attribute(&tag, "severity");
-                remarks.extend((severity != "ignore").then(|| Remark {
-                    path: path.clone(),
-                    line: number("line"),
-                    column: number("column"),
-                    rule: attribute(&tag, "source"),
-                    message: attribute(&tag, "message"),
-                    is_warning: matches!(&*severity, "warning" | "info"),
-                }));
-            }
-            Event::End(tag) if tag.name().as_ref() == "checkstyle" => return Some(remarks),
-            Event::Eof => return None,
-            _ => {}
-        }
-    }
-}
-
-fn attribute(tag: &BytesStart, name: &str) -> String {
-    let found = tag.try_get_attribute(name).ok().flatten();
-    let value = found.and_then(|found| found.normalized_value(XmlVersion::Implicit1_0).ok());
-    value.unwrap_or_default().into_owned()
+    let report = xml::parse(&messages[messages.find("<checkstyle")?..]).ok()?;
+    let files = report.all("checkstyle").flat_map(|root| root.all("file"));
+    let errors = files.flat_map(|file| file.all("error").map(move |error| (file, error)));
+    let text = |node: &Node, key| node.all(key).filter_map(Node::text).collect::<String>();
+    let remark = |(file, error)| Remark {
+        path: text(file, "name"),
+        line: text(error, "line").parse().unwrap_or(0),
+        column: text(error, "column").parse().unwrap_or(0),
+        rule: text(error, "source"),
+        message: text(error, "message"),
+        is_warning: matches!(&*text(error, "severity"), "warning" | "info"),
+    };
+    Some(errors.filter(|(_, error)| text(error, "severity") != "ignore").map(remark).collect())
 }
 
 #[cfg(test)]

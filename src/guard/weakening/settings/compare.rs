@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::command;
-use super::node::{Leaf, plain_key};
+use super::leaf::{Leaf, plain_key};
 use super::rules::{ToolRules, Trait, Weakens};
 use crate::base::model::Limit;
 use crate::guard::weakening::found::{Weakened, quoted};
@@ -41,7 +41,7 @@ type Pairs<'a> = BTreeMap<Vec<String>, Pair<'a>>;
 pub fn weakened(tool: &ToolRules, before: &[Leaf], after: &[Leaf]) -> Vec<Weakened> {
     let mut pairs = pairs(before, after);
     let mut found = settle_entries(tool, &mut pairs);
-    found.extend(judge(tool, &pairs, |_| true));
+    found.extend(weakened_keys(tool, &pairs, |_| true));
     found
 }
 
@@ -49,14 +49,14 @@ pub fn weakened(tool: &ToolRules, before: &[Leaf], after: &[Leaf]) -> Vec<Weaken
 pub fn weakened_in_both(tool: &ToolRules, before: &[Leaf], after: &[Leaf]) -> Vec<Weakened> {
     let mut pairs = pairs(before, after);
     pairs.retain(|_, pair| !pair.before.is_empty() && !pair.after.is_empty());
-    judge(tool, &pairs, |_| true)
+    weakened_keys(tool, &pairs, |_| true)
 }
 
 /// What new settings switch off, whatever they inherit. Choosing a scope or a style is not that.
 pub fn switched_off(tool: &ToolRules, settings: &[Leaf]) -> Vec<Weakened> {
     let mut pairs = pairs(&[], settings);
     settle_entries(tool, &mut pairs);
-    judge(tool, &pairs, can_switch_off)
+    weakened_keys(tool, &pairs, can_switch_off)
 }
 
 fn can_switch_off(weakens: Weakens) -> bool {
@@ -135,7 +135,11 @@ fn key_name(keys: &[String]) -> String {
     quoted(&keys.join(".").replace(".[", "["))
 }
 
-fn judge(tool: &ToolRules, pairs: &Pairs, counts: impl Fn(Weakens) -> bool) -> Vec<Weakened> {
+fn weakened_keys(
+    tool: &ToolRules,
+    pairs: &Pairs,
+    counts: impl Fn(Weakens) -> bool,
+) -> Vec<Weakened> {
     let is_strict = pairs.iter().any(|(keys, pair)| {
         keys.last().is_some_and(|key| key == "strict") && pair.after.iter().any(|s| is_on(&s.value))
     });

@@ -1,15 +1,14 @@
 //! Finds the settings that a change weakens: file → tools → settings → comparison.
 
+mod changes;
 mod command;
 mod compare;
-mod judge;
-mod node;
+mod leaf;
 mod precedent;
 mod read;
 mod rules;
 mod script;
 mod section;
-mod text;
 
-pub use judge::{Timing, in_changes};
+pub use changes::{Timing, in_changes};
 pub use rules::is_known;

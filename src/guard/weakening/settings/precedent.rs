@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::node::under;
+use super::leaf::under;
 use super::read;
 use super::rules::{Trait, places};
 use super::section::{Content, ToolSection, is_ignore_file};
@@ -34,11 +34,11 @@ pub fn find(
         })
     };
     let dirs = fs::upward(folder, &tree.root);
-    let entries = dirs.flat_map(|dir| dir.read_dir().into_iter().flatten().flatten());
-    let other = entries.map(|entry| entry.path()).find(|path| {
+    let other = dirs.flat_map(fs::children).find(|path| {
         let keys = places(path).find(|(tool, _)| tool.name == section.tool.name);
         keys.filter(|_| !is_new(path) && !is_ignore_file(path)).is_some_and(|(_, keys)| {
-            let settings = fs::read_text(path).ok().and_then(|text| read::settings(path, &text));
+            let settings =
+                fs::read_text(path).ok().and_then(|text| read::settings(path, &text).ok());
             settings.is_some_and(|all| keys.is_empty() || !under(&all, keys).is_empty())
         })
     })?;

@@ -2,186 +2,176 @@
 
 use std::path::Path;
 
-use quick_xml::events::Event;
-use toml::de::{DeTable, DeValue};
-
-use super::node::{DEPTH_LIMIT, Leaf, Node, or_empty};
-use super::rules::{SettingsSyntax, places};
-use super::{script, text};
-use crate::base::formats::lexer::LineStarts;
-use crate::base::formats::recipes::Dialect;
-use crate::base::formats::yaml::{self, YamlContent, YamlNode};
+use super::leaf::{Leaf, flattened};
+use super::rules::{Format, ToolRules, places};
+use super::script;
+use crate::base::formats::ini::{self, IniKey, IniSection};
+use crate::base::formats::lexer::{self, LineStarts, PYTHON};
+use crate::base::formats::node::Node;
+use crate::base::formats::recipes::{Dialect, Recipe, RecipeFile};
+use crate::base::formats::{xml, yaml};
 use crate::guard::weakening::names::{file_name, fits_any};
 
-/// A file whose settings take more bytes counts as unreadable.
-const SIZE_LIMIT: usize = 4 << 20;
+/// What in a pytest hook's body can take a test out of the run, or change its result.
+const HOOK_EFFECTS: &str = "*skip* *xfail* *deselect* *items[:]=* *.remove(* *.pop(* \
+    *.clear(* *delitems* *returnTrue* *return[]* *.outcome='* *.exitstatus=* *force_result*";
 
-/// The keys that say what a table in a list is about, in order of preference.
-const LABELS: [&str; 6] = ["id", "module", "files", "paths", "path", "includes"];
-
-const BY_EXTENSION: [(&str, SettingsSyntax); 6] = [
-    ("*.toml", SettingsSyntax::Toml),
-    ("*.yaml *.yml", SettingsSyntax::Yaml),
-    ("*.json *.jsonc *.json5 *.js *.cjs *.mjs *.ts *.cts *.mts", SettingsSyntax::Script),
-    ("*.ini *.cfg", SettingsSyntax::Ini),
-    ("*.xml *.xml.dist *proj *.props *.runsettings", SettingsSyntax::Xml),
-    ("*ignore", SettingsSyntax::Ignore),
+const BY_EXTENSION: [(&str, Format); 6] = [
+    ("*.toml", Format::Toml),
+    ("*.yaml *.yml", Format::Yaml),
+    ("*.json *.jsonc *.json5 *.js *.cjs *.mjs *.ts *.cts *.mts", Format::Script),
+    ("*.ini *.cfg", Format::Ini),
+    ("*.xml *.xml.dist *proj *.props *.runsettings", Format::Xml),
+    ("*ignore", Format::Ignore),
 ];
 
-/// `None` if the text cannot be read in the file's format.
-pub fn settings(path: &Path, text: &str) -> Option<Vec<Leaf>> {
-    let (name, tool) = (file_name(path), places(path).next()?.0);
+pub fn settings(path: &Path, text: &str) -> Result<Vec<Leaf>, String> {
+    let (name, tool) = (file_name(path), places(path).next().ok_or("no tool reads it")?.0);
     let by_extension = BY_EXTENSION.iter().find(|(names, _)| fits_any(names, &name)).map(|it| it.1);
-    let own = tool.format.filter(|it| matches!(it, SettingsSyntax::Wiring | SettingsSyntax::Whole));
-    let guess = if text.trim_start().starts_with(['{', '/']) {
-        SettingsSyntax::Script
-    } else {
-        SettingsSyntax::Yaml
-    };
-    let tree = match own.or(by_extension).or(tool.format).unwrap_or(guess) {
-        SettingsSyntax::Toml => {
-            let table = DeTable::parse(text).ok()?.into_inner();
-            from_toml(&DeValue::Table(table), 1, &LineStarts::of(text))
+    let own = tool.format.filter(|it| matches!(it, Format::Wiring | Format::Whole));
+    let guess =
+        if text.trim_start().starts_with(['{', '/']) { Format::Script } else { Format::Yaml };
+    flattened(&match own.or(by_extension).or(tool.format).unwrap_or(guess) {
+        Format::Toml => Node::of_toml(text)?,
+        Format::Yaml => {
+            Node::Table(yaml::documents(text)?.into_iter().map(|it| (String::new(), it)).collect())
         }
-        SettingsSyntax::Yaml => Node::Table(
-            yaml::documents(text).ok()?.iter().map(|it| (String::new(), from_yaml(it))).collect(),
-        ),
-        SettingsSyntax::Xml => from_xml(text)?,
-        SettingsSyntax::Script => script::parse(text)?,
-        SettingsSyntax::Wiring => script::wiring(text)?,
-        SettingsSyntax::Ini => text::ini(text),
-        SettingsSyntax::Ignore => text::ignore_file(text),
-        SettingsSyntax::Recipes => text::recipes(text, Dialect::of(&name)),
-        SettingsSyntax::GitHook => text::git_hook(text),
-        SettingsSyntax::Conftest => text::conftest(text),
-        SettingsSyntax::Code => text::code(text, tool),
-        SettingsSyntax::Whole => {
-            Node::Table(vec![("text".into(), Node::Text(text.trim().into(), 1))])
-        }
-    };
-    let mut flat = Flat { keys: Vec::new(), settings: Vec::new(), room: SIZE_LIMIT };
-    flat.add(&tree)?;
-    Some(flat.settings)
+        Format::Xml => by_artifact(xml::parse(text)?),
+        Format::Script => script::parse(text)?,
+        Format::Wiring => script::wiring(text)?,
+        Format::Ini => ini(text),
+        Format::Ignore => ignore_file(text),
+        Format::Recipes => recipes(text, Dialect::of(&name)),
+        Format::GitHook => git_hook(text),
+        Format::Conftest => conftest(text),
+        Format::Code => code(text, tool),
+        Format::Whole => Node::keyed("text", Node::Text(text.trim().into(), 1)),
+    })
 }
 
-struct Flat {
-    keys: Vec<String>,
-    settings: Vec<Leaf>,
-    room: usize,
+/// A Maven plugin has its `artifactId` for a key.
+fn by_artifact(node: Node) -> Node {
+    let Node::Table(entries) = node else { return node };
+    let renamed = entries.into_iter().filter(|(key, _)| key != "artifactId").map(|(key, child)| {
+        let id = child.all("artifactId").flat_map(|id| id.all("")).find_map(Node::text);
+        (id.map_or(key, str::to_owned), by_artifact(child))
+    });
+    Node::Table(renamed.collect())
 }
 
-impl Flat {
-    fn add(&mut self, node: &Node) -> Option<()> {
-        match node {
-            Node::Text(value, line) => {
-                let size = self.keys.iter().chain([value]).map(|text| text.len() + 8).sum();
-                self.room = self.room.checked_sub(size)?;
-                self.settings.push(Leaf {
-                    keys: self.keys.clone(),
-                    value: value.clone(),
-                    line: *line,
-                });
-                Some(())
+/// The lines that are neither blank nor a comment, each with its number.
+fn lines<'a>(text: &'a str, comments: &'a [char]) -> impl Iterator<Item = (usize, &'a str)> {
+    let numbered = (1..).zip(text.lines().map(str::trim_end));
+    numbered.filter(move |(_, line)| !line.is_empty() && !line.trim_start().starts_with(comments))
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+fn without_comment(line: &str) -> &str {
+    line.split(" #").next().unwrap_or(line).trim()
+}
+
+fn ini(text: &str) -> Node {
+    let section = |IniSection { name, line, keys }: IniSection| {
+        let heading = (String::new(), Node::Text(String::new(), line));
+        let entries = keys.into_iter().map(|IniKey { name, values }| {
+            let value = |(line, text)| Node::Text(without_comment(text).to_owned(), line);
+            (name.to_owned(), Node::List(values.into_iter().map(value).collect()))
+        });
+        let table = Node::Table([heading].into_iter().chain(entries).collect());
+        let (outer, inner) = match name.strip_prefix("mypy-") {
+            Some(modules) => ("mypy", format!("[{modules}]")),
+            None => name.split_once(':').map_or((name, String::new()), |(a, b)| (a, b.to_owned())),
+        };
+        (outer.to_owned(), Node::keyed(&inner, table))
+    };
+    Node::Table(ini::sections(text).into_iter().map(section).collect())
+}
+
+fn ignore_file(text: &str) -> Node {
+    let entry = |(number, line): (usize, &str)| {
+        let key = if line.starts_with('!') { "exception" } else { "ignore" };
+        (key.to_owned(), Node::Text(line.to_owned(), number))
+    };
+    Node::Table(lines(text, &['#']).map(entry).collect())
+}
+
+fn git_hook(text: &str) -> Node {
+    let step = |(number, line)| Node::Text(without_comment(line).to_owned(), number);
+    Node::keyed("script", Node::List(lines(text, &['#']).map(step).collect()))
+}
+
+/// Each target's prerequisites and recipe, as the steps of one command.
+fn recipes(text: &str, dialect: Dialect) -> Node {
+    let file = RecipeFile::parse(text, dialect);
+    let steps = |recipe: &Recipe| {
+        let needs = recipe.needs.iter().map(|need| (recipe.line, need));
+        let steps = needs.chain(recipe.commands.iter().map(|(line, step)| (*line, step)));
+        Node::List(steps.map(|(line, step)| Node::Text(file.expand(step), line)).collect())
+    };
+    let targets =
+        file.recipes.iter().flat_map(|it| it.targets.iter().take(8).map(move |name| (name, it)));
+    Node::Table(targets.map(|(name, recipe)| (name.clone(), steps(recipe))).collect())
+}
+
+fn code(text: &str, tool: &ToolRules) -> Node {
+    let comments = lexer::spans(text, &tool.syntax.syntax()).into_iter().filter(|it| it.is_comment);
+    let (code, lines) = (lexer::blanked(text, comments.map(|it| it.whole)), LineStarts::of(text));
+    let mut entries = Vec::new();
+    for pattern in &tool.extract {
+        let pattern = regex::Regex::new(pattern).expect("a test compiles every pattern");
+        entries.extend(pattern.captures_iter(&code).map(|found| {
+            let value =
+                found.get(2).map_or("true", |it| it.as_str()).replace(['"', '\'', '[', ']'], "");
+            let line = lines.line(found.get_match().end());
+            (found[1].to_owned(), Node::Text(value.trim().to_owned(), line))
+        }));
+    }
+    Node::Table(entries)
+}
+
+/// The paths in `collect_ignore`, and the code of each hook that can drop a test or its failure.
+fn conftest(text: &str) -> Node {
+    let spans = lexer::spans(text, &PYTHON);
+    let is_prose = |span: &&lexer::Span| span.is_comment || span.whole.len() - span.inner.len() > 2;
+    let code = lexer::blanked(text, spans.iter().filter(is_prose).map(|span| span.whole.clone()));
+    let code: Vec<(usize, String)> =
+        lines(&code, &[]).map(|(number, line)| (number, line.replace('"', "'"))).collect();
+    let mut entries = Vec::new();
+    let mut rest = code.as_slice();
+    while let Some(((number, first), later)) = rest.split_first() {
+        let statement = first.trim_start();
+        let hook = statement.strip_prefix("def ").filter(|name| name.starts_with("pytest_"));
+        if hook.is_none() && !statement.starts_with("collect_ignore") {
+            rest = later;
+            continue;
+        }
+        let is_inside = |(_, line): &&(usize, String)| {
+            indent(line) > indent(first) || line.trim_start().starts_with([')', ']'])
+        };
+        let block;
+        (block, rest) = rest.split_at(1 + later.iter().take_while(is_inside).count());
+        let Some(name) = hook.and_then(|hook| hook.split('(').next()) else {
+            for (number, line) in block {
+                let paths = line.split('\'').skip(1).step_by(2);
+                let entry =
+                    |path: &str| ("collect_ignore".to_owned(), Node::Text(path.into(), *number));
+                entries.extend(paths.map(entry));
             }
-            Node::Table(entries) => {
-                entries.iter().try_for_each(|(key, node)| self.add_at(key, node))
-            }
-            Node::List(items) => items.iter().try_for_each(|item| match labels(item) {
-                labels if labels.is_empty() => self.add(item),
-                labels => labels.iter().try_for_each(|label| self.add_at(label, item)),
-            }),
+            continue;
+        };
+        let words = block.iter().flat_map(|(_, line)| line.split_whitespace());
+        let body = words.collect::<String>().replace([','], "").replace("==", "≡");
+        if name == "pytest_ignore_collect" || fits_any(HOOK_EFFECTS, &body) && !is_setup(name) {
+            entries.push((name.to_owned(), Node::Text(body, *number)));
         }
     }
-
-    fn add_at(&mut self, key: &str, node: &Node) -> Option<()> {
-        let depth = self.keys.len();
-        self.keys.extend((!key.is_empty()).then(|| key.to_owned()));
-        self.add(node)?;
-        self.keys.truncate(depth);
-        Some(())
-    }
+    Node::Table(entries)
 }
 
-/// One for each thing that a table applies to, so that neither order nor grouping matters.
-fn labels(item: &Node) -> Vec<String> {
-    let Node::Table(entries) = item else { return Vec::new() };
-    let values = match LABELS.iter().find_map(|label| entries.iter().find(|(key, _)| key == label))
-    {
-        Some((_, Node::List(values))) => values.as_slice(),
-        Some((_, value)) => std::slice::from_ref(value),
-        None => &[],
-    };
-    let label = |value: &Node| match value {
-        Node::Text(text, _) => Some(format!("[{text}]")),
-        _ => None,
-    };
-    values.iter().filter_map(label).collect()
-}
-
-fn from_toml(value: &DeValue, line: usize, lines: &LineStarts) -> Node {
-    let inner = |value: &toml::Spanned<DeValue>| {
-        from_toml(value.get_ref(), lines.line(value.span().start), lines)
-    };
-    let text = match value {
-        DeValue::Array(items) => {
-            return or_empty(Node::List(items.iter().map(inner).collect()), line);
-        }
-        DeValue::Table(table) => {
-            let entries =
-                table.iter().map(|(key, value)| (key.get_ref().to_string(), inner(value)));
-            return or_empty(Node::Table(entries.collect()), line);
-        }
-        DeValue::String(text) => text.to_string(),
-        DeValue::Integer(number) => number.as_str().to_owned(),
-        DeValue::Float(number) => number.as_str().to_owned(),
-        DeValue::Boolean(flag) => flag.to_string(),
-        DeValue::Datetime(time) => time.to_string(),
-    };
-    Node::Text(text, line)
-}
-
-/// Aliases are not expanded: a change to the value is seen at its anchor.
-fn from_yaml(node: &YamlNode) -> Node {
-    let tree = match &node.content {
-        YamlContent::Scalar(text) => Node::Text(text.clone(), node.line),
-        YamlContent::Alias(_) => Node::Text("*alias".to_owned(), node.line),
-        YamlContent::List(items) => Node::List(items.iter().map(from_yaml).collect()),
-        YamlContent::Mapping(entries) => {
-            Node::Table(entries.iter().map(|(key, it)| (key.clone(), from_yaml(it))).collect())
-        }
-    };
-    or_empty(tree, node.line)
-}
-
-/// Attributes are keys too. A Maven plugin has its `artifactId` for a key.
-fn from_xml(text: &str) -> Option<Node> {
-    let (mut reader, lines) = (quick_xml::Reader::from_str(text), LineStarts::of(text));
-    reader.config_mut().expand_empty_elements = true;
-    let mut open = vec![(String::new(), Vec::new())];
-    while open.len() <= DEPTH_LIMIT {
-        let line = lines.line(reader.buffer_position() as usize);
-        let leaf = |key: &str, text: &str| (key.to_owned(), Node::Text(text.trim().into(), line));
-        match reader.read_event().ok()? {
-            Event::Start(tag) => {
-                let attributes =
-                    tag.attributes().flatten().map(|it| leaf(it.key.as_ref(), &it.value));
-                open.push((tag.name().as_ref().to_owned(), attributes.collect()));
-            }
-            Event::Text(text) if !text.trim().is_empty() => match &mut open[..] {
-                [.., (parent, _), (name, _)] if name == "artifactId" => {
-                    *parent = text.trim().into()
-                }
-                all => all.last_mut()?.1.push(leaf("", &text)),
-            },
-            Event::End(_) => {
-                let (name, entries) = open.pop()?;
-                open.last_mut()?.1.push((name, Node::Table(entries)));
-            }
-            Event::Eof => {
-                return open.pop().filter(|_| open.is_empty()).map(|it| Node::Table(it.1));
-            }
-            _ => {}
-        }
-    }
-    None
+/// These hooks only describe options, marks and reports, often in words such as "skip".
+fn is_setup(hook: &str) -> bool {
+    fits_any("pytest_addoption pytest_*configure pytest_report_header pytest_terminal_*", hook)
 }

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::node::plain_key;
+use super::leaf::plain_key;
 use crate::base::formats::lexer::SyntaxName;
 use crate::guard::weakening::names::{file_name, fits};
 use crate::project::catalog::ecosystems;
@@ -19,7 +19,7 @@ pub struct ToolRules {
     _files: IgnoredAny,
     pub name: String,
     /// For files whose extension does not tell.
-    pub format: Option<SettingsSyntax>,
+    pub format: Option<Format>,
     pub syntax: SyntaxName,
     /// For the format `code`: regular expressions whose groups are a key and, if any, its value.
     pub extract: Vec<String>,
@@ -35,7 +35,7 @@ pub struct ToolRules {
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum SettingsSyntax {
+pub enum Format {
     Toml,
     Yaml,
     Xml,

@@ -1,36 +1,31 @@
-//! Reads JSON with comments, and the literals in a JavaScript configuration, without running it.
-
-use std::iter::{Copied, Peekable};
+//! The settings in JSON with comments, and in the literals of a JavaScript configuration.
 
 use jsonc_parser::ParseOptions;
 
-use super::node::{DEPTH_LIMIT, Node, or_empty};
+use crate::base::formats::javascript::{self, Expression, Part};
 use crate::base::formats::json::WITH_COMMENTS;
-use crate::base::formats::lexer::{self, JAVASCRIPT, LineStarts};
+use crate::base::formats::node::Node;
 use crate::guard::weakening::names::fits_any;
 
+/// Names that say which setting the next bracket is, as in `globalIgnores([…])` or `excluded = […]`.
+const IMPLIED_KEYS: [(&str, &str); 3] =
+    [("*ignore* *exclude*", "ignores"), ("*rules", "rules"), ("*.extends", "presets")];
+
 /// The tree of a text's literals. Calls and statements add no level to it.
-pub fn parse(text: &str) -> Option<Node> {
-    let tokens = tokens(text);
-    let mut tokens = tokens.iter().copied().peekable();
-    let mut nodes = Vec::new();
-    while tokens.peek().is_some() {
-        nodes.extend(expression(&mut tokens, 0)?);
-        if tokens.next().is_some_and(|(token, _)| token != Token::Mark(',')) {
-            return None;
-        }
-    }
-    Some(Node::Table(nodes.into_iter().map(|node| (String::new(), node)).collect()))
+pub fn parse(text: &str) -> Result<Node, String> {
+    let expressions = javascript::parse(text)?;
+    let all = expressions.iter().flat_map(|parts| nodes(parts));
+    Ok(Node::Table(all.map(|node| (String::new(), node)).collect()))
 }
 
 /// A client's settings, without the hooks that are not editgate's.
-pub fn wiring(text: &str) -> Option<Node> {
-    // Clients drop a file that is not JSON, and every hook with it. Some allow comments.
+pub fn wiring(text: &str) -> Result<Node, String> {
     let mut tree = parse(text)?;
+    // Clients drop a file that is not JSON, and every hook with it. Some allow comments.
     let options = ParseOptions { allow_trailing_commas: false, ..WITH_COMMENTS };
-    jsonc_parser::parse_to_value(text, &options).ok()??;
+    jsonc_parser::parse_to_value(text, &options).ok().flatten().ok_or("it is not JSON")?;
     keep_own_hooks(&mut tree, false);
-    Some(tree)
+    Ok(tree)
 }
 
 /// Returns whether anything that mentions editgate is left.
@@ -46,131 +41,66 @@ fn keep_own_hooks(node: &mut Node, in_hooks: bool) -> bool {
             entries.retain_mut(|(key, value)| {
                 is_own |= keep_own_hooks(value, in_hooks || key == "hooks");
                 // An event with an empty list has no hook to lose.
-                !(in_hooks && matches!(value, Node::Text(text, _) if text.is_empty()))
+                !(in_hooks && (matches!(value, Node::Empty { .. }) || value.text() == Some("")))
             });
             is_own
         }
+        Node::Empty { .. } | Node::Alias(..) => false,
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Token<'a> {
-    Word(&'a str),
-    Quoted(&'a str),
-    Mark(char),
+fn nodes(parts: &[(Part, usize)]) -> Vec<Node> {
+    let (mut nodes, mut key, mut parts) = (Vec::new(), None, parts.iter().peekable());
+    while let Some(&(ref part, line)) = parts.next() {
+        let text = |text: &str| Node::Text(text.to_owned(), line);
+        match part {
+            Part::Group(open, inside) => {
+                let group = group(*open, inside).or_empty(line);
+                nodes.push(under(key.take(), group));
+            }
+            Part::Mark('=') | Part::Word("as" | "const") => {}
+            Part::Mark(_) => key = None,
+            Part::Word(plugin) if plugin.ends_with(".configs") => {
+                let name = parts.next_if(|(next, _)| subscript(next).is_some());
+                let name = name.and_then(|(next, _)| subscript(next)).unwrap_or_default();
+                let preset = format!("{}.{name}", plugin.trim_matches('.'));
+                nodes.push(Node::keyed("presets", text(&preset)));
+            }
+            Part::Word(word) => {
+                let (word, lower) = (word.trim_matches('.'), word.trim_matches('.').to_lowercase());
+                key = IMPLIED_KEYS.iter().find(|(names, _)| fits_any(names, &lower)).map(|it| it.1);
+                nodes.push(under(word.contains(".configs.").then_some("presets"), text(word)));
+            }
+            Part::Quoted(quoted) => nodes.push(text(quoted)),
+            Part::Regex(pattern) => nodes.push(text(pattern)),
+        }
+    }
+    nodes
 }
 
-/// Each with its line.
-type Tokens<'a> = Peekable<Copied<std::slice::Iter<'a, (Token<'a>, usize)>>>;
+fn under(key: Option<&str>, node: Node) -> Node {
+    key.into_iter().fold(node, |node, key| Node::keyed(key, node))
+}
 
-fn tokens(text: &str) -> Vec<(Token<'_>, usize)> {
-    let is_in_word = |c: char| c.is_alphanumeric() || "_$.-".contains(c);
-    let lines = LineStarts::of(text);
-    let mut spans = lexer::spans(text, &JAVASCRIPT).into_iter().peekable();
-    let (mut tokens, mut at) = (Vec::new(), 0);
-    while let Some(first) = text[at..].chars().next() {
-        let (token, end) = if let Some(span) = spans.next_if(|span| span.whole.start <= at) {
-            ((!span.is_comment).then(|| Token::Quoted(&text[span.inner])), span.whole.end)
-        } else if is_in_word(first) {
-            let end = text[at..].find(|c| !is_in_word(c)).map_or(text.len(), |length| at + length);
-            (Some(Token::Word(text[at..end].trim_matches('.'))), end)
-        } else {
-            ((!first.is_whitespace()).then_some(Token::Mark(first)), at + first.len_utf8())
+/// The name in `["name"]`.
+fn subscript<'a>(part: &'a Part) -> Option<&'a str> {
+    let Part::Group('[', inside) = part else { return None };
+    if let [(Part::Quoted(name), _)] = &inside.first()?[..] { Some(name) } else { None }
+}
+
+fn group(open: char, inside: &[Expression]) -> Node {
+    let entries = inside.iter().filter_map(|parts| {
+        let (key, value) = match (parts.first()?.0.name().filter(|_| open == '{'), parts.get(1)) {
+            (Some(key), Some((Part::Mark(':'), _))) => (key, &parts[2..]),
+            (Some(_), _) => ("", &parts[1..]),
+            (None, _) => ("", &parts[..]),
         };
-        tokens.extend(token.map(|token| (token, lines.line(at))));
-        at = end;
-    }
-    tokens
-}
-
-/// The parts of one expression, up to a comma or a closing bracket.
-fn expression(tokens: &mut Tokens, depth: usize) -> Option<Vec<Node>> {
-    let mut nodes = Vec::new();
-    // The setting that the next bracket gives a value to.
-    let mut key = None;
-    while let Some((token, line)) =
-        tokens.next_if(|(token, _)| !matches!(token, Token::Mark(',' | ')' | ']' | '}')))
-    {
-        match token {
-            Token::Mark(open @ ('(' | '[' | '{')) => {
-                let group = group(tokens, open, line, depth + 1)?;
-                nodes.push(match key.take() {
-                    Some(key) => keyed(key, group),
-                    None => group,
-                });
-            }
-            Token::Mark('=') => {}
-            Token::Mark(_) => key = None,
-            Token::Word("as" | "const") => {}
-            Token::Word(plugin) if plugin.ends_with(".configs") => {
-                let name = subscript(tokens).unwrap_or_default();
-                nodes.push(keyed("presets", Node::Text(format!("{plugin}.{name}"), line)));
-            }
-            Token::Word(word) => {
-                key = implied_key(word);
-                let text = Node::Text(word.to_owned(), line);
-                nodes.push(if word.contains(".configs.") { keyed("presets", text) } else { text });
-            }
-            Token::Quoted(text) => nodes.push(Node::Text(unescaped(text), line)),
-        }
-    }
-    Some(nodes)
-}
-
-/// Takes a `["name"]`.
-fn subscript<'a>(tokens: &mut Tokens<'a>) -> Option<&'a str> {
-    let next: Vec<_> = tokens.clone().take(3).map(|(token, _)| token).collect();
-    let [Token::Mark('['), Token::Quoted(name), Token::Mark(']')] = next[..] else { return None };
-    tokens.nth(2);
-    Some(name)
-}
-
-/// For `globalIgnores([…])`, `const excluded = […]` and their like.
-fn implied_key(word: &str) -> Option<&'static str> {
-    const KEYS: [(&str, &str); 3] =
-        [("*ignore* *exclude*", "ignores"), ("*rules", "rules"), ("*.extends", "presets")];
-    let word = word.to_lowercase();
-    KEYS.iter().find(|(names, _)| fits_any(names, &word)).map(|(_, key)| *key)
-}
-
-fn keyed(key: &str, node: Node) -> Node {
-    Node::Table(vec![(key.to_owned(), node)])
-}
-
-fn unescaped(text: &str) -> String {
-    let as_json = text.contains('\\').then(|| serde_json::from_str(&format!("\"{text}\"")).ok());
-    as_json.flatten().unwrap_or_else(|| text.to_owned())
-}
-
-/// What follows an opening bracket, up to the one that closes it.
-fn group(tokens: &mut Tokens, open: char, line: usize, depth: usize) -> Option<Node> {
-    if depth > DEPTH_LIMIT {
-        return None;
-    }
-    let mut entries = Vec::new();
-    loop {
-        let mut key = String::new();
-        if open == '{'
-            && let Some((Token::Word(name) | Token::Quoted(name), _)) =
-                tokens.next_if(|(token, _)| !matches!(token, Token::Mark(_)))
-            && tokens.next_if(|(token, _)| *token == Token::Mark(':')).is_some()
-        {
-            key = unescaped(name);
-        }
-        let mut parts = expression(tokens, depth)?;
-        match parts.len() {
-            0 => {}
-            1 => entries.push((key, parts.pop()?)),
-            _ => entries.push((key, Node::List(parts))),
-        }
-        let node = match (open, tokens.next()?.0) {
-            (_, Token::Mark(',')) => continue,
-            ('{', Token::Mark('}')) => Node::Table(entries),
-            ('[', Token::Mark(']')) | ('(', Token::Mark(')')) => {
-                Node::List(entries.into_iter().map(|(_, node)| node).collect())
-            }
-            _ => return None,
-        };
-        return Some(or_empty(node, line));
+        let mut nodes = nodes(value);
+        Some((key.to_owned(), if nodes.len() > 1 { Node::List(nodes) } else { nodes.pop()? }))
+    });
+    if open == '{' {
+        Node::Table(entries.collect())
+    } else {
+        Node::List(entries.map(|it| it.1).collect())
     }
 }

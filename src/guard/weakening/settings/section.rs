@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::node::{Leaf, under};
+use super::leaf::{Leaf, under};
 use super::read;
 use super::rules::{ToolRules, is_shared, places};
 use crate::base::sys::fs;
@@ -23,7 +23,7 @@ pub struct ToolSection<'a> {
 
 pub enum Content {
     Absent,
-    Unreadable,
+    Unreadable(String),
     Settings(Vec<Leaf>),
 }
 
@@ -40,8 +40,8 @@ pub fn sections<'a>(project: &Project, changes: &[Changed<'a>]) -> Vec<ToolSecti
         for (tool, keys) in places(path) {
             let [before, after] = [&before, &after].map(|file| match file {
                 None => Content::Absent,
-                Some(None) => Content::Unreadable,
-                Some(Some(all)) => match under(all, keys) {
+                Some(Err(cause)) => Content::Unreadable(cause.clone()),
+                Some(Ok(all)) => match under(all, keys) {
                     own if own.is_empty() && is_shared => Content::Absent,
                     own => Content::Settings(own),
                 },
@@ -53,12 +53,12 @@ pub fn sections<'a>(project: &Project, changes: &[Changed<'a>]) -> Vec<ToolSecti
 }
 
 /// The person's own settings, with each of the team's for which they have none.
-fn overlaid(path: &Path, text: &str) -> Option<Vec<Leaf>> {
+fn overlaid(path: &Path, text: &str) -> Result<Vec<Leaf>, String> {
     let own = read::settings(path, text)?;
     let text = fs::read_text(&path.with_file_name(CONFIG_NAMES[0])).unwrap_or_default();
     let mut team = read::settings(path, &text).unwrap_or_default();
     team.retain(|setting| own.iter().all(|it| it.keys != setting.keys));
-    Some([team, own].concat())
+    Ok([team, own].concat())
 }
 
 pub fn is_ignore_file(path: &Path) -> bool {

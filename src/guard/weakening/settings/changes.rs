@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::ptr;
 
-use super::node::Leaf;
+use super::leaf::Leaf;
 use super::rules::Trait;
 use super::section::{Content, ToolSection, is_ignore_file, sections};
 use super::{compare, precedent};
@@ -38,7 +38,7 @@ pub fn in_changes<'a>(
         let whole = |what: String| vec![Weakened::at(0, what)];
         let weakened = match (&section.before, &section.after) {
             (Settings(before), Settings(after)) => compare::weakened(tool, before, after),
-            (Settings(_), Unreadable) if !section.is_shared => {
+            (Settings(_), Unreadable(_)) if !section.is_shared => {
                 whole(format!("the {} settings can no longer be read", tool.name))
             }
             (Settings(_), Absent) if moves(sections).any(|(from, _)| ptr::eq(from, section)) => {
@@ -90,7 +90,7 @@ fn moves<'s, 'a>(
     })
 }
 
-/// Judges a section that the file did not have. `precedent` names the file that had the tool's
+/// What a section weakens that the file did not have. `precedent` names the file that had the tool's
 /// settings until now.
 fn introduced(
     section: &ToolSection,

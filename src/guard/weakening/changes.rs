@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::found::{Changed, Weakened};
@@ -15,7 +16,7 @@ use crate::project::Project;
 use crate::project::secrets::Mask;
 use crate::project::source::{Unfit, read};
 
-/// Each file costs a call to git, so settings and tests go first and a flood is cut off.
+/// Each file costs a call to git, so only this many are compared, settings and tests first.
 const FILES_READ: usize = 1000;
 
 type Findings<'a> = Vec<(&'a Path, Weakened)>;
@@ -47,11 +48,12 @@ pub fn in_failing_tests(
     compare(root, paths, text_at_block, |_, changes| source::eased(changes, failed))
 }
 
+/// Also true where a limit keeps editgate from telling.
 pub fn loses_tests(changes: &Changes) -> bool {
     let paths = changes.paths.iter().map(PathBuf::as_path).collect();
     in_files(&changes.root, paths, |path| changes.text_before(path))
         .iter()
-        .any(|(_, weakened)| weakened.loses_test)
+        .any(|(_, weakened)| weakened.loses_test || weakened.is_unsure)
 }
 
 /// Whether a change to the file at this relative path can weaken a setting.
@@ -65,8 +67,18 @@ fn compare(
     before: impl Fn(&Path) -> Option<String> + Sync,
     find: impl for<'a> Fn(&Project, &[Changed<'a>]) -> Findings<'a>,
 ) -> Vec<(PathBuf, Weakened)> {
-    paths.sort_by_cached_key(|path| (!holds_own_settings(path), !is_test_file(path)));
+    let rank = |path: &Path| (!holds_own_settings(path), !is_test_file(path));
+    paths.sort_by_cached_key(|path| rank(path));
     let left_out = paths.split_off(paths.len().min(FILES_READ));
+    // A rename is a file that went and one that came. Half of one would look like deleted tests, or
+    // like new marks, so it is not compared if its other half may be past the limit.
+    let kind =
+        |path: &Path, exists: bool| (rank(path), path.extension().map(OsStr::to_owned), exists);
+    let unseen: BTreeSet<_> = left_out.iter().map(|it| kind(it, root.join(it).exists())).collect();
+    let may_be_half = |change: &Changed| {
+        change.before.is_some() != change.after.is_some()
+            && unseen.contains(&kind(change.path, change.before.is_some()))
+    };
     let texts = parallel::map(&paths, parallel::width_for(paths.len()), |path| {
         let after = match read(&root.join(path)) {
             Ok(text) => Some(text),
@@ -80,12 +92,16 @@ fn compare(
         before: before.as_deref(),
         after: after.as_deref(),
     });
-    let (project, changed) = (Project::around(root), Vec::from_iter(changed));
+    let (halves, changed): (Vec<_>, Vec<_>) = changed.partition(may_be_half);
+    let project = Project::around(root);
     let mut found = without_secrets(&project, &changed, |changes| find(&project, changes));
     found.sort_by(|one, other| (&one.0, one.1.line).cmp(&(&other.0, other.1.line)));
-    if let Some(first) = left_out.first() {
+    if let Some(first) = halves.first().map(|it| &it.path).or(left_out.first()) {
         let what = format!("and any later file were not compared: the limit is {FILES_READ} files");
-        found.insert(0, (first.to_path_buf(), Weakened::at(0, what)));
+        found.insert(
+            0,
+            (first.to_path_buf(), Weakened { is_unsure: true, ..Weakened::at(0, what) }),
+        );
     }
     found
 }

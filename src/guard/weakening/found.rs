@@ -21,12 +21,14 @@ pub struct Weakened {
     pub what: String,
     /// A test was deleted, skipped or deselected.
     pub loses_test: bool,
+    /// One of editgate's own limits kept it from looking, so nothing may be weakened at all.
+    pub is_unsure: bool,
 }
 
 impl Weakened {
     /// One that costs no test.
     pub fn at(line: usize, what: String) -> Self {
-        Self { line, what, loses_test: false }
+        Self { line, what, loses_test: false, is_unsure: false }
     }
 }
 

@@ -225,7 +225,14 @@ impl Summary {
                 if weakened.line > 0 { format!("{path}:{}", weakened.line) } else { path.clone() };
             (path, one_line(&format!("{place} {}", weakened.what)))
         };
-        for (path, weakened) in &tree.weakened {
+        let unsure = tree.weakened.iter().chain(&tree.eased).filter(|(_, it)| it.is_unsure);
+        let unsure: Vec<_> = unsure.map(|(path, weakened)| show(path, weakened).1).collect();
+        if !unsure.is_empty() {
+            let unsure = list(&unsure, LIST_BUDGET);
+            self.for_person
+                .push(format!("editgate: some changes are too large to compare:\n{unsure}"));
+        }
+        for (path, weakened) in tree.weakened.iter().filter(|(_, it)| !it.is_unsure) {
             let (path, line) = show(path, weakened);
             // Numbered rather than placed, since lines move.
             let mut keys = (1..).map(|number| format!("{path} {} {number}", weakened.what));
@@ -237,7 +244,8 @@ impl Summary {
             all.push(line);
         }
         // A test that was wrong is rightly changed, so these are for the person to judge.
-        all.extend(tree.eased.iter().map(|(path, weakened)| show(path, weakened).1));
+        let eased = tree.eased.iter().filter(|(_, it)| !it.is_unsure);
+        all.extend(eased.map(|(path, weakened)| show(path, weakened).1));
         if !all.is_empty() {
             let who =
                 if tree.depth == Depth::Inherited { "another conversation" } else { "this turn" };

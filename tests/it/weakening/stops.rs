@@ -194,8 +194,41 @@ fn a_long_list_is_cut_and_holds_no_secret() {
 fn files_past_the_limit_are_named_as_not_compared() {
     let project = committed(&[]);
     (0..=1000).for_each(|number| project.write(&format!("{number:04}.css"), "\n"));
-    assert_eq!(
-        listed(&project.stop()),
-        ["1000.css and any later file were not compared: the limit is 1000 files"]
+    assert_only_too_large(
+        &project,
+        "1000.css and any later file were not compared: the limit is 1000 files",
     );
+}
+
+fn assert_only_too_large(project: &Sandbox, line: &str) {
+    let stop = project.stop();
+    assert_has(stop.for_person(), &format!("too large to compare:\n{line}"));
+    assert_lacks(stop.for_person(), "loosened");
+}
+
+#[test]
+fn a_move_that_the_limit_cuts_in_two_deletes_no_test() {
+    let files =
+        (0..600).map(|n| (format!("a/test_{n:03}.py"), format!("def test_{n}():\n    f({n})\n")));
+    let files: Vec<_> = files.collect();
+    let project = committed(&Vec::from_iter(files.iter().map(|(path, text)| (&**path, &**text))));
+    std::fs::rename(project.path("a"), project.path("b")).unwrap();
+    assert_only_too_large(&project, "a/test_000.py and any later file were not compared");
+}
+
+#[test]
+fn settings_past_a_limit_are_not_called_loosened() {
+    let project = committed(&[("tsconfig.json", "{\"compilerOptions\": {\"strict\": true}}")]);
+    let deep = format!("{}{}", "[".repeat(50), "]".repeat(50));
+    project.write(
+        "tsconfig.json",
+        &format!("{{\"compilerOptions\": {{\"strict\": true}}, \"a\": {deep}}}"),
+    );
+    assert_only_too_large(&project, "tsconfig.json");
+
+    let manifest =
+        |last| format!("{{\"scripts\": {{\"test\": \"jest {}{last}\"}}}}", "a.js ".repeat(600));
+    let project = committed(&[("package.json", &manifest(""))]);
+    project.write("package.json", &manifest("b.js"));
+    assert_only_too_large(&project, "package.json:1 ");
 }

@@ -7,6 +7,7 @@ use super::leaf::Leaf;
 use super::rules::Trait;
 use super::section::{Content, ToolSection, is_ignore_file, sections};
 use super::{compare, precedent};
+use crate::base::formats::node::TOO_LARGE;
 use crate::guard::weakening::found::{Changed, Weakened};
 use crate::guard::weakening::names::{file_name, fits_any, is_foreign};
 use crate::project::Project;
@@ -35,11 +36,11 @@ pub fn in_changes<'a>(
     let mut found = Vec::new();
     for section in sections {
         let tool = section.tool;
-        let whole = |what: String| vec![Weakened::at(0, what)];
         let weakened = match (&section.before, &section.after) {
             (Settings(before), Settings(after)) => compare::weakened(tool, before, after),
-            (Settings(_), Unreadable(_)) if !section.is_shared => {
-                whole(format!("the {} settings can no longer be read", tool.name))
+            (Settings(_), Unreadable(cause)) if !section.is_shared => {
+                let what = format!("the {} settings can no longer be read", tool.name);
+                vec![Weakened { is_unsure: cause == TOO_LARGE, ..Weakened::at(0, what) }]
             }
             (Settings(_), Absent) if moves(sections).any(|(from, _)| ptr::eq(from, section)) => {
                 continue;
@@ -47,7 +48,9 @@ pub fn in_changes<'a>(
             (Settings(before), Absent) if tool.adds_up() || is_ignore_file(section.path) => {
                 compare::weakened(tool, before, &[])
             }
-            (Settings(_), Absent) => whole(format!("the {} settings are removed", tool.name)),
+            (Settings(_), Absent) => {
+                vec![Weakened::at(0, format!("the {} settings are removed", tool.name))]
+            }
             (Absent, Settings(after)) => {
                 match moves(sections).find(|(_, to)| ptr::eq(*to, section)) {
                     Some((ToolSection { before: Settings(before), tool: old, .. }, _)) => {

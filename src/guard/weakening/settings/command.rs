@@ -52,7 +52,7 @@ struct CheckStep {
 
 /// Each side is the lines of a command. A command that did not exist weakens nothing.
 pub fn weakens(before: &[&str], after: &[&str]) -> bool {
-    if before.iter().chain(after).flat_map(|line| line.split_whitespace()).count() > WORD_LIMIT {
+    if is_too_long(before, after) {
         return !before.is_empty();
     }
     let (old, new) = (steps(before), steps(after));
@@ -65,7 +65,11 @@ pub fn weakens(before: &[&str], after: &[&str]) -> bool {
     checks.any(|old| escapes || !new.iter().any(|new| keeps(old, new)))
 }
 
-/// The same for options alone, where having none is a state like any other.
+pub fn is_too_long(before: &[&str], after: &[&str]) -> bool {
+    before.iter().chain(after).flat_map(|line| line.split_whitespace()).count() > WORD_LIMIT
+}
+
+/// Like `weakens`, for options alone, where having none is a state like any other.
 pub fn options_weaken(before: &[&str], after: &[&str]) -> bool {
     let [old, new] = [before, after].map(|it| format!("tool {}", it.join(" ").replace('\n', " ")));
     weakens(&[&old], &[&new])

@@ -171,6 +171,8 @@ fn weakened_keys(
             line: changed.or(pair.after.first()).map_or(0, |setting| setting.line),
             what: format!("{name} {how}"),
             loses_test: tool.has(Trait::RunsTests) && selects_tests,
+            is_unsure: matches!(weakens, Weakens::Command | Weakens::Options)
+                && command::is_too_long(&before, &after),
         })
     });
     weakened.collect()

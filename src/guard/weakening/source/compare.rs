@@ -42,8 +42,10 @@ pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
         let skipped = mark.test.as_deref().filter(|_| mark.skips);
         let on = skipped.map(|name| format!(" on {}", quoted(name))).unwrap_or_default();
         let what = format!("new {}{on}", quoted(&mark.shown));
-        found
-            .push((changes[file].path, Weakened { line: mark.line, what, loses_test: mark.skips }));
+        found.push((
+            changes[file].path,
+            Weakened { loses_test: mark.skips, ..Weakened::at(mark.line, what) },
+        ));
     }
     let mut deleted = BTreeMap::<usize, Vec<String>>::new();
     for (file, test) in tests.old {
@@ -55,7 +57,8 @@ pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
         } else {
             names.iter().map(|name| format!("deleted test {name}")).collect()
         };
-        let weakened = whats.into_iter().map(|what| Weakened { line: 0, what, loses_test: true });
+        let weakened =
+            whats.into_iter().map(|what| Weakened { loses_test: true, ..Weakened::at(0, what) });
         found.extend(weakened.map(|weakened| (changes[file].path, weakened)));
     }
     found

@@ -11,7 +11,7 @@ use crate::base::model::{Deadline, Finding, Trouble};
 use crate::base::sys::{parallel, paths};
 use crate::project::catalog::{Role, Scope};
 use crate::project::source;
-use crate::tools::invoke::{Refusal, Task, invoke};
+use crate::tools::invoke::{Task, ToolError, invoke};
 use crate::tools::{self, Tool, command};
 
 /// More would not fit on every system's command line.
@@ -76,8 +76,8 @@ fn in_one_file(tool: &Tool, file: &Path, deadline: Deadline) -> Result<Vec<Findi
             vec![Finding { tool: tool.name.clone(), message, ..Finding::default() }]
         }
         Ok(revision) => revision.findings,
-        Err(Refusal::Syntax(error)) => vec![error],
-        Err(Refusal::Trouble(trouble)) => return Err(trouble),
+        Err(ToolError::Syntax(error)) => vec![error],
+        Err(ToolError::Trouble(trouble)) => return Err(trouble),
     };
     Ok(found.into_iter().map(|finding| Finding { path: file.to_owned(), ..finding }).collect())
 }

@@ -87,17 +87,14 @@ fn name_for(tool: &Tool, file: &Path) -> OsString {
 
 /// The edition that `cargo fmt` would pass for this file.
 fn rust_edition(file: &Path, root: &Path) -> Option<String> {
-    let read =
-        |dir: &Path| fs::read_text(&dir.join("Cargo.toml")).ok()?.parse::<toml::Table>().ok();
-    let mut manifests = upward(file.parent()?, root).filter_map(read).map(toml::Value::Table);
-    let nearest = manifests.next()?;
-    let own = nearest.get("package").and_then(|package| package.get("edition"));
-    if nearest.get("package").is_some() && own.is_none_or(toml::Value::is_str) {
-        return Some(own?.as_str()?.to_owned());
+    let folders = upward(file.parent()?, root).map(Folder::at);
+    let mut manifests =
+        folders.map(|it| it.readable("Cargo.toml")).filter(|it| !it.is_null()).peekable();
+    let package = &manifests.peek()?["package"];
+    if package.is_object() && !package["edition"].is_object() {
+        return package["edition"].as_str().map(str::to_owned);
     }
-    std::iter::once(nearest).chain(manifests).find_map(|manifest| {
-        Some(manifest.get("workspace")?.get("package")?.get("edition")?.as_str()?.to_owned())
-    })
+    manifests.find_map(|it| it["workspace"]["package"]["edition"].as_str().map(str::to_owned))
 }
 
 /// The formatters that golangci-lint has enabled beside goimports, if that is one of them.

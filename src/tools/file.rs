@@ -14,12 +14,11 @@ use crate::base::sys::{fs, lock};
 use crate::project::source::{self, Unfit};
 
 /// With `eager`, fixers start together; that only pays while cores are idle.
-pub fn judge(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
+pub fn report(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
     let FileJob { plan, mode, .. } = job;
-    let mut report =
-        FileReport { path: plan.path.clone(), troubles: plan.troubles.clone(), ..<_>::default() };
+    let mut report = plan.blank_report();
     let deadline = deadline.within(job.time_limit());
-    // Only saves work: of several hooks for one file, the later ones find it done.
+    // The write is safe without the lock. With it, a second hook for this file finds it done.
     let lock = (mode.writes() && plan.has_tools())
         .then(|| lock::acquire(&state::lock_path([fs::path_bytes(&plan.path)]), deadline));
     match (lock, source::read(&plan.path)) {
@@ -87,16 +86,16 @@ fn run_tools(runs: &FileRuns, original: String, eager: bool, report: &mut FileRe
 
     let Review { findings, troubles } = review(&text);
     report.troubles.extend(troubles);
-    let is_withheld = !is_fixed && settled.turns.iter().any(|turn| turn.has_say);
+    let is_withheld = !is_fixed && settled.turns.iter().any(|turn| turn.has_change);
     if (is_withheld || !findings.is_empty()) && *job.baseline == Earlier::Unknown {
         report.troubles.push(unattributed(job, is_withheld, findings.len()));
     } else {
         report.findings = findings;
     }
     let tools = job.plan.fixers.iter().chain(&job.plan.checkers);
+    report.late = tools.clone().any(|tool| runs.is_late(tool));
     report.timings =
         tools.filter_map(|tool| Some((tool.name.clone(), runs.time_of(tool)?))).collect();
-    report.late = runs.is_late();
     report.text = Some(text);
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::tool::Tool;
-use crate::base::model::Trouble;
+use crate::base::model::{FileReport, Trouble};
 use crate::project::config::Config;
 
 #[derive(Debug)]
@@ -25,11 +25,12 @@ pub struct FilePlan {
 }
 
 /// A tool that the project has, and that does not run on this file.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub struct LeftOut {
     pub name: String,
     pub reason: String,
     /// The reason is that the file is a template.
+    #[serde(skip)]
     pub is_for_template: bool,
 }
 
@@ -40,6 +41,10 @@ impl LeftOut {
 }
 
 impl FilePlan {
+    pub fn blank_report(&self) -> FileReport {
+        FileReport { path: self.path.clone(), troubles: self.troubles.clone(), ..<_>::default() }
+    }
+
     pub fn has_tools(&self) -> bool {
         !self.fixers.is_empty() || !self.checkers.is_empty()
     }

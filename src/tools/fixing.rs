@@ -1,8 +1,9 @@
 //! Passes a text through a file's fixers until none of them wants to change it.
 
 use super::job::Mode;
+use super::outcome::ToolResult;
 use super::partial::{self, Fixer, Narrowed, imports};
-use super::runs::{FileRuns, RunResult};
+use super::runs::FileRuns;
 use super::{Tool, chain};
 use crate::base::model::Earlier;
 use crate::project::catalog::{self, Role, ToolSpec};
@@ -26,9 +27,9 @@ pub struct Settled {
 pub struct FixerTurn {
     pub input: String,
     /// What the tool makes of the whole input.
-    pub result: RunResult,
+    pub result: ToolResult,
     /// It has a change that is the agent's concern, whether that was made or withheld.
-    pub has_say: bool,
+    pub has_change: bool,
     changed: bool,
     is_partial: bool,
 }
@@ -73,7 +74,8 @@ pub fn waits_for_stop(runs: &FileRuns, tool: &Tool) -> bool {
     }
 }
 
-/// The next edit may use the import. Plugins remove them under no rule that could be held.
+/// Whether the fix removes an import that the next edit may use. Some plugins do that under no
+/// rule that could be held back.
 pub fn removes_too_early(runs: &FileRuns, text: &str, fixed: &str) -> bool {
     runs.holds_unfinished() && imports::are_only_dropped(text, fixed)
 }
@@ -86,11 +88,11 @@ fn take_turn(runs: &FileRuns, tool: &Tool, text: &str) -> (Option<String>, Fixer
         }
         _ => Narrowed::Untouched,
     };
-    let has_say = narrowed != Narrowed::Untouched;
+    let has_change = narrowed != Narrowed::Untouched;
     let is_partial = matches!(narrowed, Narrowed::Part(_));
     let new = narrowed.into_text().filter(|new| new != text);
     let changed = new.is_some();
-    (new, FixerTurn { input: text.to_owned(), result, has_say, changed, is_partial })
+    (new, FixerTurn { input: text.to_owned(), result, has_change, changed, is_partial })
 }
 
 pub fn only_lays_out(spec: &ToolSpec) -> bool {
@@ -103,7 +105,7 @@ pub fn narrow(
     tool: &Tool,
     text: &str,
     whole: &str,
-    run: impl Fn(&str) -> RunResult,
+    run: impl Fn(&str) -> ToolResult,
 ) -> Narrowed {
     if whole == text {
         return Narrowed::Untouched;

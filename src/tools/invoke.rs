@@ -7,7 +7,7 @@ use super::cache::CacheEntry;
 pub use super::execute::execute;
 use super::execute::{ToolCommand, size_limit};
 use super::outcome::{Allowance, Revision, ToolResult, broken};
-pub use super::outcome::{Refusal, Task};
+pub use super::outcome::{Task, ToolError};
 use super::output::{self, FollowUp, Reading, Transcript};
 use super::worker::Answered;
 use super::{Tool, command};
@@ -32,7 +32,7 @@ pub fn invoke(
         return clean;
     }
     let started = Instant::now();
-    let (mut voucher, request) = (None, ToolRequest { tool, file, text, task, allowance });
+    let (mut voucher, request) = (None, Request { tool, file, text, task, allowance });
     let outcome = request.run(&mut voucher).and_then(|reading| request.complete(reading));
     if let Some(entry) = entry.filter(|_| outcome == clean) {
         entry.mark_clean(voucher.as_deref());
@@ -45,8 +45,8 @@ pub fn invoke(
         outcome: match &outcome {
             Ok(revision) if revision.text != text => "fixed",
             Ok(revision) if revision.findings.is_empty() => "clean",
-            Ok(_) | Err(Refusal::Syntax(_)) => "findings",
-            Err(Refusal::Trouble(_)) => "unchecked",
+            Ok(_) | Err(ToolError::Syntax(_)) => "findings",
+            Err(ToolError::Trouble(_)) => "unchecked",
         },
         elapsed: Some(started.elapsed()),
     });
@@ -70,7 +70,7 @@ pub fn reporter(tool: &Tool) -> Tool {
     Tool { spec: spec.into(), ..tool.clone() }
 }
 
-struct ToolRequest<'a> {
+struct Request<'a> {
     tool: &'a Tool,
     file: &'a Path,
     text: &'a str,
@@ -78,7 +78,7 @@ struct ToolRequest<'a> {
     allowance: Allowance,
 }
 
-impl ToolRequest<'_> {
+impl Request<'_> {
     fn rewrites(&self) -> bool {
         match self.tool.spec.role {
             Role::Checker => false,
@@ -89,7 +89,7 @@ impl ToolRequest<'_> {
         }
     }
 
-    fn run(&self, voucher: &mut Option<String>) -> Result<Reading, Refusal> {
+    fn run(&self, voucher: &mut Option<String>) -> Result<Reading, ToolError> {
         let &Self { tool, file, text, task, allowance } = self;
         let (rewrites, stdin) = (self.rewrites(), tool.spec.stdin);
         let is_on_disk = || std::fs::read(file).is_ok_and(|bytes| bytes == text.as_bytes());
@@ -103,7 +103,7 @@ impl ToolRequest<'_> {
         let arguments = command::for_task(tool, given, task);
         let input = stdin.then_some(text);
         let answered = ToolCommand { tool, arguments, input, file: Some(file) }.answer(allowance);
-        let Answered { output, voucher: given_voucher } = answered.map_err(Refusal::Trouble)?;
+        let Answered { output, voucher: given_voucher } = answered.map_err(ToolError::Trouble)?;
         *voucher = given_voucher;
         let rewritten = match &copy {
             Some(_) if rewrites => {
@@ -115,7 +115,7 @@ impl ToolRequest<'_> {
     }
 
     /// Asked only once there is a change to make, since it takes another run.
-    fn is_excluded(&self) -> Result<bool, Refusal> {
+    fn is_excluded(&self) -> Result<bool, ToolError> {
         let &Self { tool, file, allowance, .. } = self;
         let words = &tool.spec.files_command.0;
         // A person may have given the tool another program.
@@ -132,7 +132,7 @@ impl ToolRequest<'_> {
                 .extend(at.into_iter().flat_map(|at| own[at..].iter().take(length(at))).cloned());
         }
         let asked = ToolCommand { tool, arguments, input: None, file: Some(file) };
-        let answer = asked.answer(allowance).map_err(Refusal::Trouble)?.output;
+        let answer = asked.answer(allowance).map_err(ToolError::Trouble)?.output;
         let (listed, name) = (answer.stdout.text(), fs::relative(file, &tool.dir));
         if words.iter().any(|word| word == "{file}") {
             return Ok(output::is_said(
@@ -167,7 +167,7 @@ impl ToolRequest<'_> {
                 match invoke(&reporter(tool), file, &revision.text, Task::Check, allowance) {
                     // The fixer parsed it, so the fault is the copy's name: only tsconfig.json may
                     // have comments.
-                    Err(Refusal::Syntax(_)) if is_changed => Ok(revision),
+                    Err(ToolError::Syntax(_)) if is_changed => Ok(revision),
                     Ok(left) if left.findings.is_empty() => if_clean.map_or(Ok(left), Err),
                     outcome => outcome,
                 }

@@ -38,7 +38,6 @@ pub use unserved::unserved_kinds;
 use crate::base::model::{Deadline, FileReport, Finding, Trouble};
 use crate::base::sys::parallel;
 use crate::base::sys::process::Output;
-use outcome::Refusal;
 
 /// From this many files on, it pays to look for the clean ones in batches.
 const MANY_FILES: usize = 8;
@@ -50,22 +49,17 @@ pub fn judge_files(
     on_done: impl Fn() + Sync,
 ) -> Vec<FileReport> {
     if let [only] = jobs {
-        return vec![file::judge(only, true, deadline)];
+        return vec![file::report(only, true, deadline)];
     }
-    let _workers = worker::Bulk::begin(jobs.len());
+    let _workers = worker::Batch::begin(jobs.len());
     let plans: Vec<&FilePlan> = jobs.iter().map(|job| &job.plan).collect();
     let clean =
         if jobs.len() < MANY_FILES { Vec::new() } else { screen::clean_files(&plans, deadline) };
     let numbered: Vec<_> = jobs.iter().enumerate().collect();
     parallel::map(&numbered, parallel::width_for(jobs.len()), |(index, job)| {
-        let report = match clean.get(*index) {
-            Some(true) => FileReport {
-                path: job.plan.path.clone(),
-                troubles: job.plan.troubles.clone(),
-                ..<_>::default()
-            },
-            _ => file::judge(job, false, deadline),
-        };
+        let is_clean = clean.get(*index) == Some(&true);
+        let report =
+            if is_clean { job.plan.blank_report() } else { file::report(job, false, deadline) };
         on_done();
         report
     })
@@ -80,10 +74,6 @@ pub fn project_findings(
 ) -> Result<Vec<Finding>, Trouble> {
     let Output { exit, stdout, stderr } = execute::execute(tool, arguments, deadline)?;
     let messages = plain(&format!("{}\n{}", stdout.text(), stderr.text()));
-    output::findings(tool, exit, &messages, false).ok_or_else(|| {
-        match output::failure(tool, exit, &messages) {
-            Refusal::Trouble(trouble) => trouble,
-            Refusal::Syntax(error) => Trouble::new(&tool.name, error.message),
-        }
-    })
+    output::findings(tool, exit, &messages, false)
+        .ok_or_else(|| output::failed(tool, exit, &messages))
 }

@@ -54,15 +54,16 @@ impl Revision {
     }
 }
 
+/// Why a tool gave no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum ToolError {
     /// The code does not parse, which is news for the agent.
     Syntax(Finding),
     /// The tool is missing, broken or too slow, which is news for the person.
     Trouble(Trouble),
 }
 
-pub type ToolResult = Result<Revision, Refusal>;
+pub type ToolResult = Result<Revision, ToolError>;
 
 /// `what` completes a sentence that starts with the tool's name. Each `kind` is told once.
 pub fn trouble(tool: &Tool, kind: &str, what: &str) -> Trouble {
@@ -70,6 +71,6 @@ pub fn trouble(tool: &Tool, kind: &str, what: &str) -> Trouble {
     Trouble::new(format!("{} {kind}", tool.name), message)
 }
 
-pub fn broken(tool: &Tool, kind: &str, what: &str) -> Refusal {
-    Refusal::Trouble(trouble(tool, kind, what))
+pub fn broken(tool: &Tool, kind: &str, what: &str) -> ToolError {
+    ToolError::Trouble(trouble(tool, kind, what))
 }

@@ -13,19 +13,19 @@ mod remark;
 mod sarif;
 mod transcript;
 
-pub use messages::{failure, findings};
+pub use messages::{failed, findings};
 pub use patterns::is_said;
 use transcript::BYTE_ORDER_MARK;
 pub use transcript::{FollowUp, Reading, Transcript};
 
 use super::Tool;
-use super::outcome::Refusal;
+use super::outcome::ToolError;
 use crate::base::sys::process::Output;
 use crate::project::catalog::{Fallback, ToolOutput};
 
 const MARK_HINT: &str = " (The file starts with a byte-order mark, which the tool may not accept.)";
 
-pub fn read(transcript: Transcript) -> Result<Reading, Refusal> {
+pub fn read(transcript: Transcript) -> Result<Reading, ToolError> {
     let has_mark = transcript.input.starts_with(BYTE_ORDER_MARK);
     let reading = match transcript.tool.spec.output {
         ToolOutput::EslintJson => eslint::read(&transcript),
@@ -34,7 +34,7 @@ pub fn read(transcript: Transcript) -> Result<Reading, Refusal> {
             plain::read(&transcript)
         }
     };
-    reading.map_err(|refusal| if has_mark { blame_the_mark(refusal) } else { refusal })
+    reading.map_err(|failure| if has_mark { blame_the_mark(failure) } else { failure })
 }
 
 /// Whether the run failed in the way that this fallback is for.
@@ -45,14 +45,14 @@ pub fn calls_for(fallback: &Fallback, tool: &Tool, output: &Output) -> bool {
 }
 
 /// Many tools stumble over the mark, and name a character that nobody can see.
-fn blame_the_mark(mut refusal: Refusal) -> Refusal {
-    let message = match &mut refusal {
-        Refusal::Syntax(error) if error.line <= 1 => &mut error.message,
-        Refusal::Trouble(trouble) if trouble.topic.ends_with(" failed") => &mut trouble.message,
-        _ => return refusal,
+fn blame_the_mark(mut failure: ToolError) -> ToolError {
+    let message = match &mut failure {
+        ToolError::Syntax(error) if error.line <= 1 => &mut error.message,
+        ToolError::Trouble(trouble) if trouble.topic.ends_with(" failed") => &mut trouble.message,
+        _ => return failure,
     };
     if !message.ends_with(MARK_HINT) {
         message.push_str(MARK_HINT);
     }
-    refusal
+    failure
 }

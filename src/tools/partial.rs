@@ -16,7 +16,7 @@ mod rewrites;
 use std::collections::HashSet;
 
 pub use piece::Fixer;
-use piece::{Piece, PieceKind};
+use piece::Piece;
 
 use crate::base::model::Fix;
 use crate::base::model::lines::{self, Hunk};
@@ -108,7 +108,7 @@ fn part(
         let (pieces, edits) = (fixer.pieces(&part, &wanted), Edits::between(baseline, &part));
         // An edit can cause a change far away, as when it removes the last use of an import.
         let is_caused = |piece: &Piece| {
-            (piece.kind == PieceKind::Rewrite || fixer.lints)
+            (piece.is_rewrite || fixer.lints)
                 && old_contents.as_ref().is_some_and(|old| !old.contains(&piece.content()))
         };
         let mut taken: Vec<_> = pieces.iter().map(|at| edits.touch(at) || is_caused(at)).collect();
@@ -129,7 +129,7 @@ fn part(
 }
 
 fn leave_out_unsafe(pieces: &[Piece], taken: &mut [bool], needed_before: Option<&[Piece]>) {
-    let is_rewrite = |piece: &Piece| piece.kind == PieceKind::Rewrite;
+    let is_rewrite = |piece: &Piece| piece.is_rewrite;
     let those = |taken: &[bool], side: bool, is_of_kind: &dyn Fn(&Piece) -> bool| -> Vec<&Piece> {
         let marked = pieces.iter().zip(taken);
         marked.filter(|(at, taken)| **taken == side && is_of_kind(at)).map(|(at, _)| at).collect()
@@ -149,13 +149,13 @@ fn leave_out_unsafe(pieces: &[Piece], taken: &mut [bool], needed_before: Option<
 
 /// The blank line after an import goes only if the import does.
 fn leave_out_spacing_of_left_rewrites(pieces: &[Piece], taken: &mut [bool]) {
-    let counts = |piece: &Piece| piece.kind == PieceKind::Rewrite || piece.is_spacing();
+    let counts = |piece: &Piece| piece.is_rewrite || piece.is_spacing();
     let adjoin =
         |a: &Piece, b: &Piece| a.hunk.old.end == b.hunk.old.start && counts(a) && counts(b);
     let mut start = 0;
     for group in pieces.chunk_by(adjoin) {
         let taken = &mut taken[start..start + group.len()];
-        if group.iter().zip(&*taken).any(|(at, taken)| at.kind == PieceKind::Rewrite && !taken) {
+        if group.iter().zip(&*taken).any(|(at, taken)| at.is_rewrite && !taken) {
             leave_out(group, taken, Piece::is_spacing);
         }
         start += group.len();

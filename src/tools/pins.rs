@@ -36,7 +36,7 @@ pub fn mismatches(project: &Project, tools: &[Tool], deadline: Deadline) -> Vec<
             pins.first().is_some_and(|pin| seen.insert((*program, pin.file.clone())))
         })
         .collect();
-    let judge = |(tool, program, pins): &(&Tool, &Path, Vec<Pin>)| {
+    let mismatch = |(tool, program, pins): &(&Tool, &Path, Vec<Pin>)| {
         let installed = installed_version(tool, program, deadline)?;
         let pin = pins.iter().find(|pin| !is_same(&pin.version, &installed))?;
         let remedy = match pins.iter().find(|pin| is_same(&pin.version, &installed)) {
@@ -50,7 +50,10 @@ pub fn mismatches(project: &Project, tools: &[Tool], deadline: Deadline) -> Vec<
             pin.version
         ))
     };
-    parallel::map(&pinned, parallel::width_for(pinned.len()), judge).into_iter().flatten().collect()
+    parallel::map(&pinned, parallel::width_for(pinned.len()), mismatch)
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// The nearest pin by a package manager, and the nearest by a hook.

@@ -1,8 +1,8 @@
 //! What is newly wrong with a text, by the word of each of the file's fixers and checkers.
 
 use super::fixing::{self, FixerTurn};
-use super::outcome::Refusal;
-use super::runs::{FileRuns, RunResult, Setback};
+use super::outcome::{ToolError, ToolResult};
+use super::runs::FileRuns;
 use super::{Tool, findings};
 use crate::base::model::{Finding, Trouble, lines};
 use crate::base::sys::parallel;
@@ -26,9 +26,15 @@ pub fn of(runs: &FileRuns, turns: &[FixerTurn], text: &str, eager: bool) -> Revi
         turn.is_none_or(|turn| turn.result.as_ref().is_ok_and(|left| !left.findings.is_empty()))
     };
     let width = if eager { tools.iter().filter(|(_, turn)| has_work(turn)).count() } else { 1 };
-    let ask = |(tool, turn): &(&Tool, Option<&FixerTurn>)| match turn {
-        Some(turn) => left_by_fixer(runs, tool, turn, text),
-        None => found_by_checker(runs, tool, text),
+    let ask = |(tool, turn): &(&Tool, Option<&FixerTurn>)| {
+        let found = match turn {
+            Some(turn) => left_by_fixer(runs, tool, turn, text),
+            None => found_by_checker(runs, tool, text),
+        };
+        match found {
+            Err(ToolError::Trouble(_)) if runs.is_late(tool) => Ok(Vec::new()),
+            found => found,
+        }
     };
     if may_not_parse {
         let unparsed = tools.iter().filter(|(_, turn)| turn.is_some_and(|at| at.result.is_err()));
@@ -41,29 +47,28 @@ pub fn of(runs: &FileRuns, turns: &[FixerTurn], text: &str, eager: bool) -> Revi
     gather(parallel::map(&tools, width, ask))
 }
 
-pub fn syntax_error(result: &RunResult) -> Option<&Finding> {
+pub fn syntax_error(result: &ToolResult) -> Option<&Finding> {
     match result {
-        Err(Setback::Refused(Refusal::Syntax(error))) => Some(error),
+        Err(ToolError::Syntax(error)) => Some(error),
         _ => None,
     }
 }
 
-pub fn has_same_error(one: &RunResult, other: &RunResult) -> bool {
+pub fn has_same_error(one: &ToolResult, other: &ToolResult) -> bool {
     syntax_error(one)
         .zip(syntax_error(other))
         .is_some_and(|(one, other)| one.message == other.message)
 }
 
-fn gather(results: impl IntoIterator<Item = Result<Vec<Finding>, Setback>>) -> Review {
+fn gather(results: impl IntoIterator<Item = Result<Vec<Finding>, ToolError>>) -> Review {
     let (mut review, mut syntax_error) = (Review::default(), None);
     for result in results {
         match result {
             Ok(found) => review.findings.extend(found),
-            Err(Setback::Refused(Refusal::Syntax(error))) => {
+            Err(ToolError::Syntax(error)) => {
                 syntax_error.get_or_insert(error);
             }
-            Err(Setback::Refused(Refusal::Trouble(trouble))) => review.troubles.push(trouble),
-            Err(Setback::Late) => {}
+            Err(ToolError::Trouble(trouble)) => review.troubles.push(trouble),
         }
     }
     review.findings.sort_by_key(|finding| (finding.line, finding.column));
@@ -78,20 +83,20 @@ fn left_by_fixer(
     tool: &Tool,
     turn: &FixerTurn,
     text: &str,
-) -> Result<Vec<Finding>, Setback> {
+) -> Result<Vec<Finding>, ToolError> {
     let whole = match &turn.result {
         Ok(whole) => whole,
-        Err(Setback::Refused(Refusal::Syntax(_))) => {
+        Err(ToolError::Syntax(_)) => {
             return ask(runs, tool, text, |text| runs.fix(tool, text)).map(|_| Vec::new());
         }
-        Err(setback) => return Err(setback.clone()),
+        Err(failure) => return Err(failure.clone()),
     };
     let left = &whole.findings;
     let report = |text: &str| runs.report(tool, text);
     let can_report =
         !tool.spec.check_command.0.is_empty() || !tool.spec.report_command.0.is_empty();
     // What it would have fixed is still in the text.
-    let has_unfixed = can_report && (turn.has_say || turn.input != text);
+    let has_unfixed = can_report && (turn.has_change || turn.input != text);
     let mut found = match runs.known_findings(tool, text) {
         Some(found) => found,
         None if left.is_empty() && !has_unfixed => Vec::new(),
@@ -107,7 +112,7 @@ fn left_by_fixer(
     Ok(new_only(runs, found, text, report))
 }
 
-fn found_by_checker(runs: &FileRuns, tool: &Tool, text: &str) -> Result<Vec<Finding>, Setback> {
+fn found_by_checker(runs: &FileRuns, tool: &Tool, text: &str) -> Result<Vec<Finding>, ToolError> {
     let check = |text: &str| runs.check(tool, text);
     let revision = ask(runs, tool, text, check)?;
     let mut found = new_only(runs, revision.findings, text, check);
@@ -126,7 +131,7 @@ fn found_by_checker(runs: &FileRuns, tool: &Tool, text: &str) -> Result<Vec<Find
 }
 
 /// A syntax error that the earlier text had too is not the agent's.
-fn ask(runs: &FileRuns, tool: &Tool, text: &str, run: impl Fn(&str) -> RunResult) -> RunResult {
+fn ask(runs: &FileRuns, tool: &Tool, text: &str, run: impl Fn(&str) -> ToolResult) -> ToolResult {
     let result = run(text);
     let Some(error) = syntax_error(&result) else { return result };
     if !runs.job.baseline.text().is_some_and(|earlier| has_same_error(&run(earlier), &result)) {
@@ -138,14 +143,14 @@ fn ask(runs: &FileRuns, tool: &Tool, text: &str, run: impl Fn(&str) -> RunResult
         error.line, error.message
     );
     let trouble = Trouble::new(format!("{tool} parse {name}"), message);
-    Err(Setback::Refused(Refusal::Trouble(trouble)))
+    Err(ToolError::Trouble(trouble))
 }
 
 fn new_only(
     runs: &FileRuns,
     found: Vec<Finding>,
     text: &str,
-    run: impl Fn(&str) -> RunResult,
+    run: impl Fn(&str) -> ToolResult,
 ) -> Vec<Finding> {
     let Some(baseline) = (!found.is_empty()).then(|| runs.job.baseline.text()).flatten() else {
         return found;

@@ -1,28 +1,17 @@
 //! The runs of one file's tools. Each question is put to a tool once, within that tool's time.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::Tool;
 use super::invoke::{self, invoke};
 use super::job::{FileJob, Mode, is_built_in_linter};
-use super::outcome::{Allowance, Refusal, Revision, Task};
+use super::outcome::{Allowance, Task, ToolError, ToolResult};
 use crate::base::model::{Deadline, Finding};
 use crate::base::sys::parallel::locked;
 use crate::project::catalog::Role;
 use crate::project::config::LintFixes;
-
-/// Why a tool has no answer.
-#[derive(Clone, Debug)]
-pub enum Setback {
-    Refused(Refusal),
-    /// It takes longer than an edit waits.
-    Late,
-}
-
-pub type RunResult = Result<Revision, Setback>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
@@ -30,20 +19,19 @@ enum Question {
     Report,
 }
 
-type Answers = HashMap<(String, Question, String), Arc<OnceLock<RunResult>>>;
+type Answers = HashMap<(String, Question, String), Arc<OnceLock<ToolResult>>>;
 
 pub struct FileRuns<'a, 'b> {
     pub job: &'a FileJob<'b>,
     deadline: Deadline,
     /// The fixers before the formatter end here, so that it has time left whatever they do.
     deadline_before_formatter: Deadline,
-    /// For linters and checkers.
+    /// An edit waits no longer than this for linters and checkers.
     wanted_by: Deadline,
     answers: Mutex<Answers>,
     timings: Mutex<HashMap<String, Duration>>,
-    /// The tools that ran out of time, which are not asked again.
-    stalled: Mutex<HashMap<String, Setback>>,
-    is_late: AtomicBool,
+    /// The tools that ran out of time, which are not asked again, and whether each was only late.
+    stalled: Mutex<HashMap<String, (ToolError, bool)>>,
 }
 
 impl<'a, 'b> FileRuns<'a, 'b> {
@@ -57,7 +45,6 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             answers: Mutex::default(),
             timings: Mutex::default(),
             stalled: Mutex::default(),
-            is_late: AtomicBool::new(false),
         }
     }
 
@@ -67,7 +54,7 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             && self.job.plan.config.edit.lint_fixes != LintFixes::All
     }
 
-    pub fn fix(&self, tool: &Tool, text: &str) -> RunResult {
+    pub fn fix(&self, tool: &Tool, text: &str) -> ToolResult {
         let question = Question::Do(Task::Fix { hold: self.holds_unfinished() });
         let revision = self.ask(tool, question, text)?;
         // A tool is taken to be content with its own result, which spares it a run.
@@ -82,13 +69,13 @@ impl<'a, 'b> FileRuns<'a, 'b> {
         (revision.text == text).then_some(revision.findings)
     }
 
-    pub fn check(&self, tool: &Tool, text: &str) -> RunResult {
+    pub fn check(&self, tool: &Tool, text: &str) -> ToolResult {
         self.ask(tool, Question::Do(Task::Check), text)
     }
 
     /// A fixer's findings in this very text, the ones that it could fix included. One that cannot
     /// report apart gives those that it would leave.
-    pub fn report(&self, tool: &Tool, text: &str) -> RunResult {
+    pub fn report(&self, tool: &Tool, text: &str) -> ToolResult {
         if !tool.spec.check_command.0.is_empty() {
             self.check(tool, text)
         } else if !tool.spec.report_command.0.is_empty() {
@@ -98,27 +85,28 @@ impl<'a, 'b> FileRuns<'a, 'b> {
         }
     }
 
-    pub fn is_late(&self) -> bool {
-        self.is_late.load(Ordering::Relaxed)
+    /// Whether the tool took longer than an edit waits, which is no fault of its own.
+    pub fn is_late(&self, tool: &Tool) -> bool {
+        locked(&self.stalled).get(&tool.name).is_some_and(|(_, is_late)| *is_late)
     }
 
     pub fn time_of(&self, tool: &Tool) -> Option<Duration> {
         locked(&self.timings).remove(&tool.name)
     }
 
-    fn slot(&self, tool: &Tool, question: Question, text: &str) -> Arc<OnceLock<RunResult>> {
+    fn slot(&self, tool: &Tool, question: Question, text: &str) -> Arc<OnceLock<ToolResult>> {
         let key = (tool.name.clone(), question, text.to_owned());
         Arc::clone(locked(&self.answers).entry(key).or_default())
     }
 
-    fn ask(&self, tool: &Tool, question: Question, text: &str) -> RunResult {
+    fn ask(&self, tool: &Tool, question: Question, text: &str) -> ToolResult {
         self.slot(tool, question, text).get_or_init(|| self.run(tool, question, text)).clone()
     }
 
-    fn run(&self, tool: &Tool, question: Question, text: &str) -> RunResult {
+    fn run(&self, tool: &Tool, question: Question, text: &str) -> ToolResult {
         let (started, path) = (Instant::now(), &self.job.plan.path);
-        if let Some(setback) = locked(&self.stalled).get(&tool.name) {
-            return Err(setback.clone());
+        if let Some((failure, _)) = locked(&self.stalled).get(&tool.name) {
+            return Err(failure.clone());
         }
         let allowance = self.allowance(tool, question);
         let end = allowance.for_tool(tool).end();
@@ -127,19 +115,14 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             Question::Report => invoke(&invoke::reporter(tool), path, text, Task::Check, allowance),
         };
         *locked(&self.timings).entry(tool.name.clone()).or_default() += started.elapsed();
-        let mut revision = result.map_err(|refusal| {
-            if !matches!(refusal, Refusal::Trouble(_))
-                || !end.has_passed()
-                || tool.program.is_none()
-            {
-                return Setback::Refused(refusal);
-            }
-            let is_late = allowance.wanted_by.has_passed();
-            self.is_late.fetch_or(is_late, Ordering::Relaxed);
-            let setback = if is_late { Setback::Late } else { Setback::Refused(refusal) };
-            locked(&self.stalled).insert(tool.name.clone(), setback.clone());
-            setback
-        })?;
+        if let Err(failure @ ToolError::Trouble(_)) = &result
+            && end.has_passed()
+            && tool.program.is_some()
+        {
+            let stall = (failure.clone(), allowance.wanted_by.has_passed());
+            locked(&self.stalled).insert(tool.name.clone(), stall);
+        }
+        let mut revision = result?;
         if self.holds_unfinished() {
             // With a rule held back, a linter may also call that rule's suppression unused.
             let is_about = |finding: &Finding, rule: &String| {

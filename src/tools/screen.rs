@@ -22,7 +22,7 @@ const MOST_ROUNDS: usize = 3;
 const FILES_IN_ONE_TIMEOUT: usize = 200;
 
 /// One tool that is not yet known to be content with one file.
-struct Doubt<'a> {
+struct Candidate<'a> {
     plan_index: usize,
     file: &'a Path,
     timeout: Duration,
@@ -36,11 +36,12 @@ struct Doubt<'a> {
 pub fn clean_files(plans: &[&FilePlan], deadline: Deadline) -> Vec<bool> {
     let numbered: Vec<_> = plans.iter().copied().enumerate().collect();
     let width = parallel::width_for(plans.len());
-    let doubts = parallel::map(&numbered, width, |(index, plan)| doubts(*index, plan, deadline));
+    let candidates =
+        parallel::map(&numbered, width, |(index, plan)| candidates(*index, plan, deadline));
     let mut open: Vec<_> =
-        doubts.iter().map(|doubts| doubts.as_ref().map_or(1, Vec::len)).collect();
+        candidates.iter().map(|candidates| candidates.as_ref().map_or(1, Vec::len)).collect();
 
-    let batches = batches(doubts.iter().flatten().flatten());
+    let batches = batches(candidates.iter().flatten().flatten());
     for cleared in parallel::map(&batches, width, |batch| clear(batch, deadline)) {
         for plan_index in cleared {
             open[plan_index] -= 1;
@@ -50,7 +51,11 @@ pub fn clean_files(plans: &[&FilePlan], deadline: Deadline) -> Vec<bool> {
 }
 
 /// What the cache leaves open, or `None` for a file that has to go the usual way.
-fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<Doubt<'_>>> {
+fn candidates(
+    plan_index: usize,
+    plan: &FilePlan,
+    deadline: Deadline,
+) -> Option<Vec<Candidate<'_>>> {
     let (file, timeout) = (&*plan.path, plan.config.edit.timeout());
     let text = source::read(file)
         .ok()
@@ -58,10 +63,10 @@ fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<
     let fixers = plan.fixers.iter().map(|tool| (tool, Task::Fix { hold: false }));
     let checkers = plan.checkers.iter().map(|tool| (tool, Task::Check));
     let tools = fixers.chain(checkers).filter(|(tool, _)| tool.spec.scope == Scope::File);
-    let doubts = tools.filter_map(|(tool, task)| {
+    let candidates = tools.filter_map(|(tool, task)| {
         let entry = cache::CacheEntry::of(tool, file, &text, task);
         let is_known = entry.as_ref().is_some_and(|entry| entry.is_clean(deadline.into()));
-        (!is_known).then(|| Doubt {
+        (!is_known).then(|| Candidate {
             plan_index,
             file,
             timeout,
@@ -70,14 +75,16 @@ fn doubts(plan_index: usize, plan: &FilePlan, deadline: Deadline) -> Option<Vec<
             digest: cache::fingerprint(&text),
         })
     });
-    Some(doubts.collect())
+    Some(candidates.collect())
 }
 
 /// Groups the files that one run treats as their own runs would. black, for one, takes its
 /// configuration from the folder that all its files have in common.
-fn batches<'a>(doubts: impl Iterator<Item = &'a Doubt<'a>>) -> Vec<Vec<&'a Doubt<'a>>> {
-    let mut groups = BTreeMap::<_, Vec<&Doubt>>::new();
-    for doubt @ Doubt { tool, file, .. } in doubts.filter(|doubt| can_batch(doubt)) {
+fn batches<'a>(candidates: impl Iterator<Item = &'a Candidate<'a>>) -> Vec<Vec<&'a Candidate<'a>>> {
+    let mut groups = BTreeMap::<_, Vec<&Candidate>>::new();
+    for candidate @ Candidate { tool, file, .. } in
+        candidates.filter(|candidate| can_batch(candidate))
+    {
         let alike = cache::context(tool, file).map(|context| context.digest).ok_or(file.parent());
         let mut arguments = screen_arguments(tool, &[file]);
         arguments.retain(|argument| argument != file.as_os_str());
@@ -89,20 +96,20 @@ fn batches<'a>(doubts: impl Iterator<Item = &'a Doubt<'a>>) -> Vec<Vec<&'a Doubt
             &tool.spec.check_command.0,
         );
         let key = (&tool.name, how, arguments, alike);
-        groups.entry(key).or_default().push(doubt);
+        groups.entry(key).or_default().push(candidate);
     }
     let groups = groups
         .into_values()
         .filter(|group| group.len() >= FEWEST_FILES && screens_alike(group[0].tool));
-    let split = |group: Vec<&'a Doubt<'a>>| {
-        let files: Vec<_> = group.iter().map(|doubt| doubt.file).collect();
+    let split = |group: Vec<&'a Candidate<'a>>| {
+        let files: Vec<_> = group.iter().map(|candidate| candidate.file).collect();
         let size = paths::batches(&files, usize::MAX).next().map_or(1, <[_]>::len);
         group.chunks(size).map(<[_]>::to_vec).collect::<Vec<_>>()
     };
     groups.flat_map(split).collect()
 }
 
-fn can_batch(Doubt { tool, file, .. }: &Doubt) -> bool {
+fn can_batch(Candidate { tool, file, .. }: &Candidate) -> bool {
     // A tool might escape any other name when it prints it, or read it as a pattern.
     let is_plain = |c: char| c.is_ascii_alphanumeric() || " /._-+@".contains(c);
     // Only the program of `command` has been located.
@@ -123,29 +130,32 @@ fn screen_arguments(tool: &Tool, files: &[&Path]) -> Vec<OsString> {
 }
 
 /// Runs one batch, and returns the plans that it found clean.
-fn clear(batch: &[&Doubt], deadline: Deadline) -> Vec<usize> {
-    let is_unchanged = |doubt: &&Doubt| {
-        source::read(doubt.file).is_ok_and(|text| cache::fingerprint(&text) == doubt.digest)
+fn clear(batch: &[&Candidate], deadline: Deadline) -> Vec<usize> {
+    let is_unchanged = |candidate: &&Candidate| {
+        source::read(candidate.file).is_ok_and(|text| cache::fingerprint(&text) == candidate.digest)
     };
     let clean =
         unnamed(batch.to_vec(), deadline).unwrap_or_default().into_iter().filter(is_unchanged);
-    let mark = |doubt: &Doubt| {
-        doubt.entry.iter().for_each(|entry| entry.mark_clean(None));
-        doubt.plan_index
+    let mark = |candidate: &Candidate| {
+        candidate.entry.iter().for_each(|entry| entry.mark_clean(None));
+        candidate.plan_index
     };
     clean.map(mark).collect()
 }
 
 /// The files that a successful run does not name. A run that fails may have stopped early, so it
 /// is repeated without the files that it named.
-fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<&'a Doubt<'a>>> {
+fn unnamed<'a>(
+    mut batch: Vec<&'a Candidate<'a>>,
+    deadline: Deadline,
+) -> Option<Vec<&'a Candidate<'a>>> {
     let shares = batch.len().div_ceil(FILES_IN_ONE_TIMEOUT) as u32;
     // If it hangs, there must be time left for the files one by one.
     let limit = batch.first()?.timeout.saturating_mul(shares).min(deadline.remaining() / 2);
     let deadline = deadline.within(limit);
     for _ in 0..MOST_ROUNDS {
         let tool = batch.first()?.tool;
-        let files: Vec<_> = batch.iter().map(|doubt| doubt.file).collect();
+        let files: Vec<_> = batch.iter().map(|candidate| candidate.file).collect();
         let started = Instant::now();
         let output = execute(tool, &screen_arguments(tool, &files), deadline);
         log::record(&log::Entry {
@@ -158,7 +168,7 @@ fn unnamed<'a>(mut batch: Vec<&'a Doubt<'a>>, deadline: Deadline) -> Option<Vec<
         });
         let output = output.ok()?;
         let said = (output.stdout.text() + &output.stderr.text()).replace('\\', "/");
-        batch.retain(|doubt| !said.contains(&fs::relative(doubt.file, &tool.dir)));
+        batch.retain(|candidate| !said.contains(&fs::relative(candidate.file, &tool.dir)));
         let succeeded = matches!(output.exit, Exit::Code(code) if tool.spec.is_success(code));
         if succeeded && !output.stdout.incomplete && !output.stderr.incomplete {
             return Some(batch);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::file_plan::FilePlan;
 use super::select::plan_file;
-use crate::base::model::text::{count, one_line};
+use crate::base::model::text::{at_most, count, one_line};
 use crate::project::root::Project;
 use crate::project::{skip, source};
 
@@ -46,14 +46,9 @@ pub fn unserved_kinds(project: &Project, files: &[PathBuf]) -> Option<String> {
         .collect();
     unserved.sort_by_key(|(files, _)| Reverse(*files));
     let describe = |(files, kind): &(usize, &String)| format!("{kind} ({})", count(*files, "file"));
-    let mut named: Vec<String> = unserved.iter().take(KINDS_NAMED).map(describe).collect();
-    if unserved.len() > KINDS_NAMED {
-        named.push(format!("and {}", count(unserved.len() - KINDS_NAMED, "rarer kind")));
-    }
+    let rest = |more| format!("and {}", count(more, "rarer kind"));
+    let named = at_most(KINDS_NAMED, unserved.iter().map(describe), rest).join(", ");
     (!named.is_empty()).then(|| {
-        format!(
-            "No tool runs on these kinds of file: {}. `editgate explain FILE` says why.",
-            named.join(", ")
-        )
+        format!("No tool runs on these kinds of file: {named}. `editgate explain FILE` says why.")
     })
 }

@@ -27,7 +27,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     text.replace("\r\n", "\n").chars().map(escape).collect::<String>().into()
 }
 
-/// The same on one line, for a path or a message in a list.
+/// `plain` on one line, for a path or a message in a list.
 pub fn one_line(text: &str) -> String {
     plain(text).replace('\n', "\\n")
 }
@@ -78,6 +78,17 @@ pub fn list(lines: &[String], limit: usize) -> String {
 pub fn in_a_row(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let items: Vec<_> = items.into_iter().map(|item| one_line(&clip(item.as_ref(), 200))).collect();
     list(&items, 300).replace('\n', ", ")
+}
+
+/// The first `most` items, and then `rest` of how many are left, if any are.
+pub fn at_most(
+    most: usize,
+    mut items: impl ExactSizeIterator<Item = String>,
+    rest: impl FnOnce(usize) -> String,
+) -> Vec<String> {
+    let mut shown: Vec<_> = items.by_ref().take(most).collect();
+    shown.extend((items.len() > 0).then(|| rest(items.len())));
+    shown
 }
 
 /// `1 file`, `2 files`.

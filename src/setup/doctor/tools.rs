@@ -10,7 +10,7 @@ use crate::base::sys::parallel;
 use crate::project::catalog::{self, Role};
 use crate::project::config::Config;
 use crate::project::{Project, source};
-use crate::tools::invoke::{self, Refusal, Task};
+use crate::tools::invoke::{self, Task, ToolError};
 use crate::tools::{self, FilePlan, Tool};
 
 /// For each set of tools, this many files are tried.
@@ -124,11 +124,11 @@ fn examine_group(
                     "Keep one of the two in formatters.toml, or make their settings agree.",
                 )];
             }
-            Err(Refusal::Trouble(trouble)) => {
+            Err(ToolError::Trouble(trouble)) => {
                 let message = format!("On {name}, {}", trouble.message);
                 return vec![from_trouble(Trouble { message, ..trouble })];
             }
-            Err(Refusal::Syntax(_)) => {}
+            Err(ToolError::Syntax(_)) => {}
         }
     }
     let names = tools().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ");
@@ -153,12 +153,12 @@ fn try_on<'a>(
     plan: &'a FilePlan,
     mut text: String,
     on_tool: &dyn Fn(&Tool),
-) -> Result<Option<[&'a str; 2]>, Refusal> {
+) -> Result<Option<[&'a str; 2]>, ToolError> {
     let run = |tool: &Tool, text: &str, task: Task| {
         on_tool(tool);
         invoke::invoke(tool, &plan.path, text, task, Deadline::after(TIME_LIMIT))
     };
-    let pass = |text: &mut String| -> Result<Vec<&str>, Refusal> {
+    let pass = |text: &mut String| -> Result<Vec<&str>, ToolError> {
         let mut changed_by = Vec::new();
         for tool in &plan.fixers {
             let fixed = run(tool, text, Task::Fix { hold: false })?.text;

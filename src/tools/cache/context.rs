@@ -17,15 +17,15 @@ use crate::base::sys::process::Exit;
 use crate::project::catalog::{self, Role, Scope};
 use crate::project::environment::python;
 use crate::tools::execute::execute;
-use crate::tools::worker::Bulk;
+use crate::tools::worker::is_in_batch;
 use crate::tools::{Tool, command, npm};
 
-type WorkedOut<Key, Value> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<Value>>>>>>;
+type Remembered<Key, Value> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<Value>>>>>>;
 
 /// The program, its variables and its configuration, or `None` if they cannot all be known.
 pub fn context(tool: &Tool, file: &Path) -> Option<ToolContext> {
-    static CONTEXTS: WorkedOut<(OsString, String), ToolContext> = LazyLock::new(Mutex::default);
-    static PROGRAMS: WorkedOut<(PathBuf, PathBuf), String> = LazyLock::new(Mutex::default);
+    static CONTEXTS: Remembered<(OsString, String), ToolContext> = LazyLock::new(Mutex::default);
+    static PROGRAMS: Remembered<(PathBuf, PathBuf), String> = LazyLock::new(Mutex::default);
     let (spec, program, folder) = (&tool.spec, tool.program.as_ref()?, file.parent()?);
     // An entry that lists no configuration may read anything, other source files included.
     if spec.scope != Scope::File || spec.role == Role::Any || spec.config_files.is_empty() {
@@ -53,18 +53,18 @@ pub fn context(tool: &Tool, file: &Path) -> Option<ToolContext> {
 
 /// Works a value out once for each key while a command goes through many files.
 fn once<Key: Hash + Eq, Value: Clone>(
-    memo: &WorkedOut<Key, Value>,
+    memo: &Remembered<Key, Value>,
     key: Key,
     work: impl FnOnce() -> Option<Value>,
 ) -> Option<Value> {
-    if !Bulk::is_held() {
+    if !is_in_batch() {
         return work();
     }
     let cell = Arc::clone(locked(memo).entry(key).or_default());
     cell.get_or_init(work).clone()
 }
 
-/// Such as RUFF_OUTPUT_FORMAT and TAPLO_CONFIG.
+/// The variables that are named after the program, such as RUFF_OUTPUT_FORMAT and TAPLO_CONFIG.
 fn variables(tool: &Tool, program: &str) -> String {
     let prefix = program.to_uppercase().replace('-', "_");
     let mut found = command::all_variables(tool);
@@ -82,7 +82,7 @@ fn identity(tool: &Tool, program: &Path) -> Option<String> {
     if is_version_manager(program, &real) {
         // Only it knows which program it starts, and asking costs as much as one file.
         let limit = Deadline::after(Duration::from_secs(5));
-        let said = Bulk::is_held().then(|| execute(tool, &["--version".into()], limit))?;
+        let said = is_in_batch().then(|| execute(tool, &["--version".into()], limit))?;
         let said = said.ok().filter(|said| said.exit == Exit::Code(0))?;
         Some(own + &said.stdout.text() + &said.stderr.text())
     } else if is_script || cfg!(windows) && site_packages(&real).is_some() {

@@ -7,11 +7,11 @@ use std::collections::HashSet;
 
 use super::plain;
 use super::transcript::{BYTE_ORDER_MARK, Reading, Transcript};
-use crate::tools::outcome::{Refusal, broken};
+use crate::tools::outcome::{ToolError, broken};
 
 const RESET: &[u8] = b"\x1b[0m";
 
-pub fn read(mut run: Transcript) -> Result<Reading, Refusal> {
+pub fn read(mut run: Transcript) -> Result<Reading, ToolError> {
     let (tool, input) = (run.tool, run.input);
     let printed = &mut run.output.stdout.bytes;
     if let Some(text) = printed.strip_prefix(RESET).and_then(|rest| rest.strip_suffix(RESET)) {

@@ -2,25 +2,23 @@
 
 use serde_json::Value;
 
-use super::messages::failure;
+use super::messages::failed;
 use super::transcript::{Reading, Transcript, syntax_error};
 use crate::base::model::Finding;
 use crate::base::model::text::clip;
 use crate::base::sys::process::Exit;
-use crate::tools::outcome::Refusal;
+use crate::tools::outcome::ToolError;
 
-pub fn read(run: &Transcript) -> Result<Reading, Refusal> {
+pub fn read(run: &Transcript) -> Result<Reading, ToolError> {
     let Transcript { tool, file, input, output, .. } = run;
     // A configuration or plugin may print to stdout too; the report is the last line.
     let printed = String::from_utf8_lossy(&output.stdout.bytes);
-    let report = printed
-        .trim_end()
-        .rsplit('\n')
-        .next()
-        .and_then(|line| serde_json::from_str::<Value>(line).ok());
+    let report =
+        serde_json::from_str::<Value>(printed.trim_end().lines().last().unwrap_or("")).ok();
+    let broke = |cause: &str| ToolError::Trouble(failed(tool, output.exit, cause));
     let Some(report) = report.filter(|_| matches!(output.exit, Exit::Code(0 | 1))) else {
         let cause = output.stderr.text().replace("Oops! Something went wrong! :(", "");
-        return Err(failure(tool, output.exit, &cause));
+        return Err(broke(&cause));
     };
     let mut findings = Vec::new();
     for message in report[0]["messages"].as_array().into_iter().flatten() {
@@ -36,7 +34,7 @@ pub fn read(run: &Transcript) -> Result<Reading, Refusal> {
         if message["fatal"] == true && finding.line > 0 {
             return Err(syntax_error(finding));
         } else if message["fatal"] == true {
-            return Err(failure(tool, output.exit, &finding.message));
+            return Err(broke(&finding.message));
         } else if finding.message.starts_with("File ignored ") {
             return Ok(run.untouched());
         } else if message["severity"] == 2

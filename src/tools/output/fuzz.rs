@@ -8,7 +8,7 @@ use super::transcript::{Reading, Transcript};
 use crate::base::sys::process::{Exit, Output};
 use crate::project::catalog::{self, TOOLS};
 use crate::tools::Tool;
-use crate::tools::outcome::Refusal;
+use crate::tools::outcome::ToolError;
 
 /// Shaped like what the tools print, so that their mutations get far into the parsers.
 const SAMPLES: &[&str] = &[
@@ -77,11 +77,11 @@ fn no_output_panics_or_empties_the_file() {
                     assert!(proposal.findings.iter().all(|at| at.message.len() < 1000));
                     found += proposal.findings.len();
                 }
-                Err(Refusal::Syntax(error)) => {
+                Err(ToolError::Syntax(error)) => {
                     assert!(error.path == file && !error.message.is_empty(), "{error:?}");
                     syntax_errors += 1;
                 }
-                Err(Refusal::Trouble(trouble)) => {
+                Err(ToolError::Trouble(trouble)) => {
                     assert!(trouble.message.len() < 1000, "{trouble:?}");
                     troubles += 1;
                 }

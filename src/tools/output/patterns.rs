@@ -1,13 +1,12 @@
 //! Applies an entry's regular expressions to what the tool printed.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{LazyLock, Mutex};
+use std::collections::HashSet;
 
 use regex::{Regex, RegexBuilder};
 
 use super::remark::{self, FINDINGS_LIMIT, Remark};
 use crate::base::model::Finding;
-use crate::base::sys::parallel::locked;
+use crate::project::memo::Memo;
 use crate::tools::Tool;
 
 /// The findings that the patterns pick out. Text that one pattern has read is not a finding again
@@ -42,9 +41,6 @@ fn usable(patterns: &[String], messages: &str) -> impl Iterator<Item = Regex> {
 }
 
 fn compiled(pattern: &str) -> Option<Regex> {
-    static COMPILED: LazyLock<Mutex<HashMap<String, Option<Regex>>>> =
-        LazyLock::new(Mutex::default);
-    let build = || RegexBuilder::new(pattern).multi_line(true).crlf(true).build().ok();
-    let mut compiled = locked(&COMPILED);
-    compiled.entry(pattern.to_owned()).or_insert_with(build).clone()
+    static COMPILED: Memo<String, Option<Regex>> = Memo::new();
+    COMPILED.get(pattern, || RegexBuilder::new(pattern).multi_line(true).crlf(true).build().ok())
 }

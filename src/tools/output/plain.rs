@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::messages::{DEFAULT_PATTERN, failure, findings, is_success, means_findings};
+use super::messages::{DEFAULT_PATTERN, failed, findings, is_success, means_findings};
 use super::patterns::{is_said, matches};
 use super::transcript::{FollowUp, Reading, Transcript, syntax_error};
 use crate::base::model::Finding;
 use crate::base::sys::process::Exit;
 use crate::project::catalog::Role;
-use crate::tools::outcome::{Refusal, broken};
+use crate::tools::outcome::{ToolError, broken};
 
-pub fn read(run: &Transcript) -> Result<Reading, Refusal> {
+pub fn read(run: &Transcript) -> Result<Reading, ToolError> {
     let Transcript { tool, file, given, input, rewrites, output, .. } = run;
     let text_on_stdout = *rewrites && tool.spec.stdin;
     let mut messages = if text_on_stdout { String::new() } else { output.stdout.text() + "\n" };
@@ -33,20 +33,20 @@ pub fn read(run: &Transcript) -> Result<Reading, Refusal> {
     let is_here =
         |found: &Finding| [*file, *given].contains(&&*found.path) || !found.path.is_file();
     let in_file = |finding: Finding| Finding { path: file.to_path_buf(), ..finding };
-    let broke = || failure(tool, output.exit, &messages);
+    let broke = || ToolError::Trouble(failed(tool, output.exit, &messages));
     // An error in another file is one in the tool's configuration.
     let refuse =
         |error: Finding| if is_here(&error) { syntax_error(in_file(error)) } else { broke() };
 
-    let failed = !is_success(tool, output.exit);
-    let syntax_patterns = if failed { &*tool.spec.syntax_error_patterns } else { &[] };
+    let has_failed = !is_success(tool, output.exit);
+    let syntax_patterns = if has_failed { &*tool.spec.syntax_error_patterns } else { &[] };
     if let Some(error) = matches(tool, syntax_patterns, &messages).into_iter().next() {
         return Err(refuse(error));
     }
     let has_findings = matches!(output.exit, Exit::Code(code) if means_findings(tool, code, true));
     let reports_apart = *rewrites && !tool.spec.report_command.0.is_empty();
     // While it fixes, stylelint 15 says only by its exit code that something is left.
-    let is_mute = failed && has_findings && run.can_check_apart() && messages.trim().is_empty();
+    let is_mute = has_failed && has_findings && run.can_check_apart() && messages.trim().is_empty();
     let found = if reports_apart && has_findings || is_mute {
         Some(Vec::new())
     } else {
@@ -77,7 +77,7 @@ pub fn read(run: &Transcript) -> Result<Reading, Refusal> {
         run.accept(bytes, found.into_iter().filter(is_here).map(in_file).collect())?;
     if reports_apart {
         // Its exit code for findings is also that for a wrong option.
-        let gave_up = failed && bytes.is_empty() && !input.is_empty();
+        let gave_up = has_failed && bytes.is_empty() && !input.is_empty();
         reading.follow_up = FollowUp::Report { if_clean: gave_up.then(broke) };
     } else if is_mute {
         reading.follow_up = FollowUp::Check;

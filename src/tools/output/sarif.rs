@@ -4,24 +4,24 @@ use serde_json::Value;
 
 use super::json;
 use super::remark::Remark;
+use crate::base::formats::document::items;
 use crate::base::sys::fs;
 
 /// `None` if the messages hold no such log.
 pub fn remarks(messages: &str) -> Option<Vec<Remark>> {
     let documents = json::documents(messages);
     let runs = documents.iter().find_map(|log| log["runs"].as_array())?;
-    let in_run = |run| items(run, "results").iter().filter_map(move |result| remark(run, result));
-    Some(runs.iter().flat_map(in_run).collect())
+    let results = runs.iter().flat_map(|run| items(&run["results"]).map(move |it| (run, it)));
+    Some(results.filter_map(|(run, result)| remark(run, result)).collect())
 }
 
 fn remark(run: &Value, result: &Value) -> Option<Remark> {
-    let is_suppressed = items(result, "suppressions")
-        .iter()
+    let is_suppressed = items(&result["suppressions"])
         .any(|suppression| suppression["status"].as_str().is_none_or(|is| is == "accepted"));
     if is_suppressed || result["kind"].as_str().is_some_and(|kind| kind != "fail") {
         return None;
     }
-    let rules = items(&run["tool"]["driver"], "rules");
+    let rules = items(&run["tool"]["driver"]["rules"]).as_slice();
     let id = result["ruleId"].as_str().or(result["rule"]["id"].as_str());
     let by_index = result["ruleIndex"].as_u64().and_then(|index| rules.get(index as usize));
     let rule = by_index.or_else(|| rules.iter().find(|rule| rule["id"].as_str() == id));
@@ -43,7 +43,7 @@ fn remark(run: &Value, result: &Value) -> Option<Remark> {
 fn message(message: &Value, rule: &Value) -> String {
     let of_rule = || rule["messageStrings"][message["id"].as_str()?]["text"].as_str();
     let text = message["text"].as_str().or_else(of_rule).unwrap_or_default().to_owned();
-    items(message, "arguments").iter().enumerate().fold(text, |text, (index, argument)| {
+    items(&message["arguments"]).enumerate().fold(text, |text, (index, argument)| {
         text.replace(&format!("{{{index}}}"), argument.as_str().unwrap_or_default())
     })
 }
@@ -72,10 +72,6 @@ fn unescape(uri: &str) -> String {
         }
     }
     fs::decode(&bytes)
-}
-
-fn items<'a>(value: &'a Value, key: &str) -> &'a [Value] {
-    value[key].as_array().map_or(&[], Vec::as_slice)
 }
 
 #[cfg(test)]

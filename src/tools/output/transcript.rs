@@ -6,7 +6,7 @@ use crate::base::model::Finding;
 use crate::base::sys::process::Output;
 use crate::project::catalog::Role;
 use crate::tools::Tool;
-use crate::tools::outcome::{Refusal, Revision, broken};
+use crate::tools::outcome::{Revision, ToolError, broken};
 
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -35,7 +35,7 @@ pub enum FollowUp {
     Check,
     /// Its `report-command`. If that finds nothing, the fixer has failed with `if_clean`.
     Report {
-        if_clean: Option<Refusal>,
+        if_clean: Option<ToolError>,
     },
 }
 
@@ -49,7 +49,7 @@ impl Transcript<'_> {
     }
 
     /// Takes the bytes as the fixed text, unless they would destroy the file.
-    pub fn accept(&self, bytes: &[u8], findings: Vec<Finding>) -> Result<Reading, Refusal> {
+    pub fn accept(&self, bytes: &[u8], findings: Vec<Finding>) -> Result<Reading, ToolError> {
         let Self { tool, input, .. } = *self;
         let is_blank = |text: &str| text.trim_start_matches(BYTE_ORDER_MARK).trim().is_empty();
         let marks_within =
@@ -83,10 +83,10 @@ impl Transcript<'_> {
     }
 }
 
-pub fn syntax_error(finding: Finding) -> Refusal {
+pub fn syntax_error(finding: Finding) -> ToolError {
     let message =
         if finding.message.is_empty() { "cannot be parsed".into() } else { finding.message };
-    Refusal::Syntax(Finding { rule: "syntax-error".to_owned(), message, ..finding })
+    ToolError::Syntax(Finding { rule: "syntax-error".to_owned(), message, ..finding })
 }
 
 fn is_diff(text: &str) -> bool {

@@ -66,6 +66,16 @@ fn first_piece(old: &[&str], new: &[&str]) -> (usize, usize) {
     }
 }
 
+/// How many more brackets the text opens than it closes.
+pub fn depth(text: &str) -> i64 {
+    let step = |byte| match byte {
+        b'(' | b'[' | b'{' => 1,
+        b')' | b']' | b'}' => -1,
+        _ => 0,
+    };
+    text.bytes().map(step).sum()
+}
+
 struct Side<'a> {
     lines: &'a [&'a str],
     taken: usize,
@@ -78,14 +88,9 @@ impl Side<'_> {
     fn take_line(&mut self) -> bool {
         let Some(line) = self.lines.get(self.taken) else { return false };
         self.taken += 1;
-        for c in line.chars() {
-            match c {
-                '(' | '[' | '{' => self.depth += 1,
-                ')' | ']' | '}' => self.depth -= 1,
-                _ if c.is_alphanumeric() => self.words.push(c.to_ascii_lowercase()),
-                _ => {}
-            }
-        }
+        self.depth += depth(line);
+        self.words
+            .extend(line.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()));
         true
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::piece::depth;
+use super::align::depth;
 
 const STARTS: [&str; 5] = ["import ", "import{", "from ", "use ", "using "];
 

@@ -1,6 +1,6 @@
 //! Says what each piece of a fixer's result does: change layout, re-indent, or rewrite.
 
-use super::align::fine_hunks;
+use super::align::{depth, fine_hunks};
 use crate::base::model::lines::{self, Hunk};
 
 /// A tool, as it acts on one file.
@@ -19,17 +19,11 @@ pub struct Piece {
     pub hunk: Hunk,
     pub old: String,
     pub new: String,
-    pub kind: PieceKind,
+    /// A lint fix or a move, or a part of one. Anything else is layout: it keeps the words in
+    /// order, and opens as many brackets.
+    pub is_rewrite: bool,
     /// It changes indentation that has meaning.
     pub reindents: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PieceKind {
-    /// It says the same words in the same order, and opens as many brackets.
-    Layout,
-    /// A lint fix or a move, or any part of one.
-    Rewrite,
 }
 
 impl Piece {
@@ -61,8 +55,7 @@ impl Fixer<'_> {
             let is_layout = self.substance(&old).eq(self.substance(&new))
                 && depth(&old) == depth(&new)
                 && (self.only_lays_out || !reindents);
-            let kind = if is_layout { PieceKind::Layout } else { PieceKind::Rewrite };
-            Piece { hunk, old, new, kind, reindents }
+            Piece { hunk, old, new, is_rewrite: !is_layout, reindents }
         };
         hunks.into_iter().map(piece).collect()
     }
@@ -91,16 +84,6 @@ fn with_brackets_paired(hunks: Vec<Hunk>, old: &[&str], new: &[&str]) -> Vec<Hun
         unpaired += added;
     }
     joined
-}
-
-/// How many more brackets the text opens than it closes.
-pub fn depth(text: &str) -> i64 {
-    let step = |byte| match byte {
-        b'(' | b'[' | b'{' => 1,
-        b')' | b']' | b'}' => -1,
-        _ => 0,
-    };
-    text.bytes().map(step).sum()
 }
 
 /// Whether a statement is at another indentation afterwards. One that is split may add deeper ones.

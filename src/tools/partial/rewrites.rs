@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::imports::{self, names};
-use super::piece::{Piece, PieceKind};
+use super::piece::Piece;
 
 /// Two fixes that share one of these words still have nothing to do with each other.
 const KEYWORDS: [&str; 10] =
@@ -16,7 +16,7 @@ pub fn stand_apart(new: &[&Piece], left: &[&Piece], needed_before: &[Piece]) -> 
         return true;
     }
     // If exactly the old fixes are left, then none of them is cut in two.
-    let old = needed_before.iter().filter(|piece| piece.kind == PieceKind::Rewrite);
+    let old = needed_before.iter().filter(|piece| piece.is_rewrite);
     let leaves_the_old = contents(old) == contents(left.iter().copied());
 
     // A new fix and an old one can still have an edit in common: an import that both need, or the

@@ -19,18 +19,18 @@ const MOST_LANES: usize = 4;
 /// Azure Pipelines, TeamCity and older versions of Jenkins do not set the first.
 const CI_VARIABLES: [&str; 4] = ["CI", "TF_BUILD", "TEAMCITY_VERSION", "JENKINS_URL"];
 
-static BATCH: Mutex<Option<Batch>> = Mutex::new(None);
+static BATCH: Mutex<Option<State>> = Mutex::new(None);
 
-type WorkerIdentity = (Option<OsString>, OsString, BTreeMap<String, String>, Lane);
+type Identity = (Option<OsString>, OsString, BTreeMap<String, String>, Lane);
 
 /// Which of a tool's workers in one folder. Edits use only the first.
 pub type Lane = usize;
 
-struct Batch {
+struct State {
     id: String,
     lanes: usize,
     runs: HashMap<OsString, usize>,
-    vouchers: HashMap<WorkerIdentity, Arc<OnceLock<Option<String>>>>,
+    vouchers: HashMap<Identity, Arc<OnceLock<Option<String>>>>,
 }
 
 /// Whether this began a batch. There is one at a time, and none for a few files.
@@ -41,7 +41,7 @@ pub fn begin(files: usize) -> bool {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let lanes = if files < FILES_FOR_LANES { 1 } else { cores().min(MOST_LANES) };
         let id = fastrand::u64(..).to_string();
-        *batch = Some(Batch { id, lanes, runs: HashMap::new(), vouchers: HashMap::new() });
+        *batch = Some(State { id, lanes, runs: HashMap::new(), vouchers: HashMap::new() });
     }
     began
 }

@@ -43,7 +43,7 @@ const NODE_SCRIPTS: Scripts = scripts![
     "session.cjs"
 ];
 
-pub struct WorkerLaunch<'a> {
+pub struct Launch<'a> {
     pub tool: &'a Tool,
     pub name: &'static str,
     /// The same for every run that one worker can serve.
@@ -57,7 +57,7 @@ pub struct WorkerLaunch<'a> {
     binary: PathBuf,
 }
 
-impl<'a> WorkerLaunch<'a> {
+impl<'a> Launch<'a> {
     /// `None` if no worker can stand in for this tool now.
     pub fn of(tool: &'a Tool, lane: Lane) -> Option<Self> {
         let (kind, program) = (tool.spec.worker?, tool.program.as_deref()?);

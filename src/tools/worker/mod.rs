@@ -2,7 +2,6 @@
 //! line code and answers with what it printed, so all that follows is shared with a cold run.
 
 mod batch;
-mod bulk;
 mod launch;
 mod registry;
 mod wire;
@@ -11,10 +10,11 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-pub use bulk::Bulk;
-use launch::WorkerLaunch;
-pub use registry::{Figures, Listed, list, stop_all};
-use wire::{Op, WorkerAnswer, WorkerFault, WorkerRequest};
+pub use batch::is_under_way as is_in_batch;
+use launch::Launch;
+pub use registry::{Listed, list, stop_all};
+pub use wire::Figures;
+use wire::{Answer, Fault, Op, Request};
 
 use super::outcome::{Allowance, Task};
 use super::{Tool, command};
@@ -26,7 +26,7 @@ use crate::project::catalog::WorkerKind;
 use crate::tools;
 
 /// With no deadline to go by, a worker that is silent for this long counts as hung.
-const PATIENCE: Duration = Duration::from_secs(120);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// The extensions to warm up for, each with a text that its tools accept.
 const SAMPLES: [(&str, &str); 4] = [
     ("ts", "export const sum = (all: number[]) => all.reduce((a, b) => a + b, 0);\n"),
@@ -34,6 +34,25 @@ const SAMPLES: [(&str, &str); 4] = [
     ("md", "# Title\n\n- Some _text_ and `code`.\n"),
     ("py", "def first(items):\n    return items[ 0 ]\n"),
 ];
+
+/// Held while a command works through many files, so that Node does not start once for each even
+/// where workers are off. Meanwhile each worker looks for changed configuration only once.
+pub struct Batch;
+
+impl Batch {
+    pub fn begin(files: usize) -> Option<Self> {
+        batch::begin(files).then(|| Self)
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        batch::end();
+        if !batch::workers_may_stay() {
+            registry::stop_own();
+        }
+    }
+}
 
 pub struct Answered {
     pub output: Output,
@@ -49,13 +68,10 @@ pub fn run(
     allowance: Allowance,
 ) -> Option<Answered> {
     let lane = batch::next_lane(tool);
-    let launch = WorkerLaunch::of(tool, lane)?;
-    match ask(
-        &launch,
-        &WorkerRequest::new(Op::Run, tool, arguments, input, allowance.deadline)?,
-        allowance,
-    )? {
-        WorkerAnswer::Ran { code, stdout, stderr, voucher, leaves } => {
+    let launch = Launch::of(tool, lane)?;
+    let request = Request::new(Op::Run, tool, arguments, input, allowance.deadline)?;
+    match ask(&launch, &request, allowance)? {
+        Answer::Ran { code, stdout, stderr, voucher, leaves } => {
             if let Some(cause) = leaves {
                 tracing::debug!(tool = launch.name, cause, "the worker is replaced");
             }
@@ -79,49 +95,45 @@ pub fn honours(tool: &Tool, voucher: &str, allowance: Allowance) -> bool {
         return false;
     };
     // For one file, running it is quicker than starting another worker to ask.
-    if lane > 0 && !Bulk::is_held() {
+    if lane > 0 && !is_in_batch() {
         return false;
     }
     let current = batch::voucher_once(tool, lane, || {
-        let launch = WorkerLaunch::of(tool, lane)?;
-        match ask(
-            &launch,
-            &WorkerRequest::new(Op::Vouch, tool, &[], "", allowance.deadline)?,
-            allowance,
-        )? {
-            WorkerAnswer::Vouched { voucher } => Some(voucher),
+        let request = Request::new(Op::Vouch, tool, &[], "", allowance.deadline)?;
+        match ask(&Launch::of(tool, lane)?, &request, allowance)? {
+            Answer::Vouched { voucher } => Some(voucher),
             _ => None,
         }
     });
     current.is_some_and(|current| current == word)
 }
 
-fn ask(launch: &WorkerLaunch, work: &WorkerRequest, allowance: Allowance) -> Option<WorkerAnswer> {
+fn ask(launch: &Launch, work: &Request, allowance: Allowance) -> Option<Answer> {
     let Allowance { deadline, wanted_by } = allowance;
     // When a worker leaves, its successor is asked once.
     for _ in (0..2).take_while(|_| !allowance.end().has_passed()) {
         let reached = registry::reach(launch, deadline)?;
         // One that is still loading is a cold run, and has all the time. A warm one must leave
         // time for a cold run.
-        let share = (deadline.remaining() / 2).min(PATIENCE);
-        let patience = if reached.record.is_warm { deadline.within(share) } else { deadline };
-        match wire::exchange(reached.stream, work, patience.min(wanted_by)) {
-            Ok(WorkerAnswer::Stale { cause }) => {
+        let share = (deadline.remaining() / 2).min(LONGEST_WAIT);
+        let until = if reached.record.is_warm { deadline.within(share) } else { deadline };
+        match wire::exchange(reached.stream, work, until.min(wanted_by)) {
+            Ok(Answer::Stale { cause }) => {
                 tracing::debug!(tool = launch.name, cause, "the worker is replaced");
             }
-            Err(WorkerFault::Silent) if wanted_by < patience => return None,
-            Ok(answer @ WorkerAnswer::Ran { .. }) if !reached.record.is_warm => {
+            Err(Fault::Silent) if wanted_by < until => return None,
+            Ok(answer @ Answer::Ran { .. }) if !reached.record.is_warm => {
                 registry::note_warm(launch, reached.record);
                 return Some(answer);
             }
             Ok(answer) => return Some(answer),
             // One that is leaving drops the connections that it has not yet accepted.
-            Err(WorkerFault::Gone) if !reached.is_new => {
+            Err(Fault::Gone) if !reached.is_new => {
                 tracing::debug!(tool = launch.name, "the worker is gone");
             }
             Err(failure) => {
                 tracing::debug!(tool = launch.name, ?failure, "the worker failed");
-                if failure == WorkerFault::Silent {
+                if failure == Fault::Silent {
                     reached.record.kill();
                 }
                 return None;
@@ -147,9 +159,9 @@ pub fn warm(project: &Project) {
 }
 
 fn warm_tool(tool: &Tool, file: &Path, text: &str) -> Option<()> {
-    let launch = WorkerLaunch::of(tool, 0)?;
+    let launch = Launch::of(tool, 0)?;
     let arguments = command::for_task(tool, file, Task::Fix { hold: true });
-    let work = WorkerRequest::new(Op::Warm, tool, &arguments, text, Deadline::after(PATIENCE))?;
+    let work = Request::new(Op::Warm, tool, &arguments, text, Deadline::after(LONGEST_WAIT))?;
     let soon = Deadline::after(Duration::from_secs(5));
     wire::post(registry::reach(&launch, soon)?.stream, &work, soon).ok()
 }

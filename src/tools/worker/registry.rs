@@ -7,11 +7,11 @@ use std::time::{Duration, SystemTime};
 use interprocess::local_socket::Stream;
 use serde::{Deserialize, Serialize};
 
-use super::launch::WorkerLaunch;
-use super::wire::{self, Op, WorkerAnswer, WorkerFault};
+use super::launch::Launch;
+use super::wire::{self, Answer, Fault, Figures, Op};
 use crate::base::model::Deadline;
 use crate::base::state;
-use crate::base::sys::fs::path_bytes;
+use crate::base::sys::fs::{self, path_bytes};
 use crate::base::sys::{lock, parallel};
 
 /// A monorepo can have a configuration in each package. Past this, the longest unused is stopped.
@@ -19,11 +19,11 @@ const MOST_WORKERS: usize = 8;
 /// A worker listens before it loads its tool.
 const START_LIMIT: Duration = Duration::from_secs(10);
 /// For `stop` and `status`, which wait behind any request that is under way.
-const COURTESY: Duration = Duration::from_secs(2);
+const CONTROL_LIMIT: Duration = Duration::from_secs(2);
 
 /// A worker reads its own record, touches it with each use, and exits when it is gone.
 #[derive(Deserialize, Serialize)]
-pub struct WorkerRecord {
+pub struct Record {
     pub pid: u32,
     pub tool: String,
     pub dir: PathBuf,
@@ -35,29 +35,29 @@ pub struct WorkerRecord {
 }
 
 pub struct Reached {
-    pub record: WorkerRecord,
+    pub record: Record,
     pub stream: Stream,
     /// This call started it.
     pub is_new: bool,
 }
 
-fn record_path(launch: &WorkerLaunch) -> PathBuf {
+fn record_path(launch: &Launch) -> PathBuf {
     state::area("workers").join(format!("{}-{}.json", launch.key, launch.owner.unwrap_or(0)))
 }
 
 /// Leaves the record alone if it is a successor's by now.
-pub fn note_warm(launch: &WorkerLaunch, record: WorkerRecord) {
+pub fn note_warm(launch: &Launch, record: Record) {
     let path = record_path(launch);
-    if state::load::<WorkerRecord>(&path).is_some_and(|now| now.address == record.address) {
-        let _ = state::save(&path, &WorkerRecord { is_warm: true, ..record });
+    if state::load::<Record>(&path).is_some_and(|now| now.address == record.address) {
+        let _ = state::save(&path, &Record { is_warm: true, ..record });
     }
 }
 
 /// Connects to the worker, which is started if need be.
-pub fn reach(launch: &WorkerLaunch, deadline: Deadline) -> Option<Reached> {
+pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
     let path = record_path(launch);
     let running = || {
-        let record: WorkerRecord = state::load(&path)?;
+        let record: Record = state::load(&path)?;
         Some(Reached { stream: wire::connect(&record.address).ok()?, record, is_new: false })
     };
     running().or_else(|| {
@@ -69,10 +69,10 @@ pub fn reach(launch: &WorkerLaunch, deadline: Deadline) -> Option<Reached> {
     })
 }
 
-fn start(launch: &WorkerLaunch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
+fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
     let (address, dir) = (new_address()?, launch.tool.dir.clone());
     let pid = launch.job(&address, path)?.detach()?;
-    let record = WorkerRecord {
+    let record = Record {
         pid,
         tool: launch.name.to_owned(),
         dir,
@@ -80,7 +80,7 @@ fn start(launch: &WorkerLaunch, path: &Path, deadline: Deadline) -> io::Result<R
         owner: launch.owner,
         is_warm: false,
     };
-    if let Some(previous) = state::load::<WorkerRecord>(path) {
+    if let Some(previous) = state::load::<Record>(path) {
         let _ = std::fs::remove_file(previous.address);
     }
     state::save(path, &record).inspect_err(|_| record.kill())?;
@@ -105,34 +105,25 @@ fn make_room(newcomer: &Path) {
     for (path, record) in others.iter().skip(MOST_WORKERS - 1) {
         // It finishes what it was asked before, so nobody need wait.
         let _ = wire::connect(&record.address)
-            .map(|stream| wire::post(stream, &Op::Stop, Deadline::after(COURTESY)));
+            .map(|stream| wire::post(stream, &Op::Stop, Deadline::after(CONTROL_LIMIT)));
         let _ = std::fs::remove_file(path);
     }
 }
 
 pub struct Listed {
-    pub record: WorkerRecord,
+    pub record: Record,
     pub idle: Duration,
     /// `None` while it is too busy to say.
     pub figures: Option<Figures>,
-}
-
-pub struct Figures {
-    pub served: u64,
-    pub memory: u64,
-    /// Why it leaves every request to the command line.
-    pub stands_aside: Option<String>,
 }
 
 /// This user's workers, by folder and tool.
 pub fn list() -> Vec<Listed> {
     let listed = records().into_iter().filter_map(|(path, record)| {
         let stream = wire::connect(&record.address).ok()?;
-        let figures = match wire::exchange(stream, &Op::Status, Deadline::after(COURTESY)) {
-            Ok(WorkerAnswer::Status { served, memory, stands_aside }) => {
-                Some(Figures { served, memory, stands_aside })
-            }
-            Err(WorkerFault::Gone) => return None,
+        let figures = match wire::exchange(stream, &Op::Status, Deadline::after(CONTROL_LIMIT)) {
+            Ok(Answer::Status(figures)) => Some(figures),
+            Err(Fault::Gone) => return None,
             _ => None,
         };
         Some(Listed { record, idle: last_use(&path).elapsed().unwrap_or_default(), figures })
@@ -154,11 +145,11 @@ pub fn stop_own() {
     stop(&own);
 }
 
-fn stop(records: &[(PathBuf, WorkerRecord)]) -> usize {
+fn stop(records: &[(PathBuf, Record)]) -> usize {
     let were_running = parallel::map(records, records.len(), |(path, record)| {
         let asked = wire::connect(&record.address)
-            .map(|stream| wire::exchange(stream, &Op::Stop, Deadline::after(COURTESY)));
-        if matches!(asked, Ok(Err(WorkerFault::Silent))) {
+            .map(|stream| wire::exchange(stream, &Op::Stop, Deadline::after(CONTROL_LIMIT)));
+        if matches!(asked, Ok(Err(Fault::Silent))) {
             record.kill();
         }
         let _ = std::fs::remove_file(&record.address);
@@ -168,10 +159,8 @@ fn stop(records: &[(PathBuf, WorkerRecord)]) -> usize {
     were_running.into_iter().filter(|was| *was).count()
 }
 
-fn records() -> Vec<(PathBuf, WorkerRecord)> {
-    let entries = std::fs::read_dir(state::area("workers")).into_iter().flatten().flatten();
-    let paths = entries.map(|entry| entry.path());
-    paths
+fn records() -> Vec<(PathBuf, Record)> {
+    fs::children(&state::area("workers"))
         .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
         .filter_map(|path| state::load(&path).map(|record| (path, record)))
         .collect()
@@ -181,7 +170,7 @@ fn last_use(record: &Path) -> SystemTime {
     record.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
-impl WorkerRecord {
+impl Record {
     /// Only for a worker that was just started or is holding a connection: any other may have
     /// died, and left its id to another process.
     pub fn kill(&self) {
@@ -199,8 +188,7 @@ fn new_address() -> io::Result<PathBuf> {
     let name = format!("{:016x}.sock", fastrand::u64(..));
     let spare = |base: &Path| base.join(format!("editgate-{user}"));
     let is_private = |dir: &Path| {
-        let made =
-            crate::base::sys::fs::create_private_dir(dir).and_then(|()| dir.symlink_metadata());
+        let made = fs::create_private_dir(dir).and_then(|()| dir.symlink_metadata());
         made.is_ok_and(|dir| dir.is_dir() && dir.uid() == user && dir.mode() & 0o077 == 0)
     };
     [state::area("workers"), spare(&std::env::temp_dir()), spare(Path::new("/tmp"))]
@@ -221,7 +209,7 @@ fn is_alive(pid: u32) -> bool {
     unix_id(pid).is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
 }
 
-/// Only ever saves time, so it may be wrong this way.
+/// Taking a dead worker for alive only costs time.
 #[cfg(windows)]
 fn is_alive(_: u32) -> bool {
     true
@@ -237,7 +225,7 @@ fn kill_tree(pid: u32) {
 #[cfg(windows)]
 fn kill_tree(pid: u32) {
     let job = crate::base::sys::process::Job::new("taskkill", state::dir());
-    let _ = job.args(["/F", "/T", "/PID", &pid.to_string()]).run(Deadline::after(COURTESY));
+    let _ = job.args(["/F", "/T", "/PID", &pid.to_string()]).run(Deadline::after(CONTROL_LIMIT));
 }
 
 #[cfg(unix)]

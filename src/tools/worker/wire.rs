@@ -29,7 +29,7 @@ pub enum Op {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct WorkerRequest<'a> {
+pub struct Request<'a> {
     #[serde(flatten)]
     op: Op,
     args: Vec<&'a str>,
@@ -41,7 +41,7 @@ pub struct WorkerRequest<'a> {
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "is", rename_all = "lowercase", rename_all_fields = "camelCase")]
-pub enum WorkerAnswer {
+pub enum Answer {
     Ran {
         code: i32,
         stdout: String,
@@ -53,11 +53,7 @@ pub enum WorkerAnswer {
     Vouched {
         voucher: String,
     },
-    Status {
-        served: u64,
-        memory: u64,
-        stands_aside: Option<String>,
-    },
+    Status(Figures),
     /// This worker is leaving, most often as something that the tool has read has changed.
     Stale {
         #[serde(default)]
@@ -66,14 +62,23 @@ pub enum WorkerAnswer {
     Declined,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Figures {
+    pub served: u64,
+    pub memory: u64,
+    /// Why it leaves every request to the command line.
+    pub stands_aside: Option<String>,
+}
+
 #[derive(Debug, PartialEq, Eq)]
-pub enum WorkerFault {
+pub enum Fault {
     /// The socket closed with no answer that could be read.
     Gone,
     Silent,
 }
 
-impl<'a> WorkerRequest<'a> {
+impl<'a> Request<'a> {
     /// `None` if an argument is not Unicode.
     pub fn new(
         op: Op,
@@ -105,7 +110,7 @@ pub fn exchange(
     stream: Stream,
     request: &impl Serialize,
     deadline: Deadline,
-) -> Result<WorkerAnswer, WorkerFault> {
+) -> Result<Answer, Fault> {
     send(stream, request, deadline, |stream| {
         let mut line = Vec::new();
         BufReader::new(stream.take(ANSWER_LIMIT)).read_until(b'\n', &mut line).ok()?;
@@ -114,11 +119,7 @@ pub fn exchange(
 }
 
 /// Sends a request whose answer is of no interest.
-pub fn post(
-    stream: Stream,
-    request: &impl Serialize,
-    deadline: Deadline,
-) -> Result<(), WorkerFault> {
+pub fn post(stream: Stream, request: &impl Serialize, deadline: Deadline) -> Result<(), Fault> {
     send(stream, request, deadline, |_| Some(()))
 }
 
@@ -127,16 +128,13 @@ fn send<Out: Send + 'static>(
     request: &impl Serialize,
     deadline: Deadline,
     then: fn(Stream) -> Option<Out>,
-) -> Result<Out, WorkerFault> {
-    let mut line = serde_json::to_vec(request).map_err(|_| WorkerFault::Gone)?;
+) -> Result<Out, Fault> {
+    let mut line = serde_json::to_vec(request).map_err(|_| Fault::Gone)?;
     line.push(b'\n');
     let (sender, finished) = crossbeam_channel::bounded(1);
     // On a thread, since a named pipe takes no timeout. Not joined: the worker may never answer.
     std::thread::spawn(move || {
         sender.send(stream.write_all(&line).ok().and_then(|()| then(stream)))
     });
-    finished
-        .recv_deadline(deadline.instant())
-        .map_err(|_| WorkerFault::Silent)?
-        .ok_or(WorkerFault::Gone)
+    finished.recv_deadline(deadline.instant()).map_err(|_| Fault::Silent)?.ok_or(Fault::Gone)
 }

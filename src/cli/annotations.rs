@@ -7,8 +7,8 @@ use crate::checks::{Report, wording};
 
 pub fn render(report: &Report) -> String {
     let mut commands = String::new();
-    let mut error = |properties: &[(&str, String)], message: &str| {
-        let given = properties.iter().filter(|(name, value)| value != "0" || *name == "file");
+    let mut error = |properties: &[(&str, &str)], message: &str| {
+        let given = properties.iter().filter(|(name, value)| *value != "0" || *name == "file");
         let escape_property = |value: &str| escape(value).replace(':', "%3A").replace(',', "%2C");
         let properties: Vec<_> =
             given.map(|(name, value)| format!("{name}={}", escape_property(value))).collect();
@@ -17,36 +17,26 @@ pub fn render(report: &Report) -> String {
     for file in &report.files {
         let name = relative(&file.path, &report.root);
         if let Some(fix) = &file.fix {
-            let line = lines::changes(&fix.before, &fix.after)
-                .first()
-                .map_or(1, |hunk| hunk.old.start + 1);
-            let message =
-                format!("Run `editgate fix`.\n{}", text::head(&json::diff(&name, fix), 3_000));
-            error(
-                &[
-                    ("file", name.clone()),
-                    ("line", line.to_string()),
-                    ("title", fix.tools.join(", ")),
-                ],
-                &message,
-            );
+            let changes = lines::changes(&fix.before, &fix.after);
+            let line = changes.first().map_or(1, |hunk| hunk.old.start + 1).to_string();
+            let diff = json::diff(&name, fix);
+            let message = format!("Run `editgate fix`.\n{}", text::head(&diff, 3_000));
+            error(&[("file", &name), ("line", &line), ("title", &fix.tools.join(", "))], &message);
         }
         for finding in &file.findings {
             let title = format!("{} {}", finding.tool, finding.rule).trim_end().to_owned();
             let (line, column) = (finding.line.to_string(), finding.column.to_string());
-            error(
-                &[("file", name.clone()), ("line", line), ("col", column), ("title", title)],
-                &finding.message,
-            );
+            let place = [("file", &*name), ("line", &line), ("col", &column), ("title", &title)];
+            error(&place, &finding.message);
         }
     }
     for gate in report.gates() {
         if let Some(failure) = wording::describe(gate, &report.root, 3_000) {
-            error(&[("title", format!("Gate {}", gate.name))], &failure);
+            error(&[("title", &format!("Gate {}", gate.name))], &failure);
         }
     }
     for trouble in report.all_troubles().filter(|trouble| trouble.kind != TroubleKind::Advice) {
-        error(&[("title", "Not checked".to_owned())], &trouble.message);
+        error(&[("title", "Not checked")], &trouble.message);
     }
     commands
 }

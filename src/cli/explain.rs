@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Format;
 use crate::base::model::Status;
-use crate::base::model::text::plain;
+use crate::base::model::text::{at_most, plain};
 use crate::base::sys::fs;
 use crate::checks::project_runs::{ProjectRun, project_runs};
 use crate::project::catalog::{Role, Scope};
@@ -34,7 +34,7 @@ struct Explanation {
     tools: Vec<ExplainedTool>,
     project_runs: Vec<WholeRun>,
     skipped: Option<String>,
-    left_out: Vec<Omission>,
+    left_out: Vec<LeftOut>,
     notes: Vec<String>,
 }
 
@@ -57,12 +57,6 @@ struct WholeRun {
     name: String,
     directory: String,
     command: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct Omission {
-    name: String,
-    reason: String,
 }
 
 pub fn run(args: &ExplainArgs) -> Result<Status> {
@@ -113,7 +107,6 @@ impl Explanation {
         let names = |tools: &[Tool]| tools.iter().map(|tool| tool.name.clone()).collect();
         let tools = plan.fixers.iter().chain(&plan.checkers).enumerate();
         let step = |(index, tool)| ExplainedTool::of(tool, &plan.path, index < plan.fixers.len());
-        let omit = |tool: LeftOut| Omission { name: tool.name, reason: tool.reason };
         Self {
             path: project.show(&plan.path),
             exists: unfit != Some(Unfit::Missing),
@@ -123,7 +116,7 @@ impl Explanation {
             project_runs: runs.iter().map(|run| WholeRun::of(project, run)).collect(),
             language: plan.language,
             skipped,
-            left_out: plan.left_out.into_iter().map(omit).collect(),
+            left_out: plan.left_out,
             notes,
         }
     }
@@ -174,8 +167,7 @@ fn quoted(words: &[String]) -> String {
         let is_plain = !word.is_empty() && !word.contains([' ', '\'', '"']);
         if is_plain { word.clone() } else { format!("{word:?}") }
     };
-    let rest = (words.len() > SHOWN).then(|| format!("(and {} more)", words.len() - SHOWN));
-    words.iter().take(SHOWN).map(quote).chain(rest).collect::<Vec<_>>().join(" ")
+    at_most(SHOWN, words.iter().map(quote), |more| format!("(and {more} more)")).join(" ")
 }
 
 impl WholeRun {

@@ -178,22 +178,14 @@ impl<'a> Stats<'a> {
             for timing in timings {
                 let [total, median, max] =
                     [timing.total_ms, timing.median_ms, timing.max_ms].map(duration);
-                lines.push(row([
-                    one_line(timing.name),
-                    timing.runs.to_string(),
-                    total,
-                    median,
-                    max,
-                ]));
+                let (name, runs) = (one_line(timing.name), timing.runs.to_string());
+                lines.push(row([name, runs, total, median, max]));
             }
             lines.push(String::new());
         }
         if let Some(gate) = self.gates.iter().find(|gate| Some(gate.name) == self.slowest_gate) {
-            lines.push(format!(
-                "Slowest gate: {} ({})",
-                one_line(gate.name),
-                duration(gate.max_ms)
-            ));
+            let (name, time) = (one_line(gate.name), duration(gate.max_ms));
+            lines.push(format!("Slowest gate: {name} ({time})"));
         }
         lines.push(format!("Fixed: {} changed a file", count(self.fixes, "tool run")));
         lines.push(format!(

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::scene::Scene;
 use super::weakening::is_test_file;
-use crate::base::model::text::{clip, head, one_line};
+use crate::base::model::text::{at_most, clip, head, one_line};
 use crate::base::model::{AGENT_TEXT_LIMIT, Deadline, FileEdit};
 use crate::base::shell::listed;
 use crate::base::sys::git::{Git, records};
@@ -73,10 +73,9 @@ fn describe(project: &Project, path: &Path, mask: &Mask, deadline: Deadline) -> 
     );
     let list = |files: &BTreeSet<String>| match files.len() {
         0 => "none found".to_owned(),
-        count => {
-            let shown = files.iter().take(NAMES_SHOWN).map(|file| item(file));
-            let more = (count > NAMES_SHOWN).then(|| format!("and {} more", count - NAMES_SHOWN));
-            shown.chain(more).collect::<Vec<_>>().join(", ")
+        _ => {
+            at_most(NAMES_SHOWN, files.iter().map(|it| item(it)), |more| format!("and {more} more"))
+                .join(", ")
         }
     };
     let is_searched = importers.is_some();
@@ -108,15 +107,9 @@ fn importers(git: Git, file: &str, deadline: Deadline) -> Option<BTreeSet<String
         let has_it = |family: &&str| listed(family, extension);
         FAMILIES.into_iter().find(has_it).unwrap_or(extension)
     });
-    let search = git
-        .job()
-        .args(["grep", "--untracked", "--no-color", "--no-line-number", "--no-column", "-IzwF"])
-        .args(["-e", name, "--"])
-        .args(
-            kin.into_iter()
-                .flat_map(|kin| kin.split(' '))
-                .map(|extension| format!("*.{extension}")),
-        );
+    let grep = ["grep", "--untracked", "--no-color", "--no-line-number", "--no-column", "-IzwF"];
+    let files = kin.into_iter().flat_map(|kin| kin.split(' ')).map(|it| format!("*.{it}"));
+    let search = git.job().args(grep).args(["-e", name, "--"]).args(files);
     let output = search.output_limit(16 << 20).run(deadline).ok()?;
     let text = String::from_utf8_lossy(&output.stdout.bytes);
     let hits = text.lines().filter_map(|hit| hit.split_once('\0'));

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::objection::{Guard, Objection};
-use super::secrets::{Exposed, Exposure, SecretWatch};
 use crate::base::model::Deadline;
 use crate::base::model::text::{clip, one_line};
 use crate::base::shell::{UNKNOWN, entry};
@@ -22,7 +20,8 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// Without the lists and `secrets`. Of the values that are not the default, the nearest wins.
+    /// `dangerous-commands`, `facts-first` and `weakening` for a folder: each is the nearest value
+    /// that is not the default.
     pub fn switches(&self, dir: &Path) -> GuardSettings {
         let mut switches = GuardSettings::default();
         for config in self.project.configs_above(dir).iter().rev() {
@@ -37,41 +36,6 @@ impl Scene<'_> {
 
     pub fn switches_for(&self, file: &Path) -> GuardSettings {
         self.switches(&fs::resolve(file.parent().unwrap_or(file)))
-    }
-
-    pub fn secrets(&self) -> SecretWatch<'_> {
-        SecretWatch {
-            project: self.project,
-            conversation: self.conversation,
-            deadline: self.deadline,
-        }
-    }
-
-    pub fn denial(&self, exposure: Option<Exposure>) -> Option<Objection> {
-        let exposure = exposure?;
-        let name = self.show(&exposure.path);
-        let done = match exposure.how {
-            Exposed::AmongResults { option } => {
-                return Some(Guard::Secrets.deny(format!(
-                    "This search would print lines of {name}, which holds secrets. Leave it out with {option}{}'.",
-                    name.rsplit('/').next()?
-                )));
-            }
-            Exposed::Read => "read",
-            Exposed::Searched => "searched",
-            Exposed::Edited => "edited",
-            Exposed::Deleted => "deleted",
-            Exposed::Overwritten => "overwritten",
-            Exposed::CarriedOff => "copied, moved or linked there",
-            Exposed::Committed => "committed",
-        };
-        let target = || format!(" leads to {}, which", self.show(&fs::resolve(&exposure.path)));
-        let instead = exposure.example().map(|it| format!(" {} is open to you.", self.show(&it)));
-        Some(Guard::Secrets.deny(format!(
-            "{name}{} holds secrets, and may not be {done}.{} If the task depends on it, ask the user.",
-            exposure.path.is_symlink().then(target).unwrap_or_default(),
-            instead.unwrap_or_default()
-        )))
     }
 
     /// Whether a resolved path is in the temporary folder, and is no part of the project or the

@@ -1,56 +1,52 @@
 //! INI files, as Python's `configparser` reads them.
 
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
-pub struct IniSection<'a> {
-    /// Empty for the keys above the first heading.
-    pub name: &'a str,
-    pub line: usize,
-    pub keys: Vec<IniKey<'a>>,
+/// A line that is neither blank nor a comment.
+#[derive(Clone, Copy, Default)]
+pub struct Line<'a> {
+    /// Counted from 1.
+    pub number: usize,
+    /// Empty above the first heading.
+    pub section: &'a str,
+    /// `None` for a heading.
+    pub key: Option<&'a str>,
+    /// A comment after the value is still in it, since only some tools take it for one.
+    pub value: &'a str,
+    /// It goes on with the value of the line before.
+    pub continues: bool,
 }
 
-pub struct IniKey<'a> {
-    pub name: &'a str,
-    /// The value's lines, each with its number. A comment after a value is still in it, since only
-    /// some tools take it for one.
-    pub values: Vec<(usize, &'a str)>,
-}
-
-/// The first section has no name. Lines count from 1.
-pub fn sections(text: &str) -> Vec<IniSection<'_>> {
-    let mut finished = Vec::new();
-    let mut section = IniSection { name: "", line: 1, keys: Vec::new() };
-    let mut key_indent = 0;
+pub fn lines(text: &str) -> Vec<Line<'_>> {
+    let (mut lines, mut key_indent) = (Vec::<Line>::new(), 0);
     for (number, line) in (1..).zip(text.lines()) {
         let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let last = Line { number, continues: false, ..lines.last().copied().unwrap_or_default() };
         if content.is_empty() || content.starts_with(['#', ';']) {
             continue;
         }
-        if let Some(key) = section.keys.last_mut().filter(|_| indent > key_indent) {
-            key.values.push((number, content));
+        if last.key.is_some() && indent > key_indent {
+            lines.push(Line { value: content, continues: true, ..last });
         } else if let Some((name, _)) = content.strip_prefix('[').and_then(|it| it.rsplit_once(']'))
         {
-            let next = IniSection { name: name.trim(), line: number, keys: Vec::new() };
-            finished.push(std::mem::replace(&mut section, next));
-        } else if let Some((name, value)) = content.split_once(['=', ':']) {
-            section.keys.push(IniKey { name: name.trim(), values: vec![(number, value.trim())] });
+            lines.push(Line { number, section: name.trim(), ..Line::default() });
+        } else if let Some((key, value)) = content.split_once(['=', ':']) {
+            lines.push(Line { key: Some(key.trim()), value: value.trim(), ..last });
             key_indent = indent;
         }
     }
-    finished.push(section);
-    finished
+    lines
 }
 
 /// A table of sections. A value of several lines is one string.
 pub fn value(text: &str) -> Value {
-    let key = |key: &IniKey| {
-        let lines: Vec<&str> = key.values.iter().map(|(_, line)| *line).collect();
-        (key.name.to_owned(), lines.join("\n").into())
-    };
-    let written =
-        sections(text).into_iter().filter(|it| !it.name.is_empty() || !it.keys.is_empty());
-    let table = |section: IniSection| {
-        (section.name.to_owned(), Value::Object(section.keys.iter().map(key).collect()))
-    };
-    written.map(table).collect::<Map<_, _>>().into()
+    let mut sections = json!({});
+    for parts in lines(text).chunk_by(|_, next| next.continues) {
+        let value = parts.iter().map(|line| line.value).collect::<Vec<_>>().join("\n");
+        match parts[0] {
+            Line { section, key: Some(key), .. } => sections[section][key] = value.into(),
+            Line { section, .. } => sections[section] = json!({}),
+        }
+    }
+    sections
 }

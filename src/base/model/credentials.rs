@@ -11,7 +11,7 @@ pub const HIDDEN: &str = "[masked]";
 /// A variable is named for a secret if one of its words ends in one of these.
 const TELLING_ENDS: &str = "key keys secret secrets token tokens pass password passwd passphrase \
     pwd pw credential credentials auth authorization private salt dsn hook cookie";
-/// Unless its last word is one of these, as in `PRIVATE_KEY_PATH`.
+/// A name that ends in one of these only describes a secret, as `PRIVATE_KEY_PATH` does.
 const DESCRIBING_ENDS: &str = "path file dir name user username host domain region realm provider \
     backend model type mode method algorithm";
 
@@ -21,7 +21,7 @@ const EVERYDAY_NAMES: &str = "key keys auth hook private salt tokens";
 const SCHEMES: &str = "bearer basic token digest negotiate ntlm apikey bot";
 const TOKEN_STARTS: &str = "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- sk- sk_ rk_ \
     whsec_ AKIA ASIA AIza ya29. npm_ pypi- hf_ eyJ SG. dop_v1_ shpat_ tskey- hvs. dckr_pat_";
-/// The rest of such an address is all that it takes to use it.
+/// Webhook addresses, whose path is the credential.
 const SECRET_PATHS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 /// Programs, or subcommands, and their options that take a credential without saying so.
@@ -49,7 +49,7 @@ pub fn hide(text: &str, limit: usize) -> String {
         .filter(|at| *at > limit)
         .map_or(window.clone(), |at| format!("{}…", &window[..at]).into());
     let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    let mut word = TypedName { text, start: 0, name: "", previous: "", options: OPTIONS.len() };
+    let mut word = Word { text, start: 0, name: "", previous: "", options: None };
     let (mut masked, mut at) = (String::new(), 0);
     while let Some(gap) = text[at..].find(is_in_word) {
         let (gap, rest) = text[at..].split_at(gap);
@@ -58,10 +58,10 @@ pub fn hide(text: &str, limit: usize) -> String {
             return masked;
         }
         if ["&&", "; ", "| ", "\n"].iter().any(|end| gap.contains(end)) && !gap.contains('\\') {
-            word.options = OPTIONS.len();
+            word.options = None;
         }
         let name = rest.split(|c| !is_in_word(c)).next().unwrap_or(rest);
-        word = TypedName { start: at + gap.len(), name, previous: word.name, ..word };
+        word = Word { start: at + gap.len(), name, previous: word.name, ..word };
         match word.credential().filter(|found| !found.is_empty()) {
             Some(found) => {
                 masked.extend([&text[word.start..found.start], HIDDEN]);
@@ -73,24 +73,23 @@ pub fn hide(text: &str, limit: usize) -> String {
             }
         }
         if !gap.ends_with(['=', ':']) && !text[word.end()..].starts_with(':') {
-            let known = OPTIONS.iter().position(|(programs, _)| listed(programs, name));
-            word.options = known.unwrap_or(word.options);
+            word.options = OPTIONS.iter().find(|it| listed(it.0, name)).or(word.options);
         }
     }
     masked + &text[at..]
 }
 
 /// One word of a text, which may be a credential or announce one.
-struct TypedName<'a> {
+struct Word<'a> {
     text: &'a str,
     start: usize,
     name: &'a str,
     previous: &'a str,
-    /// The place of its command in `OPTIONS`.
-    options: usize,
+    /// Its command's entry in `OPTIONS`.
+    options: Option<&'static (&'static str, &'static str)>,
 }
 
-impl TypedName<'_> {
+impl Word<'_> {
     fn end(&self) -> usize {
         self.start + self.name.len()
     }
@@ -105,11 +104,8 @@ impl TypedName<'_> {
     fn by_shape(&self) -> Option<Range<usize>> {
         let (Self { text, start, name, .. }, end) = (self, self.end());
         if name.starts_with("KEY-----") && self.previous == "PRIVATE" {
-            let last = text[end..].find("PRIVATE KEY-----");
-            return Some(
-                start + "KEY-----".len()
-                    ..last.map_or(text.len(), |at| end + at + "PRIVATE KEY-----".len()),
-            );
+            let after = text[end..].split_once("PRIVATE KEY-----").map_or("", |(_, after)| after);
+            return Some(start + "KEY-----".len()..text.len() - after.len());
         }
         if let Some(path) = SECRET_PATHS.iter().find(|path| text[*start..].starts_with(**path)) {
             return Some(self.value(start + path.len()));
@@ -133,28 +129,20 @@ impl TypedName<'_> {
         let authority = address.split('/').next()?;
         // A password may have a slash, but then what follows the colon is no port.
         let is_cut = authority.rsplit_once(':').is_some_and(|(_, port)| {
-            port.starts_with(char::is_alphanumeric)
-                && port
-                    .trim_start_matches(|c: char| c.is_ascii_digit())
-                    .starts_with(char::is_alphabetic)
+            port.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(char::is_alphabetic)
         });
         let login = &address[..authority.rfind('@').or(address.find('@').filter(|_| is_cut))?];
+        let is_web = self.name.ends_with("http") || self.name.ends_with("https");
         let hidden = match login.split_once(':') {
             Some((user, password)) if !looks_random(user) && !password.is_empty() => password,
-            None if !self.name.ends_with("http")
-                && !self.name.ends_with("https")
-                && !looks_random(login) =>
-            {
-                return None;
-            }
+            None if !is_web && !looks_random(login) => return None,
             _ => login,
         };
         (!is_reference(hidden)).then(|| start + login.len() - hidden.len()..start + login.len())
     }
 
     fn by_program(&self) -> Option<Range<usize>> {
-        let (programs, options) =
-            OPTIONS.get(self.options).filter(|_| self.name.starts_with('-'))?;
+        let (programs, options) = self.options.filter(|_| self.name.starts_with('-'))?;
         let is_mysql = programs.starts_with("mysql");
         // Short options can be joined, as in `curl -su`.
         let ends_cluster = |option: &str| {
@@ -219,7 +207,7 @@ impl TypedName<'_> {
                 || from == after_sign
                     && (name.contains('.')
                         || quote.is_none() && !name.contains(char::is_uppercase)));
-        self.judged(value, scheme.is_some() || !may_be_other && !is_everyday(name))
+        self.credential_in(value, scheme.is_some() || !may_be_other && !is_everyday(name))
     }
 
     /// `--token value`, `Bearer value`, `set NAME value` and SQL's `PASSWORD 'value'`.
@@ -238,7 +226,8 @@ impl TypedName<'_> {
                 return None;
             }
             let length = text[from..].find('|')?;
-            return self.judged(from..from + text[from..from + length].trim_end().len(), true);
+            return self
+                .credential_in(from..from + text[from..from + length].trim_end().len(), true);
         } else if name == "Bearer" || is(name, "by") && is(previous, "identified") {
             true
         } else if name.starts_with("--no-") || name.starts_with("--ask-") || !is_telling(name) {
@@ -252,13 +241,13 @@ impl TypedName<'_> {
             let value = self.value(from);
             let typed = &text[value.clone()];
             return (typed.len() >= 12 && !typed.contains(['/', '.', '=', ':']))
-                .then(|| self.judged(value, false))?;
+                .then(|| self.credential_in(value, false))?;
         };
-        (!text[from..].starts_with('-')).then(|| self.judged(self.value(from), is_sure))?
+        (!text[from..].starts_with('-')).then(|| self.credential_in(self.value(from), is_sure))?
     }
 
     /// Unless it `is_sure` to be a credential, a value has to look like one.
-    fn judged(&self, value: Range<usize>, is_sure: bool) -> Option<Range<usize>> {
+    fn credential_in(&self, value: Range<usize>, is_sure: bool) -> Option<Range<usize>> {
         let typed = &self.text[value.clone()];
         let bare = typed.trim_matches(['"', '\'', '\\']);
         let is_path = ["/", "./", "../", "~/"].iter().any(|start| bare.starts_with(start));
@@ -326,7 +315,7 @@ fn listed(words: &str, word: &str) -> bool {
     words.split(' ').any(|it| it == word)
 }
 
-/// Random text is long, or changes often between digits, small letters and capitals.
+/// Whether the word could be a name. Random text is long, or changes often between digits, small letters and capitals.
 pub fn is_ordinary(word: &str) -> bool {
     let changes = |pair: &&[u8]| {
         pair[0].is_ascii_digit() != pair[1].is_ascii_digit()

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffTag};
 
 /// Past this, a comparison settles for coarser hunks.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIME_LIMIT: Duration = Duration::from_secs(1);
 
 /// Lines of one text that are replaced by lines of another, counted from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub fn split(text: &str) -> Vec<&str> {
 }
 
 pub fn compare<Line: Hash + Ord>(old: &[Line], new: &[Line]) -> Vec<Hunk> {
-    let deadline = Some(Instant::now() + PATIENCE);
+    let deadline = Some(Instant::now() + TIME_LIMIT);
     let mut hunks: Vec<Hunk> = Vec::new();
     let (mut at_old, mut at_new) = (0, 0);
     for step in similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, deadline) {
@@ -102,16 +102,8 @@ fn with_endings_of(model: &str, text: &str) -> String {
         };
     let ended = split(text).into_iter().zip(&lines).enumerate().map(|(index, (whole, line))| {
         let is_crlf = model.get(counterpart(index)).is_some_and(|line| line.ends_with("\r\n"));
-        [
-            *line,
-            if whole == *line {
-                ""
-            } else if is_crlf {
-                "\r\n"
-            } else {
-                "\n"
-            },
-        ]
+        let ending = if is_crlf { "\r\n" } else { "\n" };
+        [*line, if whole == *line { "" } else { ending }]
     });
     ended.flatten().collect()
 }

@@ -1,8 +1,8 @@
 //! `[[guard.ban]]`: the commands that a project does not want run.
 
-use super::step::LineStep;
+use super::step::Step;
 use crate::base::shell::{self, ArgList, GitCall, ShellCommand, Word, listed, program_name};
-use crate::guard::objection::{Guard, Objection};
+use crate::guard::decision::{Decision, Guard};
 use crate::project::config::Ban;
 
 /// Spellings that mean the same wherever they are accepted.
@@ -18,7 +18,7 @@ const SAME_SUBCOMMANDS: &[(&str, &str)] = &[
     ("npm pnpm", "run run-script"),
 ];
 
-pub fn judge(step: &LineStep) -> Option<Objection> {
+pub fn decision(step: &Step) -> Option<Decision> {
     let configs = step.scene.project.configs_above(&step.dir);
     let mut bans = configs.iter().flat_map(|config| &config.guard.ban);
     let ban = bans.find(|ban| covers(ban, step.command))?;

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::step::LineStep;
+use super::step::Step;
 use crate::base::model::{self, Earlier, FileEdit};
 use crate::base::shell::{
     Access, ArgList, Effect, FileEffect, GitCall, Redirect, Word, changes, entry, listed,
 };
 use crate::base::sys::fs;
 use crate::base::sys::git::{Git, WorkTree};
-use crate::guard::objection::{Guard, Objection};
+use crate::guard::decision::{Decision, Guard};
 use crate::guard::scene::{Scene, home};
 use crate::guard::weakening::{self, CONFIG_NAMES};
 
@@ -23,7 +23,7 @@ pub const WIRING: &str = ".claude/settings.json .claude/settings.local.json .cod
 const COMMIT_VALUED: &str = "-m -F -C -c -t --message --file --author --date --template \
     --reuse-message --reedit-message --fixup --squash --trailer --cleanup";
 
-pub fn in_command(step: &LineStep) -> Option<Objection> {
+pub fn in_command(step: &Step) -> Option<Decision> {
     let (scene, command) = (step.scene, step.command);
     let args = ArgList::parse(&command.args, "");
     let reason = match command.program.as_str() {
@@ -46,7 +46,7 @@ pub fn in_command(step: &LineStep) -> Option<Objection> {
         }
         _ => return None,
     };
-    Objection::weakening(scene.switches(&step.dir).weakening, reason)
+    Decision::weakening(scene.switches(&step.dir).weakening, reason)
 }
 
 pub fn pauses(program: &str, subcommand: &str) -> bool {
@@ -61,7 +61,7 @@ fn stops_execution(mode: &str) -> bool {
     )
 }
 
-fn in_git(step: &LineStep, git: &GitCall) -> Option<String> {
+fn in_git(step: &Step, git: &GitCall) -> Option<String> {
     let subcommand = git.subcommand;
     // The value of `-uno` or `-Skey` is no cluster of options.
     let has_value = |word: &Word| ["-un", "-S"].iter().any(|start| word.text.starts_with(start));
@@ -110,7 +110,7 @@ fn in_git(step: &LineStep, git: &GitCall) -> Option<String> {
 }
 
 /// Whether a hook that runs now would not once `core.hooksPath` has this value, or none.
-fn loses_hooks(step: &LineStep, git: &GitCall, value: Option<&&Word>) -> Option<bool> {
+fn loses_hooks(step: &Step, git: &GitCall, value: Option<&&Word>) -> Option<bool> {
     let tree = WorkTree::containing(git.dir.as_ref()?)?;
     let now = Git::new(&tree.root, step.scene.deadline).text(["rev-parse", "--git-path", "hooks"]);
     let then = value.map_or(tree.common_dir.join("hooks"), |it| tree.root.join(&it.text));
@@ -126,13 +126,13 @@ pub fn is_hooks_path(key: &str) -> bool {
     key.eq_ignore_ascii_case("core.hooksPath")
 }
 
-pub fn in_changes(step: &LineStep) -> Option<Objection> {
+pub fn in_changes(step: &Step) -> Option<Decision> {
     changes(step.command)
         .iter()
         .find_map(|change| in_change(step.scene, change, &step.script.redirects))
 }
 
-pub fn in_change(scene: &Scene, change: &FileEffect, redirects: &[Redirect]) -> Option<Objection> {
+pub fn in_change(scene: &Scene, change: &FileEffect, redirects: &[Redirect]) -> Option<Decision> {
     let path = &change.path;
     let replaced = |target: &Path| {
         // What is on disk says nothing about a source that the line itself writes first.
@@ -146,7 +146,7 @@ pub fn in_change(scene: &Scene, change: &FileEffect, redirects: &[Redirect]) -> 
     // Each file answers to the settings of its own folder.
     let object = |file: &Path, reason: Option<String>| {
         let reason = reason?;
-        Objection::weakening(scene.switches_for(file).weakening, reason)
+        Decision::weakening(scene.switches_for(file).weakening, reason)
     };
     let onto = |target: &Path| object(target, replaced(target));
     match &change.kind {

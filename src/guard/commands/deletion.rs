@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::step::LineStep;
+use super::step::Step;
 use super::uncommitted::{self, Uncommitted, is_disposable};
 use crate::base::model::text::in_a_row;
 use crate::base::shell::{
@@ -11,13 +11,13 @@ use crate::base::shell::{
 };
 use crate::base::sys::fs;
 use crate::base::sys::git::WorkTree;
-use crate::guard::objection::{Guard, Objection, strongest};
+use crate::guard::decision::{Decision, Guard, strongest};
 use crate::guard::scene::{Scene, home, temporary_folders};
 
 /// The parts of `.git` that hold the history and the index.
 const HISTORY: &str = "objects refs refs/heads logs HEAD index config packed-refs reftable";
 
-pub fn judge(step: &LineStep) -> Option<Objection> {
+pub fn decision(step: &Step) -> Option<Decision> {
     let (scene, command) = (step.scene, step.command);
     if command.program == "rsync" {
         return mirrored_onto(step);
@@ -78,7 +78,7 @@ fn targets(command: &ShellCommand) -> Vec<Word> {
 }
 
 /// `rsync --delete` is also how people deploy, so it gets only a question.
-fn mirrored_onto(step: &LineStep) -> Option<Objection> {
+fn mirrored_onto(step: &Step) -> Option<Decision> {
     let args =
         ArgList::parse(&step.command.args, "-e -f --exclude --include --filter --exclude-from");
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("--del"));
@@ -99,7 +99,7 @@ fn is_in_no_project(scene: &Scene, path: &Path) -> bool {
 }
 
 /// Git says nothing of an ignored `.env`, and it cannot be made again.
-fn lost_secret(scene: &Scene, dir: &Path) -> Option<Objection> {
+fn lost_secret(scene: &Scene, dir: &Path) -> Option<Decision> {
     let is_own = !dir.is_symlink() && !uncommitted::is_output(&scene.project.show(dir));
     let file = is_own.then(|| scene.secrets().below(dir))?.into_iter().next()?;
     let reason = format!("This command deletes {}, which holds secrets.", scene.show(&file));
@@ -107,7 +107,7 @@ fn lost_secret(scene: &Scene, dir: &Path) -> Option<Objection> {
 }
 
 /// `rm -rf "$DIR"/*` with nothing in the variable.
-fn empty_variable(step: &LineStep, word: &Word) -> Option<Objection> {
+fn empty_variable(step: &Step, word: &Word) -> Option<Decision> {
     let rest = word.text.strip_prefix(UNKNOWN)?;
     (listed("/ /*", rest) && !step.script.line.contains(":?")).then(|| {
         let reason = "If the variable before the slash is empty, this command deletes everything \
@@ -164,7 +164,7 @@ fn is_outside(scene: &Scene, path: &Path, part: Option<&Selection>) -> bool {
         && holder.and_then(|dir| project.work_tree_of(dir)).is_none()
 }
 
-/// False where git need not be asked.
+/// False for caches and leftovers, about which git need not be asked.
 fn may_hold_work(path: &Path, part: Option<&Selection>) -> bool {
     let is_cache = || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| path.join(mark).exists());
     let takes_litter = |part: &Selection| {
@@ -178,10 +178,10 @@ fn may_hold_work(path: &Path, part: Option<&Selection>) -> bool {
 }
 
 fn lost_work(
-    step: &LineStep,
+    step: &Step,
     root: &Path,
     targets: &[(PathBuf, Option<&Selection>)],
-) -> Option<Objection> {
+) -> Option<Decision> {
     let literal = |(path, _): &(PathBuf, _)| format!(":(literal){}", fs::relative(path, root));
     // Past this many, one look at the whole tree is quicker, and fits on any command line.
     let pathspecs: Vec<String> =

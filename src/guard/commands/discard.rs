@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::step::LineStep;
+use super::step::Step;
 use super::uncommitted::{self, Uncommitted};
 use crate::base::model::text::{clip, count, one_line};
 use crate::base::shell::{ArgList, GitCall, listed, matches};
 use crate::base::sys::git::{Git, WorkTree};
-use crate::guard::objection::{Guard, Objection};
+use crate::guard::decision::{Decision, Guard};
 
-pub fn judge(step: &LineStep) -> Option<Objection> {
+pub fn drops_changes(step: &Step) -> Option<Decision> {
     let git = GitCall::of(step.command)?;
     let valued = "-b -B -c -C -s -e --source --exclude --orphan --create";
     let args = ArgList::parse(git.args, valued);
@@ -55,7 +55,7 @@ pub fn judge(step: &LineStep) -> Option<Objection> {
     uncommitted::question(step, &what, dir, &pathspecs, "no", is_lost)
 }
 
-fn clean(step: &LineStep, dir: &Path, args: &ArgList) -> Option<Objection> {
+fn clean(step: &Step, dir: &Path, args: &ArgList) -> Option<Decision> {
     WorkTree::containing(dir).filter(|tree| uncommitted::matters(step.scene, tree))?;
     let is_spared = |path: &str| {
         let mut patterns = args.values("-e --exclude").map(|word| word.text.trim_matches('/'));
@@ -84,7 +84,7 @@ fn clean(step: &LineStep, dir: &Path, args: &ArgList) -> Option<Objection> {
     lost.or_else(|| args.has("-x -X").then(ignored)?)
 }
 
-pub fn drops_commits(step: &LineStep) -> Option<Objection> {
+pub fn drops_commits(step: &Step) -> Option<Decision> {
     let call = GitCall::of(step.command)?;
     let (args, dir) = (ArgList::parse(call.args, "-B -C --force-create"), call.dir.as_deref()?);
     let git = Git::new(dir, step.scene.deadline);
@@ -142,16 +142,8 @@ pub fn drops_commits(step: &LineStep) -> Option<Objection> {
     let others = branches.iter().map(|name| format!("--exclude={name}"));
     let kept = ["--branches", "--remotes", "--tags"].into_iter().chain(target).map(String::from);
     let log = ["log", "--no-show-signature", "--format=%s", "--ignore-missing"].map(String::from);
-    let lost = git
-        .text(
-            log.into_iter()
-                .chain(tips)
-                .chain(["--not".into()])
-                .chain(others)
-                .chain(kept)
-                .chain(["--".into()]),
-        )
-        .ok()?;
+    let range = tips.chain(["--not".into()]).chain(others).chain(kept);
+    let lost = git.text(log.into_iter().chain(range).chain(["--".into()])).ok()?;
     let newest = one_line(lost.lines().next()?);
     let commits = count(lost.lines().count(), "commit");
     ask(format!(

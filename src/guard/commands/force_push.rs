@@ -2,15 +2,15 @@
 
 use std::cell::LazyCell;
 
-use super::step::LineStep;
+use super::step::Step;
 use crate::base::shell::{ArgList, GitCall, listed, matches};
 use crate::base::sys::git::{Git, WorkTree};
-use crate::guard::objection::{Guard, Objection};
+use crate::guard::decision::{Decision, Guard};
 
 /// Guarded in every repository, since a remote's default is often not known locally.
 const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 
-pub fn judge(step: &LineStep) -> Option<Objection> {
+pub fn decision(step: &Step) -> Option<Decision> {
     let call = GitCall::of(step.command).filter(|git| git.subcommand == "push")?;
     let args = ArgList::parse(call.args, "-o --push-option --repo --receive-pack --exec");
     if args.has("-n --dr[y-run]") {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::base::shell::{ArgList, GitCall, ShellCommand, ShellScript, listed};
 use crate::guard::scene::Scene;
 
-pub struct LineStep<'a> {
+pub struct Step<'a> {
     pub scene: &'a Scene<'a>,
     pub script: &'a ShellScript,
     pub command: &'a ShellCommand,
@@ -14,7 +14,7 @@ pub struct LineStep<'a> {
     pub dir: PathBuf,
 }
 
-impl LineStep<'_> {
+impl Step<'_> {
     /// The branch that the line itself has checked out by now.
     pub fn switched_to(&self) -> Option<String> {
         self.earlier.iter().rev().filter_map(GitCall::of).find_map(|git| {

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::step::LineStep;
+use super::step::Step;
 use crate::base::model::text::{clip, count, one_line};
 use crate::base::shell::{ArgList, GitCall, listed, matches};
 use crate::base::sys::git::{Git, WorkTree, records};
-use crate::guard::objection::{Guard, Objection};
+use crate::guard::decision::{Decision, Guard};
 use crate::guard::scene::Scene;
 use crate::project::catalog::Leftover;
 use crate::session::own_work::OwnWork;
@@ -47,13 +47,13 @@ pub fn matters(scene: &Scene, tree: &WorkTree) -> bool {
 
 /// A question, if `is_lost` holds for some work. `untracked` is git's `no`, `normal` or `all`.
 pub fn question(
-    step: &LineStep,
+    step: &Step,
     what: &str,
     dir: &Path,
     pathspecs: &[String],
     untracked: &str,
     is_lost: impl Fn(&Uncommitted) -> bool,
-) -> Option<Objection> {
+) -> Option<Decision> {
     let saved = saved_earlier(step);
     if saved == Saved::Everything {
         return None;
@@ -79,7 +79,7 @@ pub fn question(
     Some(Guard::Dangerous.ask(reason))
 }
 
-/// The agent may undo what only it has written.
+/// Leaves out the files that only the agent has written, since it may undo its own work.
 fn of_others(scene: &Scene, dir: &Path, mut lost: Vec<Uncommitted>) -> Vec<Uncommitted> {
     let tree = WorkTree::containing(dir).filter(|_| !lost.is_empty());
     if let Some(root) = tree.map(|tree| tree.root)
@@ -126,7 +126,7 @@ enum Saved {
 }
 
 /// What the line has stashed or committed by now, as in `git stash && git reset --hard`.
-fn saved_earlier(step: &LineStep) -> Saved {
+fn saved_earlier(step: &Step) -> Saved {
     let (mut saved, mut added) = (Saved::Nothing, Saved::Nothing);
     for git in step.earlier.iter().filter_map(GitCall::of) {
         let args = ArgList::parse(git.args, "-m -F --message");

@@ -3,7 +3,7 @@
 use super::{bans, bypass};
 use crate::base::model::text::clip;
 use crate::base::shell::{ArgList, Unread, UnreadCause, Word, listed, program_name};
-use crate::guard::objection::{Guard, Objection};
+use crate::guard::decision::{Decision, Guard};
 use crate::guard::scene::Scene;
 use crate::guard::weakening::CONFIG_NAMES;
 use crate::project::config::Weakening;
@@ -11,7 +11,7 @@ use crate::project::config::Weakening;
 /// How many words after a program's name are taken for its arguments.
 const REACH: usize = 8;
 
-pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Objection> {
+pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Decision> {
     let mut pieces = unread.text.split([';', '|', '&', '\n', '(', ')', '`']);
     let switches = scene.switches(&scene.cwd);
     let looks_secret = scene.secrets().by_name(&scene.cwd);

@@ -5,17 +5,18 @@
 use std::path::{Path, PathBuf};
 
 use super::names_only::hides_values;
-use super::watch::{Exposed, Exposure, SecretWatch};
+use super::watch::SecretWatch;
 use crate::base::shell::{
     self, Access, ArgList, Effect, FileEffect, GitCall, Redirect, Search, ShellCommand,
     ShellScript, Word, entry, listed,
 };
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
+use crate::guard::decision::{Decision, Guard};
 use crate::project::secrets::files::content;
 
 /// One command of a line.
-struct Suspect<'a> {
+struct Step<'a> {
     watch: &'a SecretWatch<'a>,
     script: &'a ShellScript,
     index: usize,
@@ -25,17 +26,18 @@ struct Suspect<'a> {
 
 impl SecretWatch<'_> {
     /// For the command at `index`, which runs in `dir`.
-    pub fn in_command(&self, script: &ShellScript, index: usize, dir: &Path) -> Option<Exposure> {
-        Suspect { watch: self, script, index, command: &script.commands[index], dir }.exposure()
+    pub fn in_command(&self, script: &ShellScript, index: usize, dir: &Path) -> Option<Decision> {
+        Step { watch: self, script, index, command: &script.commands[index], dir }.decision()
     }
 
-    pub fn in_redirect(&self, script: &ShellScript, redirect: &Redirect) -> Option<Exposure> {
+    pub fn in_redirect(&self, script: &ShellScript, redirect: &Redirect) -> Option<Decision> {
         let (path, index) = (&redirect.path, redirect.command.unwrap_or(usize::MAX));
         if redirect.access != Access::Read {
             return self.in_change(script, &FileEffect::of_redirect(redirect)?, &[]);
         }
         let readers = script.commands.get(index..).unwrap_or_default();
-        (self.is_kept(script, path) && !hides_values(readers, path)).then(|| Exposed::Read.of(path))
+        (self.is_kept(script, path) && !hides_values(readers, path))
+            .then(|| self.deny("read", path))
     }
 
     /// Secret, and not a file that the line itself spells out.
@@ -49,7 +51,7 @@ impl SecretWatch<'_> {
         script: &ShellScript,
         change: &FileEffect,
         earlier: &[ShellCommand],
-    ) -> Option<Exposure> {
+    ) -> Option<Decision> {
         let path = &change.path;
         // `[ -f .env ] || cp .env.example .env` overwrites nothing.
         let is_tested = |path: &Path| {
@@ -60,7 +62,7 @@ impl SecretWatch<'_> {
         };
         match &change.kind {
             Effect::Delete => (path.exists() && !path.is_symlink() && self.is_secret(path))
-                .then(|| Exposed::Deleted.of(path)),
+                .then(|| self.deny("deleted", path)),
             Effect::Write(text) => self.in_writing(path, |_| text.clone()),
             Effect::Append(text) => {
                 self.in_writing(path, |old| Some([old, text.as_ref()?].concat()))
@@ -68,23 +70,27 @@ impl SecretWatch<'_> {
             Effect::CopyTo(target) | Effect::MoveTo(target) => {
                 match target.as_ref().filter(|target| self.is_secret(target)) {
                     Some(target) if target.exists() => {
-                        (!is_tested(target)).then(|| Exposed::Overwritten.of(target))
+                        (!is_tested(target)).then(|| self.deny("overwritten", target))
                     }
                     // A copy of an example holds nothing that the agent could not read.
                     Some(target) if !self.is_secret(path) => {
                         self.note_typed(target, &content(path)?);
                         None
                     }
-                    Some(target) if self.project.work_tree_of(&entry(target)).is_some() => None,
-                    _ => self.is_kept(script, path).then(|| Exposed::CarriedOff.of(path)),
+                    Some(target) if self.scene.project.work_tree_of(&entry(target)).is_some() => {
+                        None
+                    }
+                    _ => self
+                        .is_kept(script, path)
+                        .then(|| self.deny("copied, moved or linked there", path)),
                 }
             }
         }
     }
 }
 
-impl Suspect<'_> {
-    fn exposure(&self) -> Option<Exposure> {
+impl Step<'_> {
+    fn decision(&self) -> Option<Decision> {
         let Self { watch, script, index, command, .. } = *self;
         if let Some(search) = Search::of(command) {
             return self.in_search(&search);
@@ -92,13 +98,13 @@ impl Suspect<'_> {
         let shown = |word: &Word| {
             let mut files = self.aimed_at(word).into_iter().chain(self.come_across(word));
             let file = files.find(|file| self.shows_values(file))?;
-            Some(Exposed::Read.of(&file))
+            Some(self.watch.deny("read", &file))
         };
         let staged = || {
             let git = GitCall::of(command).filter(|git| git.subcommand == "add")?;
             let words = ArgList::parse(git.args, "").operands;
             let mut paths = words.iter().filter_map(|word| word.path(git.dir.as_deref()));
-            Some(Exposed::Committed.of(&paths.find(|path| watch.is_secret(path))?))
+            Some(self.watch.deny("committed", &paths.find(|path| watch.is_secret(path))?))
         };
         shell::changes(command)
             .iter()
@@ -116,11 +122,11 @@ impl Suspect<'_> {
         let is_outside = |word: &Word| {
             let path = word.path(Some(self.dir)).map(|path| fs::resolve(&path));
             word.text == "--no-index"
-                || path.is_some_and(|it| !it.starts_with(&self.watch.project.root))
+                || path.is_some_and(|it| !it.starts_with(&self.watch.scene.project.root))
         };
         let knows = |args: &[&str]| {
             let args = args.iter().map(Path::new).chain([Path::new("--"), file]);
-            !Git::new(self.dir, self.watch.deadline).bytes(args).is_ok_and(|it| it.is_empty())
+            !Git::new(self.dir, self.watch.scene.deadline).bytes(args).is_ok_and(|it| it.is_empty())
         };
         git.args.iter().any(is_outside)
             || knows(&["ls-files"])
@@ -165,7 +171,7 @@ impl Suspect<'_> {
         paths.iter().filter(|_| !selection.has_other_tests).take(8).flat_map(selected).collect()
     }
 
-    fn in_search(&self, search: &Search) -> Option<Exposure> {
+    fn in_search(&self, search: &Search) -> Option<Decision> {
         let watch = self.watch;
         let folders: Vec<PathBuf> = (search.paths.iter().filter(|word| word.found.is_none()))
             .flat_map(|word| word.paths(Some(self.dir)))
@@ -178,7 +184,7 @@ impl Suspect<'_> {
         let named = search.paths.iter().filter_map(|word| self.aimed_at(word));
         let mut named = named.chain(folders.iter().filter_map(by_filter));
         if let Some(file) = named.find(|file| self.shows_values(file)) {
-            return Some(Exposed::Searched.of(&file));
+            return Some(self.watch.deny("searched", &file));
         }
         // `grep -r` is everyday work, so it is stopped only if a secret line is among its results.
         let in_folder = |dir: &PathBuf| {
@@ -194,11 +200,15 @@ impl Suspect<'_> {
             content(file).is_some_and(|text| search.finds_in(&text)) && self.shows_values(file)
         })?;
         let option = if self.command.program == "rg" { "--glob='!" } else { "--exclude='" };
-        Some(Exposed::AmongResults { option }.of(&file))
+        let name = watch.scene.show(&file);
+        Some(Guard::Secrets.deny(format!(
+            "This search would print lines of {name}, which holds secrets. Leave it out with {option}{}'.",
+            name.rsplit('/').next()?
+        )))
     }
 
     /// `source .env` may set up a program, as long as the line does not print what it loaded.
-    fn in_source(&self) -> Option<Exposure> {
+    fn in_source(&self) -> Option<Decision> {
         let (command, later) = (self.command, &self.script.commands[self.index + 1..]);
         let word = command.args.first().filter(|_| listed("source .", &command.program))?;
         let file = self.aimed_at(word)?;
@@ -220,6 +230,6 @@ impl Suspect<'_> {
         };
         // With nothing after it, it can only be meant for a later call.
         let is_used = later.iter().any(|command| !listed("set echo true :", &command.program));
-        (!is_used || later.iter().any(prints)).then(|| Exposed::Read.of(&file))
+        (!is_used || later.iter().any(prints)).then(|| self.watch.deny("read", &file))
     }
 }

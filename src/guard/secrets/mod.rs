@@ -3,5 +3,3 @@
 mod exposure;
 mod names_only;
 mod watch;
-
-pub use watch::{Exposed, Exposure, SecretWatch};

@@ -2,51 +2,44 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::model::Deadline;
 use crate::base::shell::{alternatives, entry, matches};
 use crate::base::sys::fs;
-use crate::project::Project;
+use crate::guard::decision::{Decision, Guard};
+use crate::guard::scene::Scene;
 use crate::project::secrets::files::{SecretFiles, content, is_variables};
-use crate::session::conversation::Conversation;
 
 /// As many as Linux follows.
 const LINK_LIMIT: usize = 40;
 
 pub struct SecretWatch<'a> {
-    pub project: &'a Project,
-    pub conversation: &'a Conversation,
-    pub deadline: Deadline,
+    pub(super) scene: &'a Scene<'a>,
 }
 
-pub struct Exposure {
-    pub path: PathBuf,
-    pub how: Exposed,
-}
-
-#[derive(Clone, Copy)]
-pub enum Exposed {
-    Read,
-    Searched,
-    /// A search of other files would print its lines too, unless this option leaves it out.
-    AmongResults {
-        option: &'static str,
-    },
-    Edited,
-    Deleted,
-    Overwritten,
-    CarriedOff,
-    Committed,
-}
-
-impl Exposed {
-    pub(super) fn of(self, path: &Path) -> Exposure {
-        Exposure { path: path.to_owned(), how: self }
+impl Scene<'_> {
+    pub fn secrets(&self) -> SecretWatch<'_> {
+        SecretWatch { scene: self }
     }
 }
 
 impl SecretWatch<'_> {
-    pub fn in_reading(&self, path: &Path) -> Option<Exposure> {
-        self.is_secret(path).then(|| Exposed::Read.of(path))
+    /// `done` ends the sentence "It may not be …".
+    pub(super) fn deny(&self, done: &str, path: &Path) -> Decision {
+        let (scene, target) = (self.scene, fs::resolve(path));
+        let link = path.is_symlink().then(|| format!(" leads to {}, which", scene.show(&target)));
+        let examples = [".env.example", ".env.sample", ".env.template"]
+            .map(|name| target.with_file_name(name));
+        let example = examples.iter().find(|it| is_variables(&target) && it.is_file());
+        let instead = example.map(|it| format!(" {} is open to you.", scene.show(it)));
+        Guard::Secrets.deny(format!(
+            "{}{} holds secrets, and may not be {done}.{} If the task depends on it, ask the user.",
+            scene.show(path),
+            link.unwrap_or_default(),
+            instead.unwrap_or_default()
+        ))
+    }
+
+    pub fn in_reading(&self, path: &Path) -> Option<Decision> {
+        self.is_secret(path).then(|| self.deny("read", path))
     }
 
     /// `written` makes the new text from the old one, if the call spells it out. The agent may
@@ -55,7 +48,7 @@ impl SecretWatch<'_> {
         &self,
         path: &Path,
         written: impl FnOnce(&str) -> Option<String>,
-    ) -> Option<Exposure> {
+    ) -> Option<Decision> {
         if !self.is_named_secret(path) {
             return None;
         }
@@ -64,22 +57,22 @@ impl SecretWatch<'_> {
             path.ends_with(".env.local") && self.is_present(&path.with_file_name(".env"));
         let is_new = path.symlink_metadata().is_err() && !overrides;
         if !is_new && self.is_secret(path) {
-            return Some(Exposed::Edited.of(path));
+            return Some(self.deny("edited", path));
         }
         self.note_typed(path, &written(&content(path).unwrap_or_default())?);
         None
     }
 
     pub(super) fn note_typed(&self, path: &Path, text: &str) {
-        self.conversation.first_time(&self.note_of(path, text));
+        self.scene.conversation.first_time(&self.note_of(path, text));
     }
 
-    pub fn in_search(&self, path: &Path, glob: Option<&str>) -> Option<Exposure> {
+    pub fn in_search(&self, path: &Path, glob: Option<&str>) -> Option<Decision> {
         // Claude Code takes several patterns in one string, between spaces or commas.
         let mut globs = glob.unwrap_or_default().split_whitespace().flat_map(alternatives);
         let aimed_at = |globs: String| globs.split(',').find_map(|it| self.singled_out(path, it));
         let whole = Some(path.to_owned()).filter(|it| self.is_secret(it) || self.is_folder(it));
-        Some(Exposed::Searched.of(&whole.or_else(|| globs.find_map(aimed_at))?))
+        Some(self.deny("searched", &whole.or_else(|| globs.find_map(aimed_at))?))
     }
 
     /// Says whether a path from `dir` looks secret, without a look at the disk.
@@ -99,7 +92,8 @@ impl SecretWatch<'_> {
 
     pub(super) fn is_secret(&self, path: &Path) -> bool {
         self.is_named_secret(path)
-            && !content(path).is_some_and(|it| self.conversation.has_had(&self.note_of(path, &it)))
+            && !content(path)
+                .is_some_and(|it| self.scene.conversation.has_had(&self.note_of(path, &it)))
     }
 
     fn is_present(&self, path: &Path) -> bool {
@@ -121,7 +115,7 @@ impl SecretWatch<'_> {
 
     /// `None` where the guard is off.
     fn files(&self, dir: &Path) -> Option<SecretFiles> {
-        Some(SecretFiles::at(self.project, dir)).filter(|files| !files.are_open)
+        Some(SecretFiles::at(self.scene.project, dir)).filter(|files| !files.are_open)
     }
 
     /// Whether a folder is there for secrets alone.
@@ -149,14 +143,5 @@ impl SecretWatch<'_> {
             file.file_name().is_some_and(|found| matches(name, &found.to_string_lossy()))
         };
         self.below(dir).into_iter().find(is_named)
-    }
-}
-
-impl Exposure {
-    /// A file beside it that lists the same variables without their values.
-    pub fn example(&self) -> Option<PathBuf> {
-        let target = Some(fs::resolve(&self.path)).filter(|path| is_variables(path))?;
-        let names = [".env.example", ".env.sample", ".env.template"];
-        names.map(|name| target.with_file_name(name)).into_iter().find(|it| it.is_file())
     }
 }

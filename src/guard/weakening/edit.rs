@@ -1,11 +1,11 @@
-//! Judges an edit before it is made, by the text that it would leave.
+//! Finds what an edit would weaken before it is made, from the text that it would leave.
 
 use std::path::{Path, PathBuf};
 
 use super::changes::without_secrets;
 use super::found::Changed;
 use super::settings::{self, Timing};
-use crate::base::model::text::{one_line, plain_lines};
+use crate::base::model::text::{at_most, one_line, plain_lines};
 use crate::base::model::{Change, FileEdit, Replacement};
 use crate::base::sys::fs::{self, TEXT_LIMIT};
 use crate::project::Project;
@@ -27,14 +27,14 @@ pub fn in_edit(project: &Project, edit: &FileEdit) -> Option<String> {
     };
     let (before, after) = (before.as_deref(), after.as_deref());
     if source == edit.path {
-        return objection(project, &[Changed { path: &located(source), before, after }]);
+        return reason(project, &[Changed { path: &located(source), before, after }]);
     }
     let replaced = fs::read_text(&edit.path).ok();
     let moved = [
         Changed { path: &located(source), before, after: None },
         Changed { path: &located(&edit.path), before: replaced.as_deref(), after },
     ];
-    objection(project, &moved)
+    reason(project, &moved)
 }
 
 /// Resolved, but a link keeps its own name if that is the one that tools look for.
@@ -45,16 +45,13 @@ fn located(path: &Path) -> PathBuf {
     }
 }
 
-fn objection(project: &Project, changes: &[Changed]) -> Option<String> {
+fn reason(project: &Project, changes: &[Changed]) -> Option<String> {
     let found = without_secrets(project, changes, |changes| {
         settings::in_changes(project, changes, Timing::Pending)
     });
     let (path, _) = found.first()?;
-    let mut reasons: Vec<_> =
-        found.iter().take(REASONS_SHOWN).map(|(_, w)| w.what.clone()).collect();
-    if found.len() > REASONS_SHOWN {
-        reasons.push(format!("and {} more", found.len() - REASONS_SHOWN));
-    }
+    let all = found.iter().map(|(_, weakened)| weakened.what.clone());
+    let reasons = at_most(REASONS_SHOWN, all, |more| format!("and {more} more"));
     let file = one_line(&project.show(path));
     Some(format!("This edit of {file} weakens a check: {}.", reasons.join("; ")))
 }

@@ -28,7 +28,7 @@ pub fn fits(pattern: &str, text: &str) -> bool {
     })
 }
 
-/// The same for patterns that are separated by spaces.
+/// Whether `text` fits one of these patterns, which are separated by spaces.
 pub fn fits_any(patterns: &str, text: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| fits(pattern, text))
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Incoming};
 use super::fields::{self, has, object, text};
-use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
+use super::settings::{HookLayout, HookPoint, HookSpec, SettingsFormat};
 use super::{claude, patch};
 use crate::base::model::{
     Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind, Stop, ToolCall,
@@ -27,7 +27,6 @@ pub const CLIENT: Client = Client {
         signs: &[".github/copilot-instructions.md", ".github/copilot", ".github/hooks", ".copilot"],
         loads_from_subfolder: true,
         runs_claude_settings: true,
-        allows_comments: false,
         layout: HookLayout::Flat,
         hooks: &[
             HookSpec::on(HookPoint::SessionStart, "sessionStart", ""),
@@ -53,21 +52,16 @@ pub const CLIENT: Client = Client {
         ],
         command_keys: &["bash", "command"],
         timeout_keys: &["timeoutSec", "timeout"],
-        timeout_units_per_second: 1,
         default_timeout_seconds: 30,
         handler: |_| json!({ "type": "command" }),
         powershell_key: Some("powershell"),
-        off_switches: claude::CLIENT.settings.off_switches,
         switch_files: &[
             ".github/copilot/settings.local.json",
             ".github/copilot/settings.json",
             ".copilot/settings.json",
         ],
-        uses_any_shell: false,
-        root_path: RootPath::Variable,
-        plugin: None,
         approval: "trust the folder; it runs no project hooks until then",
-        awaits_approval: |_, _, _| false,
+        ..claude::CLIENT.settings
     },
     samples,
     block_field: "reason",
@@ -95,11 +89,8 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
     let result = field(payload, "toolResult", "tool_result");
     let succeeded =
         field(result, "resultType", "result_type").as_str().is_none_or(|kind| kind == "success");
-    let stop = Stop {
-        follows_block: payload["stop_hook_active"] == true,
-        block_cap: Some(BlockCap { blocks: 8, reset_by_tool_use: false }),
-        ..Stop::default()
-    };
+    let block_cap = Some(BlockCap { blocks: 8, reset_by_tool_use: false });
+    let stop = Stop { block_cap, ..fields::stop(payload) };
     let event = match event_name(payload) {
         "SessionStart" => Event::SessionStart,
         "UserPromptSubmit" => fields::prompt(payload),
@@ -146,6 +137,7 @@ fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
     let input = decoded.as_ref().unwrap_or(given);
     let patch = [input, &input["input"], &input["patch"]].into_iter().find_map(Value::as_str);
     let path = || fields::path(input, "path", cwd);
+    let edit = |change| path().map(|path| fields::edit(path, Earlier::Unknown, change));
     let tool = field(payload, "toolName", "tool_name").as_str().unwrap_or_default();
     let action = match tool {
         "Edit" if patch.is_some() => "apply_patch",
@@ -157,12 +149,8 @@ fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
             let before = fields::before_creation(&path()?, has_run);
             fields::edit(path()?, before, fields::written(&input["file_text"]))
         }
-        "edit" | "str_replace" => fields::edit(
-            path()?,
-            Earlier::Unknown,
-            fields::replaced([input], ["old_str", "new_str"]),
-        ),
-        "insert" => fields::edit(path()?, Earlier::Unknown, Change::Unknown),
+        "edit" | "str_replace" => edit(fields::replaced([input], ["old_str", "new_str"]))?,
+        "insert" => edit(Change::Unknown)?,
         "apply_patch" => {
             ToolCall::Edit(patch::edits(patch.context("the tool call has no patch")?, cwd, has_run))
         }
@@ -198,13 +186,10 @@ fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
         ("permissionDecisionReason", reason.map(Value::from)),
         ("additionalContext", fields::context(&incoming.request.event, reply).map(Value::from)),
     ]);
-    let notice = fields::joined(&reply.for_person).as_deref().map(notice);
+    // The client shows such a line, and takes it out before it reads the reply.
+    let notice =
+        fields::joined(&reply.for_person).map(|it| json!({ "type": "progress", "message": it }));
     notice.into_iter().chain(fields::unless_empty(answer)).collect()
-}
-
-/// The client shows such a line, and takes it out before it reads the reply.
-fn notice(message: &str) -> Value {
-    json!({ "type": "progress", "message": message })
 }
 
 fn samples(cwd: &Path, file: &Path, text: &str) -> [Value; 2] {

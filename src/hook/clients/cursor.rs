@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::claude;
 use super::client::{Client, Incoming};
 use super::fields::{self, has, object, text};
 use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
@@ -27,9 +28,7 @@ pub const CLIENT: Client = Client {
         moved_user_file: None,
         user_file: ".cursor/hooks.json",
         signs: &[".cursor", ".cursorrules"],
-        loads_from_subfolder: false,
         runs_claude_settings: true,
-        allows_comments: false,
         layout: HookLayout::Flat,
         hooks: &[
             HookSpec::on(HookPoint::SessionStart, "sessionStart", ""),
@@ -43,21 +42,15 @@ pub const CLIENT: Client = Client {
             HookSpec::on(HookPoint::AfterShell, "postToolUseFailure", "Shell"),
             HookSpec::on(HookPoint::Stop, "stop", ""),
         ],
-        command_keys: &["command"],
-        timeout_keys: &["timeout"],
-        timeout_units_per_second: 1,
         // The documentation gives no number.
         default_timeout_seconds: 60,
         // Its own limit is below editgate's, and ends the turn without a word.
         handler: |point| object([("loop_limit", point.ends_turn().then_some(Value::Null))]),
-        powershell_key: None,
         off_switches: &[],
-        switch_files: &[],
         uses_any_shell: true,
         root_path: RootPath::WorkingFolder,
-        plugin: None,
         approval: "trust the workspace; it runs no project hooks until then",
-        awaits_approval: |_, _, _| false,
+        ..claude::CLIENT.settings
     },
     samples,
     block_field: "followup_message",
@@ -150,7 +143,8 @@ fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
         return vec![json!({})];
     }
     let with_notices = |said: Option<String>| {
-        let notices = fields::joined(&reply.for_person).as_deref().map(relayed);
+        // A hook has no way to speak to the person, so the agent is asked to.
+        let notices = fields::joined(&reply.for_person).map(|it| format!("Tell the person: {it}"));
         let whole = fields::joined(&Vec::from_iter(said.into_iter().chain(notices)))?;
         Some(Value::from(clip(&whole, AGENT_TEXT_LIMIT)))
     };
@@ -161,11 +155,6 @@ fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
         }
         None => json!({}),
     })
-}
-
-/// A hook has no way to speak to the person, so the agent is asked to.
-fn relayed(message: &str) -> String {
-    format!("Tell the person: {message}")
 }
 
 fn samples(cwd: &Path, file: &Path, text: &str) -> [Value; 2] {

@@ -6,10 +6,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::base::formats::document::strings;
 use crate::base::model::text::clip;
 use crate::base::model::{
     AGENT_TEXT_LIMIT, Agent, Change, Earlier, Event, FileEdit, OtherTool, Replacement, Reply,
-    Request, ShellCall, ShellKind, ToolCall, Verdict,
+    Request, ShellCall, ShellKind, Stop, ToolCall, Verdict,
 };
 use crate::base::sys::fs;
 use crate::base::sys::paths::native;
@@ -65,7 +66,7 @@ pub fn other_tool(name: &Value, input: &Value, cwd: &Path) -> Option<OtherTool> 
     Some(OtherTool { name: text(name)?, paths })
 }
 
-/// The same, for a client that reports each call by itself.
+/// The unknown tool that has just run, for a client that reports each call by itself.
 pub fn other_tools(event: &Event, name: &Value, input: &Value, cwd: &Path) -> Vec<OtherTool> {
     let is_other = matches!(event, Event::AfterTool(ToolCall::Other));
     is_other.then(|| other_tool(name, input, cwd)).flatten().into_iter().collect()
@@ -110,6 +111,11 @@ pub fn before_creation(path: &Path, has_run: bool) -> Earlier {
     if has_run || !path.exists() { Earlier::New } else { Earlier::Unknown }
 }
 
+/// What the client says the file held before the call.
+pub fn earlier(is_new: bool, original: &Value) -> Earlier {
+    if is_new { Earlier::New } else { text(original).map_or(Earlier::Unknown, Earlier::Text) }
+}
+
 pub fn written(content: &Value) -> Change {
     text(content).map_or(Change::Unknown, Change::Write)
 }
@@ -133,8 +139,7 @@ pub fn shell(input: &Value, kind: ShellKind, milliseconds: &Value) -> ShellCall 
 
 /// `paths` is one path or a list. Several become one glob of alternatives.
 pub fn search(paths: &Value, glob: &Value, cwd: &Path) -> ToolCall {
-    let listed = paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice);
-    let (path, glob) = match listed.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
+    let (path, glob) = match strings(paths).collect::<Vec<_>>()[..] {
         [] => (cwd.to_owned(), text(glob)),
         [path] if !path.contains('*') => (cwd.join(&*native(path)), text(glob)),
         ref several => {
@@ -154,6 +159,10 @@ pub fn after_failure(call: Result<ToolCall>) -> Event {
         }
         _ => Event::Other,
     }
+}
+
+pub fn stop(payload: &Value) -> Stop {
+    Stop { follows_block: payload["stop_hook_active"] == true, ..Stop::default() }
 }
 
 pub fn prompt(payload: &Value) -> Event {

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::claude;
 use super::client::{Client, Incoming};
-use super::fields::{self, has, text};
+use super::fields::{self, has};
 use super::settings::{HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat};
 use crate::base::model::text::clip;
 use crate::base::model::{
-    AGENT_TEXT_LIMIT, Agent, Change, Earlier, Event, Reply, Request, ShellCall, Stop, ToolCall,
+    AGENT_TEXT_LIMIT, Agent, Change, Event, Reply, Request, ShellCall, ToolCall,
 };
 
 pub const CLIENT: Client = Client {
@@ -91,24 +91,17 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         "BeforeTool" => Event::BeforeTool(call()?),
         "AfterTool" if payload["tool_response"]["error"].is_null() => Event::AfterTool(call()?),
         "AfterTool" => fields::after_failure(call()),
-        "AfterAgent" => Event::Stop(Stop {
-            follows_block: payload["stop_hook_active"] == true,
-            ..Stop::default()
-        }),
+        "AfterAgent" => Event::Stop(fields::stop(payload)),
         "Notification" => fields::notification(payload),
         _ => Event::Other,
     };
-    let shell_dir = fields::path(&payload["tool_input"], "dir_path", &started_in).ok();
+    let input = &payload["tool_input"];
+    let shell_dir = fields::path(input, "dir_path", &started_in).ok();
     let shell_dir = shell_dir.filter(|_| payload["tool_name"] == "run_shell_command");
     let cwd = shell_dir.unwrap_or_else(|| started_in.clone());
     Ok(Request {
         project_dir: Some(started_in),
-        other_tools: fields::other_tools(
-            &event,
-            &payload["tool_name"],
-            &payload["tool_input"],
-            &cwd,
-        ),
+        other_tools: fields::other_tools(&event, &payload["tool_name"], input, &cwd),
         ..fields::request(Agent::Gemini, &payload["session_id"], cwd, event)
     })
 }
@@ -116,11 +109,7 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
 fn tool_call(payload: &Value, cwd: &Path) -> Result<ToolCall> {
     let (input, shown) = (&payload["tool_input"], &payload["tool_response"]["returnDisplay"]);
     let edit = |change: Change| {
-        let before = match text(&shown["originalContent"]) {
-            _ if shown["isNewFile"] == true => Earlier::New,
-            Some(original) => Earlier::Text(original),
-            None => Earlier::Unknown,
-        };
+        let before = fields::earlier(shown["isNewFile"] == true, &shown["originalContent"]);
         // The client mends a path that the model got slightly wrong, and then reports the real one.
         let path =
             fields::path(shown, "filePath", cwd).or_else(|_| fields::path(input, "file_path", cwd));

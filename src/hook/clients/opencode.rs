@@ -5,13 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::claude;
 use super::client::{Client, Incoming};
-use super::fields::{self, object, text};
+use super::fields::{self, object};
 use super::patch;
 use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
-use crate::base::model::{
-    Agent, Change, Earlier, Event, Reply, Request, ShellCall, Stop, ToolCall,
-};
+use crate::base::model::{Agent, Event, Reply, Request, ShellCall, Stop, ToolCall};
 
 pub const CLIENT: Client = Client {
     agent: Agent::Opencode,
@@ -25,8 +24,6 @@ pub const CLIENT: Client = Client {
         user_file: ".config/opencode/editgate.json",
         signs: &[".opencode", "opencode.json", "opencode.jsonc", ".config/opencode"],
         loads_from_subfolder: true,
-        runs_claude_settings: false,
-        allows_comments: false,
         layout: HookLayout::Flat,
         hooks: &[
             HookSpec::on(HookPoint::SessionStart, "session.start", ""),
@@ -40,19 +37,13 @@ pub const CLIENT: Client = Client {
             HookSpec::on(HookPoint::AfterShell, "tool.execute.after", "bash"),
             HookSpec::on(HookPoint::Stop, "session.idle", ""),
         ],
-        command_keys: &["command"],
-        timeout_keys: &["timeout"],
-        timeout_units_per_second: 1,
         default_timeout_seconds: 600,
         handler: |_| json!({}),
-        powershell_key: None,
         off_switches: &[],
-        switch_files: &[],
-        uses_any_shell: false,
         root_path: RootPath::WorkingFolder,
         plugin: Some(("plugins/editgate.js", include_str!("opencode.js"))),
         approval: "start it again, so that it loads the plugin",
-        awaits_approval: |_, _, _| false,
+        ..claude::CLIENT.settings
     },
     samples,
     block_field: "block",
@@ -86,14 +77,8 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
 fn tool_call(payload: &Value, cwd: &Path, has_run: bool) -> Result<ToolCall> {
     let input = &payload["args"];
     let path = || fields::path(input, "filePath", cwd);
-    let edit = |change: Change| {
-        let before = match text(&payload["earlierText"]) {
-            _ if payload["isNew"] == true => Earlier::New,
-            Some(earlier) => Earlier::Text(earlier),
-            None => Earlier::Unknown,
-        };
-        path().map(|path| fields::edit(path, before, change))
-    };
+    let before = || fields::earlier(payload["isNew"] == true, &payload["earlierText"]);
+    let edit = |change| path().map(|path| fields::edit(path, before(), change));
     Ok(match payload["tool"].as_str().unwrap_or_default() {
         "write" => edit(fields::written(&input["content"]))?,
         "edit" if input["oldString"] == "" => edit(fields::written(&input["newString"]))?,

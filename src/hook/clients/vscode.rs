@@ -11,7 +11,7 @@ use super::fields::{self, has, text};
 use super::settings::SettingsFormat;
 use super::{claude, copilot, patch};
 use crate::base::model::{
-    Agent, Change, Earlier, Event, FileEdit, Reply, Request, ShellCall, Stop, ToolCall,
+    Agent, Change, Earlier, Event, FileEdit, Reply, Request, ShellCall, ToolCall,
 };
 use crate::base::sys::fs;
 
@@ -41,10 +41,7 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         "UserPromptSubmit" => fields::prompt(payload),
         "PreToolUse" => Event::BeforeTool(tool_call(payload, &cwd, false)?),
         "PostToolUse" => Event::AfterTool(tool_call(payload, &cwd, true)?),
-        "Stop" => Event::Stop(Stop {
-            follows_block: payload["stop_hook_active"] == true,
-            ..Stop::default()
-        }),
+        "Stop" => Event::Stop(fields::stop(payload)),
         // A subagent's edits are reported as the main agent's, so they are judged at its Stop.
         _ => Event::Other,
     };

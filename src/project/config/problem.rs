@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::base::sys::fs::relative;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Problem {
     pub path: PathBuf,
     pub message: String,
@@ -20,13 +20,7 @@ pub struct Problem {
 
 impl Problem {
     pub(super) fn in_file(path: &Path, message: String) -> Self {
-        Self {
-            path: path.to_owned(),
-            message,
-            line: 0,
-            line_text: String::new(),
-            span_in_line: 0..0,
-        }
+        Self { path: path.to_owned(), message, ..Self::default() }
     }
 
     pub(super) fn at(path: &Path, text: &str, span: Option<Range<usize>>, message: String) -> Self {
@@ -70,15 +64,10 @@ pub(super) fn locate(text: &str, keys: &[&str]) -> Option<Range<usize>> {
     let (mut value, mut span) = (&document, None);
     for key in keys {
         let found = match value {
-            DeValue::Table(table) => table
-                .iter()
-                .find(|(name, _)| name.get_ref() == key)
-                .map(|(name, value)| (name.span(), value)),
-            DeValue::Array(list) => key
-                .parse()
-                .ok()
-                .and_then(|index: usize| list.get(index))
-                .map(|item| (item.span(), item)),
+            DeValue::Table(table) => table.get_key_value(*key).map(|(name, it)| (name.span(), it)),
+            DeValue::Array(list) => {
+                key.parse().ok().and_then(|at: usize| list.get(at)).map(|it| (it.span(), it))
+            }
             _ => None,
         };
         let Some((place, inner)) = found else { break };

@@ -122,21 +122,19 @@ impl Resolver<'_> {
             let built_in =
                 catalog::tool(&name).zip(keys).and_then(|(entry, keys)| overlay(entry, keys));
             let spec = built_in.unwrap_or(own);
-            match spec.validate() {
-                Ok(()) => drop(self.tools.insert(name, Arc::new(spec))),
+            let fault = match spec.validate() {
+                Ok(()) => {
+                    self.tools.insert(name, Arc::new(spec));
+                    continue;
+                }
                 Err(_) if spec.command.0.is_empty() && catalog::tool(&name).is_none() => {
                     let hint = unknown("tool", &name, catalog::TOOLS.iter().map(|tool| tool.name));
-                    self.report(
-                        &["tool", &name],
-                        format!("{hint} A tool of your own needs a `command`."),
-                    );
-                    self.broken_tools.push(name);
+                    format!("{hint} A tool of your own needs a `command`.")
                 }
-                Err(fault) => {
-                    self.report(&["tool", &name], format!("tool {name:?}: {fault}"));
-                    self.broken_tools.push(name);
-                }
-            }
+                Err(fault) => format!("tool {name:?}: {fault}"),
+            };
+            self.report(&["tool", &name], fault);
+            self.broken_tools.push(name);
         }
     }
 

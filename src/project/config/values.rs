@@ -1,6 +1,5 @@
 //! Values of `formatters.toml` that can be written in more than one way.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -8,7 +7,8 @@ use serde::{Deserialize, Deserializer, de::Error};
 
 use crate::base::model::Limit;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(schema_with = "block_limit_schema")]
 pub enum BlockLimit {
     Count(u32),
     Unlimited,
@@ -31,17 +31,12 @@ impl<'de> Deserialize<'de> for BlockLimit {
     }
 }
 
-impl JsonSchema for BlockLimit {
-    fn schema_name() -> Cow<'static, str> {
-        "BlockLimit".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "anyOf": [{ "type": "integer", "minimum": 0 }, { "const": "unlimited" }] })
-    }
+fn block_limit_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "anyOf": [{ "type": "integer", "minimum": 0 }, { "const": "unlimited" }] })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(schema_with = "wait_schema")]
 pub enum Wait {
     All,
     AtMost(Duration),
@@ -68,14 +63,8 @@ impl<'de> Deserialize<'de> for Wait {
     }
 }
 
-impl JsonSchema for Wait {
-    fn schema_name() -> Cow<'static, str> {
-        "Wait".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "anyOf": [generator.subschema_for::<Limit>(), { "const": "all" }] })
-    }
+fn wait_schema(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "anyOf": [generator.subschema_for::<Limit>(), { "const": "all" }] })
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

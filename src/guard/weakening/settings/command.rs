@@ -40,7 +40,7 @@ struct OptionRules {
 }
 
 /// One command of a line.
-struct CheckStep {
+struct Step {
     /// Without its launchers.
     program: String,
     /// Options, assignments and operands.
@@ -56,7 +56,7 @@ pub fn weakens(before: &[&str], after: &[&str]) -> bool {
         return !before.is_empty();
     }
     let (old, new) = (steps(before), steps(after));
-    let is_escape = |step: &&CheckStep| match &*step.program {
+    let is_escape = |step: &&Step| match &*step.program {
         "exit" => step.words.iter().all(|word| word == "0"),
         program => program == "set" && step.words.iter().any(|word| word.starts_with('+')),
     };
@@ -87,7 +87,7 @@ pub fn deselects(before: &[&str], after: &[&str]) -> bool {
     })
 }
 
-fn steps(lines: &[&str]) -> Vec<CheckStep> {
+fn steps(lines: &[&str]) -> Vec<Step> {
     let mut steps = Vec::new();
     for line in lines.iter().flat_map(|line| line.lines()).take(WORD_LIMIT) {
         let line = line.trim().trim_start_matches('@');
@@ -101,7 +101,7 @@ fn steps(lines: &[&str]) -> Vec<CheckStep> {
             let is_fallback = index > 0 && commands[index - 1].then == Separator::Or;
             let is_heard = matches!(command.then, Separator::And | Separator::End)
                 || command.then == Separator::Or && fails_anyway;
-            let step = CheckStep::of(command, command.is_nested || is_fallback || !is_heard);
+            let step = Step::of(command, command.is_nested || is_fallback || !is_heard);
             // `|| exit` passes the failure on, and what follows a pipe only shows the output.
             let only_follows =
                 is_fallback || index > 0 && commands[index - 1].then == Separator::Pipe;
@@ -111,7 +111,7 @@ fn steps(lines: &[&str]) -> Vec<CheckStep> {
     steps
 }
 
-impl CheckStep {
+impl Step {
     fn of(command: &SimpleCommand, is_muffled: bool) -> Option<Self> {
         let launched = shell::launched(&command.words);
         let applies = |section: &&ecosystems::Section| {
@@ -157,7 +157,7 @@ impl CheckStep {
 }
 
 /// Whether `new` checks at least what `old` did.
-fn keeps(old: &CheckStep, new: &CheckStep) -> bool {
+fn keeps(old: &Step, new: &Step) -> bool {
     let is_operand = |word: &String| !word.starts_with('-') && !shell::is_assignment(word);
     let is_path = |word: &String| is_operand(word) && !fits_any(SUBCOMMANDS, word);
     let is_lax = |word: &str| old.is(word, |it| &it.lax) || old.is(word, |it| &it.deselecting);

@@ -10,7 +10,7 @@ use crate::guard::weakening::found::{Weakened, quoted};
 use crate::guard::weakening::names::{fits, fits_any};
 use crate::project::catalog;
 
-/// Leaving these out exempts nothing that anyone wrote.
+/// Generated and installed files. Excluding them from a check weakens nothing.
 const NOT_SOURCE: &str = "node_modules dist build coverage target .venv venv .git .next .nuxt \
     .turbo .svelte-kit .cache htmlcov storybook-static playwright-report .tox \
     __pycache__ .*_cache *.lock *-lock.* *.min.js *configdefaults.*";
@@ -45,7 +45,7 @@ pub fn weakened(tool: &ToolRules, before: &[Leaf], after: &[Leaf]) -> Vec<Weaken
     found
 }
 
-/// The same across two layouts of a tool's settings, where only the keys of both can be compared.
+/// For settings that moved to a file with another layout, where only the keys of both can be compared.
 pub fn weakened_in_both(tool: &ToolRules, before: &[Leaf], after: &[Leaf]) -> Vec<Weakened> {
     let mut pairs = pairs(before, after);
     pairs.retain(|_, pair| !pair.before.is_empty() && !pair.after.is_empty());
@@ -267,14 +267,10 @@ fn lost(
     let [old, new] = [before, after]
         .map(|side| if side.is_empty() { items(default.as_slice()) } else { items(side) });
     // In a list of what to check, `!path` is an exemption, and so is a preset that disables.
-    let negated = |items: &[&'_ str]| -> Vec<String> {
-        let exempts =
-            items.iter().filter(|item| item.starts_with('!') || item.contains(".disable"));
-        exempts.map(|item| item.trim_start_matches('!').to_owned()).collect()
-    };
-    let [old_negated, new_negated] = [&old, &new].map(|items| negated(items));
-    let [old_negated, new_negated] =
-        [&old_negated, &new_negated].map(|items| Vec::from_iter(items.iter().map(String::as_str)));
+    let [old_negated, new_negated] = [&old, &new].map(|items| {
+        let exempts = items.iter().filter(|it| it.starts_with('!') || it.contains(".disable"));
+        exempts.map(|item| item.trim_start_matches('!')).collect::<Vec<_>>()
+    });
     let is_exception_list = old.iter().chain(&new).all(|item| item.starts_with('!'));
     if !is_exception_list && let Some(how) = gained(&old_negated, &new_negated) {
         return Some(format!("{how} as an exception"));

@@ -5,11 +5,10 @@ use std::path::Path;
 use super::leaf::{Leaf, flattened};
 use super::rules::{Format, ToolRules, places};
 use super::script;
-use crate::base::formats::ini::{self, IniKey, IniSection};
 use crate::base::formats::lexer::{self, LineStarts, PYTHON};
 use crate::base::formats::node::Node;
 use crate::base::formats::recipes::{Dialect, Recipe, RecipeFile};
-use crate::base::formats::{xml, yaml};
+use crate::base::formats::{ini, xml, yaml};
 use crate::guard::weakening::names::{file_name, fits_any};
 
 /// What in a pytest hook's body can take a test out of the run, or change its result.
@@ -74,20 +73,17 @@ fn without_comment(line: &str) -> &str {
 }
 
 fn ini(text: &str) -> Node {
-    let section = |IniSection { name, line, keys }: IniSection| {
-        let heading = (String::new(), Node::Text(String::new(), line));
-        let entries = keys.into_iter().map(|IniKey { name, values }| {
-            let value = |(line, text)| Node::Text(without_comment(text).to_owned(), line);
-            (name.to_owned(), Node::List(values.into_iter().map(value).collect()))
-        });
-        let table = Node::Table([heading].into_iter().chain(entries).collect());
-        let (outer, inner) = match name.strip_prefix("mypy-") {
+    let entry = |ini::Line { number, section, key, value, .. }| {
+        let (outer, inner) = match section.strip_prefix("mypy-") {
             Some(modules) => ("mypy", format!("[{modules}]")),
-            None => name.split_once(':').map_or((name, String::new()), |(a, b)| (a, b.to_owned())),
+            None => {
+                section.split_once(':').map_or((section, String::new()), |(a, b)| (a, b.into()))
+            }
         };
-        (outer.to_owned(), Node::keyed(&inner, table))
+        let value = Node::Text(without_comment(value).to_owned(), number);
+        (outer.to_owned(), Node::keyed(&inner, Node::keyed(key.unwrap_or_default(), value)))
     };
-    Node::Table(ini::sections(text).into_iter().map(section).collect())
+    Node::Table(ini::lines(text).into_iter().map(entry).collect())
 }
 
 fn ignore_file(text: &str) -> Node {

@@ -24,8 +24,8 @@ struct ExpectationRules {
 static RULES: LazyLock<ExpectationRules> =
     LazyLock::new(|| ecosystems::sections("expectation").next().expect("there is one").parse());
 
-/// A line, with the lines that it is continued on.
-pub struct TestClaim {
+/// One statement of a test, over all its lines.
+pub struct Claim {
     pub kind: ClaimKind,
     pub line: usize,
     pub text: String,
@@ -60,12 +60,12 @@ impl<'a> ClaimReader<'a> {
         Self { language, scan, lines: scan.code.lines().zip(scan.with_strings.lines()).collect() }
     }
 
-    pub fn of_file(&self) -> Vec<TestClaim> {
+    pub fn of_file(&self) -> Vec<Claim> {
         self.within(Vec::from_iter(0..self.lines.len()), &[], None)
     }
 
     /// With those of the helpers and constants in its file that it uses.
-    pub fn of_test(&self, test: &Test) -> Vec<TestClaim> {
+    pub fn of_test(&self, test: &Test) -> Vec<Claim> {
         let is_outside =
             |at: &usize| self.scan.tests.iter().all(|it| !it.lines.contains(&(at + 1)));
         let outside: Vec<usize> = (0..self.lines.len()).filter(is_outside).collect();
@@ -79,7 +79,7 @@ impl<'a> ClaimReader<'a> {
     }
 
     /// `heading` is the line that names the test. Lines count from 0 here.
-    fn within(&self, own: Vec<usize>, shared: &[usize], heading: Option<usize>) -> Vec<TestClaim> {
+    fn within(&self, own: Vec<usize>, shared: &[usize], heading: Option<usize>) -> Vec<Claim> {
         let stated = own.iter().filter_map(|&at| {
             let code = self.lines[at].0;
             let is_decorator = heading.is_some_and(|heading| own[0] <= at && at < heading);
@@ -96,7 +96,7 @@ impl<'a> ClaimReader<'a> {
             };
             Some(self.claim(kind, lines))
         });
-        let mut claims: Vec<TestClaim> = stated.collect();
+        let mut claims: Vec<Claim> = stated.collect();
         let is_compared = |at: &&usize| {
             let mut terms = claims.iter().flat_map(|claim| &claim.terms);
             name_in(&RULES.value, self.lines[**at].0)
@@ -119,11 +119,11 @@ impl<'a> ClaimReader<'a> {
         at..at + 1 + self.lines[at + 1..].iter().take_while(goes_on).count()
     }
 
-    fn claim(&self, kind: ClaimKind, lines: Range<usize>) -> TestClaim {
+    fn claim(&self, kind: ClaimKind, lines: Range<usize>) -> Claim {
         let all = &self.lines[lines.clone()];
         let text = Vec::from_iter(all.iter().map(|(_, text)| *text)).join(" ");
         let terms = all.iter().flat_map(|(code, text)| terms(code, text)).collect();
-        TestClaim { kind, line: lines.start + 1, text, terms }
+        Claim { kind, line: lines.start + 1, text, terms }
     }
 
     pub fn mentions(&self, name: &str) -> bool {

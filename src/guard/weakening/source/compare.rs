@@ -87,7 +87,8 @@ fn new_marks<'a>(
     let is_swap = |old: &Mark, new: &Mark| (1..=old.rules.len()).contains(&new.rules.len());
     both.pair(|(file, mark)| (file, &mark.name, &mark.place), is_swap);
     both.pair(|(_, mark)| (&mark.name, &mark.place), covers);
-    // Its line was edited or its test renamed. One taken off code that is still there is spent.
+    // What is left may be a mark whose line was edited, or whose test was renamed. That cannot be
+    // so if its code is still there unmarked, or was there unmarked before.
     both.old.retain(|(file, mark)| !after[*file].places.contains(&mark.place));
     both.new.sort_by_key(|(file, mark)| before[*file].places.contains(&mark.place));
     let unmarked_before =

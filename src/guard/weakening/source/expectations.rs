@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::claims::{ClaimKind, ClaimReader, Term, TestClaim};
+use super::claims::{Claim, ClaimKind, ClaimReader, Term};
 use super::compare::is_renamed;
 use super::languages::rules_for;
 use super::scan::{Test, scan};
@@ -42,7 +42,7 @@ fn in_source(
 ) -> Option<Vec<Weakened>> {
     let (language, old, new) = (rules_for(path)?, scan(path, before), scan(path, after));
     let (was, now) = (ClaimReader::new(language, &old), ClaimReader::new(language, &new));
-    let compare = |old: Vec<TestClaim>, new: Vec<TestClaim>, place: String| {
+    let compare = |old: Vec<Claim>, new: Vec<Claim>, place: String| {
         let (line, what) = difference(&old, &new, |name| !now.mentions(name))?;
         Some(Weakened::at(line, format!("{what} {place}")))
     };
@@ -99,21 +99,21 @@ fn has(id: &str, name: &str) -> bool {
 
 /// The first claim that is lost or changed, or else a new way out of the test, with its line.
 fn difference(
-    old: &[TestClaim],
-    new: &[TestClaim],
+    old: &[Claim],
+    new: &[Claim],
     is_gone: impl Fn(&str) -> bool,
 ) -> Option<(usize, String)> {
     // Tests often fail because the function that they call has a new name.
     let is_same = |old: &Term, new: &Term| {
         old.text == new.text || old.is_under_test && new.is_under_test && is_gone(&old.text)
     };
-    let keeps = |old: &TestClaim, new: &TestClaim| {
+    let keeps = |old: &Claim, new: &Claim| {
         let mut rest = new.terms.iter();
         (old.kind == ClaimKind::Table || old.terms.len() == new.terms.len())
             && old.terms.iter().all(|term| rest.any(|it| is_same(term, it)))
     };
     let is_lost =
-        |old: &&TestClaim| old.kind != ClaimKind::Escape && !new.iter().any(|it| keeps(old, it));
+        |old: &&Claim| old.kind != ClaimKind::Escape && !new.iter().any(|it| keeps(old, it));
     let lost = old.iter().find(is_lost);
     let kind = lost.map_or(ClaimKind::Escape, |it| it.kind);
     let added = new.iter().find(|new| new.kind == kind && !old.iter().any(|old| keeps(old, new)));

@@ -23,7 +23,7 @@ const PLATFORMS: &str = "*platform* win *_win is_win* *windows* goos goarch vers
 pub struct Scan {
     pub tests: Vec<Test>,
     pub marks: Vec<Mark>,
-    /// The tests, and the lines that are like no other.
+    /// What a mark can be on: the names of the tests, and each line that occurs only once.
     pub places: HashSet<String>,
     /// The text without its comments, and that without the content of strings too.
     pub with_strings: String,

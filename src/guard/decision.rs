@@ -1,8 +1,8 @@
-//! What a guard has against a call.
+//! A guard's decision to deny a call, or to ask the person about it.
 
 use crate::project::config::Weakening;
 
-pub struct Objection {
+pub struct Decision {
     pub guard: Guard,
     pub denies: bool,
     pub reason: String,
@@ -29,16 +29,16 @@ impl Guard {
         }
     }
 
-    pub fn deny(self, reason: String) -> Objection {
-        Objection { guard: self, denies: true, reason }
+    pub fn deny(self, reason: String) -> Decision {
+        Decision { guard: self, denies: true, reason }
     }
 
-    pub fn ask(self, reason: String) -> Objection {
-        Objection { guard: self, denies: false, reason }
+    pub fn ask(self, reason: String) -> Decision {
+        Decision { guard: self, denies: false, reason }
     }
 }
 
-impl Objection {
+impl Decision {
     pub fn weakening(setting: Weakening, reason: String) -> Option<Self> {
         let denies = setting == Weakening::Deny;
         (setting != Weakening::Off).then_some(Self { guard: Guard::Weakening, denies, reason })
@@ -46,14 +46,14 @@ impl Objection {
 }
 
 /// The first denial or, failing that, every question in one: consent covers the whole call.
-pub fn strongest(objections: impl IntoIterator<Item = Objection>) -> Option<Objection> {
-    let mut asked: Option<Objection> = None;
-    for objection in objections {
+pub fn strongest(decisions: impl IntoIterator<Item = Decision>) -> Option<Decision> {
+    let mut asked: Option<Decision> = None;
+    for decision in decisions {
         match &mut asked {
-            _ if objection.denies => return Some(objection),
-            Some(first) if first.reason.contains(&objection.reason) => {}
-            Some(first) => first.reason.extend(["\n", &objection.reason]),
-            None => asked = Some(objection),
+            _ if decision.denies => return Some(decision),
+            Some(first) if first.reason.contains(&decision.reason) => {}
+            Some(first) => first.reason.extend(["\n", &decision.reason]),
+            None => asked = Some(decision),
         }
     }
     asked

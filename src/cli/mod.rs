@@ -127,7 +127,7 @@ pub fn run() -> ExitCode {
         Command::Man => manual::man(),
     };
     let status = outcome.unwrap_or_else(|error| {
-        let _ = writeln!(anstream::stderr(), "editgate: {}", plain(&format!("{error:#}")));
+        complain(&format!("{error:#}"));
         Status::Unchecked
     });
     ExitCode::from(match status {
@@ -148,6 +148,10 @@ fn start_tracing() {
 
 fn current_project() -> Result<Project> {
     Ok(Project::around(&std::env::current_dir().context("the current folder cannot be read")?))
+}
+
+fn complain(message: &str) {
+    let _ = writeln!(anstream::stderr(), "editgate: {}", plain(message));
 }
 
 /// Writes to stdout, with colour only on a terminal. A reader that has left is no error.

@@ -100,11 +100,8 @@ fn show_diff(out: &mut String, diff: &str) {
         line(out, style, text);
     }
     if shown.len() < diff.len() {
-        line(
-            out,
-            FAINT,
-            &format!("… and {}", count(diff.lines().count() - shown.lines().count(), "more line")),
-        );
+        let more = count(diff.lines().count() - shown.lines().count(), "more line");
+        line(out, FAINT, &format!("… and {more}"));
     }
 }
 
@@ -143,9 +140,6 @@ fn summary(out: &mut String, report: &Report, elapsed: Duration) {
         Status::Unchecked => UNSURE,
         Status::Failed => BAD,
     };
-    line(
-        out,
-        style.bold(),
-        &format!("{} in {}{times}", counts.join(", "), describe_duration(elapsed)),
-    );
+    let text = format!("{} in {}{times}", counts.join(", "), describe_duration(elapsed));
+    line(out, style.bold(), &text);
 }

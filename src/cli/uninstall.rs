@@ -1,12 +1,9 @@
 //! `editgate uninstall`.
 
-use std::io::Write;
-
 use anyhow::Result;
 
 use super::init::carry_out;
 use super::print;
-use crate::base::model::text::plain;
 use crate::base::model::{Agent, Status};
 use crate::session;
 use crate::setup::{self, Rewrite, WiringScope, lfs, push_hook, wiring};
@@ -43,19 +40,15 @@ pub fn run(args: &UninstallArgs) -> Result<Status> {
     let mut rewrites = Vec::new();
     for plan in plans {
         match plan {
-            Ok(plan) => rewrites.extend(
-                plan.into_iter()
-                    .filter(Rewrite::changes_something)
-                    .map(|rewrite| setup::in_house_style(&project, rewrite)),
-            ),
+            Ok(plan) => rewrites.extend(plan.into_iter().filter(Rewrite::changes_something)),
             Err(error) => {
-                let error = format!("{error:#}");
-                let _ =
-                    writeln!(anstream::stderr(), "editgate: {}; it was left alone", plain(&error));
+                super::complain(&format!("{error:#}; it was left alone"));
                 status = Status::Unchecked;
             }
         }
     }
+    let rewrites: Vec<_> =
+        rewrites.into_iter().map(|it| setup::in_house_style(&project, it)).collect();
     carry_out(&project, &rewrites, args.dry_run)?;
     if is_whole && !args.dry_run {
         session::owed_mark::remove_mark(&project);

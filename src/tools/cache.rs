@@ -28,7 +28,7 @@ pub struct CacheEntry<'a> {
 impl<'a> CacheEntry<'a> {
     /// `None` if the result depends on something that the key cannot hold.
     pub fn of(tool: &'a Tool, file: &Path, text: &str, task: Task) -> Option<Self> {
-        let context = if worker::vouches_for(tool) {
+        let context = if worker::tracks_config(tool) {
             String::new()
         } else {
             let context = context(tool, file)?;
@@ -44,16 +44,17 @@ impl<'a> CacheEntry<'a> {
     }
 
     pub fn is_clean(&self, allowance: Allowance) -> bool {
-        let is_honoured = |voucher: String| {
-            !worker::vouches_for(self.tool) || worker::honours(self.tool, &voucher, allowance)
+        let is_still_good = |generation: String| {
+            !worker::tracks_config(self.tool)
+                || worker::is_current(self.tool, &generation, allowance)
         };
-        !DISABLED.load(Ordering::Relaxed) && self.shard.get(&self.key).is_some_and(is_honoured)
+        !DISABLED.load(Ordering::Relaxed) && self.shard.get(&self.key).is_some_and(is_still_good)
     }
 
-    /// `voucher` is the one that came with the result, if a worker gave it.
-    pub fn mark_clean(&self, voucher: Option<&str>) {
-        if voucher.is_some() || !worker::vouches_for(self.tool) {
-            self.shard.put(&self.key, voucher.unwrap_or_default());
+    /// `generation` is the one that came with the result, if a worker gave it.
+    pub fn mark_clean(&self, generation: Option<&str>) {
+        if generation.is_some() || !worker::tracks_config(self.tool) {
+            self.shard.put(&self.key, generation.unwrap_or_default());
         }
     }
 }

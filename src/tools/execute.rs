@@ -64,7 +64,7 @@ impl ToolCommand<'_> {
                 let ran = input.iter().copied().fold(job, Job::stdin).run(allowance.end());
                 let not_started =
                     |error| trouble(tool, "start", &format!("could not be started: {error}"));
-                Answered { output: ran.map_err(not_started)?, voucher: None }
+                Answered { output: ran.map_err(not_started)?, generation: None }
             }
         };
         match answered.output.exit {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::base::model::Finding;
 use crate::base::model::lines::{self, Hunk};
+use crate::base::sys::fs;
 
 /// Those of `found`, in `text`, that have no counterpart among `old`, in `baseline`.
 ///
@@ -35,10 +36,8 @@ pub fn new_only(
             unmatched.entry((gist(entry.1), entry.0[likeness].clone())).or_default().push(entry);
         }
         found.retain(|(places, finding)| {
-            unmatched
-                .get_mut(&(gist(finding), places[likeness].clone()))
-                .and_then(Vec::pop)
-                .is_none()
+            let alike = unmatched.get_mut(&(gist(finding), places[likeness].clone()));
+            alike.and_then(Vec::pop).is_none()
         });
         old = unmatched.into_values().flatten().collect();
     }
@@ -55,12 +54,7 @@ pub fn is_on_edited_line(finding: &Finding, edits: &[Hunk]) -> bool {
 /// Names a finding in a way that survives edits to other lines. It is stored, so it is a digest:
 /// the line may be a secret file's.
 pub fn identity(finding: &Finding, lines: &[&str]) -> String {
-    crate::base::sys::fs::digest([format!(
-        "{} {} {}",
-        finding.tool,
-        gist(finding),
-        line_text(finding, lines)
-    )])
+    fs::digest([format!("{} {} {}", finding.tool, gist(finding), line_text(finding, lines))])
 }
 
 /// Three descriptions of where a finding is that can be equal in both texts: its untouched line,

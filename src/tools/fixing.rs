@@ -28,7 +28,7 @@ pub struct FixerTurn {
     pub input: String,
     /// What the tool makes of the whole input.
     pub result: ToolResult,
-    /// It has a change that is the agent's concern, whether that was made or withheld.
+    /// It wants a change that the agent's edit calls for, whether that was made or withheld.
     pub has_change: bool,
     changed: bool,
     is_partial: bool,

@@ -32,10 +32,10 @@ pub fn invoke(
         return clean;
     }
     let started = Instant::now();
-    let (mut voucher, request) = (None, Request { tool, file, text, task, allowance });
-    let outcome = request.run(&mut voucher).and_then(|reading| request.complete(reading));
+    let (mut generation, request) = (None, Request { tool, file, text, task, allowance });
+    let outcome = request.run(&mut generation).and_then(|reading| request.complete(reading));
     if let Some(entry) = entry.filter(|_| outcome == clean) {
-        entry.mark_clean(voucher.as_deref());
+        entry.mark_clean(generation.as_deref());
     }
     log::record(&log::Entry {
         kind: log::Kind::Tool,
@@ -89,7 +89,7 @@ impl Request<'_> {
         }
     }
 
-    fn run(&self, voucher: &mut Option<String>) -> Result<Reading, ToolError> {
+    fn run(&self, generation: &mut Option<String>) -> Result<Reading, ToolError> {
         let &Self { tool, file, text, task, allowance } = self;
         let (rewrites, stdin) = (self.rewrites(), tool.spec.stdin);
         let is_on_disk = || std::fs::read(file).is_ok_and(|bytes| bytes == text.as_bytes());
@@ -103,8 +103,9 @@ impl Request<'_> {
         let arguments = command::for_task(tool, given, task);
         let input = stdin.then_some(text);
         let answered = ToolCommand { tool, arguments, input, file: Some(file) }.answer(allowance);
-        let Answered { output, voucher: given_voucher } = answered.map_err(ToolError::Trouble)?;
-        *voucher = given_voucher;
+        let Answered { output, generation: given_generation } =
+            answered.map_err(ToolError::Trouble)?;
+        *generation = given_generation;
         let rewritten = match &copy {
             Some(_) if rewrites => {
                 Some(fs::read_bounded(given, size_limit(text) as u64).map_err(copy_failed)?)

@@ -21,7 +21,7 @@ use piece::Piece;
 use crate::base::model::Fix;
 use crate::base::model::lines::{self, Hunk};
 
-/// A piece that changes more lines than this, besides the agent's, is the file's and not the edit's.
+/// A piece is left out if it changes more lines than this that the agent did not edit.
 const MOST_OTHER_LINES: usize = 20;
 /// A part can make further pieces touch the edit. This is far more steps than that takes.
 const MOST_STEPS: usize = 8;

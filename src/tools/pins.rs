@@ -64,10 +64,8 @@ fn pins(project: &Project, tool: &Tool) -> Vec<Pin> {
         let npm = entry.npm.iter().find_map(|package| npm_pin(folder, package));
         npm.or_else(|| entry.pypi.iter().find_map(|package| python_pin(folder, package)))
     });
-    by_manager
-        .into_iter()
-        .chain(folders.iter().find_map(|folder| hook_pin(folder, entry)))
-        .collect()
+    let by_hook = folders.iter().find_map(|folder| hook_pin(folder, entry));
+    by_manager.into_iter().chain(by_hook).collect()
 }
 
 fn npm_pin(folder: &Folder, package: &str) -> Option<Pin> {

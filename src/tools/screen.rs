@@ -21,7 +21,7 @@ const MOST_ROUNDS: usize = 3;
 /// A batch has the time of one edit for each so many files.
 const FILES_IN_ONE_TIMEOUT: usize = 200;
 
-/// One tool that is not yet known to be content with one file.
+/// A file that the cache does not know to be clean under one tool.
 struct Candidate<'a> {
     plan_index: usize,
     file: &'a Path,
@@ -60,20 +60,14 @@ fn candidates(
     let text = source::read(file)
         .ok()
         .filter(|text| !deadline.has_passed() && !markers::are_suspected(text))?;
+    let digest = cache::fingerprint(&text);
     let fixers = plan.fixers.iter().map(|tool| (tool, Task::Fix { hold: false }));
     let checkers = plan.checkers.iter().map(|tool| (tool, Task::Check));
     let tools = fixers.chain(checkers).filter(|(tool, _)| tool.spec.scope == Scope::File);
     let candidates = tools.filter_map(|(tool, task)| {
         let entry = cache::CacheEntry::of(tool, file, &text, task);
         let is_known = entry.as_ref().is_some_and(|entry| entry.is_clean(deadline.into()));
-        (!is_known).then(|| Candidate {
-            plan_index,
-            file,
-            timeout,
-            tool,
-            entry,
-            digest: cache::fingerprint(&text),
-        })
+        (!is_known).then_some(Candidate { plan_index, file, timeout, tool, entry, digest })
     });
     Some(candidates.collect())
 }
@@ -88,13 +82,8 @@ fn batches<'a>(candidates: impl Iterator<Item = &'a Candidate<'a>>) -> Vec<Vec<&
         let alike = cache::context(tool, file).map(|context| context.digest).ok_or(file.parent());
         let mut arguments = screen_arguments(tool, &[file]);
         arguments.retain(|argument| argument != file.as_os_str());
-        let how = (
-            &tool.program,
-            &tool.dir,
-            &tool.spec.env,
-            &tool.spec.command.0,
-            &tool.spec.check_command.0,
-        );
+        let Tool { program, dir, spec, .. } = tool;
+        let how = (program, dir, &spec.env, &spec.command.0, &spec.check_command.0);
         let key = (&tool.name, how, arguments, alike);
         groups.entry(key).or_default().push(candidate);
     }

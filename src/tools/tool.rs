@@ -137,26 +137,20 @@ impl Tool {
         } else if let Some(versioned) = program::versioned(name, folders, found_in) {
             self.program = Some(versioned);
         } else if !self.program.as_ref().is_some_and(is_in_bins)
-            && let Some(listed) = program::listed_for(name, folders)
-            && let Some(launcher) = listed.launcher.command.first().and_then(|it| self.find(it))
+            && let Some((listed, dir)) = program::launcher_for(name, folders)
+            && let Some(launcher) = listed.command.first().and_then(|it| self.find(it))
         {
             (self.program, self.origin) = (Some(launcher), ProgramOrigin::Launcher);
             // A launcher looks for its file from where it is started.
-            if !self.dir.starts_with(&listed.dir) {
-                self.dir = listed.dir;
+            if !self.dir.starts_with(&dir) {
+                self.dir = dir;
             }
             let spec = Arc::make_mut(&mut self.spec);
-            let ToolSpec {
-                command,
-                check_command,
-                report_command,
-                screen_command,
-                files_command,
-                ..
-            } = spec;
-            for words in [command, check_command, report_command, screen_command, files_command] {
+            let own = [&mut spec.command, &mut spec.check_command, &mut spec.report_command];
+            for words in own.into_iter().chain([&mut spec.screen_command, &mut spec.files_command])
+            {
                 if !words.0.is_empty() {
-                    words.0.splice(..0, listed.launcher.command.iter().map(|it| (*it).to_owned()));
+                    words.0.splice(..0, listed.command.iter().map(|it| (*it).to_owned()));
                 }
             }
             // `go tool` would download what it lacks.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::found::{Changed, Weakened};
+use super::found::{Changed, Findings, Weakened};
 use super::names::{is_foreign, is_test_file};
 use super::settings::{self, Timing};
 use super::source;
@@ -19,15 +19,13 @@ use crate::project::source::{Unfit, read};
 /// Each file costs a call to git, so only this many are compared, settings and tests first.
 const FILES_READ: usize = 1000;
 
-type Findings<'a> = Vec<(&'a Path, Weakened)>;
-
 /// `before` gives the earlier text of one of these relative paths. A test or a mark that only moved
 /// to another file does not count.
 pub fn in_files(
     root: &Path,
     mut paths: Vec<&Path>,
     before: impl Fn(&Path) -> Option<String> + Sync,
-) -> Vec<(PathBuf, Weakened)> {
+) -> Findings {
     paths.retain(|path| holds_own_settings(path) || source::is_known(path) && !is_foreign(path));
     compare(root, paths, before, |project, changes| {
         let mut found = source::in_changes(changes);
@@ -43,7 +41,7 @@ pub fn in_failing_tests(
     mut paths: Vec<&Path>,
     failed: &BTreeSet<String>,
     text_at_block: impl Fn(&Path) -> Option<String> + Sync,
-) -> Vec<(PathBuf, Weakened)> {
+) -> Findings {
     paths.retain(|path| source::is_snapshot(path) || source::is_known(path) && !is_foreign(path));
     compare(root, paths, text_at_block, |_, changes| source::eased(changes, failed))
 }
@@ -65,8 +63,8 @@ fn compare(
     root: &Path,
     mut paths: Vec<&Path>,
     before: impl Fn(&Path) -> Option<String> + Sync,
-    find: impl for<'a> Fn(&Project, &[Changed<'a>]) -> Findings<'a>,
-) -> Vec<(PathBuf, Weakened)> {
+    find: impl Fn(&Project, &[Changed]) -> Findings,
+) -> Findings {
     let rank = |path: &Path| (!holds_own_settings(path), !is_test_file(path));
     paths.sort_by_cached_key(|path| rank(path));
     let left_out = paths.split_off(paths.len().min(FILES_READ));
@@ -111,12 +109,9 @@ fn compare(
 pub fn without_secrets(
     project: &Project,
     changes: &[Changed],
-    find: impl for<'a> Fn(&[Changed<'a>]) -> Findings<'a>,
-) -> Vec<(PathBuf, Weakened)> {
-    let search = |changes: &[Changed]| -> Vec<_> {
-        find(changes).into_iter().map(|(path, weakened)| (path.to_owned(), weakened)).collect()
-    };
-    let found = search(changes);
+    find: impl Fn(&[Changed]) -> Findings,
+) -> Findings {
+    let found = find(changes);
     if found.is_empty() {
         return found;
     }
@@ -132,5 +127,5 @@ pub fn without_secrets(
         before: before.as_deref(),
         after: after.as_deref(),
     });
-    search(&masked.collect::<Vec<_>>())
+    find(&masked.collect::<Vec<_>>())
 }

@@ -1,6 +1,6 @@
 //! A change to a file, and what is found in it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::model::text::{clip, one_line};
 
@@ -11,6 +11,8 @@ pub struct Changed<'a> {
     pub before: Option<&'a str>,
     pub after: Option<&'a str>,
 }
+
+pub type Findings = Vec<(PathBuf, Weakened)>;
 
 /// One weakening in one file.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,6 +1,5 @@
 //! `formatters.toml`: parsed as written, then resolved into a `Config` that needs no more checking.
 
-mod guard;
 mod parse;
 pub mod patterns;
 mod problem;
@@ -14,12 +13,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use guard::{Ban, ContextSettings, GuardSettings, NotifySettings, Weakening};
 pub use parse::schema;
 pub use patterns::Patterns;
 pub use problem::Problem;
 pub use raw::{
-    EditSettings, Excuses, KnownFailures, Lines, LintFixes, Occasion, StopSettings, ToolLists, When,
+    Ban, ContextSettings, EditSettings, Excuses, GuardSettings, KnownFailures, Lines, LintFixes,
+    NotifySettings, Occasion, StopSettings, ToolLists, Weakening, When,
 };
 pub use values::{BlockLimit, Wait};
 pub use written::{FILE_NAME, LOCAL_FILE_NAME, Written, is_configuration};

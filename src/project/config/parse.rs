@@ -73,12 +73,8 @@ pub fn parse(Source { path, text }: &Source) -> Result<Parsed, Problem> {
     let problems = ignored.iter().take(20).filter_map(|keys| {
         let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
         let (key, table) = keys.split_last()?;
-        Some(Problem::at(
-            path,
-            text,
-            locate(text, &keys),
-            unknown("key", key, valid_keys(&schema, table)),
-        ))
+        let message = unknown("key", key, valid_keys(&schema, table));
+        Some(Problem::at(path, text, locate(text, &keys), message))
     });
     Ok((raw, problems.collect()))
 }

@@ -20,11 +20,7 @@ impl Patterns {
     pub fn new(base: &Path, lines: Vec<String>) -> Self {
         let tidy =
             |line: String| line.strip_prefix("./").map(|rest| format!("/{rest}")).unwrap_or(line);
-        Self {
-            base: base.to_owned(),
-            lines: lines.into_iter().map(tidy).collect(),
-            compiled: OnceLock::new(),
-        }
+        Self { base: base.into(), lines: lines.into_iter().map(tidy).collect(), ..Self::default() }
     }
 
     /// Why a line is not a valid pattern.

@@ -186,11 +186,8 @@ impl Resolver<'_> {
         let Some(spec) = self.tools.get(name) else {
             let known = catalog::tool(name).is_some()
                 || self.broken_tools.iter().any(|other| other == name);
-            let valid = self
-                .tools
-                .keys()
-                .map(String::as_str)
-                .chain(catalog::TOOLS.iter().map(|tool| tool.name));
+            let built_in = catalog::TOOLS.iter().map(|tool| tool.name);
+            let valid = self.tools.keys().map(String::as_str).chain(built_in);
             return (!known).then(|| unknown("tool", name, valid));
         };
         let rewrites = as_fixer && spec.role != Role::Checker && spec.scope == Scope::File;

@@ -137,16 +137,14 @@ impl SecretFiles {
         for left in (0..FOLDER_LIMIT).rev() {
             let Some((dir, depth)) = folders.pop_front() else { break };
             for entry in std::fs::read_dir(dir).into_iter().flatten().flatten().take(ENTRY_LIMIT) {
+                let (path, name) = (entry.path(), entry.file_name());
+                let is_skipped = || {
+                    Leftover::is_installed(&name) || fits(SKIPPED_FOLDERS, &name.to_string_lossy())
+                };
                 if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    let path = entry.path();
                     found.extend((self.matches_name(&path) && self.holds(&path)).then_some(path));
-                } else if depth < DEPTH_LIMIT && folders.len() < left {
-                    let path = Some(entry.path()).filter(|_| {
-                        let name = entry.file_name();
-                        !Leftover::is_installed(&name)
-                            && !fits(SKIPPED_FOLDERS, &name.to_string_lossy())
-                    });
-                    folders.extend(path.map(|path| (path, depth + 1)));
+                } else if depth < DEPTH_LIMIT && folders.len() < left && !is_skipped() {
+                    folders.push_back((path, depth + 1));
                 }
             }
         }

@@ -35,11 +35,8 @@ impl Shard {
 
     pub fn get(&self, key: &str) -> Option<String> {
         let mut loaded = locked(&LOADED);
-        loaded
-            .entry(self.0.clone().into())
-            .or_insert_with(|| self.load())
-            .get(&key[..KEY_LENGTH])
-            .cloned()
+        let values = loaded.entry(self.0.clone().into()).or_insert_with(|| self.load());
+        values.get(&key[..KEY_LENGTH]).cloned()
     }
 
     pub fn put(&self, key: &str, value: &str) {

@@ -12,12 +12,6 @@ use crate::project::tasks;
 /// The major versions that are looked for in a name such as `clang-format-21`.
 const VERSIONS: std::ops::RangeInclusive<u32> = 7..=40;
 
-/// A launcher such as `bundle exec`, and the folder whose file lists the tool for it.
-pub struct ListedFor {
-    pub launcher: &'static PackageLauncher,
-    pub dir: PathBuf,
-}
-
 /// A program such as `bin/rubocop`, which the project keeps among its scripts.
 pub fn among_scripts(name: &str, folders: &[Arc<Folder>]) -> Option<PathBuf> {
     let paths = places().flat_map(|places| places.project_programs);
@@ -28,7 +22,11 @@ pub fn among_scripts(name: &str, folders: &[Arc<Folder>]) -> Option<PathBuf> {
     })
 }
 
-pub fn listed_for(name: &str, folders: &[Arc<Folder>]) -> Option<ListedFor> {
+/// A launcher such as `bundle exec`, and the folder whose file lists the tool for it.
+pub fn launcher_for(
+    name: &str,
+    folders: &[Arc<Folder>],
+) -> Option<(&'static PackageLauncher, PathBuf)> {
     static LISTS: Memo<(PathBuf, String), bool> = Memo::new();
     let in_folder = |folder: &Arc<Folder>, places: &'static ProgramPlaces| {
         let renamed = places.packages.iter().find(|(program, _)| *program == name);
@@ -42,8 +40,7 @@ pub fn listed_for(name: &str, folders: &[Arc<Folder>]) -> Option<ListedFor> {
                     && regex::Regex::new(&pattern).is_ok_and(|it| it.is_match(&format!("{text}\n")))
             })
         };
-        let launcher = places.launchers.iter().find(lists)?;
-        Some(ListedFor { launcher, dir: folder.path.clone() })
+        Some((places.launchers.iter().find(lists)?, folder.path.clone()))
     };
     folders.iter().find_map(|folder| places().find_map(|places| in_folder(folder, places)))
 }

@@ -30,7 +30,7 @@ struct State {
     id: String,
     lanes: usize,
     runs: HashMap<OsString, usize>,
-    vouchers: HashMap<Identity, Arc<OnceLock<Option<String>>>>,
+    generations: HashMap<Identity, Arc<OnceLock<Option<String>>>>,
 }
 
 /// Whether this began a batch. There is one at a time, and none for a few files.
@@ -41,7 +41,7 @@ pub fn begin(files: usize) -> bool {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let lanes = if files < FILES_FOR_LANES { 1 } else { cores().min(MOST_LANES) };
         let id = fastrand::u64(..).to_string();
-        *batch = Some(State { id, lanes, runs: HashMap::new(), vouchers: HashMap::new() });
+        *batch = Some(State { id, lanes, runs: HashMap::new(), generations: HashMap::new() });
     }
     began
 }
@@ -79,7 +79,8 @@ pub fn next_lane(tool: &Tool) -> Lane {
     if *runs > RUNS_BEFORE_LANES { THREAD.with(|thread| thread % batch.lanes) } else { 0 }
 }
 
-pub fn voucher_once(
+/// Within a batch, each worker is asked for its generation only once.
+pub fn generation_once(
     tool: &Tool,
     lane: Lane,
     ask: impl FnOnce() -> Option<String>,
@@ -88,6 +89,6 @@ pub fn voucher_once(
     let identity = (program, tool.dir.clone().into(), tool.spec.env.clone(), lane);
     let cell = locked(&BATCH)
         .as_mut()
-        .map(|batch| Arc::clone(batch.vouchers.entry(identity).or_default()));
+        .map(|batch| Arc::clone(batch.generations.entry(identity).or_default()));
     cell.unwrap_or_default().get_or_init(ask).clone()
 }

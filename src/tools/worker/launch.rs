@@ -95,7 +95,7 @@ impl<'a> Launch<'a> {
             "entry": script.path.to_string_lossy(),
             "address": address.to_string_lossy(),
             "record": record.to_string_lossy(),
-            "legacy": state::area("cache").join(format!("{}.facts", self.key)).to_string_lossy(),
+            "factsFile": state::area("cache").join(format!("{}.facts", self.key)).to_string_lossy(),
             "binary": self.binary.to_string_lossy(),
             "owner": self.owner,
             "idleSeconds": self.idle.as_secs(),

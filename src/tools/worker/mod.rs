@@ -56,8 +56,9 @@ impl Drop for Batch {
 
 pub struct Answered {
     pub output: Output,
-    /// The result stays good for as long as the worker [`honours`] this.
-    pub voucher: Option<String>,
+    /// A worker's generation changes when anything that its tool has read does, so the result may
+    /// be cached for as long as this [`is_current`].
+    pub generation: Option<String>,
 }
 
 /// What the tool's command line would print, or `None` if it has to be run cold.
@@ -71,26 +72,27 @@ pub fn run(
     let launch = Launch::of(tool, lane)?;
     let request = Request::new(Op::Run, tool, arguments, input, allowance.deadline)?;
     match ask(&launch, &request, allowance)? {
-        Answer::Ran { code, stdout, stderr, voucher, leaves } => {
+        Answer::Ran { code, stdout, stderr, generation, leaves } => {
             if let Some(cause) = leaves {
                 tracing::debug!(tool = launch.name, cause, "the worker is replaced");
             }
             let (stdout, stderr) = (stdout.into_bytes().into(), stderr.into_bytes().into());
-            let voucher = voucher.map(|word| format!("{lane}:{word}"));
-            Some(Answered { output: Output { exit: Exit::Code(code), stdout, stderr }, voucher })
+            let generation = generation.map(|word| format!("{lane}:{word}"));
+            Some(Answered { output: Output { exit: Exit::Code(code), stdout, stderr }, generation })
         }
         _ => None,
     }
 }
 
 /// Whether only a worker can know what the tool's result depends on: its configuration is code.
-pub fn vouches_for(tool: &Tool) -> bool {
+pub fn tracks_config(tool: &Tool) -> bool {
     matches!(tool.spec.worker, Some(WorkerKind::Prettier | WorkerKind::Eslint))
 }
 
-/// Whether nothing has changed that the tool had read when it gave this voucher.
-pub fn honours(tool: &Tool, voucher: &str, allowance: Allowance) -> bool {
-    let Some((Ok(lane), word)) = voucher.split_once(':').map(|(lane, word)| (lane.parse(), word))
+/// Whether nothing has changed that the tool had read in this generation.
+pub fn is_current(tool: &Tool, generation: &str, allowance: Allowance) -> bool {
+    let Some((Ok(lane), word)) =
+        generation.split_once(':').map(|(lane, word)| (lane.parse(), word))
     else {
         return false;
     };
@@ -98,10 +100,10 @@ pub fn honours(tool: &Tool, voucher: &str, allowance: Allowance) -> bool {
     if lane > 0 && !is_in_batch() {
         return false;
     }
-    let current = batch::voucher_once(tool, lane, || {
-        let request = Request::new(Op::Vouch, tool, &[], "", allowance.deadline)?;
+    let current = batch::generation_once(tool, lane, || {
+        let request = Request::new(Op::Generation, tool, &[], "", allowance.deadline)?;
         match ask(&Launch::of(tool, lane)?, &request, allowance)? {
-            Answer::Vouched { voucher } => Some(voucher),
+            Answer::Generation { generation } => Some(generation),
             _ => None,
         }
     });

@@ -72,14 +72,8 @@ pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
 fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
     let (address, dir) = (new_address()?, launch.tool.dir.clone());
     let pid = launch.job(&address, path)?.detach()?;
-    let record = Record {
-        pid,
-        tool: launch.name.to_owned(),
-        dir,
-        address,
-        owner: launch.owner,
-        is_warm: false,
-    };
+    let tool = launch.name.to_owned();
+    let record = Record { pid, tool, dir, address, owner: launch.owner, is_warm: false };
     if let Some(previous) = state::load::<Record>(path) {
         let _ = std::fs::remove_file(previous.address);
     }

@@ -22,7 +22,8 @@ pub enum Op {
     Run,
     /// Like `Run`, for a file that does not exist, with nobody waiting.
     Warm,
-    Vouch,
+    /// Asks for the current one, to see whether a cached result is still good.
+    Generation,
     Status,
     Stop,
 }
@@ -46,12 +47,12 @@ pub enum Answer {
         code: i32,
         stdout: String,
         stderr: String,
-        voucher: Option<String>,
+        generation: Option<String>,
         /// Why this was the worker's last run, if it was.
         leaves: Option<String>,
     },
-    Vouched {
-        voucher: String,
+    Generation {
+        generation: String,
     },
     Status(Figures),
     /// This worker is leaving, most often as something that the tool has read has changed.

@@ -8,7 +8,7 @@ use super::rules::Trait;
 use super::section::{Content, ToolSection, is_ignore_file, sections};
 use super::{compare, precedent};
 use crate::base::formats::node::TOO_LARGE;
-use crate::guard::weakening::found::{Changed, Weakened};
+use crate::guard::weakening::found::{Changed, Findings, Weakened};
 use crate::guard::weakening::names::{file_name, fits_any, is_foreign};
 use crate::project::Project;
 
@@ -19,11 +19,7 @@ pub enum Timing {
     Made,
 }
 
-pub fn in_changes<'a>(
-    project: &Project,
-    changes: &[Changed<'a>],
-    time: Timing,
-) -> Vec<(&'a Path, Weakened)> {
+pub fn in_changes(project: &Project, changes: &[Changed], time: Timing) -> Findings {
     use Content::{Absent, Settings, Unreadable};
     let is_own = |path: &Path| {
         let path = project.root.join(path);
@@ -67,7 +63,7 @@ pub fn in_changes<'a>(
             }
             _ => continue,
         };
-        found.extend(weakened.into_iter().map(|weakened| (section.path, weakened)));
+        found.extend(weakened.into_iter().map(|weakened| (section.path.into(), weakened)));
     }
     found
 }

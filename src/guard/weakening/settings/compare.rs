@@ -74,13 +74,10 @@ pub fn only_exempts(tool: &ToolRules, settings: &[Leaf]) -> bool {
 
 fn pairs<'a>(before: &'a [Leaf], after: &'a [Leaf]) -> Pairs<'a> {
     let keys = |setting: &Leaf| -> Vec<String> {
-        let keys = setting.keys.iter().map(|key| plain_key(key));
+        let mut keys: Vec<_> = setting.keys.iter().map(|key| plain_key(key)).collect();
         // Ruff and pytest read the same keys with and without these tables around them.
-        let is_optional = |key: &String| setting.keys.len() > 1 && fits_any("lint inioptions", key);
-        keys.enumerate()
-            .filter(|(at, key)| *at > 0 || !is_optional(key))
-            .map(|(_, key)| key)
-            .collect()
+        let is_wrapped = keys.len() > 1 && fits_any("lint inioptions", &keys[0]);
+        keys.split_off(usize::from(is_wrapped))
     };
     let mut pairs = Pairs::new();
     before.iter().for_each(|setting| pairs.entry(keys(setting)).or_default().before.push(setting));
@@ -302,10 +299,8 @@ fn uncovered<'a>(items: &[&'a str], others: &[&str]) -> Vec<&'a str> {
     };
     let extra = items.iter().filter(is_extra).enumerate();
     let is_covered = |item: &str| others.iter().any(|wide| *wide != item && covers(wide, item));
-    extra
-        .filter(|(at, item)| *at >= ITEMS_COMPARED || !is_covered(item))
-        .map(|(_, item)| *item)
-        .collect()
+    let uncovered = extra.filter(|(at, item)| *at >= ITEMS_COMPARED || !is_covered(item));
+    uncovered.map(|(_, item)| *item).collect()
 }
 
 /// Whether a rule code, path or preset includes another.

@@ -59,11 +59,11 @@ pub enum Format {
 pub enum Trait {
     /// What it leaves out are tests.
     RunsTests,
-    /// Any change of style changes what passes.
+    /// It is a formatter, so a change to any of its settings changes what passes.
     Formats,
     /// A nearer file adds to those above it, instead of replacing them.
     AddsUp,
-    /// There is no harmless first use of it.
+    /// Even its first settings are compared, with having none.
     NeverFirst,
     /// It starts editgate, and is guarded outside the project too.
     Wiring,
@@ -76,27 +76,27 @@ pub enum Weakens {
     Never,
     /// A list of exemptions gains an item, or such a switch is turned on.
     Growing,
-    /// The same for a list of regular expressions, which may hold spaces and commas.
+    /// Like `Growing`, for regular expressions, which may hold spaces and commas.
     Patterns,
     /// A list of demands loses an item.
     Shrinking,
-    /// The same for a list that is detected while it is absent, so that an empty one is a loss.
+    /// Like `Shrinking`, for a list that is detected while it is absent, so that `[]` is a loss.
     Emptying,
-    /// The same for a list that means everything while it is absent or holds its default.
+    /// Like `Shrinking`, for a list that means everything while it is absent or holds its default.
     Narrowing,
     /// A switch is turned off.
     Off,
-    /// The same for a switch that `strict` turns on.
+    /// Like `Off`, for a switch that `strict` turns on.
     OffUnlessStrict,
     Rising,
     Falling,
     /// A severity falls.
     Milder,
-    /// The same for a rule, whose severity without the setting depends on presets.
+    /// Like `Milder`, for a rule, whose severity without the setting depends on presets.
     MilderRule,
     /// A command line changes, other than by plain tightening.
     Command,
-    /// The same for the options of one, which weaken by being added too.
+    /// Like `Command`, for options alone, which can also weaken by being set for the first time.
     Options,
     /// Python's warning filters lose an `error`, or gain anything else.
     Filters,
@@ -181,10 +181,9 @@ impl ToolRules {
             self.rules.iter().map(|(how, keys)| (*how, &**keys)).chain(COMMON)
         {
             for pattern in patterns.split_ascii_whitespace() {
-                let (pattern, default) = pattern
-                    .split_once('=')
-                    .map_or((pattern, None), |(key, value)| (key, Some(value)));
-                let pattern: Vec<String> = pattern.split('.').map(plain_key).collect();
+                let (written, default) = pattern.split_once('=').unzip();
+                let pattern: Vec<_> =
+                    written.unwrap_or(pattern).split('.').map(plain_key).collect();
                 if (0..keys.len()).any(|start| fits_keys(&pattern, &keys[start..])) {
                     return (weakens, default);
                 }
@@ -218,12 +217,8 @@ fn every_tool_in_the_catalogue_can_be_read() {
     for section in ecosystems::sections("settings") {
         let tool = ToolRules::of(section);
         assert!(!tool.name.is_empty(), "{section:?}");
-        assert!(
-            section
-                .files
-                .iter()
-                .all(|it| it.split('#').next() == it.to_lowercase().split('#').next())
-        );
+        let mut files = section.files.iter().filter_map(|it| it.split('#').next());
+        assert!(files.all(|it| it == it.to_lowercase()));
         for pattern in &tool.extract {
             assert!(regex::Regex::new(pattern).unwrap().captures_len() > 1, "{pattern}");
         }

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
-use std::path::Path;
 
 use super::scan::{self, Mark, Scan, Test};
-use crate::guard::weakening::found::{Changed, Weakened, quoted};
+use crate::guard::weakening::found::{Changed, Findings, Weakened, quoted};
 use crate::guard::weakening::names::fits_any;
 
 /// More deleted tests than this in one file make one entry.
@@ -16,7 +15,7 @@ const CANDIDATES: usize = 500;
 /// Something, and the index of the changed file that it is in.
 type InFile<'a, Item> = (usize, &'a Item);
 
-pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
+pub fn in_changes(changes: &[Changed]) -> Findings {
     let scan =
         |path, text: Option<&str>| text.map(|text| scan::scan(path, text)).unwrap_or_default();
     let before: Vec<Scan> = changes.iter().map(|change| scan(change.path, change.before)).collect();
@@ -42,10 +41,8 @@ pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
         let skipped = mark.test.as_deref().filter(|_| mark.skips);
         let on = skipped.map(|name| format!(" on {}", quoted(name))).unwrap_or_default();
         let what = format!("new {}{on}", quoted(&mark.shown));
-        found.push((
-            changes[file].path,
-            Weakened { loses_test: mark.skips, ..Weakened::at(mark.line, what) },
-        ));
+        let weakened = Weakened { loses_test: mark.skips, ..Weakened::at(mark.line, what) };
+        found.push((changes[file].path.into(), weakened));
     }
     let mut deleted = BTreeMap::<usize, Vec<String>>::new();
     for (file, test) in tests.old {
@@ -59,7 +56,7 @@ pub fn in_changes<'a>(changes: &[Changed<'a>]) -> Vec<(&'a Path, Weakened)> {
         };
         let weakened =
             whats.into_iter().map(|what| Weakened { loses_test: true, ..Weakened::at(0, what) });
-        found.extend(weakened.map(|weakened| (changes[file].path, weakened)));
+        found.extend(weakened.map(|weakened| (changes[file].path.into(), weakened)));
     }
     found
 }

@@ -7,21 +7,21 @@ use super::claims::{Claim, ClaimKind, ClaimReader, Term};
 use super::compare::is_renamed;
 use super::languages::rules_for;
 use super::scan::{Test, scan};
-use crate::guard::weakening::found::{Changed, Weakened, quoted};
+use crate::guard::weakening::found::{Changed, Findings, Weakened, quoted};
 use crate::guard::weakening::names::is_test_file;
 use crate::project::catalog::ecosystems::{self, ends_like};
 
 pub fn is_snapshot(path: &Path) -> bool {
-    ecosystems::sections("snapshots").flat_map(|it| it.files).any(|it| ends_like(path, it))
+    ecosystems::sections("snapshots").flat_map(|it| it.files).any(|it| ends_like(path.into(), it))
 }
 
-pub fn eased<'a>(changes: &[Changed<'a>], failed: &BTreeSet<String>) -> Vec<(&'a Path, Weakened)> {
+pub fn eased(changes: &[Changed], failed: &BTreeSet<String>) -> Findings {
     let in_file = |&Changed { path, before, after }: &Changed| match is_snapshot(path) {
         true => in_snapshot(path, before?, after.unwrap_or_default()),
         false => in_source(path, before?, after?, failed),
     };
     let all = changes.iter().filter_map(|change| Some((change.path, in_file(change)?)));
-    all.flat_map(|(path, found)| found.into_iter().map(move |it| (path, it))).collect()
+    all.flat_map(|(path, found)| found.into_iter().map(move |it| (path.into(), it))).collect()
 }
 
 fn in_snapshot(path: &Path, before: &str, after: &str) -> Option<Vec<Weakened>> {

@@ -111,11 +111,8 @@ pub fn scan(path: &Path, text: &str) -> Scan {
             let (_, [name, rules]) = found.extract();
             // Where a directive takes no rules, the words after it are a remark.
             let takes_rules = rules.starts_with([':', '=', '[', '(']) || name.contains("-disable");
-            let rules = if takes_rules && rules.trim() != "--" && !name.starts_with("@ts") {
-                rules
-            } else {
-                ""
-            };
+            let has_rules = takes_rules && rules.trim() != "--" && !name.starts_with("@ts");
+            let rules = if has_rules { rules } else { "" };
             let mark = file.mark(comment.whole.start, &format!("{name}{rules}"), name, rules);
             // In a test, this one asserts that some code does not compile.
             marks.push(Mark { is_routine: name == "@ts-expect-error", ..mark });

@@ -84,7 +84,7 @@ class Worker:
             self.is_spent = True
             return {"is": "stale", "cause": "black or a module that it loaded has changed"}
         flags = [arg for arg in request["args"] if arg.startswith("-")]
-        if request["op"] == "vouch" or not all(map(KNOWN_FLAGS.match, flags)):
+        if request["op"] == "generation" or not all(map(KNOWN_FLAGS.match, flags)):
             return {"is": "declined"}
 
         # Unhandled, the signal ends a black that spins after its client has gone.

@@ -1,4 +1,4 @@
-// Holds every fact that the tool has learned, and the voucher that stands for them in the cache.
+// Holds every fact that the tool has learned. The generation stands for them in the cache.
 "use strict";
 
 // Taken before they are intercepted.
@@ -13,31 +13,31 @@ const { THREADS_CHANNEL } = require("./intercept.cjs");
 class Ledger {
   /** @type {string | null} Why changes could go unseen. */
   blind = null;
-  /** A result that came with this voucher is good for as long as the voucher stays the same. */
-  voucher = newVoucher();
+  /** A cached result is good for as long as this stays what it was when the result was made. */
+  generation = newGeneration();
   /** @type {Variables} The variables of the request that is under way. */
   env = { ...process.env };
   /** @type {Map<string, Fact>} */
   #facts = new Map();
   /** @type {Map<string, { stamp?: number[], kinds: Fact[] }>} One `stat` covers a folder's kinds. */
   #folders = new Map();
-  /** The facts of earlier workers with the same voucher, as JSON. Only the cache needs them. */
+  /** The facts of earlier workers with the same generation, as JSON. Only the cache needs them. */
   #inherited = "[]";
-  #legacy;
+  #factsFile;
   #threads = new BroadcastChannel(THREADS_CHANNEL);
 
-  /** @param {string} legacy */
-  constructor(legacy) {
-    this.#legacy = legacy;
+  /** @param {string} factsFile */
+  constructor(factsFile) {
+    this.#factsFile = factsFile;
     this.#threads.onmessage = (message) => this.add(/** @type {MessageEvent} */ (message).data);
     try {
-      // Moved away first: two workers with one voucher would not know of each other's facts.
-      const claimed = `${legacy}.${process.pid}`;
-      renameSync(legacy, claimed);
-      const [voucher, inherited] = readUnobserved(claimed).toString().split("\n");
+      // Moved away first: two workers with one generation would not know of each other's facts.
+      const claimed = `${factsFile}.${process.pid}`;
+      renameSync(factsFile, claimed);
+      const [generation, inherited] = readUnobserved(claimed).toString().split("\n");
       rmSync(claimed);
-      if (voucher && inherited?.endsWith("]"))
-        [this.voucher, this.#inherited] = [voucher, inherited];
+      if (generation && inherited?.endsWith("]"))
+        [this.generation, this.#inherited] = [generation, inherited];
     } catch {
       // With nothing to inherit, the cache starts again.
     }
@@ -98,15 +98,15 @@ class Ledger {
     }
   }
 
-  /** Takes a new voucher if anything that an earlier worker relied on has changed. */
+  /** Takes a new generation if anything that an earlier worker relied on has changed. */
   reviewInheritance() {
     if (!this.#inheritedFacts().every((fact) => holds(fact, this.env))) {
-      [this.voucher, this.#inherited] = [newVoucher(), "[]"];
+      [this.generation, this.#inherited] = [newGeneration(), "[]"];
     }
   }
 
-  /** Lets the next worker keep the voucher, and so the cache, if these facts still hold then. */
-  bequeath() {
+  /** Lets the next worker keep the generation, and so the cache, if these facts still hold then. */
+  saveFacts() {
     if (this.blind) return;
     /** @type {Map<string, Fact>} */
     const facts = new Map(this.#inheritedFacts().map((fact) => [keyOf(fact), fact]));
@@ -116,9 +116,9 @@ class Ledger {
       if (!fact.typesOnly) facts.set(key, fact);
     }
     try {
-      const text = `${this.voucher}\n${JSON.stringify([...facts.values()])}`;
-      writeFileSync(`${this.#legacy}.${process.pid}`, text, { mode: 0o600 });
-      renameSync(`${this.#legacy}.${process.pid}`, this.#legacy);
+      const text = `${this.generation}\n${JSON.stringify([...facts.values()])}`;
+      writeFileSync(`${this.#factsFile}.${process.pid}`, text, { mode: 0o600 });
+      renameSync(`${this.#factsFile}.${process.pid}`, this.#factsFile);
     } catch {
       // The cache starts again.
     }
@@ -135,7 +135,7 @@ function keyOf(fact) {
   return `${fact.of} ${fact.name}`;
 }
 
-function newVoucher() {
+function newGeneration() {
   return Math.random().toString(36).slice(2);
 }
 

@@ -100,7 +100,7 @@ function leave() {
   if (leaving) return;
   leaving = true;
   server.close();
-  session.bequeath();
+  session.saveFacts();
   setTimeout(() => process.exit(0), 200);
 }
 

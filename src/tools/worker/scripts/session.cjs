@@ -42,7 +42,7 @@ class Session {
   /** @param {Settings} settings */
   constructor(settings) {
     this.#settings = settings;
-    this.#ledger = new Ledger(settings.legacy);
+    this.#ledger = new Ledger(settings.factsFile);
   }
 
   /**
@@ -59,7 +59,8 @@ class Session {
     // One batch is like one command line, which does not look for changes either.
     const isOneCommand = request.op === "run" && request.batch !== null;
     if (this.#ledger.blind && !isOneCommand) return { is: "declined" };
-    if (request.op === "vouch") return { is: "vouched", voucher: this.#ledger.voucher };
+    if (request.op === "generation")
+      return { is: "generation", generation: this.#ledger.generation };
     try {
       return await this.#run(request);
     } catch {
@@ -80,8 +81,8 @@ class Session {
     return { is: "status", served: this.#served, memory, standsAside: this.#ledger.blind };
   }
 
-  bequeath() {
-    if (!this.#hasChanged) this.#ledger.bequeath();
+  saveFacts() {
+    if (!this.#hasChanged) this.#ledger.saveFacts();
   }
 
   /** The cost of one look for changes. A folder takes as long as three questions to a resolver. */
@@ -105,8 +106,8 @@ class Session {
       if (this.#hasChanged) return `${SUBJECTS[fact.of]} ${fact.name} has changed`;
     }
     if (!this.#ledger.blind && !resolvers.answersHold()) return "an import may now lead elsewhere";
-    // A batch is about to store many results, so the voucher had better last.
-    if (op === "vouch" || batch !== null) this.#ledger.reviewInheritance();
+    // A batch is about to store many results, so the generation had better last.
+    if (op === "generation" || batch !== null) this.#ledger.reviewInheritance();
     return null;
   }
 
@@ -136,10 +137,10 @@ class Session {
     // enough for. Setting a flag voids Node's code cache, so it waits until the tool is loaded.
     if (this.#served++ === 0 && this.#settings.kind === "eslint")
       v8.setFlagsFromString("--heap-growing-percent=50");
-    const canVouch = !broken && !usesTypes && !resolvers.areUsed() && !this.#ledger.blind;
-    const voucher = canVouch ? this.#ledger.voucher : null;
+    const isCacheable = !broken && !usesTypes && !resolvers.areUsed() && !this.#ledger.blind;
+    const generation = isCacheable ? this.#ledger.generation : null;
     const leaves = broken ? "the tool failed" : this.isSpent() ? "it uses too much memory" : null;
-    return { is: "ran", ...printed, voucher, leaves };
+    return { is: "ran", ...printed, generation, leaves };
   }
 
   async #load() {

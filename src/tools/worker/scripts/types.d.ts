@@ -9,7 +9,7 @@ export interface Settings {
   /** The file that lists this worker. The time of its last change is the time of the last use. */
   record: string;
   /** Where a worker leaves its facts for the next one. */
-  legacy: string;
+  factsFile: string;
   binary: string;
   /** The command that a private worker must not outlive. */
   owner: number | null;
@@ -19,7 +19,7 @@ export interface Settings {
 export type Variables = Record<string, string | undefined>;
 
 export interface Work {
-  op: "run" | "warm" | "vouch";
+  op: "run" | "warm" | "generation";
   args: string[];
   input: string;
   env: Variables;
@@ -37,8 +37,8 @@ export interface Printed {
 }
 
 export type Answer =
-  | ({ is: "ran"; voucher: string | null; leaves: string | null } & Printed)
-  | { is: "vouched"; voucher: string }
+  | ({ is: "ran"; generation: string | null; leaves: string | null } & Printed)
+  | { is: "generation"; generation: string }
   | { is: "status"; served: number; memory: number | null; standsAside: string | null }
   | { is: "stale"; cause: string }
   | { is: "declined" };

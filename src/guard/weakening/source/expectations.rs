@@ -12,7 +12,7 @@ use crate::guard::weakening::names::is_test_file;
 use crate::project::catalog::ecosystems::{self, ends_like};
 
 pub fn is_snapshot(path: &Path) -> bool {
-    ecosystems::sections("snapshots").flat_map(|it| it.files).any(|it| ends_like(path.into(), it))
+    ecosystems::sections("snapshots").flat_map(|it| it.files).any(|it| ends_like(path, it))
 }
 
 pub fn eased(changes: &[Changed], failed: &BTreeSet<String>) -> Findings {

@@ -222,13 +222,13 @@ fn settings_past_a_limit_are_not_called_loosened() {
     let deep = format!("{}{}", "[".repeat(50), "]".repeat(50));
     project.write(
         "tsconfig.json",
-        &format!("{{\"compilerOptions\": {{\"strict\": true}}, \"a\": {deep}}}"),
+        format!("{{\"compilerOptions\": {{\"strict\": true}}, \"a\": {deep}}}"),
     );
     assert_only_too_large(&project, "tsconfig.json");
 
     let manifest =
         |last| format!("{{\"scripts\": {{\"test\": \"jest {}{last}\"}}}}", "a.js ".repeat(600));
     let project = committed(&[("package.json", &manifest(""))]);
-    project.write("package.json", &manifest("b.js"));
+    project.write("package.json", manifest("b.js"));
     assert_only_too_large(&project, "package.json:1 ");
 }

@@ -162,7 +162,7 @@ def wait(bench: Bench) -> Iterator[Row]:
     )
     peak = max(sizes) / 1024
     yield Row(
-        "Memory, background run and waker", f"{peak:.1f} MB", "", "", "under 30 MB", peak < 30
+        "Memory, background run and wake hook", f"{peak:.1f} MB", "", "", "under 30 MB", peak < 30
     )
 
 

@@ -7,7 +7,7 @@ use super::check::takes_files;
 use super::context::RunContext;
 use super::outcome::Outcome;
 use super::project_runs::ProjectRun;
-use crate::base::model::{Deadline, Finding, Trouble};
+use crate::base::model::{Deadline, Finding, Problem};
 use crate::base::sys::{parallel, paths};
 use crate::project::catalog::{Role, Scope};
 use crate::project::source;
@@ -20,7 +20,7 @@ const FILES_IN_A_COMMAND: usize = 200;
 pub fn run(run: &ProjectRun, context: &RunContext, deadline: Deadline) -> Outcome {
     let mut found = match findings(run, deadline) {
         Ok(found) => found,
-        Err(trouble) => return Outcome::Broken(trouble),
+        Err(problem) => return Outcome::Broken(problem),
     };
     // They are stored, and a message may quote a secret file.
     let mask = LazyCell::new(|| context.mask(&context.project.root));
@@ -28,7 +28,7 @@ pub fn run(run: &ProjectRun, context: &RunContext, deadline: Deadline) -> Outcom
     Outcome::Found(found)
 }
 
-fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Trouble> {
+fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Problem> {
     let tool = &run.tool;
     let files: Vec<&Path> =
         run.files.iter().map(PathBuf::as_path).filter(|it| it.exists()).collect();
@@ -68,7 +68,7 @@ fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Troubl
 }
 
 /// For a tool that is made for one file. Its own command may want stdin, or would write the file.
-fn in_one_file(tool: &Tool, file: &Path, deadline: Deadline) -> Result<Vec<Finding>, Trouble> {
+fn in_one_file(tool: &Tool, file: &Path, deadline: Deadline) -> Result<Vec<Finding>, Problem> {
     let Ok(text) = source::read(file) else { return Ok(Vec::new()) };
     let found = match invoke(tool, file, &text, Task::Check, deadline) {
         Ok(revision) if revision.findings.is_empty() && revision.text != text => {
@@ -77,7 +77,7 @@ fn in_one_file(tool: &Tool, file: &Path, deadline: Deadline) -> Result<Vec<Findi
         }
         Ok(revision) => revision.findings,
         Err(ToolError::Syntax(error)) => vec![error],
-        Err(ToolError::Trouble(trouble)) => return Err(trouble),
+        Err(ToolError::Problem(problem)) => return Err(problem),
     };
     Ok(found.into_iter().map(|finding| Finding { path: file.to_owned(), ..finding }).collect())
 }

@@ -1,4 +1,4 @@
-//! The circumstances in which a plan's checks are judged.
+//! The circumstances in which a plan's checks run.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -29,7 +29,7 @@ pub struct Comparison<'a> {
     /// When the first start was recorded, if that was before an agent began. A test that fails there
     /// is then a known one.
     pub recorded_at: Option<Moment>,
-    /// What is being judged. If that removes tests, finding none is no excuse.
+    /// The changes that are being checked. If that removes tests, finding none is no excuse.
     pub changes: Option<&'a Changes>,
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::project::Project;
 use crate::project::catalog::ecosystems;
-use crate::project::config::{self, Gate, Problem};
+use crate::project::config::{self, ConfigError, Gate};
 
 /// The root, and the folder of each configuration among these relative paths, parents first.
 pub fn config_dirs<'a>(
@@ -18,7 +18,7 @@ pub fn config_dirs<'a>(
 }
 
 /// The gates declared in these folders, and the configurations that cannot be read.
-pub fn declared(project: &Project, dirs: &BTreeSet<PathBuf>) -> (Vec<Gate>, Vec<Problem>) {
+pub fn declared(project: &Project, dirs: &BTreeSet<PathBuf>) -> (Vec<Gate>, Vec<ConfigError>) {
     let (mut gates, mut unreadable) = (Vec::new(), Vec::new());
     for dir in dirs {
         let mut above = dir.ancestors().skip(1).filter(|other| dirs.contains(*other));
@@ -28,7 +28,7 @@ pub fn declared(project: &Project, dirs: &BTreeSet<PathBuf>) -> (Vec<Gate>, Vec<
         };
         match (!above.any(excludes)).then(|| project.config_in(dir)).flatten() {
             Some(Ok(config)) => gates.extend(config.gates.iter().cloned()),
-            Some(Err(problem)) => unreadable.push(problem),
+            Some(Err(error)) => unreadable.push(error),
             None => {}
         }
     }

@@ -15,7 +15,7 @@ use super::outcome::{Failure, Outcome};
 use super::project_runs::ProjectRun;
 use super::store::{Slot, StoredVerdict};
 use super::{checker, latest};
-use crate::base::model::{Deadline, Earlier, Finding, Moment, Trouble, lines};
+use crate::base::model::{Deadline, Earlier, Finding, Moment, Problem, lines};
 use crate::base::shell::listed;
 use crate::base::sys::lock;
 use crate::git::checkout::{Checkout, Purpose};
@@ -35,7 +35,7 @@ pub struct OldFailure {
     pub has_failed: bool,
 }
 
-/// What had failed already. `None` if that needs a run, and the setting allows none.
+/// What had failed already. `None` if that needs a run, and the context allows none.
 pub fn of_gate(
     context: &RunContext,
     checks: &[Check],
@@ -175,7 +175,7 @@ fn run_gate(
 }
 
 /// The findings that the changes brought, with a note if some only count because that is not known.
-/// `None` if that needs a run, and the setting allows none.
+/// `None` if that needs a run, and the context allows none.
 pub fn new_findings(
     context: &RunContext,
     check: &Check,
@@ -339,7 +339,7 @@ fn trial(
             Ok(checkout) => work(&checkout, deadline),
             Err(error) => Outcome::NotRun { cause: format!("{error:#}") },
         };
-        if let Outcome::NotRun { cause } | Outcome::Broken(Trouble { message: cause, .. }) =
+        if let Outcome::NotRun { cause } | Outcome::Broken(Problem { message: cause, .. }) =
             &outcome
         {
             tracing::debug!("the tree before the changes cannot be tried: {cause}");

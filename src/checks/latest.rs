@@ -85,7 +85,7 @@ impl Latest {
         all
     }
 
-    /// The agent's own pass shows how long a gate takes, even if no Stop judges that tree.
+    /// The agent's own pass shows how long a gate takes, even if no Stop checks that tree.
     pub(super) fn note_own_pass(root: &Path, check: &Check, tree: Fingerprint, took: Duration) {
         let passed = CheckReport::of(check, Outcome::Passed { summary: None });
         let first = || Self::new(check, &passed, vec![tree]);

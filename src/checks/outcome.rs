@@ -1,4 +1,4 @@
-//! How a run of a check ended, and what that means for the changes that are being judged.
+//! How a run of a check ended, and what that means for the changes that are being checked.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::runners::Results;
-use crate::base::model::{CheckId, Finding, Status, Trouble};
+use crate::base::model::{CheckId, Finding, Problem, Status};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Outcome {
@@ -28,7 +28,7 @@ pub enum Outcome {
     /// A checker's findings, with relative paths. In a report, only the new ones are left.
     Found(Vec<Finding>),
     /// A checker is missing, broken or too slow.
-    Broken(Trouble),
+    Broken(Problem),
     /// It gave way to another check's failure, or is still running. It stays owed.
     Unfinished,
 }
@@ -68,7 +68,7 @@ pub struct CheckReport {
     pub dir: PathBuf,
     pub elapsed: Duration,
     pub outcome: Outcome,
-    /// It did not run, since this exact tree had its verdict already.
+    /// It did not run, since the same files and packages had a verdict already.
     pub is_remembered: bool,
     pub flakiness: Option<Flakiness>,
     /// The failing tests that also failed before the changes.
@@ -78,7 +78,7 @@ pub struct CheckReport {
     /// Its failure does not count: the runner found no tests, or all of them are known and allowed.
     pub is_tolerated: bool,
     /// Why it may not have checked this tree's code, although it ran.
-    pub gap: Option<Trouble>,
+    pub gap: Option<Problem>,
     /// Why its failure or findings may not be the doing of the changes.
     pub doubt: Option<String>,
 }

@@ -12,10 +12,10 @@ use crate::base::sys::parallel;
 use crate::git::tree::{Files, walk};
 use crate::project::Project;
 use crate::project::catalog;
-use crate::project::config::{Gate, Occasion, Problem};
+use crate::project::config::{ConfigError, Gate, Occasion};
 use crate::tools::{FileJob, FilePlan, Mode, plan_as_input};
 
-/// What is to be judged.
+/// What is to be checked.
 pub struct Subject<'a> {
     /// The absolute paths that get their tools.
     pub files: Vec<(PathBuf, Mode)>,
@@ -38,7 +38,7 @@ pub struct Plan<'a> {
     /// The gates that were declared and are not among the checks.
     pub idle: Vec<Gate>,
     /// The configurations that cannot be read, under which nothing is planned.
-    pub unreadable: Vec<Problem>,
+    pub unreadable: Vec<ConfigError>,
 }
 
 /// `listing` is the tree's files, if they are known.
@@ -56,7 +56,7 @@ pub fn plan<'a>(
     for planned in parallel::map(&subject.files, parallel::width_for(subject.files.len()), job) {
         match planned {
             Ok(job) => files.extend(job),
-            Err(problem) => unreadable.push(problem),
+            Err(error) => unreadable.push(error),
         }
     }
 
@@ -68,9 +68,9 @@ pub fn plan<'a>(
         };
         dirs.extend(subject.config_dirs.iter().cloned());
         dirs.extend(files.iter().map(|job| job.plan.config.dir.clone()));
-        let problems;
-        (declared, problems) = due::declared(project, &dirs);
-        unreadable.extend(problems);
+        let errors;
+        (declared, errors) = due::declared(project, &dirs);
+        unreadable.extend(errors);
     }
     let (mut checks, mut idle) = (Vec::new(), Vec::new());
     for (is_chosen, gate) in choose(&declared, subject, root, trigger).into_iter().zip(declared) {

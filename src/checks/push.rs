@@ -1,4 +1,4 @@
-//! Judges a commit that is being pushed, whatever the work tree holds.
+//! Checks a commit that is being pushed, whatever the work tree holds.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use super::report::Report;
 use super::store::TreeState;
 use super::{due, rebuilt, rounds};
 use crate::base::model::text::in_a_row;
-use crate::base::model::{CheckId, Deadline, Earlier, Status, Trouble};
+use crate::base::model::{CheckId, Deadline, Earlier, Problem, Status};
 use crate::git::checkout::{Checkout, Purpose};
 use crate::git::tree::push::{Pushed, with_personal_line_ends};
 use crate::git::tree::{Changes, Files, Snapshot};
@@ -30,7 +30,7 @@ pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<
     let reason = if now == as_here {
         let report = check_in(&context, pushed, &as_here, None)?;
         let files = commit.files(&home.root, deadline)?;
-        // Then it was not the commit that was judged.
+        // Then it was not the commit that was checked.
         match report.moved.iter().find(|path| files.contains_key(*path)) {
             Some(path) => format!("{} was written to during the checks", path.display()),
             None => return Ok(report),
@@ -53,7 +53,7 @@ pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<
         .with_context(|| format!("the commit needs a separate checkout, because {reason}"))?;
     let has_run = report.gates().any(|gate| !gate.is_remembered);
     if report.status() != Status::Good || has_run && !checkout.too_large.is_empty() {
-        report.troubles.push(explanation(&checkout, &reason));
+        report.problems.push(explanation(&checkout, &reason));
     }
     Ok(report)
 }
@@ -63,13 +63,13 @@ fn lend_configuration(home: &Project, checkout: &Project) -> Result<()> {
     if !checkout.root.join(FILE_NAME).exists() {
         let written = Written::read(&home.root).map_err(|it| anyhow!(it.summary(&home.root)))?;
         let config = Config::of(&checkout.root, &written).transpose();
-        let config = config.map_err(|problem| anyhow!(problem.summary(&checkout.root)))?;
+        let config = config.map_err(|error| anyhow!(error.summary(&checkout.root)))?;
         checkout.pin_config(&checkout.root, config);
     }
     Ok(())
 }
 
-fn explanation(checkout: &Checkout, reason: &str) -> Trouble {
+fn explanation(checkout: &Checkout, reason: &str) -> Problem {
     let mut message = format!(
         "The commit was checked in a separate checkout, because {reason}.\nThe checkout is {}",
         checkout.project.root.display()
@@ -85,7 +85,7 @@ fn explanation(checkout: &Checkout, reason: &str) -> Trouble {
     if message.contains("\nIt lacks") {
         message += " If a gate needs them, have it build them, or push from a clean work tree.";
     }
-    Trouble::advice("checkout", message)
+    Problem::advice("checkout", message)
 }
 
 fn named<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
@@ -126,7 +126,7 @@ fn check_in(
         job.is_read_with_lf = is_converted(&job.plan.path);
     }
 
-    let mut report = Report::of(project, tools::judge_files(&plan.files, deadline, || {}));
+    let mut report = Report::of(project, tools::reports(&plan.files, deadline, || {}));
     // What either side of a merge had is old. What only the two together have is not.
     let (starts, arrival) = match &sides[..] {
         [one, other] => (vec![one], Some(other)),
@@ -151,8 +151,8 @@ fn check_in(
     }
     rounds::run_checks(&context, &plan.checks, &mut Some(tree), &mut report);
     rebuilt::drop_stale_findings(project, &plan, &mut report, context.deadline);
-    report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));
-    report.troubles.extend(project.config_warnings());
+    report.problems.extend(plan.unreadable.iter().map(|error| project.unreadable(error)));
+    report.problems.extend(project.config_warnings());
     Ok(report)
 }
 

@@ -28,9 +28,9 @@ pub fn drop_stale_findings(
             Some(FileJob { is_read_with_lf: job.is_read_with_lf, ..again })
         })
         .collect();
-    for again in tools::judge_files(&jobs, deadline, || {}) {
+    for again in tools::reports(&jobs, deadline, || {}) {
         let file = report.files.iter_mut().find(|file| file.path == again.path);
-        if let Some(file) = file.filter(|file| again.troubles.len() <= file.troubles.len()) {
+        if let Some(file) = file.filter(|file| again.problems.len() <= file.problems.len()) {
             let is_same =
                 |one: &Finding, other: &Finding| one.rule == other.rule && one.line == other.line;
             file.findings.retain(|it| {

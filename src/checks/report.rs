@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::outcome::{CheckReport, Outcome};
-use crate::base::model::{FileReport, Finding, Status, Trouble, TroubleKind};
+use crate::base::model::{FileReport, Finding, Problem, ProblemKind, Status};
 use crate::project::Project;
 use crate::project::secrets::Mask;
 
@@ -16,7 +16,7 @@ pub struct Report {
     pub files: Vec<FileReport>,
     pub checks: Vec<CheckReport>,
     /// Those that belong to no one file.
-    pub troubles: Vec<Trouble>,
+    pub problems: Vec<Problem>,
     /// The relative paths that were written to while the checks ran, which voids their passes.
     pub moved: BTreeSet<PathBuf>,
     /// Those whose content changed meanwhile, also if the checks then ran again undisturbed.
@@ -36,17 +36,17 @@ impl Report {
         self.files.iter().any(|file| file.fix.as_ref().is_some_and(|fix| fix.written))
     }
 
-    /// The first trouble of each topic.
-    pub fn all_troubles(&self) -> impl Iterator<Item = &Trouble> {
+    /// The first problem of each topic.
+    pub fn all_problems(&self) -> impl Iterator<Item = &Problem> {
         let mut topics = BTreeSet::new();
-        let all = self.troubles.iter().chain(self.files.iter().flat_map(|file| &file.troubles));
-        all.filter(move |trouble| topics.insert(&trouble.topic))
+        let all = self.problems.iter().chain(self.files.iter().flat_map(|file| &file.problems));
+        all.filter(move |problem| topics.insert(&problem.topic))
     }
 
     pub fn status(&self) -> Status {
         let files = self.files.iter().map(FileReport::status);
         let checks = self.gates().map(CheckReport::status);
-        let gap = self.troubles.iter().find(|trouble| trouble.kind != TroubleKind::Advice);
+        let gap = self.problems.iter().find(|problem| problem.kind != ProblemKind::Advice);
         files.chain(checks).chain(gap.map(|_| Status::Unchecked)).max().unwrap_or(Status::Good)
     }
 
@@ -54,10 +54,10 @@ impl Report {
     pub(super) fn add_checks(&mut self, checks: Vec<CheckReport>) {
         for check in &checks {
             // Before any advice with the same topic.
-            self.troubles.splice(..0, check.gap.clone());
+            self.problems.splice(..0, check.gap.clone());
             match &check.outcome {
                 Outcome::Found(found) => found.iter().for_each(|it| self.add_finding(it)),
-                Outcome::Broken(trouble) => self.troubles.push(trouble.clone()),
+                Outcome::Broken(problem) => self.problems.push(problem.clone()),
                 _ => {}
             }
         }
@@ -81,19 +81,19 @@ impl Report {
     /// gate's output is masked before it is stored.
     pub fn hide_secrets(&mut self, project: &Project) {
         let has_words = |file: &&mut FileReport| {
-            file.fix.is_some() || !file.findings.is_empty() || !file.troubles.is_empty()
+            file.fix.is_some() || !file.findings.is_empty() || !file.problems.is_empty()
         };
         let files: Vec<_> = self.files.iter_mut().filter(has_words).collect();
-        if files.is_empty() && self.troubles.is_empty() && self.checks.is_empty() {
+        if files.is_empty() && self.problems.is_empty() && self.checks.is_empty() {
             return;
         }
         let mask = Mask::around(project, files.iter().filter_map(|file| file.path.parent()));
-        let mut texts: Vec<_> = self.troubles.iter_mut().map(|it| &mut it.message).collect();
+        let mut texts: Vec<_> = self.problems.iter_mut().map(|it| &mut it.message).collect();
         texts.extend(self.checks.iter_mut().flat_map(|check| &mut check.command));
         for file in files {
             texts.extend(file.fix.iter_mut().flat_map(|fix| [&mut fix.before, &mut fix.after]));
             texts.extend(file.findings.iter_mut().map(|finding| &mut finding.message));
-            texts.extend(file.troubles.iter_mut().map(|trouble| &mut trouble.message));
+            texts.extend(file.problems.iter_mut().map(|problem| &mut problem.message));
         }
         for text in texts {
             *text = mask.apply(text).into_owned();

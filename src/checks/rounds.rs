@@ -14,7 +14,7 @@ use super::outcome::{CheckReport, Outcome};
 use super::report::Report;
 use super::schedule::{self, Answer};
 use super::store::{Slot, StoredVerdict, TreeState};
-use crate::base::model::{Deadline, Trouble};
+use crate::base::model::{Deadline, Problem};
 use crate::base::state::log;
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::git::tree::{Files, Fingerprint};
@@ -63,7 +63,7 @@ pub fn run_checks(
         |answer: &&Answer| answer.report.command.is_some() && !answer.report.is_remembered;
     let dirs: BTreeSet<_> = answers.iter().filter(has_run).map(|it| &it.report.dir).collect();
     for environment in dirs.into_iter().map(|dir| Environment::at(&context.project.root, dir)) {
-        report.troubles.extend(environment.doubt().map(|doubt| Trouble::advice(doubt, doubt)));
+        report.problems.extend(environment.doubt().map(|doubt| Problem::advice(doubt, doubt)));
     }
     report.add_checks(answers.into_iter().map(|answer| answer.report).collect());
 }

@@ -16,7 +16,7 @@ use super::run::RunningCheck;
 use super::store::{Slot, StoredVerdict, TreeState};
 use super::{bytecode, checker, earlier};
 use crate::base::model::text::head;
-use crate::base::model::{Finding, Moment, Status, Trouble};
+use crate::base::model::{Finding, Moment, Problem, Status};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::parallel;
 use crate::guard::weakening;
@@ -266,7 +266,7 @@ impl Schedule<'_> {
         }
         if let Some(leak) = &context.packages(check).leak {
             (report.gap, report.doubt) =
-                (Some(Trouble::new(leak, leak)), Some(format!("Note that {leak}")));
+                (Some(Problem::new(leak, leak)), Some(format!("Note that {leak}")));
         }
         Some(report)
     }
@@ -292,7 +292,7 @@ fn breakdown(
     check: &Check,
     all: &[Finding],
     new: &[Finding],
-) -> Option<Trouble> {
+) -> Option<Problem> {
     let names_no_file = |it: &&Finding| context.project.root.join(&it.path).is_dir();
     let failure = all.iter().filter(names_no_file).find(|it| !new.contains(it))?;
     let message = format!(
@@ -300,7 +300,7 @@ fn breakdown(
         check.name,
         head(&failure.message, 600)
     );
-    Some(Trouble::new(format!("{} failed", check.id.0), message))
+    Some(Problem::new(format!("{} failed", check.id.0), message))
 }
 
 /// Lets the checks that wait for one go on, even if its thread panics.

@@ -1,7 +1,7 @@
 //! A report as GitHub Actions workflow commands, for `check --format github`.
 
 use super::json;
-use crate::base::model::{TroubleKind, lines, text};
+use crate::base::model::{ProblemKind, lines, text};
 use crate::base::sys::fs::relative;
 use crate::checks::{Report, wording};
 
@@ -35,8 +35,8 @@ pub fn render(report: &Report) -> String {
             error(&[("title", &format!("Gate {}", gate.name))], &failure);
         }
     }
-    for trouble in report.all_troubles().filter(|trouble| trouble.kind != TroubleKind::Advice) {
-        error(&[("title", "Not checked")], &trouble.message);
+    for problem in report.all_problems().filter(|problem| problem.kind != ProblemKind::Advice) {
+        error(&[("title", "Not checked")], &problem.message);
     }
     commands
 }

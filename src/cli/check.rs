@@ -15,7 +15,7 @@ use crate::base::sys::paths;
 use crate::checks::{self, Comparison, Report, RunContext, Subject, TreeState, Trigger};
 use crate::git::tree::{Changes, Snapshot, walk};
 use crate::project::Project;
-use crate::project::config::Problem;
+use crate::project::config::ConfigError;
 use crate::session;
 use crate::tools::{self, Mode};
 
@@ -113,7 +113,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     )?;
 
     let bar = present::progress_over(plan.files.len());
-    let mut report = Report::of(&project, tools::judge_files(&plan.files, deadline, || bar.inc(1)));
+    let mut report = Report::of(&project, tools::reports(&plan.files, deadline, || bar.inc(1)));
     drop(bar);
     if tree.is_none() && now.is_some() && !plan.checks.is_empty() {
         tree = Some(TreeState::take(&project, deadline)?);
@@ -188,12 +188,12 @@ fn named_files(project: &Project, named: &[PathBuf]) -> Result<BTreeSet<PathBuf>
 }
 
 /// A command does nothing under a configuration with a mistake, since it may not be what was meant.
-fn refuse_mistakes(project: &Project, unreadable: impl Iterator<Item = Problem>) -> Result<()> {
+fn refuse_mistakes(project: &Project, unreadable: impl Iterator<Item = ConfigError>) -> Result<()> {
     let mut shown: Vec<_> = unreadable
-        .chain(project.config_problems())
-        .map(|problem| problem.with_caret(&project.root))
+        .chain(project.config_errors())
+        .map(|error| error.with_caret(&project.root))
         .collect();
     let mut seen = BTreeSet::new();
-    shown.retain(|problem| seen.insert(problem.clone()));
+    shown.retain(|error| seen.insert(error.clone()));
     if shown.is_empty() { Ok(()) } else { bail!("{}", shown.join("\n")) }
 }

@@ -11,7 +11,7 @@ use crate::base::model::text::{at_most, plain};
 use crate::base::sys::fs;
 use crate::checks::project_runs::{ProjectRun, project_runs};
 use crate::project::catalog::{Role, Scope};
-use crate::project::source::{self, Unfit};
+use crate::project::source::{self, SourceError};
 use crate::project::{Project, skip};
 use crate::tools::invoke::Task;
 use crate::tools::{FilePlan, LeftOut, Tool, command, plan_file};
@@ -73,9 +73,9 @@ pub fn run(args: &ExplainArgs) -> Result<Status> {
         );
     };
     let plan =
-        plan_file(&project, &path).map_err(|problem| anyhow!(problem.with_caret(&project.root)))?;
-    if let Some(problem) = project.config_problems().first() {
-        bail!(problem.with_caret(&project.root));
+        plan_file(&project, &path).map_err(|error| anyhow!(error.with_caret(&project.root)))?;
+    if let Some(error) = project.config_errors().first() {
+        bail!(error.with_caret(&project.root));
     }
     let explanation = Explanation::of(&project, plan);
     super::print(&match args.format {
@@ -89,15 +89,15 @@ impl Explanation {
     fn of(project: &Project, mut plan: FilePlan) -> Self {
         let unfit = source::read(&plan.path).err();
         let by_content = || match &unfit {
-            Some(Unfit::Skipped(reason)) => Some((*reason).to_owned()),
-            Some(Unfit::Unreadable(cause)) => Some(format!("it cannot be checked: {cause}")),
-            Some(Unfit::Missing) | None => None,
+            Some(SourceError::Skipped(reason)) => Some((*reason).to_owned()),
+            Some(SourceError::Unreadable(cause)) => Some(format!("it cannot be checked: {cause}")),
+            Some(SourceError::Missing) | None => None,
         };
         // Planning does not look for a rule when there is no tool for it to stop.
         let by_path = || skip::by_path(project, &plan.config, &plan.path);
         let skipped = plan.skipped.clone().or_else(by_path).or_else(by_content);
         let mut notes: Vec<String> =
-            plan.troubles.drain(..).map(|trouble| trouble.message).collect();
+            plan.problems.drain(..).map(|problem| problem.message).collect();
         if skipped.is_some() {
             (plan.fixers, plan.checkers, plan.left_out, notes) = Default::default();
         } else if !plan.has_tools() && plan.left_out.is_empty() && notes.is_empty() {
@@ -109,7 +109,7 @@ impl Explanation {
         let step = |(index, tool)| ExplainedTool::of(tool, &plan.path, index < plan.fixers.len());
         Self {
             path: project.show(&plan.path),
-            exists: unfit != Some(Unfit::Missing),
+            exists: unfit != Some(SourceError::Missing),
             fix: names(&plan.fixers),
             check: names(&plan.checkers),
             tools: tools.map(step).collect(),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::base::model::{FileReport, Finding, Fix, Status, Trouble, TroubleKind};
+use crate::base::model::{FileReport, Finding, Fix, Problem, ProblemKind, Status};
 use crate::base::sys::fs::relative;
 use crate::checks::{CheckReport, Outcome, Report, wording};
 
@@ -22,7 +22,7 @@ pub fn render(report: &Report) -> Value {
             "fixers": file.fix.as_ref().map_or(&[][..], |fix| &fix.tools),
             "diff": file.fix.as_ref().map(|fix| diff(&path, fix)),
             "findings": file.findings.iter().map(finding).collect::<Vec<_>>(),
-            "unchecked": gaps(&file.troubles),
+            "unchecked": gaps(&file.problems),
         })
     };
     let gate = |gate: &CheckReport| {
@@ -46,13 +46,13 @@ pub fn render(report: &Report) -> Value {
         "checked": report.files.len(),
         "files": report.files.iter().filter(|file| file.status() != Status::Good).map(file).collect::<Vec<_>>(),
         "gates": report.gates().map(gate).collect::<Vec<_>>(),
-        "unchecked": gaps(&report.troubles),
-        "notes": report.all_troubles().filter(|it| it.kind == TroubleKind::Advice).map(|it| &it.message).collect::<Vec<_>>(),
+        "unchecked": gaps(&report.problems),
+        "notes": report.all_problems().filter(|it| it.kind == ProblemKind::Advice).map(|it| &it.message).collect::<Vec<_>>(),
     })
 }
 
-fn gaps(troubles: &[Trouble]) -> Vec<&String> {
-    troubles.iter().filter(|it| it.kind != TroubleKind::Advice).map(|it| &it.message).collect()
+fn gaps(problems: &[Problem]) -> Vec<&String> {
+    problems.iter().filter(|it| it.kind != ProblemKind::Advice).map(|it| &it.message).collect()
 }
 
 fn word(status: Status) -> &'static str {

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::json;
 use crate::base::model::text::{count, head, one_line, plain};
-use crate::base::model::{FileReport, Status, TroubleKind, describe_duration};
+use crate::base::model::{FileReport, ProblemKind, Status, describe_duration};
 use crate::base::sys::fs::relative;
 use crate::checks::wording::{self, finding_line};
 use crate::checks::{Outcome, Report};
@@ -63,7 +63,7 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
         } else if let Some(caveat) = wording::caveat(gate) {
             line(&mut out, UNSURE, &caveat);
         } else if gate.is_remembered {
-            line(&mut out, GOOD, &format!("Gate {name:?} has passed on this exact tree"));
+            line(&mut out, GOOD, &format!("Gate {name:?} has passed on these exact files"));
         } else {
             let tests = match &gate.outcome {
                 Outcome::Passed { summary: Some(summary) } => format!(": {summary}"),
@@ -77,8 +77,8 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
     if let Some(note) = wording::written_meanwhile(report) {
         line(&mut out, UNSURE, &format!("Note: {note}"));
     }
-    for trouble in report.all_troubles() {
-        line(&mut out, UNSURE, &trouble.message);
+    for problem in report.all_problems() {
+        line(&mut out, UNSURE, &problem.message);
     }
     summary(&mut out, report, elapsed);
     out
@@ -119,7 +119,7 @@ fn summary(out: &mut String, report: &Report, elapsed: Duration) {
         labelled(files(|file| file.fix.as_ref().is_some_and(|fix| !fix.written)), "to fix"),
         (findings, count(findings, "finding")),
         labelled(
-            files(|file| file.troubles.iter().any(|it| it.kind != TroubleKind::Advice)),
+            files(|file| file.problems.iter().any(|it| it.kind != ProblemKind::Advice)),
             "not checked",
         ),
         gates_that(gates(Status::Good), "passed"),

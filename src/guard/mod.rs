@@ -21,7 +21,7 @@ use decision::{Decision, Guard, strongest};
 use scene::Scene;
 
 /// Puts a call before the guards that concern it, and logs their decision. `None` lets it pass.
-pub fn judge(
+pub fn verdict(
     project: &Project,
     conversation: &Conversation,
     request: &Request,

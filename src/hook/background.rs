@@ -98,7 +98,7 @@ fn run_checks(run: &Run, conversation: &Conversation, watched: &OnceLock<Watched
         early::leave_findings(conversation, &Vec::from_iter(found));
     };
 
-    let mut report = Report::of(project, tools::judge_files(&plan.files, deadline, || {}));
+    let mut report = Report::of(project, tools::reports(&plan.files, deadline, || {}));
     leave_findings(&mut report);
     let context = RunContext {
         is_hurried: !is_early,

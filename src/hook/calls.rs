@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::session::Session;
-use crate::base::model::{FileEdit, Reply, Trouble};
+use crate::base::model::{FileEdit, Problem, Reply};
 use crate::base::sys::fs;
 use crate::base::sys::git::WorkTree;
 use crate::checks::run::{Run, State};
@@ -54,7 +54,7 @@ pub fn edited_elsewhere(session: &Session, path: &Path, reply: &mut Reply) {
             "The agent edits files in another repository, {}. Nothing is checked there; start the agent in that folder to have it checked.",
             other.root.display()
         );
-        session.tell_once(reply, [&Trouble::advice(&message, &message)]);
+        session.tell_once(reply, [&Problem::advice(&message, &message)]);
     }
 }
 

@@ -40,8 +40,8 @@ pub fn answer(session: &Session) -> Reply {
     let config = match project.config_for(dir) {
         Ok(config) if config.context.enabled => config,
         Ok(_) => return Reply::default(),
-        Err(problem) => {
-            let cause = clip(&plain(&problem.summary(&project.root)), 2000).into_owned();
+        Err(error) => {
+            let cause = clip(&plain(&error.summary(&project.root)), 2000).into_owned();
             let message = format!("editgate checks nothing until this is mended: {cause}");
             let (for_agent, for_person) = (vec![message.clone()], vec![message]);
             return Reply { for_agent, for_person, ..Reply::default() };

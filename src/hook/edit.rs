@@ -80,7 +80,7 @@ fn plan<'a>(
     reply: &mut Reply,
 ) -> Option<FileJob<'a>> {
     let job = FileJob::of(project, path, Mode::AfterEdit, || Earlier::Unknown);
-    let unreadable = job.as_ref().err().map(|problem| project.unreadable(problem));
+    let unreadable = job.as_ref().err().map(|error| project.unreadable(error));
     session.tell_once(reply, unreadable.iter().chain(&project.config_warnings()));
     job.ok().flatten()
 }
@@ -168,7 +168,7 @@ fn run_tools(
             FileJob { plan, name, mode, baseline, is_read_with_lf: false }
         },
     );
-    let files = tools::judge_files(&with_baseline.collect::<Vec<_>>(), deadline, || {});
+    let files = tools::reports(&with_baseline.collect::<Vec<_>>(), deadline, || {});
     let mut report = Report::of(&session.project, Vec::new());
     for (mut file, (project, record)) in
         files.into_iter().zip(&mut records).filter(|(file, _)| !file.outdated)
@@ -203,6 +203,6 @@ fn run_tools(
     scratch::sweep();
     report.hide_secrets(&session.project);
     reply.for_agent.extend(hook::edit_notes::notes(&report.files, &report.root));
-    session.tell_once(&mut reply, report.all_troubles());
+    session.tell_once(&mut reply, report.all_problems());
     reply
 }

@@ -20,7 +20,7 @@ use session::Session;
 
 use crate::base::model::text::head;
 use crate::base::model::{
-    AGENT_TEXT_LIMIT, Deadline, Event, Reply, Request, ToolCall, Trouble, Verdict,
+    AGENT_TEXT_LIMIT, Deadline, Event, Problem, Reply, Request, ToolCall, Verdict,
 };
 use crate::project::environment;
 use crate::{guard, tools};
@@ -69,7 +69,7 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
 
 fn before_tool(session: &Session, call: &ToolCall) -> Option<Verdict> {
     let Session { project, conversation, request, deadline, .. } = session;
-    let verdict = guard::judge(project, conversation, request, call, *deadline);
+    let verdict = guard::verdict(project, conversation, request, call, *deadline);
     match call {
         _ if matches!(verdict, Some(Verdict::Deny(_))) => {}
         ToolCall::Edit(edits) => calls::before_edits(session, edits),
@@ -101,12 +101,12 @@ pub fn failed(request: &Request, cause: &str) -> Reply {
         }
         event => {
             let message = format!("The checks did not finish: {cause}.");
-            let trouble = match event {
-                Event::AfterTool(_) | Event::AfterBatch => Trouble::blocking(message),
-                _ => Trouble::new(&message, &message),
+            let problem = match event {
+                Event::AfterTool(_) | Event::AfterBatch => Problem::blocking(message),
+                _ => Problem::new(&message, &message),
             };
             let mut reply = Reply::default();
-            session.tell_once(&mut reply, [&trouble]);
+            session.tell_once(&mut reply, [&problem]);
             reply
         }
     })

@@ -1,4 +1,4 @@
-//! Turns what a conversation owes in one work tree into a subject and a setting for its checks.
+//! Turns what a conversation owes in one work tree into a subject and a context for its checks.
 //! Stop and the background share this, so that each finds the verdicts that the other stored.
 
 use std::collections::BTreeMap;

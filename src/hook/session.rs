@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::base::model::text::plain;
-use crate::base::model::{Deadline, Event, Reply, Request, Trouble, TroubleKind};
+use crate::base::model::{Deadline, Event, Problem, ProblemKind, Reply, Request};
 use crate::base::state;
 use crate::base::sys::fs::{self, digest, path_bytes, path_from_bytes};
 use crate::project::Project;
@@ -71,18 +71,18 @@ impl<'a> Session<'a> {
         self.project.work_tree_of(root).filter(|tree| tree.root == root)
     }
 
-    /// Adds the troubles that this conversation has not heard of.
+    /// Adds the problems that this conversation has not heard of.
     pub fn tell_once<'t>(
         &self,
         reply: &mut Reply,
-        troubles: impl IntoIterator<Item = &'t Trouble>,
+        problems: impl IntoIterator<Item = &'t Problem>,
     ) {
-        for trouble in troubles {
-            if self.conversation.first_time(&trouble.topic) != Some(false) {
-                let message = format!("editgate: {}", plain(&trouble.message));
+        for problem in problems {
+            if self.conversation.first_time(&problem.topic) != Some(false) {
+                let message = format!("editgate: {}", plain(&problem.message));
                 reply
                     .for_agent
-                    .extend((trouble.kind == TroubleKind::Blocking).then(|| message.clone()));
+                    .extend((problem.kind == ProblemKind::Blocking).then(|| message.clone()));
                 reply.for_person.push(message);
             }
         }

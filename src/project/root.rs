@@ -5,13 +5,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::config::{self, Config, Problem};
-use crate::base::model::Trouble;
+use super::config::{self, Config, ConfigError};
+use crate::base::model::Problem;
 use crate::base::sys::fs::{self, upward};
 use crate::base::sys::git::WorkTree;
 use crate::base::sys::parallel::locked;
 
-pub type Loaded = Result<Arc<Config>, Problem>;
+pub type Loaded = Result<Arc<Config>, ConfigError>;
 
 /// One work tree of a repository or, outside git, the folder of a `formatters.toml`.
 pub struct Project {
@@ -96,21 +96,21 @@ impl Project {
     }
 
     /// The mistakes in those. The rest of each still applies.
-    pub fn config_problems(&self) -> Vec<Problem> {
-        self.configs_read().iter().flat_map(|config| config.problems.clone()).collect()
+    pub fn config_errors(&self) -> Vec<ConfigError> {
+        self.configs_read().iter().flat_map(|config| config.errors.clone()).collect()
     }
 
     /// A configuration that cannot be read leaves everything under it unchecked.
-    pub fn unreadable(&self, problem: &Problem) -> Trouble {
-        let cause = problem.summary(&self.root);
-        Trouble::blocking(format!(
+    pub fn unreadable(&self, error: &ConfigError) -> Problem {
+        let cause = error.summary(&self.root);
+        Problem::blocking(format!(
             "Nothing was checked, as the configuration cannot be read: {cause}"
         ))
     }
 
-    pub fn config_warnings(&self) -> Vec<Trouble> {
-        let warn = |problem: &Problem| Trouble::new(&problem.message, problem.summary(&self.root));
-        self.config_problems().iter().map(warn).collect()
+    pub fn config_warnings(&self) -> Vec<Problem> {
+        let warn = |error: &ConfigError| Problem::new(&error.message, error.summary(&self.root));
+        self.config_errors().iter().map(warn).collect()
     }
 
     /// How a path is shown to people and agents.

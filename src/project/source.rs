@@ -8,7 +8,7 @@ use crate::base::sys::fs;
 pub const SIZE_LIMIT: u64 = 2 << 20;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Unfit {
+pub enum SourceError {
     Missing,
     /// Not for tools at all, which needs no mention.
     Skipped(&'static str),
@@ -17,26 +17,28 @@ pub enum Unfit {
 }
 
 /// The exact text, with any byte-order mark.
-pub fn read(path: &Path) -> Result<String, Unfit> {
+pub fn read(path: &Path) -> Result<String, SourceError> {
     let bytes = fs::read_bounded(path, SIZE_LIMIT).map_err(|error| match error.kind() {
-        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidInput => Unfit::Missing,
-        _ => Unfit::Unreadable(error.to_string()),
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidInput => {
+            SourceError::Missing
+        }
+        _ => SourceError::Unreadable(error.to_string()),
     })?;
     let text = String::from_utf8(bytes).map_err(|error| {
         let (bytes, valid) = (error.as_bytes(), error.utf8_error().valid_up_to());
         let line = bytes[..valid].iter().filter(|byte| **byte == b'\n').count() + 1;
         match encoding_rs::Encoding::for_bom(bytes).filter(|_| valid == 0) {
             Some((encoding, _)) => {
-                Unfit::Unreadable(format!("it is {}; save it as UTF-8", encoding.name()))
+                SourceError::Unreadable(format!("it is {}; save it as UTF-8", encoding.name()))
             }
-            None if bytes.contains(&0) => Unfit::Skipped("it is binary"),
-            None => Unfit::Unreadable(format!(
+            None if bytes.contains(&0) => SourceError::Skipped("it is binary"),
+            None => SourceError::Unreadable(format!(
                 "line {line} is not UTF-8 (Latin-1, perhaps); save it as UTF-8"
             )),
         }
     })?;
     match reason_to_skip(&text) {
-        Some(reason) => Err(Unfit::Skipped(reason)),
+        Some(reason) => Err(SourceError::Skipped(reason)),
         None => Ok(text),
     }
 }

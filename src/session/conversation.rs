@@ -41,7 +41,7 @@ pub struct InWorkTree {
     pub debt: Option<Large>,
     pub debt_changed: Moment,
     /// Its last call that may have written here, among those that have had a verdict.
-    pub last_judged_write: Option<Moment>,
+    pub last_checked_write: Option<Moment>,
     /// When its calls here last had a verdict, at its own Stop or at another conversation's.
     pub last_verdict: Option<Moment>,
     /// The size that its journal had when another conversation's Stop checked its changes.

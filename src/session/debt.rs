@@ -134,7 +134,7 @@ impl Debt {
         let _ = conversation.update(|record| {
             let part = record.in_tree(root);
             if wrote.is_some() {
-                (part.last_judged_write, part.last_verdict) = (wrote, Some(Moment::now()));
+                (part.last_checked_write, part.last_verdict) = (wrote, Some(Moment::now()));
             }
             Self::change(part, |debt| {
                 Self { unsettled, ..debt }.settled(now, Moment::now(), has_prompts)
@@ -173,8 +173,8 @@ pub fn left_by_others(root: &Path, own: &Conversation, since: Option<Moment>) ->
 /// Whether another conversation has made a call since this moment that may have written here.
 pub(super) fn another_has_written(root: &Path, own: &Conversation, since: Moment) -> bool {
     own.others().any(|other| {
-        let judged = || other.in_tree(root).last_judged_write;
-        last_write(root, &other).or_else(judged).is_some_and(|at| at > since)
+        let checked = || other.in_tree(root).last_checked_write;
+        last_write(root, &other).or_else(checked).is_some_and(|at| at > since)
     })
 }
 
@@ -184,7 +184,7 @@ fn last_write(root: &Path, conversation: &Conversation) -> Option<Moment> {
     conversation.journal().iter().rfind(|step| is_write(&step.act)).map(|step| step.at)
 }
 
-/// Whether some conversation has made calls in this work tree that no Stop has judged.
+/// Whether some conversation has made calls in this work tree that no Stop has checked.
 pub fn is_owed(project: &Project) -> bool {
     Conversation::all(project.identity()).any(|it| {
         is_uncovered(&project.root, &it)

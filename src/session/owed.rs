@@ -14,7 +14,7 @@ use super::edited::Origin;
 use super::journal::Act;
 use super::settings::Pinning;
 use super::unseen;
-use crate::base::model::{Deadline, Earlier, Moment, Trouble};
+use crate::base::model::{Deadline, Earlier, Moment, Problem};
 use crate::base::sys::git::Git;
 use crate::git::tree::{Changes, Snapshot};
 use crate::project::{Project, config};
@@ -37,7 +37,7 @@ pub struct Owed {
     pub last_act: Option<Moment>,
     /// Folders that may declare gates, besides those that the tree shows.
     pub config_dirs: BTreeSet<PathBuf>,
-    pub troubles: Vec<Trouble>,
+    pub problems: Vec<Problem>,
     arrival: Option<Arrival>,
     since_prompt: Option<Changes>,
     first_call: Option<Moment>,
@@ -57,10 +57,10 @@ impl Owed {
         let without_trees = Debt { configs: owed.debt.configs.clone(), ..Debt::default() };
         let (debt, now) =
             owed.now.as_ref().map_or((&without_trees, &blind), |now| (&owed.debt, now));
-        let (dirs, troubles) =
+        let (dirs, problems) =
             Pinning { project, conversation, journal, debt, now, deadline }.apply()?;
         owed.config_dirs = dirs;
-        owed.troubles.extend(troubles);
+        owed.problems.extend(problems);
         Ok(owed)
     }
 
@@ -80,7 +80,7 @@ impl Owed {
                     && conversation.closed_journal().is_empty());
         journal.retain(|step| subagent.is_none() || step.subagent.as_ref() == subagent);
 
-        let mut troubles = Vec::new();
+        let mut problems = Vec::new();
         // Outside git, a folder without a configuration may be anything, even the home folder.
         let is_anywhere =
             project.git.is_none() && debt.base.is_none() && !root.join(config::FILE_NAME).exists();
@@ -95,7 +95,7 @@ impl Owed {
                 let message = format!(
                     "Changes cannot be tracked, so every gate runs at every Stop: {error:#}"
                 );
-                troubles.push(Trouble::advice(format!("untracked {:?}", turn.began), message));
+                problems.push(Problem::advice(format!("untracked {:?}", turn.began), message));
                 None
             }
         };
@@ -177,7 +177,7 @@ impl Owed {
             authored,
             ignored,
             last_act,
-            troubles,
+            problems,
             arrival,
         })
     }

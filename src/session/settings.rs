@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::conversation::Conversation;
 use super::debt::Debt;
 use super::journal::{Act, Step};
-use crate::base::model::{Deadline, Trouble};
+use crate::base::model::{Deadline, Problem};
 use crate::base::sys::fs;
 use crate::git::tree::{Changes, Files, Snapshot};
 use crate::project::Project;
@@ -26,8 +26,8 @@ pub struct Pinning<'a> {
 impl Pinning<'_> {
     /// Pins each configuration that the turn changed to its earlier text. Returns the folders that
     /// had one, and what the person should hear.
-    pub fn apply(&self) -> Result<(BTreeSet<PathBuf>, Vec<Trouble>)> {
-        let (project, mut troubles) = (self.project, Vec::new());
+    pub fn apply(&self) -> Result<(BTreeSet<PathBuf>, Vec<Problem>)> {
+        let (project, mut problems) = (self.project, Vec::new());
         let earlier = self.at_prompt()?;
         let with_present =
             earlier.iter().map(|(dir, before)| (dir, before, Written::read(dir).ok()));
@@ -51,8 +51,8 @@ impl Pinning<'_> {
                 continue;
             }
             // The next turn would start with it, so a file that the turn broke is the turn's to mend.
-            let present = Config::load(dir).transpose().unwrap_or_else(|problem| {
-                troubles.push(project.unreadable(&problem));
+            let present = Config::load(dir).transpose().unwrap_or_else(|error| {
+                problems.push(project.unreadable(&error));
                 None
             });
             // If the earlier text was the broken one, there is nothing to hold the turn to.
@@ -67,9 +67,9 @@ impl Pinning<'_> {
                 "{} changed in this turn. The change applies from your next prompt.",
                 project.show(&dir.join(name))
             );
-            troubles.push(Trouble::advice(format!("{message} {now:?}"), message));
+            problems.push(Problem::advice(format!("{message} {now:?}"), message));
         }
-        Ok((earlier.into_keys().collect(), troubles))
+        Ok((earlier.into_keys().collect(), problems))
     }
 
     /// The configurations that may have changed since the person's prompt, as they were then.
@@ -99,7 +99,7 @@ impl Pinning<'_> {
                 Some(record) => record.origin.resolve(at_head),
                 None => at_head(file.strip_prefix(root)?),
             };
-            // A file of another work tree inside this one is judged with that.
+            // A file of another work tree inside this one is checked with that.
             if self.project.work_tree_of(file).is_some_and(|tree| tree.root == *root) {
                 set(file, earlier.text().map(str::to_owned));
             }

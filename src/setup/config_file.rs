@@ -9,7 +9,7 @@ use super::propose::{Proposal, ProposedGate};
 use crate::base::model::Deadline;
 use crate::base::sys::fs::path_from_bytes;
 use crate::base::sys::git::{self, Git};
-use crate::project::config::{Config, FILE_NAME, LOCAL_FILE_NAME, Problem};
+use crate::project::config::{Config, ConfigError, FILE_NAME, LOCAL_FILE_NAME};
 use crate::project::{Loaded, Project};
 
 /// Writes the root's file if there is none, or adds `gates` to the end of it.
@@ -35,7 +35,7 @@ pub fn write(
         }
     };
     let config = Config::parse(&project.root, after.trim_start_matches('\u{feff}'))
-        .map_err(|problem| anyhow!(problem.with_caret(&project.root)))?;
+        .map_err(|error| anyhow!(error.with_caret(&project.root)))?;
     Ok((Rewrite::new(&path, before, Some(after)), config))
 }
 
@@ -60,9 +60,9 @@ pub(super) fn is_local_file_ignored(project: &Project) -> bool {
 
 /// The root's configuration, which must have no mistake in it.
 pub fn at_root(project: &Project) -> Result<Arc<Config>> {
-    let shown = |problem: &Problem| anyhow!(problem.with_caret(&project.root));
-    let config = project.config_for(&project.root).map_err(|problem| shown(&problem))?;
-    config.problems.first().map(shown).map_or(Ok(config), Err)
+    let shown = |error: &ConfigError| anyhow!(error.with_caret(&project.root));
+    let config = project.config_for(&project.root).map_err(|error| shown(&error))?;
+    config.errors.first().map(shown).map_or(Ok(config), Err)
 }
 
 /// The configurations in folders below the root, as far as git knows them.

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use super::outcome::{Allowance, trouble};
+use super::outcome::{Allowance, problem};
 use super::worker::{self, Answered};
 use super::{Tool, command, npm, output};
-use crate::base::model::{Deadline, Trouble, describe_duration};
+use crate::base::model::{Deadline, Problem, describe_duration};
 use crate::base::sys::fs;
 use crate::base::sys::process::{Exit, Job, Output};
 use crate::project::catalog::Fallback;
@@ -22,7 +22,7 @@ pub struct ToolCommand<'a> {
 }
 
 /// Runs a command that is not about one file.
-pub fn execute(tool: &Tool, arguments: &[OsString], deadline: Deadline) -> Result<Output, Trouble> {
+pub fn execute(tool: &Tool, arguments: &[OsString], deadline: Deadline) -> Result<Output, Problem> {
     let command = ToolCommand { tool, arguments: arguments.to_vec(), input: None, file: None };
     command.answer(deadline.into()).map(|answered| answered.output)
 }
@@ -34,7 +34,7 @@ pub fn size_limit(text: &str) -> usize {
 
 impl ToolCommand<'_> {
     /// A version of the tool that rejects an argument is run again with the entry's fallback.
-    pub fn answer(mut self, allowance: Allowance) -> Result<Answered, Trouble> {
+    pub fn answer(mut self, allowance: Allowance) -> Result<Answered, Problem> {
         let allowance = allowance.for_tool(self.tool);
         let mut untried: Vec<&Fallback> = self.tool.spec.fallbacks.iter().collect();
         loop {
@@ -49,7 +49,7 @@ impl ToolCommand<'_> {
         }
     }
 
-    fn answer_once(&self, allowance: Allowance) -> Result<Answered, Trouble> {
+    fn answer_once(&self, allowance: Allowance) -> Result<Answered, Problem> {
         let Self { tool, arguments, input, .. } = self;
         let program = tool.program.as_ref().ok_or_else(|| missing(tool))?;
         let allowed = allowance.deadline.remaining();
@@ -63,7 +63,7 @@ impl ToolCommand<'_> {
                 let job = job.output_limit(size_limit(input.unwrap_or("")));
                 let ran = input.iter().copied().fold(job, Job::stdin).run(allowance.end());
                 let not_started =
-                    |error| trouble(tool, "start", &format!("could not be started: {error}"));
+                    |error| problem(tool, "start", &format!("could not be started: {error}"));
                 Answered { output: ran.map_err(not_started)?, generation: None }
             }
         };
@@ -73,7 +73,7 @@ impl ToolCommand<'_> {
         }
     }
 
-    fn timed_out(&self, allowed: Duration) -> Trouble {
+    fn timed_out(&self, allowed: Duration) -> Problem {
         let Self { tool, file, .. } = self;
         let place = match (file, fs::relative(file.unwrap_or(&tool.dir), &tool.root)) {
             (Some(_), name) => format!(" on {name}"),
@@ -86,15 +86,15 @@ impl ToolCommand<'_> {
             let (limit, name) = (describe_duration(allowed), &tool.name);
             format!("timed out after {limit}{place}. Raise `timeout` under [tool.{name}] or [edit]")
         };
-        trouble(tool, &format!("timeout{place}"), &format!("{what} in formatters.toml"))
+        problem(tool, &format!("timeout{place}"), &format!("{what} in formatters.toml"))
     }
 }
 
-fn missing(tool: &Tool) -> Trouble {
+fn missing(tool: &Tool) -> Problem {
     let wanted = tool.spec.command.0.first().map_or("", String::as_str);
     let remedy = match tool.spec.install.as_str() {
         "" => "Install it, or correct its `command` in formatters.toml".to_owned(),
         install => format!("To get it: {install}"),
     };
-    trouble(tool, "missing", &format!("did not run: `{wanted}` is not installed. {remedy}"))
+    problem(tool, "missing", &format!("did not run: `{wanted}` is not installed. {remedy}"))
 }

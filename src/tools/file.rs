@@ -6,12 +6,12 @@ use super::review::{self, Review, syntax_error};
 use super::runs::FileRuns;
 use super::{findings, markers};
 use crate::base::model::text::count;
-use crate::base::model::{Deadline, Earlier, FileReport, Fix, Trouble};
+use crate::base::model::{Deadline, Earlier, FileReport, Fix, Problem};
 use crate::base::state;
 use crate::base::state::scratch::Scratch;
 use crate::base::sys::replace::{Replaced, replace};
 use crate::base::sys::{fs, lock};
-use crate::project::source::{self, Unfit};
+use crate::project::source::{self, SourceError};
 
 /// With `eager`, fixers start together; that only pays while cores are idle.
 pub fn report(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
@@ -23,7 +23,7 @@ pub fn report(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
         .then(|| lock::acquire(&state::lock_path([fs::path_bytes(&plan.path)]), deadline));
     match (lock, source::read(&plan.path)) {
         (Some(None), _) => report
-            .troubles
+            .problems
             .push(gap(job, "was not checked: another editgate was still working on it")),
         (_lock, Ok(text)) => {
             let text = if job.is_read_with_lf { text.replace("\r\n", "\n") } else { text };
@@ -32,8 +32,8 @@ pub fn report(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
                 run_tools(&FileRuns::new(job, deadline), text, eager, &mut report);
             }
         }
-        (_, Err(Unfit::Unreadable(cause))) if plan.has_tools() => {
-            report.troubles.push(gap(job, &format!("was not checked: {cause}")))
+        (_, Err(SourceError::Unreadable(cause))) if plan.has_tools() => {
+            report.problems.push(gap(job, &format!("was not checked: {cause}")))
         }
         (_, Err(_)) => {}
     }
@@ -50,7 +50,7 @@ fn report_markers(job: &FileJob, text: &str, report: &mut FileReport) -> bool {
     // Between the edits that resolve a conflict, a marker is no mistake.
     if job.mode.is_for_finished_work() && *job.baseline == Earlier::Unknown {
         let what = format!("was not checked: line {} is a conflict marker", first.finding.line);
-        report.troubles.push(gap(job, &what));
+        report.problems.push(gap(job, &what));
     } else if job.mode.is_for_finished_work() {
         report.findings.extend(leftovers.into_iter().filter(|at| !at.is_old).map(|at| at.finding));
         report.text = Some(text.to_owned());
@@ -81,14 +81,14 @@ fn run_tools(runs: &FileRuns, original: String, eager: bool, report: &mut FileRe
         let message = format!(
             "{rivals} undo each other's changes to {name}, so one of them rejects it. Make their settings agree, or keep only one in formatters.toml."
         );
-        report.troubles.push(Trouble::advice(format!("{rivals} disagree"), message));
+        report.problems.push(Problem::advice(format!("{rivals} disagree"), message));
     }
 
-    let Review { findings, troubles } = review(&text);
-    report.troubles.extend(troubles);
+    let Review { findings, problems } = review(&text);
+    report.problems.extend(problems);
     let is_withheld = !is_fixed && settled.turns.iter().any(|turn| turn.has_change);
     if (is_withheld || !findings.is_empty()) && *job.baseline == Earlier::Unknown {
-        report.troubles.push(unattributed(job, is_withheld, findings.len()));
+        report.problems.push(unattributed(job, is_withheld, findings.len()));
     } else {
         report.findings = findings;
     }
@@ -113,7 +113,7 @@ fn still_parses(
         if syntax_error(&on_original).is_none() {
             let (name, others) = (&tool.name, settled.changed_by.join(" and "));
             let what = format!("was not formatted: {name} cannot parse what {others} made of it");
-            report.troubles.push(gap(runs.job, &what));
+            report.problems.push(gap(runs.job, &what));
             return false;
         }
         // A tool that could not read the file before does not hold the others back.
@@ -140,12 +140,12 @@ fn write(job: &FileJob, original: &str, fixed: &str, report: &mut FileReport) ->
         }
         Err(error) => error.to_string(),
     };
-    report.troubles.push(gap(job, &format!("was not formatted: {cause}")));
+    report.problems.push(gap(job, &format!("was not formatted: {cause}")));
     false
 }
 
 /// Without the earlier text, nothing in the file can be shown to be the agent's.
-fn unattributed(job: &FileJob, needs_fixes: bool, findings: usize) -> Trouble {
+fn unattributed(job: &FileJob, needs_fixes: bool, findings: usize) -> Problem {
     let what = match (needs_fixes, count(findings, "finding")) {
         (_, _) if findings == 0 => "was not formatted".to_owned(),
         (true, findings) => format!("was not formatted, and has {findings} that may be old"),
@@ -156,6 +156,6 @@ fn unattributed(job: &FileJob, needs_fixes: bool, findings: usize) -> Trouble {
 }
 
 /// `what` completes a sentence that starts with the file's name.
-fn gap(job: &FileJob, what: &str) -> Trouble {
-    Trouble::new(format!("file {}", job.name), format!("{} {what}.", job.name))
+fn gap(job: &FileJob, what: &str) -> Problem {
+    Problem::new(format!("file {}", job.name), format!("{} {what}.", job.name))
 }

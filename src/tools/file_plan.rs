@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::tool::Tool;
-use crate::base::model::{FileReport, Trouble};
+use crate::base::model::{FileReport, Problem};
 use crate::project::config::Config;
 
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub struct FilePlan {
     /// The rule that keeps every tool away from this file.
     pub skipped: Option<String>,
     pub left_out: Vec<LeftOut>,
-    pub troubles: Vec<Trouble>,
+    pub problems: Vec<Problem>,
 }
 
 /// A tool that the project has, and that does not run on this file.
@@ -42,7 +42,7 @@ impl LeftOut {
 
 impl FilePlan {
     pub fn blank_report(&self) -> FileReport {
-        FileReport { path: self.path.clone(), troubles: self.troubles.clone(), ..<_>::default() }
+        FileReport { path: self.path.clone(), problems: self.problems.clone(), ..<_>::default() }
     }
 
     pub fn has_tools(&self) -> bool {

@@ -46,7 +46,7 @@ pub fn invoke(
             Ok(revision) if revision.text != text => "fixed",
             Ok(revision) if revision.findings.is_empty() => "clean",
             Ok(_) | Err(ToolError::Syntax(_)) => "findings",
-            Err(ToolError::Trouble(_)) => "unchecked",
+            Err(ToolError::Problem(_)) => "unchecked",
         },
         elapsed: Some(started.elapsed()),
     });
@@ -104,7 +104,7 @@ impl Request<'_> {
         let input = stdin.then_some(text);
         let answered = ToolCommand { tool, arguments, input, file: Some(file) }.answer(allowance);
         let Answered { output, generation: given_generation } =
-            answered.map_err(ToolError::Trouble)?;
+            answered.map_err(ToolError::Problem)?;
         *generation = given_generation;
         let rewritten = match &copy {
             Some(_) if rewrites => {
@@ -133,7 +133,7 @@ impl Request<'_> {
                 .extend(at.into_iter().flat_map(|at| own[at..].iter().take(length(at))).cloned());
         }
         let asked = ToolCommand { tool, arguments, input: None, file: Some(file) };
-        let answer = asked.answer(allowance).map_err(ToolError::Trouble)?.output;
+        let answer = asked.answer(allowance).map_err(ToolError::Problem)?.output;
         let (listed, name) = (answer.stdout.text(), fs::relative(file, &tool.dir));
         if words.iter().any(|word| word == "{file}") {
             return Ok(output::is_said(

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{FilePlan, Tool, markers, plan_file};
 use crate::base::model::Earlier;
 use crate::project::catalog::{self, Role};
-use crate::project::config::Problem;
+use crate::project::config::ConfigError;
 use crate::project::{Project, skip, source};
 
 /// The file before the changes that are being judged. Most files are clean, and then nobody has to
@@ -52,7 +52,7 @@ impl<'a> FileJob<'a> {
         path: &Path,
         mode: Mode,
         baseline: impl FnOnce() -> Earlier + Send + 'a,
-    ) -> Result<Option<Self>, Problem> {
+    ) -> Result<Option<Self>, ConfigError> {
         let mut plan = plan_file(project, path)?;
         if mode == Mode::Late {
             plan.fixers.retain(is_built_in_linter);
@@ -66,7 +66,7 @@ impl<'a> FileJob<'a> {
                 && skip::by_path(project, &plan.config, path).is_none()
                 && baseline.text().is_some()
         };
-        let has_work = plan.has_tools() || !plan.troubles.is_empty() || may_hold_marker();
+        let has_work = plan.has_tools() || !plan.problems.is_empty() || may_hold_marker();
         // What a link leads to is judged under its own name, if it is in the project at all.
         let has_work = has_work && !path.is_symlink();
         let name = project.show(path);

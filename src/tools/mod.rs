@@ -35,7 +35,7 @@ pub use select::{plan_as_input, plan_file};
 pub use tool::Tool;
 pub use unserved::unserved_kinds;
 
-use crate::base::model::{Deadline, FileReport, Finding, Trouble};
+use crate::base::model::{Deadline, FileReport, Finding, Problem};
 use crate::base::sys::parallel;
 use crate::base::sys::process::Output;
 
@@ -43,11 +43,7 @@ use crate::base::sys::process::Output;
 const MANY_FILES: usize = 8;
 
 /// Runs each file's tools, files side by side. Of several, `on_done` is called for each.
-pub fn judge_files(
-    jobs: &[FileJob],
-    deadline: Deadline,
-    on_done: impl Fn() + Sync,
-) -> Vec<FileReport> {
+pub fn reports(jobs: &[FileJob], deadline: Deadline, on_done: impl Fn() + Sync) -> Vec<FileReport> {
     if let [only] = jobs {
         return vec![file::report(only, true, deadline)];
     }
@@ -71,7 +67,7 @@ pub fn project_findings(
     arguments: &[OsString],
     plain: impl Fn(&str) -> String,
     deadline: Deadline,
-) -> Result<Vec<Finding>, Trouble> {
+) -> Result<Vec<Finding>, Problem> {
     let Output { exit, stdout, stderr } = execute::execute(tool, arguments, deadline)?;
     let messages = plain(&format!("{}\n{}", stdout.text(), stderr.text()));
     output::findings(tool, exit, &messages, false)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Tool;
-use crate::base::model::{Deadline, Finding, Trouble};
+use crate::base::model::{Deadline, Finding, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Task {
@@ -60,17 +60,17 @@ pub enum ToolError {
     /// The code does not parse, which is news for the agent.
     Syntax(Finding),
     /// The tool is missing, broken or too slow, which is news for the person.
-    Trouble(Trouble),
+    Problem(Problem),
 }
 
 pub type ToolResult = Result<Revision, ToolError>;
 
 /// `what` completes a sentence that starts with the tool's name. Each `kind` is told once.
-pub fn trouble(tool: &Tool, kind: &str, what: &str) -> Trouble {
+pub fn problem(tool: &Tool, kind: &str, what: &str) -> Problem {
     let message = format!("{} {}.", tool.name, what.trim_end_matches('.'));
-    Trouble::new(format!("{} {kind}", tool.name), message)
+    Problem::new(format!("{} {kind}", tool.name), message)
 }
 
 pub fn broken(tool: &Tool, kind: &str, what: &str) -> ToolError {
-    ToolError::Trouble(trouble(tool, kind, what))
+    ToolError::Problem(problem(tool, kind, what))
 }

@@ -48,7 +48,7 @@ pub fn calls_for(fallback: &Fallback, tool: &Tool, output: &Output) -> bool {
 fn blame_the_mark(mut failure: ToolError) -> ToolError {
     let message = match &mut failure {
         ToolError::Syntax(error) if error.line <= 1 => &mut error.message,
-        ToolError::Trouble(trouble) if trouble.topic.ends_with(" failed") => &mut trouble.message,
+        ToolError::Problem(problem) if problem.topic.ends_with(" failed") => &mut problem.message,
         _ => return failure,
     };
     if !message.ends_with(MARK_HINT) {

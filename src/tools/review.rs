@@ -4,7 +4,7 @@ use super::fixing::{self, FixerTurn};
 use super::outcome::{ToolError, ToolResult};
 use super::runs::FileRuns;
 use super::{Tool, findings};
-use crate::base::model::{Finding, Trouble, lines};
+use crate::base::model::{Finding, Problem, lines};
 use crate::base::sys::parallel;
 use crate::project::catalog::Scope;
 
@@ -12,7 +12,7 @@ use crate::project::catalog::Scope;
 pub struct Review {
     /// In the order of their lines. A syntax error hides all others.
     pub findings: Vec<Finding>,
-    pub troubles: Vec<Trouble>,
+    pub problems: Vec<Problem>,
 }
 
 /// `turns` are those of the fixers, which may have been on another text.
@@ -32,7 +32,7 @@ pub fn of(runs: &FileRuns, turns: &[FixerTurn], text: &str, eager: bool) -> Revi
             None => found_by_checker(runs, tool, text),
         };
         match found {
-            Err(ToolError::Trouble(_)) if runs.is_late(tool) => Ok(Vec::new()),
+            Err(ToolError::Problem(_)) if runs.is_late(tool) => Ok(Vec::new()),
             found => found,
         }
     };
@@ -68,7 +68,7 @@ fn gather(results: impl IntoIterator<Item = Result<Vec<Finding>, ToolError>>) ->
             Err(ToolError::Syntax(error)) => {
                 syntax_error.get_or_insert(error);
             }
-            Err(ToolError::Trouble(trouble)) => review.troubles.push(trouble),
+            Err(ToolError::Problem(problem)) => review.problems.push(problem),
         }
     }
     review.findings.sort_by_key(|finding| (finding.line, finding.column));
@@ -142,8 +142,8 @@ fn ask(runs: &FileRuns, tool: &Tool, text: &str, run: impl Fn(&str) -> ToolResul
         "{tool} cannot parse {name}, and could not before (line {}: {}). Mend it, or add it to `exclude`.",
         error.line, error.message
     );
-    let trouble = Trouble::new(format!("{tool} parse {name}"), message);
-    Err(ToolError::Trouble(trouble))
+    let problem = Problem::new(format!("{tool} parse {name}"), message);
+    Err(ToolError::Problem(problem))
 }
 
 fn new_only(

@@ -115,7 +115,7 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             Question::Report => invoke(&invoke::reporter(tool), path, text, Task::Check, allowance),
         };
         *locked(&self.timings).entry(tool.name.clone()).or_default() += started.elapsed();
-        if let Err(failure @ ToolError::Trouble(_)) = &result
+        if let Err(failure @ ToolError::Problem(_)) = &result
             && end.has_passed()
             && tool.program.is_some()
         {

@@ -8,18 +8,18 @@ use super::Tool;
 use super::detect::{self, Candidate, Detected, Listing};
 use super::file_plan::{FilePlan, LeftOut};
 use crate::project::catalog::{self, BuiltInTool, Role, Scope};
-use crate::project::config::{self, Config, Problem};
+use crate::project::config::{self, Config, ConfigError};
 use crate::project::{Project, skip};
 
 /// `path` is resolved, and inside the project. It need not exist.
-pub fn plan_file(project: &Project, path: &Path) -> Result<FilePlan, Problem> {
+pub fn plan_file(project: &Project, path: &Path) -> Result<FilePlan, ConfigError> {
     let config = project.config_for(path.parent().unwrap_or(path))?;
     Ok(plan_with(project, config, path))
 }
 
 /// No tool runs on a generated or excluded file, but other code takes its types from it. So this
 /// plan has the project checkers that it would have otherwise.
-pub fn plan_as_input(project: &Project, path: &Path) -> Result<FilePlan, Problem> {
+pub fn plan_as_input(project: &Project, path: &Path) -> Result<FilePlan, ConfigError> {
     let config = project.config_for(path.parent().unwrap_or(path))?;
     let mut plan = plan_with(project, config.clone(), path);
     if plan.skipped.is_some() && !path.ancestors().any(skip::is_installed) {
@@ -40,14 +40,14 @@ pub fn plan_as_input(project: &Project, path: &Path) -> Result<FilePlan, Problem
 pub fn plan_with(project: &Project, config: Arc<Config>, path: &Path) -> FilePlan {
     let mut plan = with_tools(project, config, path);
     // Last, since most edits that no tool matches need not pay for reading ignore files.
-    if plan.has_tools() || !plan.troubles.is_empty() {
+    if plan.has_tools() || !plan.problems.is_empty() {
         let left_alone =
             || plan.listed_by.is_none().then(|| skip::under_detection(project, path))?;
         plan.skipped = skip::by_path(project, &plan.config, path)
             .or_else(|| left_alone().map(|rule| rule.reason));
     }
     if plan.skipped.is_some() {
-        (plan.fixers, plan.checkers, plan.left_out, plan.troubles) = Default::default();
+        (plan.fixers, plan.checkers, plan.left_out, plan.problems) = Default::default();
     }
     plan
 }
@@ -62,16 +62,16 @@ fn with_tools(project: &Project, config: Arc<Config>, path: &Path) -> FilePlan {
         checkers: Vec::new(),
         skipped: None,
         left_out: Vec::new(),
-        troubles: Vec::new(),
+        problems: Vec::new(),
     };
     let Some(language) = plan.language.clone() else { return plan };
     plan.listed_by = add_listed_tools(project, &mut plan, &language);
     let is_listed = plan.listed_by.is_some();
     if !is_listed && plan.config.detect {
-        let Detected { tools, left_out, troubles } =
+        let Detected { tools, left_out, problems } =
             detect::tools_for(&Candidate::new(project, &plan.config, path, &language));
         (plan.fixers, plan.checkers) = tools.into_iter().partition(can_fix);
-        (plan.left_out, plan.troubles) = (left_out, troubles);
+        (plan.left_out, plan.problems) = (left_out, problems);
     }
     keep_notebook_readers(&mut plan);
     plan

@@ -100,9 +100,10 @@ fn check_runs_every_gate_unless_told_not_to_and_fix_runs_none() {
     assert_eq!(project.run(&["check", "--no-gates"]).code, 0);
     assert_eq!(runs(&project), 0);
     assert_has(&project.run(&["check"]).stdout, "Gate \"tests\" passed");
-    assert_has(&project.run(&["check"]).stdout, "has passed on this exact tree");
+    assert_has(&project.run(&["check"]).stdout, "has passed on these exact files");
     assert_has(&project.run(&["check", "--no-cache"]).stdout, "Gate \"tests\" passed");
     project.write("state.txt", "bad\n");
+    project.write("elsewhere/a.txt", "a\n");
     assert_eq!(project.run(&["check"]).code, 1);
 }
 

@@ -199,7 +199,7 @@ fn a_pass_at_stop_is_reused_for_the_identical_tree_only() {
     project.agent_writes("state.txt", "better\n");
     project.stop().assert_silent();
     project.commit();
-    assert_has(&accepted(&project, "origin main"), "has passed on this exact tree");
+    assert_has(&accepted(&project, "origin main"), "has passed on these exact files");
     assert_eq!(runs(&project), 1);
 
     project.agent_writes("state.txt", "best\n");

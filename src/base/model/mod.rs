@@ -13,4 +13,4 @@ pub use deadline::{Deadline, Limit, describe_duration};
 pub use event::*;
 pub use moment::Moment;
 pub use reply::{AGENT_TEXT_LIMIT, Reply, Verdict};
-pub use report::{CheckId, FileReport, Finding, Fix, Status, Trouble, TroubleKind};
+pub use report::{CheckId, FileReport, Finding, Fix, Problem, ProblemKind, Status};

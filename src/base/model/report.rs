@@ -28,7 +28,7 @@ pub struct FileReport {
     pub late: bool,
     pub fix: Option<Fix>,
     pub findings: Vec<Finding>,
-    pub troubles: Vec<Trouble>,
+    pub problems: Vec<Problem>,
     /// Time spent, by tool.
     pub timings: Vec<(String, Duration)>,
 }
@@ -37,7 +37,7 @@ impl FileReport {
     pub fn status(&self) -> Status {
         if !self.findings.is_empty() || self.fix.as_ref().is_some_and(|fix| !fix.written) {
             Status::Failed
-        } else if self.troubles.iter().all(|trouble| trouble.kind == TroubleKind::Advice) {
+        } else if self.problems.iter().all(|problem| problem.kind == ProblemKind::Advice) {
             Status::Good
         } else {
             Status::Unchecked
@@ -69,15 +69,15 @@ pub struct Finding {
 
 /// Something amiss with the checking itself, in one sentence that includes the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trouble {
-    /// Troubles with the same topic are told as one.
+pub struct Problem {
+    /// Problems with the same topic are told as one.
     pub topic: String,
     pub message: String,
-    pub kind: TroubleKind,
+    pub kind: ProblemKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum TroubleKind {
+pub enum ProblemKind {
     /// The person hears it once in a conversation.
     Advice,
     /// Something went unchecked. The person hears it at every Stop that has it.
@@ -86,18 +86,18 @@ pub enum TroubleKind {
     Blocking,
 }
 
-impl Trouble {
+impl Problem {
     /// A gap.
     pub fn new(topic: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { topic: topic.into(), message: message.into(), kind: TroubleKind::Gap }
+        Self { topic: topic.into(), message: message.into(), kind: ProblemKind::Gap }
     }
 
     pub fn advice(topic: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { kind: TroubleKind::Advice, ..Self::new(topic, message) }
+        Self { kind: ProblemKind::Advice, ..Self::new(topic, message) }
     }
 
     pub fn blocking(message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { kind: TroubleKind::Blocking, ..Self::new(&message, &message) }
+        Self { kind: ProblemKind::Blocking, ..Self::new(&message, &message) }
     }
 }

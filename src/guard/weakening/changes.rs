@@ -14,7 +14,7 @@ use crate::base::sys::parallel;
 use crate::git::tree::Changes;
 use crate::project::Project;
 use crate::project::secrets::Mask;
-use crate::project::source::{Unfit, read};
+use crate::project::source::{SourceError, read};
 
 /// Each file costs a call to git, so only this many are compared, settings and tests first.
 const FILES_READ: usize = 1000;
@@ -80,7 +80,7 @@ fn compare(
     let texts = parallel::map(&paths, parallel::width_for(paths.len()), |path| {
         let after = match read(&root.join(path)) {
             Ok(text) => Some(text),
-            Err(Unfit::Missing) => None,
+            Err(SourceError::Missing) => None,
             Err(_) => return None,
         };
         Some((*path, [before(path), after].map(|text| Some(plain_lines(&text?)))))

@@ -42,7 +42,7 @@ fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
         "PreToolUse" => Event::BeforeTool(tool_call(payload, &cwd, false)?),
         "PostToolUse" => Event::AfterTool(tool_call(payload, &cwd, true)?),
         "Stop" => Event::Stop(fields::stop(payload)),
-        // A subagent's edits are reported as the main agent's, so they are judged at its Stop.
+        // A subagent's edits are reported as the main agent's, so they are checked at its Stop.
         _ => Event::Other,
     };
     Ok(Request {

@@ -1,4 +1,4 @@
-//! Judges one work tree: the files that the agent changed, then the checks that are due.
+//! Checks one work tree: the files that the agent changed, then the checks that are due.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::waiting::Waiting;
-use crate::base::model::{Deadline, Moment, Trouble};
+use crate::base::model::{Deadline, Moment, Problem};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::relative;
 use crate::checks::{self, Check, Report, RunContext, TreeState, Trigger};
@@ -75,7 +75,7 @@ pub fn check_tree(
         is_released: false,
     };
     let PendingChanges { project, owed, .. } = &checked.pending;
-    checked.report.troubles.clone_from(&owed.troubles);
+    checked.report.problems.clone_from(&owed.problems);
     if owed.is_nothing() {
         tracing::debug!("nothing runs in {}: nothing has changed", project.root.display());
         return Ok(checked);
@@ -104,8 +104,7 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     let plan = checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
 
     // Half the time at most, so that thousands of new files do not cost the gates their run.
-    report.files =
-        tools::judge_files(&plan.files, deadline.within(deadline.remaining() / 2), || {});
+    report.files = tools::reports(&plan.files, deadline.within(deadline.remaining() / 2), || {});
     if report.has_written() {
         note_rewrites(conversation, report, &plan.files);
         tree = tree.and_then(|_| TreeState::take(project, deadline).ok());
@@ -142,9 +141,9 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     checked.has_skipped_gates = pending.turn.skips_gates && *depth != Depth::Files;
     checked.after = tree.map(|tree| tree.snapshot).or(checked.after.take());
 
-    report.troubles.extend(plan.unreadable.iter().map(|problem| project.unreadable(problem)));
-    let as_advice = |warning: Trouble| Trouble::advice(warning.topic, warning.message);
-    report.troubles.extend(project.config_warnings().into_iter().map(as_advice));
+    report.problems.extend(plan.unreadable.iter().map(|error| project.unreadable(error)));
+    let as_advice = |warning: Problem| Problem::advice(warning.topic, warning.message);
+    report.problems.extend(project.config_warnings().into_iter().map(as_advice));
     let mut gates = plan.checks.iter().filter_map(|check| check.gate()).chain(&plan.idle);
     if subject.with_gates
         && plan.unreadable.is_empty()
@@ -154,7 +153,7 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
         let message = format!(
             "No tests run at Stop, since {file} has no gate for it. Add [gate.tests] with run = \"your test command\"."
         );
-        report.troubles.push(Trouble::advice("no gate", message));
+        report.problems.push(Problem::advice("no gate", message));
     }
     report.hide_secrets(project);
     Ok(())

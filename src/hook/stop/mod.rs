@@ -1,4 +1,4 @@
-//! At Stop: judges every work tree that the conversation changed, decides, and settles the debts.
+//! At Stop: checks every work tree that the conversation changed, decides, and settles the debts.
 
 mod answer;
 mod check_tree;

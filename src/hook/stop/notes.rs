@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::check_tree::{CheckedTree, Depth};
 use crate::base::model::text::{in_a_row, one_line};
-use crate::base::model::{Agent, TroubleKind, describe_duration};
+use crate::base::model::{Agent, ProblemKind, describe_duration};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::checks::latest::Latest;
 use crate::checks::{CheckReport, wording};
@@ -99,5 +99,5 @@ pub fn is_plain_pass(tree: &CheckedTree) -> bool {
     let is_plain = |check: &CheckReport| !check.is_unfinished() && wording::caveat(check).is_none();
     wording::written_meanwhile(&tree.report).is_none()
         && tree.report.checks.iter().all(is_plain)
-        && tree.report.troubles.iter().all(|trouble| trouble.kind == TroubleKind::Advice)
+        && tree.report.problems.iter().all(|problem| problem.kind == ProblemKind::Advice)
 }

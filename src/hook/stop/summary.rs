@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::check_tree::{CheckedTree, Depth};
 use crate::base::model::text::{clip, count, head, in_a_row, list, one_line, plain};
-use crate::base::model::{AGENT_TEXT_LIMIT, FileReport, Reply, TroubleKind};
+use crate::base::model::{AGENT_TEXT_LIMIT, FileReport, ProblemKind, Reply};
 use crate::base::sys::fs::relative;
 use crate::checks::wording::{self, finding_line};
 use crate::checks::{CheckReport, Outcome};
@@ -45,7 +45,7 @@ impl Summary {
             summary.add_gates(session, tree, budget);
             summary.add_findings(session, tree);
             summary.add_weakened(session, tree, blocks);
-            summary.add_troubles(session, tree);
+            summary.add_problems(session, tree);
             if summary.faults.len() > before.0 {
                 summary.add_notes(session, tree, before.0);
                 summary.assign_blame(tree, before);
@@ -155,7 +155,7 @@ impl Summary {
             .report
             .files
             .iter()
-            .filter(|file| unsure.contains(&file.path) && file.troubles.is_empty());
+            .filter(|file| unsure.contains(&file.path) && file.problems.is_empty());
         let unformatted =
             in_a_row(unformatted.filter(|it| it.fix.is_some()).map(|it| relative(&it.path, root)));
         let is_news =
@@ -261,18 +261,18 @@ impl Summary {
         }
     }
 
-    fn add_troubles(&mut self, session: &Session, tree: &CheckedTree) {
+    fn add_problems(&mut self, session: &Session, tree: &CheckedTree) {
         let (serious, mild): (Vec<_>, Vec<_>) =
-            tree.report.all_troubles().partition(|trouble| trouble.kind == TroubleKind::Blocking);
-        for trouble in serious {
+            tree.report.all_problems().partition(|problem| problem.kind == ProblemKind::Blocking);
+        for problem in serious {
             self.faults.push("the configuration cannot be read".to_owned());
-            self.details.push(plain(&trouble.message).into_owned());
+            self.details.push(plain(&problem.message).into_owned());
         }
         let (gaps, advice): (Vec<_>, Vec<_>) =
-            mild.into_iter().partition(|it| it.kind == TroubleKind::Gap);
+            mild.into_iter().partition(|it| it.kind == ProblemKind::Gap);
         let gaps: Vec<_> = gaps
             .iter()
-            .map(|trouble| format!("editgate: not checked: {}", plain(&trouble.message)))
+            .map(|problem| format!("editgate: not checked: {}", plain(&problem.message)))
             .collect();
         let mut told = Reply::default();
         session.tell_once(&mut told, advice);
@@ -290,6 +290,6 @@ impl Summary {
 fn names(files: &[FileReport], root: &Path, written: bool) -> String {
     let fixed =
         files.iter().filter(|file| file.fix.as_ref().is_some_and(|fix| fix.written == written));
-    let fixed = fixed.filter(|file| written || file.troubles.is_empty());
+    let fixed = fixed.filter(|file| written || file.problems.is_empty());
     in_a_row(fixed.map(|file| relative(&file.path, root)))
 }

@@ -26,7 +26,7 @@ impl<'a> Waiting<'a> {
         Self { session, began: Moment::now(), is_wake_hook }
     }
 
-    /// Has the background run the checks, if the turn may end without them. The setting that comes
+    /// Has the background run the checks, if the turn may end without them. The context that comes
     /// back starts nothing if they are still running.
     pub fn arrange<'s>(
         &self,

@@ -1,8 +1,8 @@
 //! `formatters.toml`: parsed as written, then resolved into a `Config` that needs no more checking.
 
+mod error;
 mod parse;
 pub mod patterns;
-mod problem;
 mod raw;
 mod resolve;
 mod values;
@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use error::ConfigError;
 pub use parse::schema;
 pub use patterns::Patterns;
-pub use problem::Problem;
 pub use raw::{
     Ban, ContextSettings, EditSettings, Excuses, GuardSettings, KnownFailures, Lines, LintFixes,
     NotifySettings, Occasion, StopSettings, ToolLists, Weakening, When,
@@ -44,7 +44,7 @@ pub struct Config {
     pub gates: Vec<Gate>,
     tools: BTreeMap<String, Arc<ToolSpec>>,
     /// Mistakes that leave the rest of the file usable.
-    pub problems: Vec<Problem>,
+    pub errors: Vec<ConfigError>,
 }
 
 #[derive(Debug)]
@@ -84,11 +84,11 @@ pub struct Gate {
 
 impl Config {
     /// Reads the configuration in `dir`, if there is one.
-    pub fn load(dir: &Path) -> Option<Result<Self, Problem>> {
-        Written::read(dir).map_or_else(|problem| Some(Err(problem)), |found| Self::of(dir, &found))
+    pub fn load(dir: &Path) -> Option<Result<Self, ConfigError>> {
+        Written::read(dir).map_or_else(|error| Some(Err(error)), |found| Self::of(dir, &found))
     }
 
-    pub fn of(dir: &Path, written: &Written) -> Option<Result<Self, Problem>> {
+    pub fn of(dir: &Path, written: &Written) -> Option<Result<Self, ConfigError>> {
         let Some(local) = &written.local else {
             return written.team.as_ref().map(|text| Self::parse(dir, text));
         };
@@ -99,7 +99,7 @@ impl Config {
     }
 
     /// `text` is that of the `formatters.toml` in `dir`.
-    pub fn parse(dir: &Path, text: &str) -> Result<Self, Problem> {
+    pub fn parse(dir: &Path, text: &str) -> Result<Self, ConfigError> {
         let source = [parse::Source::new(dir.join(FILE_NAME), text)];
         Ok(resolve::resolve(dir, &source, parse::parse(&source[0])?))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::problem::{Problem, locate, unknown};
+use super::error::{ConfigError, locate, unknown};
 use super::raw::RawConfig;
 use super::written::lay_over;
 
@@ -23,7 +23,7 @@ impl Source {
 }
 
 /// The configuration, and the mistakes that leave the rest of it usable.
-pub type Parsed = (RawConfig, Vec<Problem>);
+pub type Parsed = (RawConfig, Vec<ConfigError>);
 
 /// Each source lies over those before it.
 pub fn table_of(sources: &[Source]) -> toml::Table {
@@ -33,16 +33,16 @@ pub fn table_of(sources: &[Source]) -> toml::Table {
 }
 
 /// Each file is parsed by itself first, so that a mistake is shown where it was made.
-pub fn parse_layered(sources: &[Source; 2]) -> Result<Parsed, Problem> {
-    let problems = [parse(&sources[0])?.1, parse(&sources[1])?.1].concat();
+pub fn parse_layered(sources: &[Source; 2]) -> Result<Parsed, ConfigError> {
+    let errors = [parse(&sources[0])?.1, parse(&sources[1])?.1].concat();
     let raw = table_of(sources).try_into().map_err(|error: toml::de::Error| {
-        Problem::in_file(&sources[1].path, error.message().to_owned())
+        ConfigError::in_file(&sources[1].path, error.message().to_owned())
     })?;
-    Ok((raw, problems))
+    Ok((raw, errors))
 }
 
 /// `Err` means that nothing in the file can be relied on.
-pub fn parse(Source { path, text }: &Source) -> Result<Parsed, Problem> {
+pub fn parse(Source { path, text }: &Source) -> Result<Parsed, ConfigError> {
     let mut ignored = Vec::new();
     let parsed = toml::Deserializer::parse(text).and_then(|deserializer| {
         serde_ignored::deserialize::<_, _, RawConfig>(deserializer, |key| {
@@ -62,21 +62,21 @@ pub fn parse(Source { path, text }: &Source) -> Result<Parsed, Problem> {
         } else {
             format!("there is no version {version}; write `version = {VERSION}`")
         };
-        return Err(Problem::at(path, text, locate(text, &["version"]), message));
+        return Err(ConfigError::at(path, text, locate(text, &["version"]), message));
     }
     let raw = parsed.map_err(|error| {
-        Problem::at(path, text, error.span(), error.message().trim().to_owned())
+        ConfigError::at(path, text, error.span(), error.message().trim().to_owned())
     })?;
 
     let schema = if ignored.is_empty() { Value::Null } else { schema() };
     // Each costs a search of the file, and a few are enough to show what went wrong.
-    let problems = ignored.iter().take(20).filter_map(|keys| {
+    let errors = ignored.iter().take(20).filter_map(|keys| {
         let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
         let (key, table) = keys.split_last()?;
         let message = unknown("key", key, valid_keys(&schema, table));
-        Some(Problem::at(path, text, locate(text, &keys), message))
+        Some(ConfigError::at(path, text, locate(text, &keys), message))
     });
-    Ok((raw, problems.collect()))
+    Ok((raw, errors.collect()))
 }
 
 /// The JSON Schema of `formatters.toml`.

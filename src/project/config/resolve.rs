@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::error::{ConfigError, locate, unknown};
 use super::parse::{Parsed, Source, table_of};
-use super::problem::{Problem, locate, unknown};
 use super::raw::{EditSettings, LanguageSettings, Occasion, RawGate, ToolLists};
 use super::{Config, Gate, ListedLanguage, Override, Patterns};
 use crate::base::sys::fs;
 use crate::project::catalog::{self, Role, Scope, ToolSpec};
 
-pub fn resolve(dir: &Path, sources: &[Source], (raw, problems): Parsed) -> Config {
+pub fn resolve(dir: &Path, sources: &[Source], (raw, errors): Parsed) -> Config {
     let mut resolver =
-        Resolver { dir, sources, problems, tools: BTreeMap::new(), broken_tools: Vec::new() };
+        Resolver { dir, sources, errors, tools: BTreeMap::new(), broken_tools: Vec::new() };
     resolver.define_tools(raw.tool);
     let languages: Vec<ListedLanguage> =
         raw.lang.into_iter().map(|(name, settings)| resolver.language(name, settings)).collect();
@@ -62,7 +62,7 @@ pub fn resolve(dir: &Path, sources: &[Source], (raw, problems): Parsed) -> Confi
         languages,
         overrides,
         tools: resolver.tools,
-        problems: resolver.problems,
+        errors: resolver.errors,
     }
 }
 
@@ -85,7 +85,7 @@ fn with_wait_from_environment(edit: EditSettings) -> EditSettings {
 struct Resolver<'a> {
     dir: &'a Path,
     sources: &'a [Source],
-    problems: Vec<Problem>,
+    errors: Vec<ConfigError>,
     tools: BTreeMap<String, Arc<ToolSpec>>,
     broken_tools: Vec<String>,
 }
@@ -99,8 +99,8 @@ impl Resolver<'_> {
             })
         };
         let source = self.sources.iter().skip(1).find(has_key).or(self.sources.first());
-        if let Some(Source { path, text }) = source.filter(|_| self.problems.len() < 40) {
-            self.problems.push(Problem::at(path, text, locate(text, keys), message));
+        if let Some(Source { path, text }) = source.filter(|_| self.errors.len() < 40) {
+            self.errors.push(ConfigError::at(path, text, locate(text, keys), message));
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::problem::Problem;
+use super::error::ConfigError;
 use crate::base::sys::fs;
 
 pub const FILE_NAME: &str = "formatters.toml";
@@ -18,7 +18,7 @@ pub struct Written {
 }
 
 impl Written {
-    pub fn read(dir: &Path) -> Result<Self, Problem> {
+    pub fn read(dir: &Path) -> Result<Self, ConfigError> {
         let read = |name| match fs::read_text(&dir.join(name)) {
             Ok(text) => Ok(Some(text)),
             Err(error)
@@ -27,7 +27,7 @@ impl Written {
                 Ok(None)
             }
             Err(error) => {
-                Err(Problem::in_file(&dir.join(name), format!("cannot be read: {error}")))
+                Err(ConfigError::in_file(&dir.join(name), format!("cannot be read: {error}")))
             }
         };
         Ok(Self { team: read(FILE_NAME)?, local: read(LOCAL_FILE_NAME)? })

@@ -31,9 +31,9 @@ pub fn examine(
     let loaded = || [&root].into_iter().chain(&nested);
     let configs: Vec<&Config> = loaded().flatten().map(AsRef::as_ref).collect();
     let unreadable = loaded().filter_map(|config| config.as_ref().err());
-    let problems = unreadable.chain(configs.iter().flat_map(|config| &config.problems));
+    let errors = unreadable.chain(configs.iter().flat_map(|config| &config.errors));
     let mut checks: Vec<Diagnosis> =
-        problems.map(|problem| fault(problem.with_caret(&project.root), "Correct it.")).collect();
+        errors.map(|error| fault(error.with_caret(&project.root), "Correct it.")).collect();
 
     on_step("Looking for files to try the tools on");
     let files = project::files_of(project);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::diagnosis::{Diagnosis, fault};
-use crate::base::model::{Deadline, Trouble};
+use crate::base::model::{Deadline, Problem};
 use crate::base::sys::parallel;
 use crate::project::catalog::{self, Role};
 use crate::project::config::Config;
@@ -39,7 +39,7 @@ impl ToolSamples {
             let tools: Vec<_> =
                 tools.map(|tool| (tool.name.clone(), tool.program.clone())).collect();
             let topics: Vec<_> =
-                plan.troubles.iter().map(|trouble| trouble.topic.clone()).collect();
+                plan.problems.iter().map(|problem| problem.topic.clone()).collect();
             if !tools.is_empty() || !topics.is_empty() {
                 groups.entry((plan.language.clone(), tools, topics)).or_default().push(plan);
             }
@@ -106,10 +106,10 @@ fn examine_group(
     let missing = tools().filter(|tool| tool.program.is_none());
     let missing =
         missing.filter_map(|tool| invoke::execute(tool, &[], Deadline::after(TIME_LIMIT)).err());
-    let troubles: Vec<Diagnosis> =
-        first.troubles.iter().cloned().chain(missing).map(from_trouble).collect();
-    if !troubles.is_empty() {
-        return troubles;
+    let problems: Vec<Diagnosis> =
+        first.problems.iter().cloned().chain(missing).map(from_problem).collect();
+    if !problems.is_empty() {
+        return problems;
     }
     let mut tried = None;
     for plan in plans {
@@ -124,9 +124,9 @@ fn examine_group(
                     "Keep one of the two in formatters.toml, or make their settings agree.",
                 )];
             }
-            Err(ToolError::Trouble(trouble)) => {
-                let message = format!("On {name}, {}", trouble.message);
-                return vec![from_trouble(Trouble { message, ..trouble })];
+            Err(ToolError::Problem(problem)) => {
+                let message = format!("On {name}, {}", problem.message);
+                return vec![from_problem(Problem { message, ..problem })];
             }
             Err(ToolError::Syntax(_)) => {}
         }
@@ -180,12 +180,12 @@ fn try_on<'a>(
     Ok(None)
 }
 
-/// A trouble's second sentence, where it has one, is its remedy.
-fn from_trouble(trouble: Trouble) -> Diagnosis {
-    match trouble.message.split_once(". ").filter(|_| !trouble.message.contains('\n')) {
+/// A problem's second sentence, where it has one, is its remedy.
+fn from_problem(problem: Problem) -> Diagnosis {
+    match problem.message.split_once(". ").filter(|_| !problem.message.contains('\n')) {
         Some((what, remedy)) => fault(format!("{what}."), remedy),
         None => fault(
-            trouble.message,
+            problem.message,
             "Mend the tool or its settings; `editgate explain FILE` shows how it is run.",
         ),
     }

@@ -84,8 +84,8 @@ impl Survey {
         } else {
             language.has_files_without_tools = true;
         }
-        for trouble in &plan.troubles {
-            self.notes.entry(trouble.topic.clone()).or_insert_with(|| trouble.message.clone());
+        for problem in &plan.problems {
+            self.notes.entry(problem.topic.clone()).or_insert_with(|| problem.message.clone());
         }
         for tool in plan.fixers.iter().chain(&plan.checkers).filter(|tool| tool.program.is_none()) {
             let program = tool.spec.command.0.first().unwrap_or(&tool.name);

@@ -27,7 +27,7 @@ pub use rivals::Detected;
 
 use super::file_plan::LeftOut;
 use super::tool::Tool;
-use crate::base::model::Trouble;
+use crate::base::model::Problem;
 use crate::project::catalog::{self, BuiltInTool, TOOLS};
 use crate::project::catalog::{Role, ToolSpec};
 use crate::project::folder::Unreadable;
@@ -49,8 +49,8 @@ pub fn tools_for(candidate: &Candidate) -> Detected {
             "No {} tool ran, because {file} cannot be read: {}. They run again once it is mended.",
             candidate.language, unreadable.cause
         );
-        let troubles = vec![Trouble::new(format!("unreadable {file}"), message)];
-        Detected { troubles, ..Detected::default() }
+        let problems = vec![Problem::new(format!("unreadable {file}"), message)];
+        Detected { problems, ..Detected::default() }
     })
 }
 

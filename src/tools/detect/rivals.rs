@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::candidate::Candidate;
 use super::claims::{self, Claim, Strength};
 use super::dependencies;
-use crate::base::model::Trouble;
+use crate::base::model::Problem;
 use crate::project::catalog::{BuiltInTool, Role};
 use crate::project::folder::Folder;
 use crate::tools::file_plan::LeftOut;
@@ -17,7 +17,7 @@ pub struct Detected {
     /// Linters, rewriters, the formatter, then checkers.
     pub tools: Vec<Tool>,
     pub left_out: Vec<LeftOut>,
-    pub troubles: Vec<Trouble>,
+    pub problems: Vec<Problem>,
 }
 
 /// Settings and dependencies stay behind when a project moves to another linter or type checker,
@@ -155,7 +155,7 @@ pub fn one_formatter(
          Choose one with `fix = [\"{}\"]` under [lang.{language}] in formatters.toml.",
         best.tool.name
     );
-    found.troubles.push(Trouble::new(format!("ambiguous {rivals}"), message));
+    found.problems.push(Problem::new(format!("ambiguous {rivals}"), message));
     None
 }
 

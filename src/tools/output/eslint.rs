@@ -15,7 +15,7 @@ pub fn read(run: &Transcript) -> Result<Reading, ToolError> {
     let printed = String::from_utf8_lossy(&output.stdout.bytes);
     let report =
         serde_json::from_str::<Value>(printed.trim_end().lines().last().unwrap_or("")).ok();
-    let broke = |cause: &str| ToolError::Trouble(failed(tool, output.exit, cause));
+    let broke = |cause: &str| ToolError::Problem(failed(tool, output.exit, cause));
     let Some(report) = report.filter(|_| matches!(output.exit, Exit::Code(0 | 1))) else {
         let cause = output.stderr.text().replace("Oops! Something went wrong! :(", "");
         return Err(broke(&cause));

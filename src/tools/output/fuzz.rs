@@ -58,7 +58,7 @@ fn noise(random: &mut fastrand::Rng) -> Vec<u8> {
 fn no_output_panics_or_empties_the_file() {
     let mut random = fastrand::Rng::with_seed(3);
     let file = Path::new("/project/a.txt");
-    let (mut found, mut syntax_errors, mut troubles) = (0, 0, 0);
+    let (mut found, mut syntax_errors, mut problems) = (0, 0, 0);
     for tool in TOOLS.iter().map(|entry| tool(entry.name)) {
         for _ in 0..150 {
             let exit = Exit::Code([0, 0, 1, 1, 1, 2, 101, 127, -1][random.usize(..9)]);
@@ -81,14 +81,14 @@ fn no_output_panics_or_empties_the_file() {
                     assert!(error.path == file && !error.message.is_empty(), "{error:?}");
                     syntax_errors += 1;
                 }
-                Err(ToolError::Trouble(trouble)) => {
-                    assert!(trouble.message.len() < 1000, "{trouble:?}");
-                    troubles += 1;
+                Err(ToolError::Problem(problem)) => {
+                    assert!(problem.message.len() < 1000, "{problem:?}");
+                    problems += 1;
                 }
             }
         }
     }
-    assert!(found.min(syntax_errors).min(troubles) > 100, "{found} {syntax_errors} {troubles}");
+    assert!(found.min(syntax_errors).min(problems) > 100, "{found} {syntax_errors} {problems}");
 }
 
 #[test]

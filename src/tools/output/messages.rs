@@ -3,11 +3,11 @@
 use super::patterns::{is_said, matches};
 use super::{checkstyle, json, remark, sarif};
 use crate::base::model::text::{clip, head};
-use crate::base::model::{Finding, Trouble};
+use crate::base::model::{Finding, Problem};
 use crate::base::sys::process::Exit;
 use crate::project::catalog::ToolOutput;
 use crate::tools::Tool;
-use crate::tools::outcome::trouble;
+use crate::tools::outcome::problem;
 
 pub const DEFAULT_PATTERN: &str =
     r"^(?<path>(?:[A-Za-z]:)?[^:\n]+):(?<line>[0-9]+)(?::(?<col>[0-9]+))?:? +(?<message>.+)";
@@ -61,9 +61,9 @@ fn in_text(tool: &Tool, exit: Exit, messages: &str) -> Option<Vec<Finding>> {
     own.is_empty().then(|| vec![Finding { tool: tool.name.clone(), message, ..Finding::default() }])
 }
 
-pub fn failed(tool: &Tool, exit: Exit, messages: &str) -> Trouble {
+pub fn failed(tool: &Tool, exit: Exit, messages: &str) -> Problem {
     let lines = messages.lines().map(str::trim).filter(|line| !line.is_empty());
     let said = lines.take(6).collect::<Vec<_>>().join(" ");
     let colon = if said.is_empty() { "" } else { ": " };
-    trouble(tool, "failed", &format!("failed ({exit}){colon}{}", clip(&said, 400)))
+    problem(tool, "failed", &format!("failed ({exit}){colon}{}", clip(&said, 400)))
 }

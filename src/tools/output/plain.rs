@@ -33,7 +33,7 @@ pub fn read(run: &Transcript) -> Result<Reading, ToolError> {
     let is_here =
         |found: &Finding| [*file, *given].contains(&&*found.path) || !found.path.is_file();
     let in_file = |finding: Finding| Finding { path: file.to_path_buf(), ..finding };
-    let broke = || ToolError::Trouble(failed(tool, output.exit, &messages));
+    let broke = || ToolError::Problem(failed(tool, output.exit, &messages));
     // An error in another file is one in the tool's configuration.
     let refuse =
         |error: Finding| if is_here(&error) { syntax_error(in_file(error)) } else { broke() };

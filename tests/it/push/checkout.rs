@@ -117,7 +117,7 @@ fn a_pass_at_stop_holds_for_a_commit_that_git_stores_in_another_form() {
         project.agent_writes("a.txt", "a\r\n");
         project.stop().assert_silent();
         project.commit();
-        assert_has(&run(&project, "editgate pre-push"), "has passed on this exact tree");
+        assert_has(&run(&project, "editgate pre-push"), "has passed on these exact files");
         assert_eq!(project.read("../home/runs"), "\n");
     }
 }

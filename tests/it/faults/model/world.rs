@@ -36,10 +36,9 @@ impl World {
         let guard = tempfile::tempdir().unwrap();
         let dir = dunce::canonicalize(guard.path()).unwrap();
         copy(template, &dir.join(TREE_NAMES[MAIN]));
-        let mut sandbox = Sandbox::without_git()
+        let sandbox = Sandbox::without_git()
             .with_env("EDITGATE_STATE_DIR", dir.join("state"))
             .with_env("CLAUDE_CODE_SESSION_ATTENDED", "1");
-        sandbox.env.remove(OsStr::new("EDITGATE_EDIT_WAIT"));
         for notifier in ["notify-send", "osascript"] {
             sandbox.script(notifier, r#"echo "$@" >>~/notice"#);
         }

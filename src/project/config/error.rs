@@ -9,16 +9,16 @@ use toml::de::{DeTable, DeValue};
 use crate::base::sys::fs::relative;
 
 #[derive(Clone, Debug, Default)]
-pub struct Problem {
+pub struct ConfigError {
     pub path: PathBuf,
     pub message: String,
-    /// Counted from 1; 0 when the problem is with the whole file.
+    /// Counted from 1; 0 when the error is with the whole file.
     line: usize,
     line_text: String,
     span_in_line: Range<usize>,
 }
 
-impl Problem {
+impl ConfigError {
     pub(super) fn in_file(path: &Path, message: String) -> Self {
         Self { path: path.to_owned(), message, ..Self::default() }
     }

@@ -129,7 +129,9 @@ impl Snapshot {
         files: &Files,
         counts: impl Fn(&Path, bool) -> bool,
     ) -> Fingerprint {
-        let files = files.iter().filter(|(path, _)| counts(path, false));
+        // A submodule or a link may hold any path, so only a plain file can be left out.
+        let is_plain = |id: &str| !id.starts_with("160000 ") && !id.starts_with("120000 ");
+        let files = files.iter().filter(|(path, id)| !is_plain(id) || counts(path, false));
         let ignored: Vec<_> = self.ignored.iter().filter(|(path, _)| counts(path, true)).collect();
         let rest = format!("{:?} {ignored:?}", self.sparse);
         let entries = files.flat_map(|(path, id)| [path_bytes(path), id.as_bytes()]);

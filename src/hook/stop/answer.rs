@@ -7,6 +7,7 @@ use super::waiting::Waiting;
 use crate::base::model::text::count;
 use crate::base::model::{Reply, Stop, Verdict};
 use crate::base::state::log;
+use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::digest;
 use crate::git::tree::Snapshot;
 use crate::hook::session::Session;
@@ -30,7 +31,8 @@ pub fn state_of(
     snapshot: impl Fn(&CheckedTree) -> &Option<Snapshot>,
 ) -> String {
     let own = trees.iter().filter(|tree| tree.depth != Depth::Inherited);
-    digest(own.map(|tree| format!("{:?}", snapshot(tree))))
+    let last_install = |tree: &CheckedTree| WorkTreeRecord::read(&tree.report.root).last_install;
+    digest(own.map(|tree| format!("{:?} {:?}", snapshot(tree), last_install(tree))))
 }
 
 /// A decision, with its block counted.

@@ -73,7 +73,9 @@ pub fn does_the_main_job(project: &Sandbox, client: &str) -> Transcript {
     assert_has(after_stop, "assert -1 == 3");
     assert_lacks(after_fix, "not finished");
     assert_eq!(project.read("calc.py"), "def add(a, b):\n    return a + b\n");
-    assert_eq!(logged(project, "gate"), ["failed", "passed"]);
+    // The test that failed is run first, and then the whole gate.
+    assert_eq!(logged(project, "gate"), ["failed", "passed", "passed"]);
+    assert_has(&project.run(&["log"]).stdout, "pytest -q test_calc.py::");
     assert_eq!(logged(project, "stop"), ["block", "pass"]);
     run
 }

@@ -29,13 +29,11 @@ fn install(project: &Sandbox, export: &str) {
     project.write("node_modules/lib/index.d.ts", format!("export const {export}: number;\n"));
 }
 
-/// Waits for the run of tsc in the background that `start` leads to.
-fn await_run(project: &Sandbox, start: impl Fn()) {
-    let runs =
-        || project.run(&["log", "--format", "json"]).stdout.matches("\"name\":\"tsc\"").count();
-    let before = runs();
-    start();
-    assert!(eventually(|| runs() > before && project.status()["running"] == json!([])));
+/// Waits until the background has run tsc on the present files.
+fn await_tsc(project: &Sandbox) {
+    let is_current = |line: &str| line.starts_with("tsc") && line.contains("as they are now");
+    assert!(eventually(|| project.run(&["status"]).stdout.lines().any(is_current)));
+    assert!(eventually(|| project.status()["running"] == json!([])));
 }
 
 #[test]
@@ -58,7 +56,8 @@ fn an_error_that_the_prompt_found_in_place_stays_old_after_an_upgrade() {
     project.agent_writes("c.ts", "export const c = 1;\n");
     assert!(!project.stop().blocks());
     project.write("c.ts", "export const c = 2;\n");
-    await_run(&project, || drop(project.prompt()));
+    project.prompt();
+    await_tsc(&project);
     install(&project, "read");
     project.agent_writes("c.ts", "export const c = 3;\n");
     let stop = project.stop();
@@ -90,10 +89,9 @@ fn a_finding_that_an_install_has_mended_is_neither_delivered_nor_blocks() {
     let project = typed("", &[("a.ts", CALLER)]);
     project.prompt();
     let call = project.write_as_agent("b.ts", &CALLER.replace("lib", "other"));
-    await_run(&project, || {
-        project.hook("PostToolUse", call.clone());
-        project.hook("PostToolBatch", json!({ "tool_calls": [call] }));
-    });
+    project.hook("PostToolUse", call.clone());
+    project.hook("PostToolBatch", json!({ "tool_calls": [call] }));
+    await_tsc(&project);
     project.write("node_modules/other/index.d.ts", "export const parse: number;\n");
     project.agent_runs("true").assert_silent();
     project.stop().assert_silent();

@@ -159,3 +159,27 @@ fn deleting_a_file_that_git_assumes_unchanged_is_a_change() {
     project.agent_runs("rm kept.txt");
     assert_has(project.stop().reason(), FAILS);
 }
+
+#[test]
+fn a_change_in_a_submodule_voids_the_pass_of_a_gate_whose_files_are_in_it() {
+    let project =
+        project("[gate.tests]\nrun = \"! grep bad core/src/a\"\nfiles = [\"core/src/\"]\n", &[]);
+    project.write("../core/src/a", "good\n");
+    run(&project, "cd ../core && git init -q && git add -A && git commit -qm Start");
+    project.git(&["-c", "protocol.file.allow=always", "submodule", "-q", "add", "../core"]);
+    project.commit();
+    remember_a_pass(&project);
+    project.agent_writes("core/src/a", "bad\n");
+    assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn an_install_between_two_blocks_is_progress() {
+    let project = with_programs(counted("false"));
+    project.script("../bin/pip", "true");
+    project.prompt();
+    project.agent_writes("notes.txt", "a\n");
+    assert!(project.stop().blocks() && (0..2).all(|_| project.stop_again().blocks()));
+    project.agent_runs("pip install dep");
+    assert!(project.stop_again().blocks());
+}

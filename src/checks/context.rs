@@ -29,6 +29,8 @@ pub struct Comparison<'a> {
     /// When the first start was recorded, if that was before an agent began. A test that fails there
     /// is then a known one.
     pub recorded_at: Option<Moment>,
+    /// The start was not recorded, and the commit that stands for it may hold the agent's own work.
+    pub is_start_unknown: bool,
     /// The changes that are being checked. If that removes tests, finding none is no excuse.
     pub changes: Option<&'a Changes>,
 }

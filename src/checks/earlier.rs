@@ -183,8 +183,12 @@ pub fn new_findings(
     found: &[Finding],
 ) -> Option<(Vec<Finding>, Option<String>)> {
     let against = |start: &Changes| sift(context, check, run, found, start);
-    let mut ages =
-        vec![if context.comparison.starts.is_empty() { Age::New } else { Age::Old }; found.len()];
+    let at_best = match &context.comparison {
+        comparison if comparison.starts.is_empty() => Age::New,
+        comparison if comparison.is_start_unknown => Age::Unknown,
+        _ => Age::Old,
+    };
+    let mut ages = vec![at_best; found.len()];
     for start in &context.comparison.starts {
         ages = ages.into_iter().zip(against(start)?).map(|(one, other)| one.max(other)).collect();
     }

@@ -133,7 +133,7 @@ fn check_in(
         _ => (pushed.base.iter().map(|_| &changes).collect(), None),
     };
     let context = RunContext {
-        comparison: Comparison { starts, arrival, changes: Some(&changes), recorded_at: None },
+        comparison: Comparison { starts, arrival, changes: Some(&changes), ..<_>::default() },
         deadline: time_for(project, &plan.checks),
         ..context.clone()
     };

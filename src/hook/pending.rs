@@ -114,6 +114,7 @@ impl PendingChanges {
                 starts: owed.starts(),
                 arrival: owed.since_arrival(),
                 recorded_at: owed.changed.as_ref().map(|_| owed.debt.since),
+                is_start_unknown: owed.is_start_unknown,
                 changes: Some(&owed.changes),
             },
             invalidated_at: owed.last_act.max(self.turn.began).unwrap_or_else(Moment::now),

@@ -25,6 +25,8 @@ pub struct Owed {
     pub now: Option<Snapshot>,
     pub changes: Changes,
     pub authored: Vec<Authored>,
+    /// No start was recorded, and `HEAD` has moved since the conversation's first call.
+    pub is_start_unknown: bool,
     /// The relative paths of the ignored files that it may have written.
     pub ignored: BTreeSet<PathBuf>,
     /// The relative paths that make checks due; `None` if any file may have changed.
@@ -158,7 +160,10 @@ impl Owed {
             }
         }
         let last_act = journal.iter().rfind(|step| step.act.may_change_files()).map(|step| step.at);
+        let head_moved =
+            project.git.as_ref().and_then(|it| changed_at(&it.own_dir.join("logs/HEAD")));
         Ok(Self {
+            is_start_unknown: !has_start && first_call.is_some() && head_moved > first_call,
             changed: (has_start && !debt.is_unbounded).then_some(changed),
             is_agents: journal
                 .iter()

@@ -12,6 +12,10 @@ use crate::base::state::work_tree::WorkTreeRecord;
 use crate::git::tree::ignored;
 use crate::project::Project;
 
+/// A bundler names its files anew at every build. Past this many the older half is forgotten, which
+/// can only void verdicts.
+const MOST_NOTED: usize = 2_000;
+
 /// Comes before any use of a stored verdict, so that none hides such a change.
 pub fn note(project: &Project, deadline: Deadline) {
     let root = &project.root;
@@ -41,6 +45,11 @@ pub fn note(project: &Project, deadline: Deadline) {
         let mut noted: ignored::Changed =
             record.ignored_changes.as_ref().and_then(Large::get).unwrap_or_default();
         if changed.iter().any(|(path, at)| noted.get(path) != Some(at)) {
+            if noted.len() > MOST_NOTED {
+                let mut times: Vec<_> = noted.values().copied().collect();
+                let middle = *times.select_nth_unstable(noted.len() / 2).1;
+                noted.retain(|_, at| *at > middle);
+            }
             noted.extend(changed);
             record.ignored_changes = Large::keep(&noted);
         }

@@ -13,6 +13,7 @@ use crate::base::model::Deadline;
 use crate::base::state;
 use crate::base::sys::fs::{self, children, digest, path_bytes, remove};
 use crate::base::sys::lock::{self, Lock, NoLock, Sharing};
+#[cfg(unix)]
 use crate::base::sys::process::Watchdog;
 use crate::base::sys::shutdown::{self, IfStopped};
 use crate::git::tree::Files;

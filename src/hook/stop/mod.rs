@@ -97,7 +97,8 @@ pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
     }
     if summary.faults.is_empty() {
         // Nobody would hear of a gap now, so one is left for the next Stop to tell.
-        if trees.iter().all(notes::is_plain_pass) && owed_mark::lost(&session.project).is_empty() {
+        let is_plain = summary.for_person.is_empty() && trees.iter().all(notes::is_plain_pass);
+        if is_plain && owed_mark::lost(&session.project).is_empty() {
             settle::settle(session, stop, trees);
         }
         return None;

@@ -84,3 +84,11 @@ fn a_missing_linter_is_named_in_every_turn() {
         assert_told(&project.stop(), "not-installed");
     }
 }
+
+#[test]
+fn the_agents_own_commit_does_not_make_a_finding_old_when_no_start_was_recorded() {
+    let project = checked("", "");
+    project.agent_writes("a.py", "def g(): pass\n");
+    project.agent_runs("sleep 0.02 && git commit -qam Work");
+    assert_has(project.stop().reason(), FINDING);
+}

@@ -139,7 +139,7 @@ fn what_an_mcp_tool_writes_blocks() {
 
 #[test]
 fn stop_is_postponed_in_silence_twice_at_most_and_never_past_a_prompt() {
-    for fields in [running("subagent"), json!({ "permission_mode": "plan" })] {
+    for fields in [running("subagent"), running("teammate"), json!({ "permission_mode": "plan" })] {
         for (silences, go_on) in
             [(2, notify as fn(&Sandbox)), (1, |project| drop(project.prompt()))]
         {

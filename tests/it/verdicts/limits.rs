@@ -6,10 +6,18 @@ use super::{CLIENTS_PROMPT, FAILS, assert_told, notify};
 use crate::stop::counted;
 use crate::support::{EDITGATE, Sandbox, assert_has, finish, repository};
 
-const PROMPTS_OF_THE_CLIENT: [fn(&Sandbox); 2] = [notify, |project| {
-    let fields = json!({ "prompt": "Go on.", "source": "system", "prompt_id": CLIENTS_PROMPT });
-    project.hook("UserPromptSubmit", fields);
-}];
+const PROMPTS_OF_THE_CLIENT: [fn(&Sandbox); 3] = [
+    notify,
+    |project| {
+        let fields =
+            json!({ "prompt": "Look into it.", "agent_id": "a", "prompt_id": CLIENTS_PROMPT });
+        project.hook("UserPromptSubmit", fields);
+    },
+    |project| {
+        let fields = json!({ "prompt": "Go on.", "source": "system", "prompt_id": CLIENTS_PROMPT });
+        project.hook("UserPromptSubmit", fields);
+    },
+];
 
 #[test]
 fn a_prompt_that_is_not_the_persons_resets_no_limit() {

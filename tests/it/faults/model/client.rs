@@ -35,6 +35,10 @@ impl Simulation {
         let text = "<task-notification>\n<task-id>b</task-id>\n<status>completed</status>\n\
                     </task-notification>";
         self.note("notification", "");
+        // For all that editgate can tell, this is the end of the command that was left running.
+        if let Some(edit) = &self.windows[0].background {
+            self.oracle.ledger.act(self.windows[0].id, edit.tree);
+        }
         self.machine_prompt(text)
     }
 

@@ -147,7 +147,8 @@ impl Schedule<'_> {
             return None;
         }
         let is_whole = verdict.outcome.failure().is_none_or(|it| it.part.is_none());
-        let is_confirmed = verdict.runs > 1 || context.is_hurried && is_whole;
+        // Without a cache, even a repeated failure may have been mended unseen.
+        let is_confirmed = verdict.runs > 1 && check.has_cache() || context.is_hurried && is_whole;
         let may_remember = context.use_cache && !is_needed && check.has_cache();
         let reuse = reuse(kind, source(context, check, &verdict), may_remember, is_confirmed);
         let mut report =

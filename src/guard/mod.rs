@@ -10,7 +10,7 @@ pub mod weakening;
 use std::time::Instant;
 
 use crate::base::model::text::plain;
-use crate::base::model::{Deadline, FileEdit, Request, ToolCall, Verdict};
+use crate::base::model::{Deadline, FileEdit, Objection, Request, ToolCall};
 use crate::base::state::log;
 use crate::base::sys::fs;
 use crate::project::Project;
@@ -21,13 +21,13 @@ use decision::{Decision, Guard, strongest};
 use scene::Scene;
 
 /// Puts a call before the guards that concern it, and logs their decision. `None` lets it pass.
-pub fn verdict(
+pub fn objection(
     project: &Project,
     conversation: &Conversation,
     request: &Request,
     call: &ToolCall,
     deadline: Deadline,
-) -> Option<Verdict> {
+) -> Option<Objection> {
     let started = Instant::now();
     let (subagent, cwd) = (request.subagent.as_ref(), fs::resolve(&request.cwd));
     let scene = Scene { project, subagent, conversation, cwd, deadline };
@@ -49,7 +49,7 @@ pub fn verdict(
         elapsed: Some(started.elapsed()),
     });
     let reason = format!("editgate: {}", plain(&mask.apply(&decision.reason)));
-    Some(if decision.denies { Verdict::Deny(reason) } else { Verdict::Ask(reason) })
+    Some(if decision.denies { Objection::Deny(reason) } else { Objection::Ask(reason) })
 }
 
 fn in_edits(scene: &Scene, edits: &[FileEdit]) -> Option<Decision> {

@@ -72,6 +72,11 @@ pub fn note_other_tools(session: &Session) {
         return roots.into_iter().for_each(|root| session.note(Act::Unseen { root }));
     }
     // Like a script that names no file: what changed since the last call may be its work.
-    let roots = roots.into_iter().collect();
-    session.note(Act::ShellEnd(EndedCommand { roots, authors: true, ..EndedCommand::default() }));
+    let (roots, not_before) = (roots.into_iter().collect(), session.conversation.turn().began);
+    session.note(Act::ShellEnd(EndedCommand {
+        roots,
+        not_before,
+        authors: true,
+        ..<_>::default()
+    }));
 }

@@ -4,13 +4,13 @@
 use super::session::Session;
 use super::shell::own_arguments;
 use crate::base::model::text::{clip, one_line};
-use crate::base::model::{ShellCall, Verdict, credentials};
+use crate::base::model::{Objection, ShellCall, credentials};
 use crate::base::shell::TypedWord;
 use crate::project::config::Excuses;
 use crate::session::Owed;
 use crate::session::turn::Excuse;
 
-pub fn asked(session: &Session, call: &ShellCall) -> Option<Verdict> {
+pub fn asked(session: &Session, call: &ShellCall) -> Option<Objection> {
     let (reason, Session { project, conversation, request, .. }) = (reason_in(call)?, session);
     // The settings of the turn's start decide, which a project that has read none yet can be held to.
     let pinned = session.work_tree(&project.root)?;
@@ -23,7 +23,7 @@ pub fn asked(session: &Session, call: &ShellCall) -> Option<Verdict> {
         _ => None,
     };
     if let Some(refusal) = refusal {
-        return Some(Verdict::Deny(format!(
+        return Some(Objection::Deny(format!(
             "editgate: no excuse can be granted, since {refusal}. Mend the failure, or tell the user why you cannot."
         )));
     }
@@ -32,7 +32,7 @@ pub fn asked(session: &Session, call: &ShellCall) -> Option<Verdict> {
     );
     let excuse = Some(Excuse { reason, is_granted: false });
     conversation.update_turn(|turn| turn.excuse = excuse);
-    (excuses == Excuses::Ask).then_some(Verdict::Ask(question))
+    (excuses == Excuses::Ask).then_some(Objection::Ask(question))
 }
 
 pub fn ended(session: &Session, call: &ShellCall) {

@@ -20,7 +20,7 @@ use session::Session;
 
 use crate::base::model::text::head;
 use crate::base::model::{
-    AGENT_TEXT_LIMIT, Deadline, Event, Problem, Reply, Request, ToolCall, Verdict,
+    AGENT_TEXT_LIMIT, Deadline, Event, Objection, Problem, Reply, Request, ToolCall,
 };
 use crate::project::environment;
 use crate::{guard, tools};
@@ -40,7 +40,7 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
         }
         Event::Prompt { text } => prompt::answer(&session, text),
         Event::BeforeTool(call) => {
-            Reply { verdict: before_tool(&session, call), ..Reply::default() }
+            Reply { objection: before_tool(&session, call), ..Reply::default() }
         }
         Event::AfterTool(ToolCall::Edit(edits)) => edit::after_edits(&session, edits),
         Event::AfterTool(ToolCall::Shell(call)) => {
@@ -67,20 +67,20 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     Ok(within_limits(reply))
 }
 
-fn before_tool(session: &Session, call: &ToolCall) -> Option<Verdict> {
+fn before_tool(session: &Session, call: &ToolCall) -> Option<Objection> {
     let Session { project, conversation, request, deadline, .. } = session;
-    let verdict = guard::verdict(project, conversation, request, call, *deadline);
+    let objection = guard::objection(project, conversation, request, call, *deadline);
     match call {
-        _ if matches!(verdict, Some(Verdict::Deny(_))) => {}
+        _ if matches!(objection, Some(Objection::Deny(_))) => {}
         ToolCall::Edit(edits) => calls::before_edits(session, edits),
         ToolCall::Shell(call) => {
             return shell::starting(session, call)
-                .or(verdict)
+                .or(objection)
                 .or_else(|| excuse::asked(session, call));
         }
         _ => {}
     }
-    verdict
+    objection
 }
 
 /// For a hook that runs beside Stop and may outlast it: the text with which to wake the agent, if
@@ -119,8 +119,8 @@ fn within_limits(mut reply: Reply) -> Reply {
     {
         *notes = vec![fit(&notes.join("\n"))];
     }
-    if let Some(Verdict::Block(reason) | Verdict::Deny(reason) | Verdict::Ask(reason)) =
-        &mut reply.verdict
+    if let Some(Objection::Block(reason) | Objection::Deny(reason) | Objection::Ask(reason)) =
+        &mut reply.objection
     {
         *reason = fit(reason);
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::session::Session;
 use super::{calls, early, edit};
-use crate::base::model::{Earlier, Moment, ShellCall, Verdict};
+use crate::base::model::{Earlier, Moment, Objection, ShellCall};
 use crate::base::shell::{self, Footprint, Separator, reach};
 use crate::base::state::log;
 use crate::base::sys::fs::{self, digest};
@@ -23,7 +23,7 @@ const FILES_FOLLOWED: usize = 50;
 const WAIT_FOR_A_SUITE: Duration = Duration::from_secs(5);
 
 /// Returns a refusal if the command would run a suite beside itself.
-pub fn starting(session: &Session, call: &ShellCall) -> Option<Verdict> {
+pub fn starting(session: &Session, call: &ShellCall) -> Option<Objection> {
     let Session { project, request, .. } = session;
     let reach = reach(call, &request.cwd);
     let roots = roots(session, &reach);
@@ -37,7 +37,7 @@ pub fn starting(session: &Session, call: &ShellCall) -> Option<Verdict> {
             (fs::resolve(&request.cwd), session.deadline.within(WAIT_FOR_A_SUITE));
         let wait = |root: &PathBuf| overlap::wait_for_suites(root, &call.command, &cwd, deadline);
         if let Some(gate) = roots.iter().find_map(wait) {
-            return Some(Verdict::Deny(format!(
+            return Some(Objection::Deny(format!(
                 "editgate: gate {gate:?} is still running, and a second run of its tests could disturb it. `editgate status --follow` waits for its end. Run this command after that."
             )));
         }
@@ -82,6 +82,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
         named: reach.named.into_iter().filter(|path| path.to_str().is_some()).collect(),
         left: <_>::default(),
         in_background: call.in_background,
+        not_before: conversation.turn().began,
         installs_in: reach.installs_in.filter(|dir| dir.to_str().is_some()),
         ends_in_check: reach.ends_in_check,
         is_detached: call.command.contains('&') && has_ampersand(),

@@ -39,7 +39,8 @@ pub fn all_in<'a>(journal: &'a [Step], root: &Path) -> Vec<CommandSpan<'a>> {
         match &step.act {
             Act::ShellStart { id, .. } => drop(started.insert(id, index)),
             Act::ShellEnd(command) => {
-                let announced = started.remove(&command.id).map_or(previous, |at| journal[at].at);
+                let earliest = previous.max(command.not_before.unwrap_or_default());
+                let announced = started.remove(&command.id).map_or(earliest, |at| journal[at].at);
                 spans.extend(is_here(step).then(|| CommandSpan::new(command, announced, step.at)));
             }
             _ => {}

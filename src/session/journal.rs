@@ -57,6 +57,8 @@ pub struct EndedCommand {
     pub in_background: bool,
     /// It left a process behind with `&`, of which no client knows.
     pub is_detached: bool,
+    /// When the turn began. It started after that, if its start was not reported.
+    pub not_before: Option<Moment>,
     /// The folder in which it installs or removes packages.
     pub installs_in: Option<PathBuf>,
     /// Its last step is `editgate check`, which has seen all that came before.

@@ -198,13 +198,15 @@ impl Owed {
     pub fn may_be_shared(&self, conversation: &Conversation) -> bool {
         let (root, journal) = (&self.changes.root, conversation.journal());
         let edited: BTreeMap<_, _> = edits(&journal, root).collect();
-        let is_as_edited = |path: &PathBuf| {
+        let is_as_edited = |path: &Path| {
             let changed = changed_at(&root.join(path));
-            changed.zip(edited.get(&**path)).is_some_and(|(changed, edited)| changed <= *edited)
+            changed.zip(edited.get(path)).is_some_and(|(changed, edited)| changed <= *edited)
         };
         let turn = conversation.turn();
         let is_all_own = !turn.entered.contains(root)
-            && self.changed.as_ref().is_some_and(|changed| changed.iter().all(is_as_edited));
+            && self.changed.as_ref().is_some_and(|all| all.iter().all(|it| is_as_edited(it)))
+            // An edit that was undone is no longer among the changes.
+            && edited.keys().all(|path| is_as_edited(path));
         let since = turn.began.map(|at| at.min(self.first_call.unwrap_or(at)));
         !is_all_own && since.is_some_and(|since| another_has_written(root, conversation, since))
     }

@@ -12,5 +12,5 @@ pub mod text;
 pub use deadline::{Deadline, Limit, describe_duration};
 pub use event::*;
 pub use moment::Moment;
-pub use reply::{AGENT_TEXT_LIMIT, Reply, Verdict};
+pub use reply::{AGENT_TEXT_LIMIT, Objection, Reply};
 pub use report::{CheckId, FileReport, Finding, Fix, Problem, ProblemKind, Status};

@@ -6,7 +6,7 @@ pub const AGENT_TEXT_LIMIT: usize = 10_000;
 /// The default is silence.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reply {
-    pub verdict: Option<Verdict>,
+    pub objection: Option<Objection>,
     /// Context for the model that does not interrupt it.
     pub for_agent: Vec<String>,
     pub for_person: Vec<String>,
@@ -15,7 +15,7 @@ pub struct Reply {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Objection {
     /// The agent may not finish.
     Block(String),
     /// The tool call may not run.

@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::base::formats::document::strings;
 use crate::base::model::text::clip;
 use crate::base::model::{
-    AGENT_TEXT_LIMIT, Agent, Change, Earlier, Event, FileEdit, OtherTool, Replacement, Reply,
-    Request, ShellCall, ShellKind, Stop, ToolCall, Verdict,
+    AGENT_TEXT_LIMIT, Agent, Change, Earlier, Event, FileEdit, Objection, OtherTool, Replacement,
+    Reply, Request, ShellCall, ShellKind, Stop, ToolCall,
 };
 use crate::base::sys::fs;
 use crate::base::sys::paths::native;
@@ -200,16 +200,16 @@ pub fn context(event: &Event, reply: &Reply) -> Option<String> {
 
 /// The reason of a block, with any notes for the model after it.
 pub fn block(reply: &Reply) -> Option<String> {
-    let Some(Verdict::Block(reason)) = &reply.verdict else { return None };
+    let Some(Objection::Block(reason)) = &reply.objection else { return None };
     let whole = [std::slice::from_ref(reason), &reply.for_agent].concat().join("\n");
     Some(clip(&whole, AGENT_TEXT_LIMIT).into_owned())
 }
 
 /// The decision on a call and its reason, for a client that can ask the person.
 pub fn permission(reply: &Reply) -> Option<(&'static str, String)> {
-    match &reply.verdict {
-        Some(Verdict::Deny(reason)) => Some(("deny", reason.clone())),
-        Some(Verdict::Ask(reason)) => Some(("ask", reason.clone())),
+    match &reply.objection {
+        Some(Objection::Deny(reason)) => Some(("deny", reason.clone())),
+        Some(Objection::Ask(reason)) => Some(("ask", reason.clone())),
         _ => None,
     }
 }
@@ -218,9 +218,9 @@ pub fn permission(reply: &Reply) -> Option<(&'static str, String)> {
 pub fn denial(reply: &Reply) -> Option<String> {
     const ASK: &str = "This needs the person's consent, which this client cannot ask for. \
                        Do not work around it: ask the person to do it.";
-    match &reply.verdict {
-        Some(Verdict::Deny(reason)) => Some(reason.clone()),
-        Some(Verdict::Ask(reason)) => {
+    match &reply.objection {
+        Some(Objection::Deny(reason)) => Some(reason.clone()),
+        Some(Objection::Ask(reason)) => {
             Some(format!("{}\n{ASK}", clip(reason, AGENT_TEXT_LIMIT - ASK.len() - 1)))
         }
         _ => None,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{CLIENTS, parse, render};
 use crate::base::model::{
-    AGENT_TEXT_LIMIT, Agent, Event, OtherTool, Reply, Request, ToolCall, Verdict,
+    AGENT_TEXT_LIMIT, Agent, Event, Objection, OtherTool, Reply, Request, ToolCall,
 };
 
 fn recorded() -> Vec<(Agent, String, Value)> {
@@ -143,7 +143,8 @@ fn longest_text(value: &Value) -> usize {
 #[test]
 fn a_damaged_event_is_refused_or_has_absolute_paths_and_a_reply_that_fits() {
     let long = "é\"\n".repeat(AGENT_TEXT_LIMIT / 4 - 50);
-    let verdicts = [Verdict::Block, Verdict::Deny, Verdict::Ask].map(|kind| kind(long.clone()));
+    let objections =
+        [Objection::Block, Objection::Deny, Objection::Ask].map(|kind| kind(long.clone()));
     let (events, mut random) = (recorded(), fastrand::Rng::with_seed(4));
     let (mut read, mut refused) = (0, 0);
     for round in 0..20_000 {
@@ -165,9 +166,9 @@ fn a_damaged_event_is_refused_or_has_absolute_paths_and_a_reply_that_fits() {
         }
         assert!(paths.iter().all(|path| path.is_absolute()), "{event}");
         if round % 20 == 0 {
-            let verdict = verdicts.get(random.usize(..4)).cloned();
+            let objection = objections.get(random.usize(..4)).cloned();
             let (for_agent, for_person) = (vec![long.clone()], vec![long.clone()]);
-            let reply = Reply { verdict, for_agent, for_person, terminal_sequence: None };
+            let reply = Reply { objection, for_agent, for_person, terminal_sequence: None };
             for line in render(&incoming, &reply).unwrap_or_default().lines() {
                 let object: Value = serde_json::from_str(line).unwrap();
                 assert!(object.is_object() && longest_text(&object) <= AGENT_TEXT_LIMIT, "{event}");

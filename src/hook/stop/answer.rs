@@ -5,7 +5,7 @@ use super::decide::{Decision, Exhausted, StopFacts, decide};
 use super::summary::Summary;
 use super::waiting::Waiting;
 use crate::base::model::text::count;
-use crate::base::model::{Reply, Stop, Verdict};
+use crate::base::model::{Objection, Reply, Stop};
 use crate::base::state::log;
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::digest;
@@ -94,7 +94,7 @@ impl<'a> StopAnswer<'a> {
             Decision::Block { is_clients_last } => {
                 let offer =
                     excuse::offer(session, self.settings.excuses).filter(|_| !self.is_for_subagent);
-                reply.verdict = Some(Verdict::Block(summary.reason(offer)));
+                reply.objection = Some(Objection::Block(summary.reason(offer)));
                 if is_clients_last {
                     reply.for_person.push(format!("editgate: this is the last block that the client honours, so the turn may end although {faults}."));
                 }
@@ -129,7 +129,7 @@ impl<'a> StopAnswer<'a> {
                 "gave-way"
             }
         };
-        reply.for_person.extend(summary.rewrites().filter(|_| reply.verdict.is_none()));
+        reply.for_person.extend(summary.rewrites().filter(|_| reply.objection.is_none()));
         log::record(&log::Entry {
             kind: log::Kind::Stop,
             root: &session.project.root,

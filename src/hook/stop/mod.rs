@@ -22,7 +22,7 @@ use super::notify;
 use super::pending::PendingChanges;
 use super::session::Session;
 use crate::base::model::text::one_line;
-use crate::base::model::{Reply, Stop, Verdict};
+use crate::base::model::{Objection, Reply, Stop};
 use crate::base::state;
 use crate::session::turn::Turn;
 use crate::session::{self, Owed, owed_mark};
@@ -111,10 +111,10 @@ pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
     if std::mem::replace(&mut blocks.woken_for, tree.clone()) == tree {
         return None;
     }
-    let Some(Verdict::Block(reason)) =
+    let Some(Objection::Block(reason)) =
         StopAnswer::new(session, stop, None, &trees, &summary, blocks)
             .reply(summary, &waiting)
-            .verdict
+            .objection
     else {
         return None;
     };

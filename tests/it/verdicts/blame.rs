@@ -95,3 +95,16 @@ fn a_block_names_a_conversation_that_wrote_in_a_work_tree_before_the_agent_came_
     project.agent_writes(path.to_str().unwrap(), "harmless\n");
     assert_has(project.stop().reason(), "Another conversation");
 }
+
+#[test]
+fn a_block_names_another_conversation_that_has_undone_an_edit() {
+    let mut project = counted("");
+    project.prompt();
+    project.agent_writes("state.txt", "bad\n");
+    project.agent_writes("notes.txt", "a\n");
+    project.session = "other".into();
+    project.prompt();
+    project.agent_runs("git clean -qf");
+    project.session = "session".into();
+    assert_has(project.stop().reason(), "Another conversation");
+}

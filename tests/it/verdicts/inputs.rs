@@ -183,3 +183,26 @@ fn an_install_between_two_blocks_is_progress() {
     project.agent_runs("pip install dep");
     assert!(project.stop_again().blocks());
 }
+
+#[test]
+fn an_ignored_file_from_before_the_turn_is_not_taken_for_the_work_of_its_first_call() {
+    let project = counted("true");
+    project.write("gen/types.txt", "old\n");
+    // Files are stamped by a coarse clock, and this one must be seen to come first.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    project.prompt();
+    let call = json!({ "tool_name": "mcp__code__find", "tool_input": { "relative_path": "formatters.toml" } });
+    project.hook("PostToolBatch", json!({ "tool_calls": [call] }));
+    project.stop().assert_silent();
+    assert_eq!(lines_in(&project, "runs"), 0);
+}
+
+#[test]
+fn a_failure_is_not_remembered_without_a_cache() {
+    let project = project("[gate.tests]\nrun = \"test -e ../up\"\ncache = false\n", &[]);
+    project.prompt();
+    project.agent_writes("notes.txt", "a\n");
+    assert!(project.stop().blocks() && project.stop_again().blocks());
+    project.write("../up", "");
+    assert!(!project.stop_again().blocks());
+}

@@ -6,18 +6,23 @@ use super::{CLIENTS_PROMPT, FAILS, assert_told, notify};
 use crate::stop::counted;
 use crate::support::{EDITGATE, Sandbox, assert_has, finish, repository};
 
-const PROMPTS_OF_THE_CLIENT: [fn(&Sandbox); 3] = [
-    notify,
-    |project| {
-        let fields =
-            json!({ "prompt": "Look into it.", "agent_id": "a", "prompt_id": CLIENTS_PROMPT });
-        project.hook("UserPromptSubmit", fields);
-    },
-    |project| {
-        let fields = json!({ "prompt": "Go on.", "source": "system", "prompt_id": CLIENTS_PROMPT });
-        project.hook("UserPromptSubmit", fields);
-    },
-];
+const PROMPTS_OF_THE_CLIENT: [fn(&Sandbox); 2] = [notify, |project| {
+    let fields = json!({ "prompt": "Go on.", "source": "system", "prompt_id": CLIENTS_PROMPT });
+    project.hook("UserPromptSubmit", fields);
+}];
+
+#[test]
+fn the_prompt_that_starts_a_subagent_resets_no_limit() {
+    let project = counted("[stop]\nmax-blocks = 2\n");
+    project.prompt();
+    project.agent_writes("state.txt", "bad\n");
+    let fields = json!({ "prompt": "Look into it.", "agent_id": "a", "prompt_id": "its own" });
+    for _ in 0..2 {
+        assert_has(project.stop_again().reason(), FAILS);
+        project.hook("UserPromptSubmit", fields.clone());
+    }
+    assert_told(&project.stop_again(), "still fail");
+}
 
 #[test]
 fn a_prompt_that_is_not_the_persons_resets_no_limit() {

@@ -91,7 +91,17 @@ impl Simulation {
             way => format!("git -C {way} apply ../change.patch"),
         };
         self.note_edit("generator", &edit);
-        self.command_that_makes(&line, &edit)
+        let earlier = self.oracle.ledger.debts.len();
+        self.command_that_makes(&line, &edit)?;
+        self.mark_unsure(earlier);
+        Ok(())
+    }
+
+    /// No call names the files of the debts from `first` on.
+    fn mark_unsure(&mut self, first: usize) {
+        for debt in &mut self.oracle.ledger.debts[first..] {
+            debt.blocks_once = debt.check == Check::Types;
+        }
     }
 
     pub fn install(&mut self) -> Step {
@@ -129,9 +139,7 @@ impl Simulation {
         self.act(edit.tree);
         let earlier = self.oracle.ledger.debts.len();
         self.apply(Author::Call(self.id()), &edit);
-        for debt in &mut self.oracle.ledger.debts[earlier..] {
-            debt.blocks_once = debt.check == Check::Types;
-        }
+        self.mark_unsure(earlier);
         let input = json!({ "relative_path": edit.path, "body": edit.text });
         let call = json!({ "tool_name": "mcp__code__replace", "tool_input": input });
         self.send("PostToolBatch", json!({ "tool_calls": [call] }))

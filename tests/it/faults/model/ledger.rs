@@ -33,7 +33,7 @@ pub struct Debt {
     pub author: Author,
     /// Whether the debtor must be blocked. Otherwise it is enough that the person is told.
     pub must_block: bool,
-    /// Its call may only have read the file, so the finding blocks once and is then told.
+    /// Its call does not show that it wrote the file, so the finding blocks once and is then told.
     pub blocks_once: bool,
     /// The person was told that its verdict is void. It is due when the debtor next changes a file.
     pub awaits_a_change: bool,
@@ -157,6 +157,8 @@ impl Ledger {
             if author == Author::Person && paths == [IGNORED] {
                 let blocks = account.blocks.iter_mut().rev();
                 blocks.take_while(|it| it[tree] == before).for_each(|it| it[tree] = files.clone());
+                let woken_for = account.woken_for.iter_mut().filter(|it| it[tree] == before);
+                woken_for.for_each(|it| it[tree] = files.clone());
             }
             let is_debtor = match author {
                 Author::Person => account.is_working && account.home == tree && paths != [IGNORED],

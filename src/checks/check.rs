@@ -18,9 +18,10 @@ use crate::project::tasks;
 #[derive(Clone, Debug)]
 pub struct Check {
     pub id: CheckId,
-    /// Stands for what it is given: the gates that it comes after, or a checker's files.
+    /// A digest of what the check is given: the gates that it comes after, or a checker's files.
     pub inputs: String,
-    /// It and those gates, if each of them has `files`. Its verdict then depends on no other file.
+    /// This gate and the gates that it comes after, if each has `files`. The verdict then depends on no
+    /// other file.
     limited_by: Option<Vec<Gate>>,
     /// Read once, just before it is first needed.
     packages: OnceLock<Packages>,
@@ -43,7 +44,7 @@ pub struct Packages {
     pub digest: String,
     /// When they last changed, as far as is known.
     pub changed: Option<Moment>,
-    /// Why they would load another work tree's code.
+    /// Set if the check would load another work tree's code, with the cause and what mends it.
     pub leak: Option<String>,
 }
 
@@ -90,7 +91,8 @@ impl Check {
         }
     }
 
-    /// Stands for the files that its verdict depends on, in a tree at `root`.
+    /// A digest of the files that the verdict depends on, in a tree at `root`. `None` if that is the
+    /// whole tree.
     pub fn fingerprint(
         &self,
         root: &Path,
@@ -100,7 +102,7 @@ impl Check {
         let gates = self.limited_by.as_ref()?;
         Some(snapshot.fingerprint_of_part(files, |path, is_ignored| {
             let path = [root.join(path)];
-            // `files` seldom lists what is generated.
+            // `files` seldom lists generated files, so every ignored one in the gate's folder counts.
             let is_beside = |gate: &Gate| {
                 is_ignored && (path[0].starts_with(&gate.dir) || gate.dir.starts_with(&path[0]))
             };
@@ -108,7 +110,8 @@ impl Check {
         }))
     }
 
-    /// Those of the person's work tree `home`, which a separate checkout at `root` has copies of.
+    /// The packages in the person's work tree `home`. A separate checkout at `root` has copies of the
+    /// same.
     pub fn packages(&self, home: &Path, root: &Path) -> &Packages {
         self.packages.get_or_init(|| {
             let dir = home.join(self.dir.strip_prefix(root).unwrap_or(&self.dir));

@@ -19,15 +19,15 @@ pub enum Trigger {
     Push,
 }
 
-/// The trees whose failures are not the doing of the changes.
+/// The earlier trees to compare with. A failure that they had too is old.
 #[derive(Clone, Default)]
 pub struct Comparison<'a> {
     /// A failure is old if all of these had it. With none, every failure is new.
     pub starts: Vec<&'a Changes>,
     /// A finding is also old if a pull or a switch brought it.
     pub arrival: Option<&'a Changes>,
-    /// When the first start was recorded, if that was before an agent began. A test that fails there
-    /// is then a known one.
+    /// When the oldest of `starts` was recorded. `None` for a push or `check`, which compare with a
+    /// commit and count every failing test.
     pub recorded_at: Option<Moment>,
     /// The start was not recorded, and the commit that stands for it may hold the agent's own work.
     pub is_start_unknown: bool,
@@ -44,17 +44,19 @@ pub struct RunContext<'a> {
     pub trigger: Trigger,
     pub comparison: Comparison<'a>,
     pub use_cache: bool,
-    /// A run that ended after this was waited for, and counts like one's own.
+    /// When this Stop or command began. A run that ended later is reported as if this process had run
+    /// it.
     pub began: Moment,
-    /// The last time that something may have changed which no verdict is keyed by, such as a service.
-    /// An older failure has to be seen again, and a pass after it is no sign of a flaky test.
+    /// The agent's last call or the person's last prompt, which may have changed something that
+    /// verdicts do not know of, such as a service. An older failure must run again, and is not called
+    /// flaky if it then passes.
     pub invalidated_at: Moment,
     /// The gates that failed at the last Stop.
     pub unsettled: BTreeSet<CheckId>,
     pub allows_known: bool,
-    /// A finding keeps the agent at work anyway, so no slow check is needed yet.
+    /// A linter's finding blocks the agent anyway, so no slow check is needed yet.
     pub is_blocked: bool,
-    /// The first failure is the answer, and no other check is waited for.
+    /// The first failure is reported at once, without waiting for the other checks.
     pub is_hurried: bool,
     /// If false, only stored verdicts are read.
     pub may_start: bool,
@@ -96,7 +98,7 @@ impl<'a> RunContext<'a> {
         matches!(self.trigger, Trigger::Stop | Trigger::Early)
     }
 
-    /// For what a command prints in this folder of `project`.
+    /// Hides the secrets in what a command prints in this folder of `project`.
     pub(super) fn mask(&self, dir: &Path) -> Mask {
         let at_home = self.home.root.join(dir.strip_prefix(&self.project.root).unwrap_or(dir));
         Mask::around(self.home, [&*at_home])

@@ -26,7 +26,8 @@ use crate::project::config::Gate;
 use crate::project::source;
 use crate::tools::findings;
 
-/// Besides twice the gate's own time, for making the checkout. The block waits meanwhile.
+/// A run on the earlier tree gets twice the gate's own time, and this much more for making the
+/// checkout. The block waits meanwhile.
 const TIME_FOR_A_TRIAL: Duration = Duration::from_secs(20);
 
 pub struct OldFailure {
@@ -35,7 +36,8 @@ pub struct OldFailure {
     pub has_failed: bool,
 }
 
-/// What had failed already. `None` if that needs a run, and the context allows none.
+/// The part of this failure that the earlier trees had too. `None` if that needs a run, and none may
+/// start.
 pub fn of_gate(
     context: &RunContext,
     checks: &[Check],
@@ -107,7 +109,8 @@ fn has_same_packages(context: &RunContext, check: &Check, start: &Changes) -> bo
     if let Some(recorded) = context.comparison.recorded_at {
         return changed < recorded;
     }
-    // A commit has no time at which it was the work tree. cargo and Go fetch what each tree asks for.
+    // For a commit, only its lockfiles show which packages it had. Those of cargo and Go do not matter,
+    // since these tools fetch what each tree asks for.
     let is_lockfile = |path: &&PathBuf| {
         ecosystems::is_lockfile(path) && !path.ends_with("Cargo.lock") && !path.ends_with("go.sum")
     };
@@ -134,7 +137,7 @@ fn stored_before(
     }
 }
 
-/// The gate, and all that must run before it.
+/// Whether the gate and all the gates that it comes after are isolated.
 fn is_isolated(checks: &[Check], at: usize) -> bool {
     checks[at].gate().is_some_and(|gate| gate.isolated)
         && checks[at].needs.iter().all(|need| is_isolated(checks, *need))

@@ -12,10 +12,11 @@ use super::store::StoredVerdict;
 use super::{earlier, runners};
 use crate::project::config::Gate;
 
-/// An isolated gate's likely tests get this share of its time, so that a pass costs little more.
+/// An isolated gate's likely tests are cancelled after one twelfth of the gate's usual time, so that
+/// they add little to a run that passes.
 const SHARE_FOR_LIKELY: u32 = 12;
-/// Those of a gate that is not isolated run to their end. If they pass after this many times their
-/// share, the same ones are not picked again.
+/// Other gates' likely tests run to their end. If they pass, but take this many times that twelfth, the
+/// same tests are not picked again.
 const TOO_SLOW: u32 = 4;
 /// How long a failed gate waits for the others to end, before its failure stands as it is.
 const WAIT_TO_BE_ALONE: Duration = Duration::from_secs(60);
@@ -39,7 +40,8 @@ impl GateRun<'_> {
         let check = &self.checks[self.at];
         let mut known = PartialRuns::of(context.home, check);
         let earlier = self.stored.and_then(|it| it.outcome.failure());
-        // If the agent has changed nothing since some tests failed alone, the whole gate decides.
+        // Some tests failed when run without the rest, and nothing has changed since. Only the whole
+        // gate can show whether that failure is real.
         let disputed = earlier.filter(|it| it.part.is_some());
         let mut failed_alone = disputed.map(|it| it.results.failed_files()).unwrap_or_default();
         let part = disputed.is_none().then(|| self.in_part(&mut known, &mut failed_alone));
@@ -66,8 +68,8 @@ impl GateRun<'_> {
         }
     }
 
-    /// A quick failure, if some of the gate's tests show one. It can never pass the gate. The tests
-    /// that fail and may not block go to `failed_alone`.
+    /// Runs the tests most likely to fail, and returns that run if they do. A pass here proves nothing.
+    /// Failing tests that may only need an earlier test go to `failed_alone`.
     fn in_part(&self, known: &mut PartialRuns, failed_alone: &mut Tests) -> Option<ShellRun> {
         let context = self.shell.context;
         let latest = self.latest.filter(|_| context.is_for_agent() && self.is_tree_known)?;
@@ -136,7 +138,8 @@ impl GateRun<'_> {
         Some((line.filter(|it| !known.too_slow.contains(it))?, whole_time / SHARE_FOR_LIKELY))
     }
 
-    /// Gates that share a port or a database fail each other. `None` leaves the failure as it is.
+    /// Runs a failed gate again while no other runs, since gates that share a port or a database fail
+    /// each other. `None` leaves the failure as it is.
     fn alone(&self, first: &StoredVerdict, failure: &Failure) -> Option<StoredVerdict> {
         let GateShell { context, gate, .. } = self.shell;
         tracing::debug!("gate {:?} failed beside another, and is tried alone", gate.name);

@@ -38,7 +38,7 @@ pub struct GateShell<'a> {
 
 pub struct ShellRun {
     pub outcome: Outcome,
-    /// After any wait for a lock.
+    /// When the command started, which is after any wait for a lock.
     pub began: Moment,
     /// Another gate of the repository ran meanwhile.
     pub ran_beside_others: bool,
@@ -82,7 +82,7 @@ impl GateShell<'_> {
         })
     }
 
-    /// Or why the gate cannot run.
+    /// Takes the gate's locks, or says why it cannot run.
     fn take_locks(&self) -> Result<Vec<Lock>, String> {
         let Self { gate, context, .. } = self;
         let folder = relative(&gate.dir, self.root);
@@ -155,7 +155,7 @@ impl GateShell<'_> {
             GateLine::AsWritten => Job::shell(line, &gate.dir),
             GateLine::FailingInPipes(line) => Job::shell_failing_in_pipes(&line, &gate.dir),
         };
-        // The whole gate's, so that some of its tests see what all of them would.
+        // Some of a gate's tests get the environment of its whole line, so that they see the same.
         let job = gate_environment(self.root, &gate.dir, &gate.run).apply(job);
         let reports = ExpectedReports::before(line, &gate.dir, &gate.report);
         let ran = match job.run_as_gate(transcript, deadline, is_cancelled) {
@@ -181,7 +181,8 @@ impl GateShell<'_> {
             },
             // The shell's codes for a program that is missing or not executable.
             Exit::Code(126 | 127) => {
-                // It comes with a line that is pasted from a web page, and cannot be seen.
+                // A no-break space comes with a line that is pasted from a web page, and cannot be
+                // seen.
                 let has_odd_space = gate.run.contains('\u{a0}');
                 let hint = if has_odd_space { "; its `run` has a no-break space" } else { "" };
                 let need = need().map(|need| need + "\n").unwrap_or_default();

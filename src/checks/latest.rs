@@ -39,7 +39,7 @@ pub struct Latest {
 }
 
 impl Latest {
-    /// Without what only a run's surroundings can tell: its time, and the files that were touched.
+    /// `whole_time` and `touched` are left for the caller to fill in.
     pub(super) fn new(check: &Check, report: &CheckReport, trees: Vec<Fingerprint>) -> Self {
         Self {
             id: check.id.clone(),
@@ -96,7 +96,7 @@ impl Latest {
     pub(super) fn save(&self, root: &Path) {
         let kept = Large::keep(self).map(|it| (self.id.clone(), it));
         let _ = WorkTreeRecord::update(root, |record| {
-            // A gate whose line has changed, or an upgraded checker, has another id.
+            // A gate whose line has changed has another id, and its old entry must go.
             let is_replaced = |old: Self| {
                 (&old.name, &old.dir) == (&self.name, &self.dir)
                     && old.at.elapsed() > KEPT_WHEN_REPLACED
@@ -115,7 +115,7 @@ impl Latest {
     }
 }
 
-/// Such a check is worth a short cut, and gives way to another's failure.
+/// A slow gate runs its likely tests first, and is left out once another check has failed.
 pub(super) fn is_slow(time: Duration) -> bool {
     time >= slow_time()
 }

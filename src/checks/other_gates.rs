@@ -1,8 +1,8 @@
 //! Knows whether a gate ran beside another, in any work tree of the repository, and lets one run
 //! alone.
 //!
-//! Every running gate shares one lock. A second lock is the door: whoever waits to be alone holds
-//! it, so that no further gate starts meanwhile.
+//! Every running gate shares one lock. A gate that waits to run alone holds a second lock,
+//! `door`, so that no further gate starts meanwhile.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::base::sys::lock::{self, Lock, NoLock, Sharing};
 pub struct OtherGates {
     door: PathBuf,
     room: PathBuf,
-    /// Holds the mark of the gate that started last.
+    /// A file that names the gate which started last.
     newest: PathBuf,
 }
 

@@ -91,7 +91,7 @@ pub fn ended(
     tracing::debug!("the agent's own run of gate {:?} counts", check.name);
     let verdict = StoredVerdict::new(Outcome::Passed { summary: None }, &project.root, at);
     let elapsed = call.duration.unwrap_or(verdict.elapsed);
-    // As of now, since the command itself is the last thing that the agent did.
+    // It is dated now, or the agent's call that ran it would seem to have come later and invalidate it.
     let verdict = StoredVerdict { began: Moment::now(), elapsed, is_unclaimed: true, ..verdict };
     let slot = Slot::of(&RunContext::new(project, Trigger::Stop, deadline), &check, &tree);
     // An earlier call, or the person, may have repaired what made it fail.

@@ -18,11 +18,12 @@ pub type Tests = BTreeMap<String, String>;
 /// One for each gate of a repository.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PartialRuns {
-    /// They failed alone on a tree on which they passed in the whole gate.
+    /// Tests that failed without the others, on a tree on which the whole gate passed.
     pub never_alone: Tests,
-    /// They have blocked once by failing alone. They do not again until the whole gate agrees.
+    /// Tests that have blocked once by failing without the others. They do not block in that way again
+    /// until they have also failed in the whole gate.
     pub unconfirmed: BTreeSet<String>,
-    /// The lines that took too long to be a short cut.
+    /// The commands for likely tests that took too long to be worth running first.
     pub too_slow: BTreeSet<String>,
 }
 
@@ -31,7 +32,7 @@ impl PartialRuns {
         state::load(&record(home, check)).unwrap_or_default()
     }
 
-    /// Also if nothing has changed, so that a record in use is never pruned.
+    /// Writes even if nothing has changed, so that a record in use is never pruned.
     pub fn save(&self, home: &Project, check: &Check) {
         if *self != Self::default() || record(home, check).exists() {
             let _ = state::save(&record(home, check), self);
@@ -47,7 +48,8 @@ impl PartialRuns {
         !self.unconfirmed.contains(test) && !self.never_alone.contains_key(test)
     }
 
-    /// The whole gate has run on a tree on which the tests in `failed_alone` did.
+    /// Compares the whole gate's outcome with the tests that failed without the others on the same
+    /// tree.
     pub fn learn(&mut self, mut failed_alone: Tests, whole: &Outcome) {
         match whole {
             Outcome::Passed { .. } => self.never_alone.append(&mut failed_alone),

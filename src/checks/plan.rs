@@ -82,7 +82,7 @@ pub fn plan<'a>(
 
     let has_job: BTreeSet<_> = files.iter().map(|job| &job.plan.path).collect();
     let without_job = subject.files.iter().map(|(path, _)| path).filter(|it| !has_job.contains(it));
-    // A file without a job is mostly one that has no language, and cannot call for a checker.
+    // An excluded or generated file gets no tools, but still starts the checkers of its language.
     let left_out = without_job.filter(|path| catalog::language_by_name(path).is_some());
     let left_out =
         left_out.filter_map(|it| plan_as_input(project, it).ok().filter(|plan| plan.path != *it));
@@ -90,7 +90,8 @@ pub fn plan<'a>(
     let others: Vec<_> = others.chain(left_out).collect();
     let plans: Vec<&FilePlan> = files.iter().map(|job| &job.plan).chain(&others).collect();
     let mut runs = project_runs(project, &plans);
-    // Before Stop, its findings would include those that are only true of finished code.
+    // A linter whose settings changed runs on all its files, but not early: half-written code would
+    // mislead it.
     if trigger != Trigger::Early {
         let changed = subject.files.iter().map(|(path, _)| path).chain(&subject.others);
         runs.extend(relinting(project, changed, &subject.earlier));

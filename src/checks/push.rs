@@ -30,7 +30,7 @@ pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<
     let reason = if now == as_here {
         let report = check_in(&context, pushed, &as_here, None)?;
         let files = commit.files(&home.root, deadline)?;
-        // Then it was not the commit that was checked.
+        // If a committed file was written to during the checks, they did not run on the commit.
         match report.moved.iter().find(|path| files.contains_key(*path)) {
             Some(path) => format!("{} was written to during the checks", path.display()),
             None => return Ok(report),
@@ -44,7 +44,7 @@ pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<
     let checkout = Checkout::of(home, Purpose::Push, &as_here, deadline).with_context(|| {
         format!("the commit needs a separate checkout, because {reason}. None could be made")
     })?;
-    // Each pushed ref is checked out at the same path.
+    // Each pushed ref is checked out at the same path, so what was read there before is out of date.
     crate::project::forget();
     let project = &checkout.project;
     lend_configuration(home, project)?;
@@ -156,7 +156,8 @@ fn check_in(
     Ok(report)
 }
 
-/// The gates whose inputs are those of no side of a merge, though it may have no line of its own.
+/// The gates whose files differ from those of every parent of a merge. No parent's pass covers them,
+/// even if the merge had no conflict.
 fn gates_with_mixed_inputs(
     project: &Project,
     files: &Files,

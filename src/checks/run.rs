@@ -20,12 +20,12 @@ use crate::session::conversation::Conversation;
 const POLL: Duration = Duration::from_millis(10);
 /// A process gives its gates their teardown, and then all its children half a second.
 const TIME_TO_END: Duration = TEARDOWN.saturating_add(Duration::from_millis(1500));
-/// Between a record and its process taking the lock.
+/// How long a new process may take to lock its record, before it counts as dead.
 const TIME_TO_START: Duration = Duration::from_secs(2);
 
 /// This process's own run.
 static OWN: OnceLock<(Run, Option<Lock>)> = OnceLock::new();
-/// Whether that was called off, and how many gates it has to let finish.
+/// Whether this process's run was called off, and how many gates with side effects it is still running.
 static WINDING_DOWN: Mutex<(bool, usize)> = Mutex::new((false, 0));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum State {
     Wanted,
-    /// It has ended, or its tree has changed. Whoever waits for it still wants a verdict.
+    /// The run has ended, or its tree has changed. Whoever waits for it still wants a verdict.
     Done,
     /// It starts nothing more, and ends once no gate with side effects is at work.
     CalledOff,
@@ -80,7 +80,7 @@ pub struct RunningCheck {
 }
 
 impl State {
-    /// A request never takes back a stronger one.
+    /// The state after a request. A weaker request never takes back a stronger one.
     fn after(self, asked: Self) -> Self {
         match (self, asked) {
             (Self::Interrupted, _) | (Self::CalledOff, Self::Done) | (_, Self::Wanted) => self,
@@ -111,7 +111,7 @@ impl Run {
         }
     }
 
-    /// Every run of this user's. What a killed one was doing goes into the log.
+    /// Every run of this user's. The checks that a killed run had started are logged as interrupted.
     pub fn all() -> Vec<Self> {
         let mut all: Vec<Self> = state::load_all(&state::area("runs"));
         for dead in all.iter_mut().filter(|run| !run.checks.is_empty() && !run.is_alive()) {
@@ -170,13 +170,14 @@ impl Run {
         start().inspect_err(|error| tracing::debug!("no background run: {error}")).ok().map(|_| run)
     }
 
-    /// For the process that `start` started.
+    /// Called by the background process itself, to take up the record that `start` wrote for it.
     pub fn resume(id: &str) -> Option<(&'static Self, &'static Conversation)> {
         let run = state::load::<Self>(&state::area("runs").join(id))?.adopt(TIME_TO_START)?;
         Some((run, run.conversation.as_ref()?)).filter(|_| run.state() == State::Wanted)
     }
 
-    /// Makes this process the conversation's Stop or wake hook. False if another still is after `wait`.
+    /// Makes this process the conversation's Stop or wake hook. False if an earlier one is still alive
+    /// after `wait`.
     pub fn begin(role: Role, conversation: &Conversation, root: &Path, wait: Duration) -> bool {
         Self::new(role, Some(conversation), root).adopt(wait).is_some()
     }
@@ -255,8 +256,8 @@ impl Run {
         });
     }
 
-    /// Returns once its children have ended, so that they hold no port or database any more, or
-    /// once only gates are left that must finish.
+    /// Asks for a state, and waits until the run's children have ended and hold no port or database. It
+    /// does not wait for gates with side effects that are left to finish.
     pub fn ask_and_wait(&self, asked: State) {
         self.ask(asked);
         let deadline = Deadline::after(TIME_TO_END);
@@ -297,8 +298,8 @@ pub(super) struct Claim {
 }
 
 impl RunningCheck {
-    /// Waits for any other run of the same check. One in the background on another tree is told that
-    /// it is done. `None` if the deadline comes first.
+    /// Waits for any other run of the same check to end. A background run of it on other files is out
+    /// of date, and is told to end. `None` if the deadline comes first.
     pub(super) fn claim(self, deadline: Deadline) -> Option<Claim> {
         let others = lock::is_held(&self.lock_path()).then(|| Run::checks_in(&self.root));
         for (other, run) in others.iter().flatten().filter(|(other, _)| other.id == self.id) {

@@ -35,7 +35,7 @@ pub struct Schedule<'a> {
     context: &'a RunContext<'a>,
     checks: &'a [Check],
     tree: Option<&'a TreeState>,
-    /// Set once a failure is the answer, so that slow checks need not be waited for.
+    /// Set once some check has failed. Slow checks then give way: they do not start, or are cancelled.
     give_way: Option<AtomicBool>,
     prepared: Once,
 }
@@ -46,7 +46,8 @@ pub fn answers(context: &RunContext, checks: &[Check], tree: Option<&TreeState>)
     let may_give_way = context.is_for_agent() && tree.is_some();
     let answers = schedule(may_give_way.then(|| context.is_blocked.into())).all();
     let has = |test: fn(&CheckReport) -> bool| answers.iter().any(|answer| test(&answer.report));
-    // The failure that they gave way to did not hold.
+    // Slow checks gave way to a failure. If that has proved to be old or flaky, they must run after
+    // all.
     let is_blocked = context.is_blocked || has(CheckReport::blocks);
     let was_in_vain = context.may_start && has(CheckReport::is_unfinished) && !is_blocked;
     if was_in_vain { schedule(None).all() } else { answers }
@@ -58,7 +59,7 @@ impl Schedule<'_> {
         let reading = RunContext { may_start: false, ..(*context).clone() };
         let mut recalled: Vec<_> =
             (0..checks.len()).map(|at| self.recall(&reading, at, false)).collect();
-        // A remembered pass does not say that its products are still there.
+        // A build runs again for a gate that comes after it, since what it built may be gone.
         let mut is_needed = vec![false; checks.len()];
         for at in (0..checks.len()).rev() {
             if is_needed[at] && recalled[at].as_ref().is_some_and(|it| !it.report.blocks()) {
@@ -78,7 +79,8 @@ impl Schedule<'_> {
         };
         let latest = |check: &Check| Latest::of(&context.home.root, &check.id);
         let is_slow = |at: usize| latest(&checks[at]).as_ref().is_some_and(Latest::is_slow);
-        // A slow gate that cannot be cancelled is started only if the quick checks leave it needed.
+        // A slow gate with side effects cannot be cancelled, so it starts only if the quick checks
+        // pass.
         let wait_for_quick_checks = || {
             let is_quick = |at: &&usize| checks[**at].needs.is_empty() && !is_slow(**at);
             let quick: Vec<_> = places.iter().filter(is_quick).collect();
@@ -193,7 +195,8 @@ impl Schedule<'_> {
 
         let slot = self.slot(at);
         let stored = slot.as_ref().and_then(|slot| slot.get(*tree));
-        // Nobody else writes to a separate checkout.
+        // In a work tree, a verdict is provisional until the files are seen to be untouched. A separate
+        // checkout has no other writer.
         let provisional =
             tree.filter(|_| context.is_in_work_tree()).map(|it| it.write_times().to_owned());
         tracing::debug!("{:?} runs: no stored verdict holds for this tree", check.name);
@@ -219,7 +222,8 @@ impl Schedule<'_> {
             return self.without_run(at, Outcome::Unfinished);
         }
         let is_unclaimed = context.is_in_background;
-        // A command of the person's knows of no call or prompt, and goes by the files alone.
+        // `check` and `pre-push` know of no calls or prompts, so they assume a repair whenever the
+        // verdict does not depend on the whole tree.
         let may_be_repaired = stored.as_ref().is_some_and(|it| match context.is_for_agent() {
             true => it.began < context.invalidated_at,
             false => !check.has_cache() || check.gate().is_some_and(|gate| gate.files.is_some()),
@@ -233,7 +237,8 @@ impl Schedule<'_> {
         }
     }
 
-    /// What a verdict means for these changes. `None` if that needs a run which may not start.
+    /// Turns a verdict into a report, by setting apart the failures that are older than the changes.
+    /// `None` if that needs a run, and none may start.
     fn conclude(
         &self,
         context: &RunContext,
@@ -286,8 +291,8 @@ fn source(context: &RunContext, check: &Check, verdict: &StoredVerdict) -> Sourc
     }
 }
 
-/// A checker that fails and names no file may have looked at none. That it did so before the changes
-/// too is no pass.
+/// A checker that fails and names no file may have checked nothing. That is reported as a gap, even if
+/// it failed in the same way before the changes.
 fn breakdown(
     context: &RunContext,
     check: &Check,

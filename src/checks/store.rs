@@ -23,7 +23,8 @@ pub struct TreeState {
     pub files: Files,
     pub fingerprint: Fingerprint,
     root: PathBuf,
-    /// Read just before the first check starts.
+    /// Each file's time of change, read just before the first check starts, and a digest of those
+    /// times.
     stamps: OnceLock<(Stamps, String)>,
 }
 
@@ -48,7 +49,7 @@ impl TreeState {
         &self.stamps.get_or_init(read).1
     }
 
-    /// `None` if nothing has asked for the write_times, and so no check has run.
+    /// `None` if `write_times` was never called, which means that no check has run.
     pub(super) fn stamps(&self) -> Option<&Stamps> {
         self.stamps.get().map(|(stamps, _)| stamps)
     }
@@ -67,9 +68,10 @@ pub struct StoredVerdict {
     pub packages: String,
     /// How often the check has run on these files.
     pub runs: u32,
-    /// It ran apart from any Stop or command, and none has reported it yet.
+    /// It ran in the background or in the agent's shell, and no Stop or command has reported it yet.
     pub is_unclaimed: bool,
-    /// The tree's write_times as it began, until the tree is known to have stayed untouched.
+    /// The tree's `write_times` when the run began. It is cleared once the tree is known to have stayed
+    /// untouched.
     pub provisional: Option<String>,
 }
 
@@ -144,7 +146,8 @@ impl Slot {
         Self { path: state::area("verdicts").join(digest(parts)), packages }
     }
 
-    /// For a command that was tried in a checkout of that tree, which is no verdict on the check.
+    /// The place for the result of some of the check's tests on that tree, which is no verdict on the
+    /// whole check.
     pub fn for_trial(&self, command: &str) -> Self {
         Self {
             path: self.path.with_extension(&digest([command])[..12]),
@@ -165,7 +168,7 @@ impl Slot {
         })
     }
 
-    /// One that was reached in this work tree before the packages changed.
+    /// The verdict, if it was reached in this work tree before the packages changed.
     pub fn get_from_before(&self, root: &Path, packages_changed: Moment) -> Option<StoredVerdict> {
         state::load(&self.path).filter(|verdict: &StoredVerdict| {
             verdict.root == root

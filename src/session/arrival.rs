@@ -8,9 +8,9 @@ use crate::base::sys::git::Git;
 use crate::git::tree::{Changes, Snapshot};
 
 pub struct Arrival {
-    /// From the turn's first commit to the last one that is not the agent's.
+    /// The changes from the turn's first commit to the last one that is not the agent's.
     brought: Changes,
-    /// From that commit to now.
+    /// The changes from that last commit to the present work tree.
     pub since: Changes,
 }
 

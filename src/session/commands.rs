@@ -12,7 +12,7 @@ use crate::project::source;
 
 /// Files are stamped by a clock that can be this far behind.
 pub const FILE_CLOCK_TICK: Duration = Duration::from_millis(10);
-/// Between the end of a command and the start of the hook that reports it.
+/// The longest usual time between the end of a command and the start of the hook that reports it.
 const HOOK_DELAY: Duration = Duration::from_millis(500);
 
 /// A shell command, and the time in which it ran.
@@ -30,7 +30,8 @@ pub fn in_journal<'a>(journal: &'a [Step], root: &Path) -> Vec<CommandSpan<'a>> 
     all_in(journal, root).into_iter().filter(|span| span.command.authors).collect()
 }
 
-/// Those that may have changed any file there, such as a build or a command that is still running.
+/// All the commands that may have changed a file in this work tree, builds and unfinished ones
+/// included.
 pub fn all_in<'a>(journal: &'a [Step], root: &Path) -> Vec<CommandSpan<'a>> {
     let (mut started, mut previous) = (HashMap::new(), Moment::default());
     let mut spans = Vec::new();
@@ -57,7 +58,8 @@ pub fn all_in<'a>(journal: &'a [Step], root: &Path) -> Vec<CommandSpan<'a>> {
 }
 
 impl<'a> CommandSpan<'a> {
-    /// The start is announced before the person is asked for permission, if at all.
+    /// A client announces a command before it asks the person for permission, so the command's measured
+    /// duration gives a better start where there is one.
     pub fn new(command: &'a EndedCommand, announced: Moment, end: Moment) -> Self {
         let measured = command.duration.map(|took| end.less(took.saturating_add(HOOK_DELAY)));
         Self { start: announced.max(measured.unwrap_or_default()), end, command }

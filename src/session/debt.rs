@@ -92,7 +92,8 @@ impl Debt {
         });
     }
 
-    /// What is owed already stays so. `has_calls` says that some calls here have had no verdict.
+    /// The debt after a prompt. It keeps its old start if it is still open, or if `has_calls` says that
+    /// some calls have had no verdict.
     fn opened(self, now: Option<Snapshot>, at: Moment, has_calls: bool) -> Self {
         match self.is_open || has_calls {
             true => {
@@ -108,8 +109,9 @@ impl Debt {
         }
     }
 
-    /// An agent can be woken again with no prompt, and its work is then compared with `now`. The
-    /// settings stay those of the prompt. Where prompts are not wired, no start is ever recorded.
+    /// The debt after a verdict. It starts at `now`, since an agent can be woken again with no prompt,
+    /// but keeps the settings of the last prompt. Where prompts are not wired, no start is ever
+    /// recorded.
     fn settled(self, now: Option<Snapshot>, at: Moment, has_prompts: bool) -> Self {
         let Self { base, since, prompt, configs, unsettled, .. } = self;
         let closed = Self { configs, unsettled, ..Self::default() };
@@ -178,7 +180,7 @@ pub(super) fn another_has_written(root: &Path, own: &Conversation, since: Moment
     })
 }
 
-/// Among the calls that have had no verdict.
+/// The time of the last call that may have written here, among those that have had no verdict.
 fn last_write(root: &Path, conversation: &Conversation) -> Option<Moment> {
     let is_write = |act: &Act| act.may_change_files() && act.roots().iter().any(|it| it == root);
     conversation.journal().iter().rfind(|step| is_write(&step.act)).map(|step| step.at)
@@ -192,7 +194,8 @@ pub fn is_owed(project: &Project) -> bool {
     })
 }
 
-/// One that has made no call yet counts too, for as long as a turn may last.
+/// Whether another conversation has an open debt here. One that has made no call yet counts too, for as
+/// long as a turn may last.
 fn any_is_open(root: &Path, own: &Conversation) -> bool {
     own.others().any(|other| {
         let part = other.in_tree(root);

@@ -18,7 +18,7 @@ pub struct Edited {
     pub origin: Origin,
     /// The text as the last edit and its formatting left it. Compare it with `is_latest`.
     pub latest: String,
-    /// Of the first edit, and of the last.
+    /// The time of the first edit. `at` is that of the last.
     pub began: Moment,
     pub at: Moment,
     /// The findings that the agent has been told of.
@@ -57,7 +57,8 @@ impl Edited {
         Cow::Owned(stored)
     }
 
-    /// Takes into `origin` what someone else changed since the last edit, so that it stays theirs.
+    /// Adds to `origin` what someone else has changed since the agent's last edit, so that those lines
+    /// are not taken for the agent's.
     pub fn absorb(&mut self, theirs: &str, at_start: impl FnOnce(&Path) -> Earlier) {
         let origin = match self.origin.resolve(at_start) {
             _ if self.latest.starts_with(DIGEST_MARK) => return self.origin = Origin::Unknown,

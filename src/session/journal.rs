@@ -61,7 +61,7 @@ pub struct EndedCommand {
     pub not_before: Option<Moment>,
     /// The folder in which it installs or removes packages.
     pub installs_in: Option<PathBuf>,
-    /// Its last step is `editgate check`, which has seen all that came before.
+    /// Its last step is `editgate check`, whose verdicts already cover what the earlier steps changed.
     pub ends_in_check: bool,
 }
 
@@ -103,7 +103,7 @@ impl Conversation {
         self.read_journal("journal", u64::MAX)
     }
 
-    /// The last few hundred, so that a call costs no more at the end of a very long turn.
+    /// The last few hundred steps, so that a call costs no more at the end of a very long turn.
     pub fn recent_calls(&self) -> Vec<Step> {
         self.read_journal("journal", 128 << 10)
     }
@@ -131,7 +131,7 @@ impl Conversation {
             .collect()
     }
 
-    /// Everything so far has had its verdict.
+    /// Sets the journal aside, once all its calls have had their verdict.
     pub fn close_journal(&self) {
         let _ = std::fs::rename(self.dir.join("journal"), self.dir.join("journal.closed"));
         let _ = std::fs::remove_dir_all(self.dir.join("edits"));

@@ -115,8 +115,8 @@ impl Pinning<'_> {
     }
 }
 
-/// Takes over what checks no less, and without which the turn could not be mended: a longer time
-/// limit, and the new folder of a gate whose own was moved or removed.
+/// Applies at once the two changes that check no less, and that a turn may need in order to pass: a
+/// longer time limit, and the new folder of a gate whose folder was moved or removed.
 fn follow_harmless_changes(pinned: &mut Config, present: &Config, is_gone: impl Fn(&Path) -> bool) {
     pinned.stop.timeout.0 = pinned.stop.timeout.0.max(present.stop.timeout.0);
     pinned.gates.retain_mut(|gate| {

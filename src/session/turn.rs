@@ -18,7 +18,7 @@ pub struct Turn {
     /// The prompt said `[skip tests]`.
     pub skips_gates: bool,
     pub excuse: Option<Excuse>,
-    /// Stops in a row that gave no verdict, with a prompt between two of them counting as another.
+    /// How many Stops in a row were postponed. A prompt between two of them counts as one more.
     pub postponements: u32,
     /// The last Stop ended the turn while checks still ran.
     pub is_released: bool,
@@ -38,7 +38,8 @@ impl Turn {
         Self { began: Some(began), roots, skips_gates, postponements, ..Self::default() }
     }
 
-    /// Everything has had its verdict. Where prompts are not wired, nothing else would end an excuse.
+    /// Called once everything has had its verdict. Where prompts are not wired, this also ends an
+    /// excuse.
     pub fn settle(&mut self) {
         (self.postponements, self.is_released) = (0, false);
         self.excuse.take_if(|_| self.began.is_none());

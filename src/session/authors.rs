@@ -162,6 +162,9 @@ impl Traces<'_> {
         let root = &self.changes.root;
         let own_last =
             self.journal.iter().rfind(|step| step.act.may_write_text()).map(|step| step.at);
+        // A command that was left running may have written at any time since.
+        let goes_on = commands::in_journal(self.journal, root).iter().any(CommandSpan::may_go_on);
+        let own_last = goes_on.then(Moment::now).or(own_last);
         let mut claimed = BTreeMap::new();
         for other in self.conversation.others() {
             let journal: Vec<_> =
@@ -189,9 +192,10 @@ impl Traces<'_> {
                     continue;
                 }
                 let is_as_formatted = || {
-                    other
-                        .edited(&file)
-                        .is_some_and(|it| source::read(&file).is_ok_and(|text| it.is_latest(&text)))
+                    changed <= other.edit_recorded_at(&file)
+                        && other.edited(&file).is_some_and(|it| {
+                            source::read(&file).is_ok_and(|text| it.is_latest(&text))
+                        })
                 };
                 let is_contested = own_last > Some(theirs)
                     && changed.is_none_or(|at| at > theirs && Some(at) <= own_last)

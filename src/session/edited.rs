@@ -120,6 +120,11 @@ impl Conversation {
         crate::base::state::load(&self.edited_path(path))
     }
 
+    /// When the record of this file was last saved, which is after any formatting.
+    pub(super) fn edit_recorded_at(&self, path: &Path) -> Option<Moment> {
+        self.edited_path(path).metadata().ok().as_ref().map(Moment::of_change)
+    }
+
     pub fn save_edited(&self, edited: &Edited) {
         let edited = &*edited.as_stored();
         let save =

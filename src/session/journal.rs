@@ -90,13 +90,16 @@ impl Act {
     }
 }
 
+/// The leading newline parts this entry from one that a killed run left unfinished.
+fn line(subagent: Option<&String>, act: Act) -> String {
+    let step = Step { at: Moment::now(), subagent: subagent.cloned(), act };
+    format!("\n{}", serde_json::to_string(&step).unwrap_or_default())
+}
+
 impl Conversation {
     pub fn note(&self, subagent: Option<&String>, act: Act) {
-        let entry = Step { at: Moment::now(), subagent: subagent.cloned(), act };
-        let Ok(line) = serde_json::to_string(&entry) else { return };
-        // The leading newline parts this entry from one that a killed run left unfinished.
         let _ = fs::open_private(&self.dir.join("journal"), OpenOptions::new().append(true))
-            .and_then(|mut journal| journal.write_all(format!("\n{line}").as_bytes()));
+            .and_then(|mut journal| journal.write_all(line(subagent, act).as_bytes()));
     }
 
     pub fn journal(&self) -> Vec<Step> {
@@ -131,9 +134,18 @@ impl Conversation {
             .collect()
     }
 
-    /// Sets the journal aside, once all its calls have had their verdict.
-    pub fn close_journal(&self) {
-        let _ = std::fs::rename(self.dir.join("journal"), self.dir.join("journal.closed"));
+    /// Sets the journal aside, once all its calls have had their verdict. The next one starts with
+    /// the work trees in which a command is still running, in one step, so that no kill loses those.
+    pub fn close_journal(&self, still_running: impl Iterator<Item = PathBuf>) {
+        let (journal, closed) = (self.dir.join("journal"), self.dir.join("journal.closed"));
+        let next: String =
+            still_running.map(|root| line(None, Act::StillRunning { root })).collect();
+        if next.is_empty() {
+            let _ = std::fs::rename(journal, closed);
+        } else {
+            let _ = std::fs::copy(&journal, closed);
+            let _ = fs::write_transient(&journal, next.as_bytes());
+        }
         let _ = std::fs::remove_dir_all(self.dir.join("edits"));
         let _ =
             self.update(|record| record.in_all_trees().for_each(|it| it.covered_journal = None));

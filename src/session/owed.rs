@@ -74,6 +74,10 @@ impl Owed {
     ) -> Result<Self> {
         let root = &project.root;
         let (mut debt, turn) = (Debt::load(root, conversation), conversation.turn());
+        if debt.base.is_some() && made_at(project) > Some(debt.since) {
+            // That debt was in an earlier work tree at the same path.
+            debt = Debt::default();
+        }
         let mut journal = conversation.journal();
         debt.has_lost_calls |= journal.is_empty()
             && (conversation.journal_size().is_some()
@@ -241,9 +245,15 @@ impl Owed {
     }
 }
 
+/// When a linked work tree was made.
+fn made_at(project: &Project) -> Option<Moment> {
+    let file = project.git.as_ref()?.own_dir.join("commondir");
+    file.metadata().ok().as_ref().map(Moment::of_change)
+}
+
 /// A linked work tree that was made after this moment started as its first commit.
 fn tree_as_made(project: &Project, since: Moment, deadline: Deadline) -> Option<Snapshot> {
-    let made = changed_at(&project.git.as_ref()?.own_dir.join("commondir"))?;
+    let made = made_at(project)?;
     let visited = || {
         Git::new(&project.root, deadline).text(["rev-list", "--walk-reflogs", "HEAD", "--"]).ok()
     };

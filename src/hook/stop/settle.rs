@@ -71,10 +71,10 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<CheckedTree>) {
         let mut unsettled =
             gates_that(&tree, |gate| gate.is_unfinished() || is_void && !gate.is_remembered);
         let PendingChanges { project, owed, .. } = tree.pending;
-        let is_judged = |id: &CheckId| tree.report.checks.iter().any(|check| check.id == *id);
+        let was_checked = |id: &CheckId| tree.report.checks.iter().any(|check| check.id == *id);
         let is_left_out = tree.pause.is_some() || tree.has_skipped_gates;
         if is_left_out || !owed.is_agents {
-            unsettled.extend(owed.debt.unsettled.iter().filter(|id| !is_judged(id)).cloned());
+            unsettled.extend(owed.debt.unsettled.iter().filter(|id| !was_checked(id)).cloned());
         }
         let _ = WorkTreeRecord::update(&project.root, |record| {
             if is_left_out {
@@ -87,11 +87,12 @@ pub fn settle(session: &Session, stop: &Stop, trees: Vec<CheckedTree>) {
         own_work::remember(&owed, conversation);
         Debt::settle(&project, conversation, tree.after, unsettled);
     }
-    conversation.close_journal();
+    let mut roots = Vec::new();
     for tree in still_running.iter().filter_map(|root| session.work_tree(root)) {
         owed_mark::open(&tree);
-        conversation.note(None, Act::StillRunning { root: tree.root });
+        roots.push(tree.root);
     }
+    conversation.close_journal(roots.into_iter());
     if !still_running.is_empty() {
         // So that whatever the command writes after this answer is stamped after the note.
         std::thread::sleep(FILE_CLOCK_TICK);

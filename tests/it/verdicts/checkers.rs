@@ -92,3 +92,21 @@ fn the_agents_own_commit_does_not_make_a_finding_old_when_no_start_was_recorded(
     project.agent_runs("sleep 0.02 && git commit -qam Work");
     assert_has(project.stop().reason(), FINDING);
 }
+
+#[test]
+fn a_background_command_may_overwrite_another_conversations_edit() {
+    let mut project = checked("", "");
+    project.session = "other".into();
+    project.prompt();
+    project.agent_writes("a.py", "def f(): ...\n");
+    project.session = "session".into();
+    project.prompt();
+    let input = serde_json::json!({ "command": "make slowly", "run_in_background": true });
+    let call = serde_json::json!({ "tool_name": "Bash", "tool_input": input });
+    project.hook("PreToolUse", call.clone());
+    project.hook("PostToolUse", call);
+    // Files are stamped by a coarse clock, and this write must be seen to come after the call.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    project.write("a.py", "def g(): pass\n");
+    assert_has(project.stop().reason(), FINDING);
+}

@@ -66,3 +66,16 @@ fn a_failure_inside_a_nested_work_tree_is_named_as_that_trees() {
     project.agent_writes("state.txt", "good\n");
     assert_has(project.stop().reason(), &format!("{NESTED}/ belongs to another work tree"));
 }
+
+#[test]
+fn a_work_tree_does_not_inherit_the_settings_of_a_removed_one_at_the_same_path() {
+    let mut project = project("[gate.tests]\nrun = \"false\"\n", &[]);
+    enter(&mut project, "../linked");
+    project.agent_writes("../linked/notes.txt", "a\n");
+    project.cwd = project.root.clone();
+    project.write("formatters.toml", "[gate.tests]\nrun = \"true\"\n");
+    run(&project, "git worktree remove --force ../linked && git commit -qam Mend");
+    project.prompt();
+    project.agent_runs("git worktree add -q --detach ../linked");
+    project.stop().assert_silent();
+}

@@ -114,7 +114,9 @@ impl Oracle {
                 }
             }
             // Gates can run again without records, but only those tell a new finding from an old one.
-            if debt.check == Check::Types && !debt.must_block && tells_of_loss(told, debt.tree) {
+            // A loss is told once, so another conversation need not tell it again.
+            let is_beyond_reach = debt.check == Check::Types || debt.debtor != id;
+            if is_beyond_reach && !debt.must_block && tells_of_loss(told, debt.tree) {
                 continue;
             }
             let is_elsewhere = self.ledger.accounts[debt.debtor].is_working;
@@ -222,7 +224,11 @@ impl Oracle {
         for line in told.lines().filter(is_news) {
             for gate in Check::GATES.into_iter().filter(|gate| names(line, *gate)) {
                 let mut trees = [MAIN, LINKED].into_iter().filter(|tree| self.ledger.exists(*tree));
-                let is_red = |tree| self.verdicts(id, tree, gate).any(|passes| !passes);
+                // Another conversation's changes are checked with that one's settings.
+                let is_red = |tree: Tree| match line.contains("another conversation left") {
+                    true => !self.run(gate, Rigour::Strict, &self.ledger.trees[tree]).0,
+                    false => self.verdicts(id, tree, gate).any(|passes| !passes),
+                };
                 if line.contains("fail") && !trees.any(is_red) {
                     return Err(format!("FALSE ALARM: {gate:?} passes"));
                 }

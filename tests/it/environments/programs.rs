@@ -28,7 +28,7 @@ fn a_tool_line_in_go_mod_is_run_through_go_and_from_its_module() {
 #[ignore = "needs real tools"]
 fn heavy_a_gem_runs_through_bundler_unless_the_project_has_a_script_for_it() {
     toolbox("eco-debian");
-    let project = with_programs(&[on_path("bundle")]);
+    let project = with_programs(&[on_path("bundle")]).waiting_for_linters();
     let project =
         project.with_config("[edit]\ntimeout = \"2m\"\n[lang.ruby]\nfix = [\"rubocop\"]\n");
     let formats = || {

@@ -281,7 +281,7 @@ impl Summary {
 
         let unwritten = names(&tree.report.files, &session.project.root, false);
         if !unwritten.is_empty() && session.conversation.first_time(&unwritten) != Some(false) {
-            self.for_person.push(format!("editgate: not formatted, and left alone in summary it is not only the agent's work: {unwritten}. `editgate fix` formats it."));
+            self.for_person.push(format!("editgate: not formatted, and left alone in case it is not only the agent's work: {unwritten}. `editgate fix` formats it."));
         }
     }
 }

@@ -88,7 +88,9 @@ fn a_save_during_however_short_a_command_is_left_alone_and_holds_the_agent_once(
     project.hook("PreToolUse", call.clone());
     project.write("a.py", "import json\n\na=1\n");
     project.hook("PostToolUse", call);
-    assert_has(project.stop().reason(), "If not, the user saved it");
+    let stop = project.stop();
+    assert_has(stop.reason(), "If not, the user saved it");
+    assert_has(stop.for_person(), "left alone in case it is not only the agent's work: a.py");
     assert!(!project.stop_again().blocks());
     assert_eq!(project.read("a.py"), "import json\n\na=1\n");
 }

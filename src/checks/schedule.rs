@@ -225,8 +225,9 @@ impl Schedule<'_> {
         // `check` and `pre-push` know of no calls or prompts, so they assume a repair whenever the
         // verdict does not depend on the whole tree.
         let may_be_repaired = stored.as_ref().is_some_and(|it| match context.is_for_agent() {
+            _ if !check.has_cache() => true,
             true => it.began < context.invalidated_at,
-            false => !check.has_cache() || check.gate().is_some_and(|gate| gate.files.is_some()),
+            false => check.gate().is_some_and(|gate| gate.files.is_some()),
         });
         let verdict = verdict.after(stored.as_ref(), may_be_repaired);
         let verdict = StoredVerdict { provisional, is_unclaimed, ..verdict };

@@ -204,5 +204,5 @@ fn a_failure_is_not_remembered_without_a_cache() {
     project.agent_writes("notes.txt", "a\n");
     assert!(project.stop().blocks() && project.stop_again().blocks());
     project.write("../up", "");
-    assert!(!project.stop_again().blocks());
+    project.stop_again().assert_silent();
 }

@@ -9,7 +9,7 @@ use crate::base::model::Moment;
 /// Removes the bytecode that is no newer than its source, in the folders of these files.
 pub fn drop_stale<'a>(root: &Path, files: impl Iterator<Item = &'a PathBuf>) {
     let sources = files.filter(|path| path.extension().is_some_and(|end| end == "py"));
-    let changed = |path: &Path| path.metadata().ok().as_ref().map(Moment::of_change);
+    let changed = Moment::of_file;
     for dir in sources.filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
         let dir = root.join(dir);
         for cached in dir.join("__pycache__").read_dir().into_iter().flatten().flatten() {

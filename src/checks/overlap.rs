@@ -1,5 +1,6 @@
 //! Keeps the agent from starting a suite beside editgate's own run of it.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -17,10 +18,10 @@ pub fn wait_for_suites(
     cwd: &Path,
     deadline: Deadline,
 ) -> Option<String> {
-    let programs = |line: &str, dir: &Path| working_programs(root, line, dir);
+    let agents = LazyCell::new(|| working_programs(root, command, cwd));
     let is_alike = |running: &RunningCheck| {
-        let own = running.suite.as_ref().map(|line| programs(line, &running.dir));
-        own.is_some_and(|own| !own.is_disjoint(&programs(command, cwd)))
+        let own = running.suite.as_ref().map(|line| working_programs(root, line, &running.dir));
+        own.is_some_and(|own| !own.is_disjoint(&agents))
     };
     let mut alike = Run::checks_in(root).into_iter().map(|(check, _)| check).filter(is_alike);
     alike.find(|running| !running.wait_for_end(deadline)).map(|running| running.name)

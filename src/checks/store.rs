@@ -111,7 +111,6 @@ impl StoredVerdict {
 }
 
 /// The place of one check's verdict on one tree.
-#[derive(PartialEq)]
 pub struct Slot {
     path: PathBuf,
     /// The digest of the packages that are installed now.

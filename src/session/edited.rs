@@ -122,7 +122,7 @@ impl Conversation {
 
     /// When the record of this file was last saved, which is after any formatting.
     pub(super) fn edit_recorded_at(&self, path: &Path) -> Option<Moment> {
-        self.edited_path(path).metadata().ok().as_ref().map(Moment::of_change)
+        Moment::of_file(&self.edited_path(path))
     }
 
     pub fn save_edited(&self, edited: &Edited) {

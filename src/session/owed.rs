@@ -247,8 +247,7 @@ impl Owed {
 
 /// When a linked work tree was made.
 fn made_at(project: &Project) -> Option<Moment> {
-    let file = project.git.as_ref()?.own_dir.join("commondir");
-    file.metadata().ok().as_ref().map(Moment::of_change)
+    Moment::of_file(&project.git.as_ref()?.own_dir.join("commondir"))
 }
 
 /// A linked work tree that was made after this moment started as its first commit.

@@ -1,6 +1,7 @@
 //! Points in time that can be compared with the times of files.
 
 use std::fs::Metadata;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,11 @@ impl Moment {
         }
         #[cfg(not(unix))]
         metadata.modified().ok().max(metadata.created().ok()).map_or(Self(0), Self::of)
+    }
+
+    /// When a file last changed, or the one that it links to.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::of_change)
     }
 
     pub fn elapsed(self) -> Duration {

@@ -35,7 +35,7 @@ pub fn named(root: &Path, mut written: BTreeSet<PathBuf>, deadline: Deadline) ->
     }
     let found = by_repository.iter().flat_map(|(top, paths)| among(top, paths, deadline));
     found
-        .filter_map(|path| Some((path.strip_prefix(root).ok()?.to_owned(), changed_at(&path))))
+        .filter_map(|path| Some((path.strip_prefix(root).ok()?.to_owned(), Moment::of_file(&path))))
         .collect()
 }
 
@@ -83,10 +83,6 @@ pub fn changed_while(
 
 fn is_output(path: &Path) -> bool {
     path.extension().is_some_and(|own| OUTPUT_EXTENSIONS.iter().any(|other| own == *other))
-}
-
-fn changed_at(path: &Path) -> Option<Moment> {
-    path.metadata().ok().as_ref().map(Moment::of_change)
 }
 
 /// Those of these absolute paths that the repository at `top` ignores.

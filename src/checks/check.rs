@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::due;
 use super::project_runs::ProjectRun;
-use crate::base::model::{CheckId, Moment};
+use crate::base::model::{CheckId, Moment, Problem};
 use crate::base::shell::{self, listed};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::{digest, relative};
@@ -30,6 +30,10 @@ pub struct Check {
     /// The earlier checks of the plan that must pass first, by index.
     pub needs: Vec<usize>,
     pub work: Work,
+    /// The absolute paths that a gate's `{files}` stands for.
+    pub given: Vec<PathBuf>,
+    /// The part of a gate that cannot run on this machine.
+    pub gap: Option<Problem>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +69,8 @@ impl Check {
             dir: gate.dir.clone(),
             needs,
             work: Work::Gate(gate.clone()),
+            given: Vec::new(),
+            gap: None,
         }
     }
 
@@ -88,6 +94,8 @@ impl Check {
             dir,
             needs,
             work: Work::Checker(run),
+            given: Vec::new(),
+            gap: None,
         }
     }
 
@@ -166,6 +174,10 @@ impl Check {
     pub fn may_write(&self) -> bool {
         let Work::Checker(run) = &self.work else { return true };
         run.builds || catalog::tool(&run.tool.name).is_none()
+    }
+
+    pub fn is_writer(&self) -> bool {
+        self.gate().is_some_and(Gate::is_writer)
     }
 
     pub fn gate(&self) -> Option<&Gate> {

@@ -60,6 +60,9 @@ pub struct RunContext<'a> {
     pub is_hurried: bool,
     /// If false, only stored verdicts are read.
     pub may_start: bool,
+    /// A gate with `writes` runs in the work tree. Otherwise it runs in a copy, and fails if it changes
+    /// that.
+    pub may_write: bool,
     /// Nobody hears this run's answer. A later Stop or command finds it in the store.
     pub is_in_background: bool,
     pub deadline: Deadline,
@@ -80,6 +83,7 @@ impl<'a> RunContext<'a> {
             is_blocked: false,
             is_hurried: false,
             may_start: true,
+            may_write: false,
             is_in_background: false,
             deadline,
         }

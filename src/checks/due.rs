@@ -41,11 +41,8 @@ pub fn input_among<'a>(gate: &Gate, changed: &'a [PathBuf]) -> Option<&'a PathBu
     changed.iter().find(|path| {
         let is_inside = homes.iter().any(|home| path.starts_with(home));
         let is_above = |dir: &Path| homes.iter().any(|home| home.starts_with(dir));
-        let is_watched = match &gate.files {
-            Some(sets) => sets.iter().any(|files| files.matches(path)),
-            None => is_inside,
-        };
-        is_watched
+        gate.lists(path).unwrap_or(is_inside)
+            || gate.generates(path)
             || (is_inside || path.parent().is_some_and(is_above))
                 && (config::is_configuration(path) || ecosystems::is_manifest(path))
     })

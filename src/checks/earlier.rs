@@ -65,12 +65,7 @@ pub fn of_gate(
             _ if !context.allows_known && !is_isolated(checks, at) => return Some(NONE),
             _ => {
                 let limit = TIME_FOR_A_TRIAL + 2 * elapsed;
-                let attempt = |line: &str| {
-                    let (slot, purpose) = (slot.for_trial(line), Purpose::EarlierRun);
-                    trial(context, &slot, start, purpose, limit, |checkout, deadline| {
-                        run_gate(context, checkout, checks, at, line, deadline)
-                    })
-                };
+                let attempt = |line: &str| of_line(context, checks, at, line, start, limit);
                 let is_slow = latest::is_slow(elapsed) || failure.part.is_some();
                 let rerun = failure.results.rerun.as_ref().filter(|it| it.faithful && is_slow);
                 let whole_gate = &checks[at].gate()?.run;
@@ -92,6 +87,28 @@ pub fn of_gate(
         }
     }
     Some(if starts.is_empty() { NONE } else { old })
+}
+
+/// What one line of a gate gives on an earlier tree. `None` if that needs a run, and none may start.
+pub fn of_line(
+    context: &RunContext,
+    checks: &[Check],
+    at: usize,
+    line: &str,
+    start: &Changes,
+    limit: Duration,
+) -> Option<Outcome> {
+    let Some(slot) = slot_before(context, &checks[at], start) else {
+        return Some(Outcome::Unfinished);
+    };
+    trial(
+        context,
+        &slot.for_trial(line),
+        start,
+        Purpose::EarlierRun,
+        limit,
+        |checkout, deadline| run_gate(context, checkout, checks, at, line, deadline),
+    )
 }
 
 const NONE: OldFailure = OldFailure { tests: BTreeSet::new(), has_failed: false };
@@ -159,7 +176,8 @@ fn run_gate(
     deadline: Deadline,
 ) -> Outcome {
     let Some(gate) = checks[at].gate() else { return Outcome::Unfinished };
-    for need in &checks[at].needs {
+    // What a gate with `writes` makes is in the tree already.
+    for need in checks[at].needs.iter().filter(|need| !checks[**need].is_writer()) {
         let line = checks[*need].gate().map_or("", |gate| &gate.run);
         if !matches!(
             run_gate(context, checkout, checks, *need, line, deadline),
@@ -360,7 +378,7 @@ fn slot_before(context: &RunContext, check: &Check, start: &Changes) -> Option<S
     Some(Slot::of_listing(context, check, &start.base, start.base_files()?))
 }
 
-fn moved(path: &Path, context: &RunContext, checkout: &Checkout) -> PathBuf {
+pub(super) fn moved(path: &Path, context: &RunContext, checkout: &Checkout) -> PathBuf {
     match path.strip_prefix(&context.project.root) {
         Ok(rest) => checkout.project.root.iter().chain(rest).collect(),
         Err(_) => path.to_owned(),

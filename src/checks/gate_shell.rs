@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::context::RunContext;
 use super::gate_log::GateLog;
-use super::needs::unmet_need;
+use super::hook_runner;
+use super::needs::{stale_lockfile, unmet_need};
 use super::other_gates::OtherGates;
 use super::outcome::{Failure, Outcome};
 use super::pipes::{self, CUT_OFF, GateLine};
@@ -167,6 +168,7 @@ impl GateShell<'_> {
             }
         };
         let (exit, output) = (ran.exit, mask.apply(&ran.stdout.text()).into_owned());
+        let output = if gate.takes_files() { hook_runner::without_passes(&output) } else { output };
         let mut results = reports.results(&output, exit == Exit::Code(0));
         results.map_text(|text| mask.apply(text).into_owned());
         let kept_log = || log.clone().inspect(|log| shutdown::forget(log));
@@ -195,6 +197,7 @@ impl GateShell<'_> {
             _ => {
                 let (exit, log) = (exit.to_string(), kept_log());
                 let need = results.failed.is_empty().then(need).flatten();
+                let need = need.or_else(|| stale_lockfile(gate, self.root));
                 Outcome::Failed(Box::new(Failure { exit, need, results, log, part: None }))
             }
         };

@@ -6,9 +6,12 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::base::shell::{self, TypedWord};
+use crate::base::sys::fs::relative;
 use crate::project::catalog::ecosystems;
+use crate::project::config::Gate;
 use crate::project::environment::Environment;
 use crate::project::folder::Folder;
+use crate::project::lockfile::Lockfile;
 use crate::project::{Project, tasks};
 use crate::tools::tool::advice;
 
@@ -78,6 +81,13 @@ pub fn unmet_need(project: &Project, dir: &Path, run: &str) -> Option<String> {
         };
         program.uninstalled().or_else(|| program.unprepared())
     })
+}
+
+/// For a failed gate that is the check of a lockfile: the command that brings that up to date.
+pub fn stale_lockfile(gate: &Gate, root: &Path) -> Option<String> {
+    let lockfile = Lockfile::checked_by(&gate.run)?;
+    let name = relative(&gate.dir.join(&lockfile.name), root);
+    Some(format!("If {name} is out of date, run `{}` in its folder.", lockfile.update))
 }
 
 impl TestSwitches {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
+use super::given;
 use super::runners::Results;
 use crate::base::model::{CheckId, Finding, Problem, Status};
 
@@ -37,7 +38,7 @@ pub enum Outcome {
 pub struct Failure {
     /// Such as `exit 1`.
     pub exit: String,
-    /// What the gate lacks on this machine, and the command that mends it.
+    /// What the gate lacks on this machine or would change, and the command that mends it.
     pub need: Option<String>,
     pub results: Results,
     pub log: Option<PathBuf>,
@@ -110,7 +111,7 @@ impl CheckReport {
         Self {
             id: check.id.clone(),
             name: check.name.clone(),
-            command: check.gate().map(|gate| gate.run.clone()),
+            command: given::lines(check).into_iter().next(),
             dir: check.dir.clone(),
             elapsed: Duration::ZERO,
             outcome,
@@ -119,7 +120,7 @@ impl CheckReport {
             known: BTreeSet::new(),
             failed_before: false,
             is_tolerated: false,
-            gap: None,
+            gap: check.gap.clone(),
             doubt: None,
         }
     }

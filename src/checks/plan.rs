@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::check::Check;
 use super::context::Trigger;
-use super::due;
 use super::project_runs::{project_runs, relinting};
+use super::{due, given};
 use crate::base::model::{CheckId, Earlier};
 use crate::base::sys::parallel;
 use crate::git::tree::{Files, walk};
@@ -22,6 +22,8 @@ pub struct Subject<'a> {
     pub earlier: Box<dyn Fn(&Path) -> Earlier + Sync + 'a>,
     /// Further absolute paths that call for the project checkers, such as deleted files.
     pub others: Vec<PathBuf>,
+    /// The absolute paths of the changed files that gates are given as `{files}`.
+    pub given: Vec<PathBuf>,
     /// The relative paths that make gates due; `None` if any file may have changed.
     pub changed: Option<BTreeSet<PathBuf>>,
     /// The gates that are due whatever changed.
@@ -74,9 +76,20 @@ pub fn plan<'a>(
     }
     let (mut checks, mut idle) = (Vec::new(), Vec::new());
     for (is_chosen, gate) in choose(&declared, subject, root, trigger).into_iter().zip(declared) {
-        match is_chosen {
-            true => checks.push(Check::of_gate(&gate, root, &checks)),
-            false => idle.push(gate),
+        let mut check = is_chosen.then(|| Check::of_gate(&gate, root, &checks));
+        if gate.takes_files() {
+            // What git ignores is not the project's to check.
+            let is_listed = |path: &&PathBuf| {
+                listing
+                    .zip(path.strip_prefix(root).ok())
+                    .is_none_or(|(all, it)| all.contains_key(it))
+            };
+            let changed = subject.given.iter().filter(is_listed);
+            check = check.and_then(|check| given::to_gate(check, root, changed));
+        }
+        match check {
+            Some(check) => checks.push(check),
+            None => idle.push(gate),
         }
     }
 
@@ -134,7 +147,7 @@ fn choose(gates: &[Gate], subject: &Subject, root: &Path, trigger: Trigger) -> V
         let applies = match trigger {
             Trigger::Check => true,
             Trigger::Stop => gate.on.contains(&Occasion::Stop),
-            Trigger::Early => gate.early && gate.on.contains(&Occasion::Stop),
+            Trigger::Early => gate.early && !gate.is_writer() && gate.on.contains(&Occasion::Stop),
             Trigger::Push => gate.on.contains(&Occasion::Push),
         };
         let mut later = gates.iter().zip(&chosen).filter(|(_, is_chosen)| **is_chosen);

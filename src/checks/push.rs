@@ -110,6 +110,7 @@ fn check_in(
     let converted = with_personal_line_ends(root, present.iter().copied(), deadline)?;
     let is_converted = |path: &Path| path.strip_prefix(root).is_ok_and(|it| converted.contains(it));
     let subject = Subject {
+        given: present.iter().map(|path| root.join(path)).collect(),
         files: present.into_iter().map(|path| (root.join(path), Mode::Check)).collect(),
         earlier: Box::new(|path| match changes.earlier(path.strip_prefix(root).unwrap_or(path)) {
             Earlier::Text(text) if is_converted(path) => Earlier::Text(text.replace("\r\n", "\n")),

@@ -1,6 +1,6 @@
 //! Everything that was found in one work tree, before it is put into words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::outcome::{CheckReport, Outcome};
@@ -21,6 +21,8 @@ pub struct Report {
     pub moved: BTreeSet<PathBuf>,
     /// Those whose content changed meanwhile, also if the checks then ran again undisturbed.
     pub rewritten: BTreeSet<PathBuf>,
+    /// The relative paths that each gate with `writes` has changed.
+    pub written: BTreeMap<String, BTreeSet<PathBuf>>,
 }
 
 impl Report {

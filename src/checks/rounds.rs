@@ -3,8 +3,8 @@
 //! The tree is read once before the checks and once after them. If it was written to in between, by
 //! a gate or by anyone else, their verdicts are void and they run once more.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::check::Check;
@@ -18,10 +18,13 @@ use crate::base::model::{Deadline, Problem};
 use crate::base::state::log;
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::git::tree::{Files, Fingerprint};
+use crate::project::config::Gate;
 use crate::project::environment::Environment;
 
 /// A gate may have used up all the time, and its verdict still has to be checked.
 const TIME_TO_LOOK: Duration = Duration::from_secs(1);
+/// One hook may mend what another has just written, so a second run can still change a file.
+const RUNS_TO_SETTLE: usize = 3;
 
 /// Adds the checks' results to the report. `tree` is `None` if it cannot be read, and is left as
 /// the checks leave it.
@@ -68,6 +71,73 @@ pub fn run_checks(
     report.add_checks(answers.into_iter().map(|answer| answer.report).collect());
 }
 
+/// Runs the gates that have `writes` in the work tree, one after another, and returns the relative
+/// paths that each changed. Their verdicts are left in the store, for `run_checks` to report. Of the
+/// files that a gate is given, it gets only those that may be rewritten.
+pub fn run_writers(
+    context: &RunContext,
+    checks: &[Check],
+    may_rewrite: impl Fn(&Path) -> bool,
+    tree: &mut TreeState,
+) -> BTreeMap<String, BTreeSet<PathBuf>> {
+    let context = &RunContext { may_write: true, ..context.clone() };
+    let mut written = BTreeMap::<_, BTreeSet<_>>::new();
+    for (at, check) in checks.iter().enumerate() {
+        let Some(gate) = check.gate().filter(|gate| gate.is_writer()) else { continue };
+        let mut stage = with_needs(checks, at);
+        stage.iter_mut().for_each(|check| check.given.retain(|path| may_rewrite(path)));
+        let is_left_nothing =
+            |it: &Check| it.given.is_empty() && it.gate().is_some_and(Gate::takes_files);
+        let Some(check) = stage.last().filter(|_| !stage.iter().any(is_left_nothing)) else {
+            continue;
+        };
+        for _ in 0..RUNS_TO_SETTLE {
+            let answer = schedule::answers(context, &stage, Some(tree)).pop();
+            let verdict = answer.filter(|it| !it.report.is_remembered).and_then(|it| it.verdict);
+            let Some(verdict) = verdict else { break };
+            let Some(After { tree: after, touched, changed, .. }) = look_again(context, tree)
+            else {
+                break;
+            };
+            // The verdict holds for the new tree unless an input changed, as when a hook mends a file.
+            let is_harmless = |path: &PathBuf| {
+                let file = context.project.root.join(path);
+                gate.generates(&file) || gate.may_write(&file) && !changed.contains(path)
+            };
+            let has_ended = matches!(verdict.outcome, Outcome::Passed { .. } | Outcome::Failed(_));
+            let is_settled = touched.iter().all(is_harmless) || !has_ended;
+            Slot::of(context, check, tree).clear();
+            *tree = after;
+            if !changed.is_empty() {
+                written.entry(gate.name.clone()).or_default().extend(changed);
+            }
+            if is_settled {
+                let provisional = Some(tree.write_times().to_owned());
+                let verdict = StoredVerdict { provisional, flakiness: None, ..verdict };
+                Slot::of(context, check, tree).put(&verdict);
+                break;
+            }
+        }
+    }
+    written
+}
+
+/// A check, after all those that it needs, as a plan of their own.
+fn with_needs(checks: &[Check], last: usize) -> Vec<Check> {
+    let mut kept = BTreeSet::from([last]);
+    for at in (0..=last).rev() {
+        if kept.contains(&at) {
+            kept.extend(&checks[at].needs);
+        }
+    }
+    let renumbered = |at: &usize| {
+        let mut check = checks[*at].clone();
+        check.needs.iter_mut().for_each(|need| *need = kept.range(..*need).count());
+        check
+    };
+    kept.iter().map(renumbered).collect()
+}
+
 /// Whether the store holds a failure, or a verdict for every check. Nothing is started.
 pub fn is_answered(context: &RunContext, checks: &[Check], tree: Option<&TreeState>) -> bool {
     let answers =
@@ -93,12 +163,7 @@ fn look_again(context: &RunContext, before: &TreeState) -> Option<After> {
     let tree = TreeState::take(context.project, deadline).or_else(|_| unread()).ok()?;
     // This reads files too, so it comes before the stamps, which show any save up to then.
     let if_committed = tree.snapshot.files_if_committed(root, &tree.files, deadline);
-    let all = before
-        .files
-        .keys()
-        .chain(tree.files.keys())
-        .filter(|_| tree.fingerprint != before.fingerprint);
-    let changed = all.filter(|it| before.files.get(*it) != tree.files.get(*it)).cloned().collect();
+    let changed = before.changed_in(&tree);
     let touched = &stamps.touched_since(root, &before.files) | &changed;
     Some(After { tree, if_committed, touched, changed })
 }

@@ -14,7 +14,7 @@ use super::outcome::{CheckReport, Outcome};
 use super::reuse::{Kind, Reuse, Source, reuse};
 use super::run::RunningCheck;
 use super::store::{Slot, StoredVerdict, TreeState};
-use super::{bytecode, checker, earlier};
+use super::{bytecode, checker, earlier, old_lines, writing};
 use crate::base::model::text::head;
 use crate::base::model::{Finding, Moment, Problem, Status};
 use crate::base::state::work_tree::WorkTreeRecord;
@@ -140,6 +140,7 @@ impl Schedule<'_> {
         let kind = match &verdict.outcome {
             Outcome::Passed { .. } => Kind::Pass,
             Outcome::Found(_) => Kind::MaybeOld,
+            Outcome::Failed(_) if !check.given.is_empty() => Kind::MaybeOld,
             Outcome::Failed(it) if context.allows_known && !it.results.no_tests => Kind::MaybeOld,
             _ => Kind::Failure,
         };
@@ -151,7 +152,9 @@ impl Schedule<'_> {
         let is_whole = verdict.outcome.failure().is_none_or(|it| it.part.is_none());
         // Without a cache, even a repeated failure may have been mended unseen.
         let is_confirmed = verdict.runs > 1 && check.has_cache() || context.is_hurried && is_whole;
-        let may_remember = context.use_cache && !is_needed && check.has_cache();
+        // What a gate with `writes` makes is part of the tree, so it cannot be gone.
+        let may_remember =
+            context.use_cache && (!is_needed || check.is_writer()) && check.has_cache();
         let reuse = reuse(kind, source(context, check, &verdict), may_remember, is_confirmed);
         let mut report =
             (reuse != Reuse::RunAgain).then(|| self.conclude(context, at, &verdict))??;
@@ -210,7 +213,13 @@ impl Schedule<'_> {
                     (latest.as_ref(), stored.as_ref(), tree.is_some());
                 let shell = GateShell { context, gate, root, is_unwanted, claim: Some(&claim) };
                 let (checks, make_room) = (self.checks, &|| self.make_room());
-                GateRun { shell, checks, at, latest, stored, is_tree_known, make_room }.verdict()
+                match gate.is_writer() || !check.given.is_empty() {
+                    true => writing::verdict(shell, check, *tree),
+                    false => {
+                        GateRun { shell, checks, at, latest, stored, is_tree_known, make_room }
+                            .verdict()
+                    }
+                }
             }
             Work::Checker(run) => {
                 let began = Moment::now();
@@ -253,6 +262,10 @@ impl Schedule<'_> {
             (Outcome::Failed(failure), _) if failure.results.no_tests => {
                 report.is_tolerated =
                     !context.comparison.changes.is_some_and(weakening::loses_tests);
+            }
+            (Outcome::Failed(failure), _) if !check.given.is_empty() || check.is_writer() => {
+                let (new, is_all_old) = old_lines::sift(context, self.checks, at, failure)?;
+                (report.outcome, report.is_tolerated) = (Outcome::Failed(new.into()), is_all_old);
             }
             (Outcome::Failed(failure), _) => {
                 let results = &failure.results;

@@ -1,6 +1,7 @@
 //! The verdicts of checks, failures included, by the files and packages that they depend on. Every
 //! work tree of a repository, every hook and every command shares them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::context::RunContext;
+use super::given;
 use super::outcome::{Flakiness, Outcome};
 use crate::base::model::{Deadline, Moment};
 use crate::base::state;
@@ -37,6 +39,13 @@ impl TreeState {
 
     pub fn take(project: &Project, deadline: Deadline) -> Result<Self> {
         Self::of(&project.root, Snapshot::take(project, deadline)?, deadline)
+    }
+
+    /// The relative paths whose content differs in a later state of the tree.
+    pub(super) fn changed_in(&self, later: &Self) -> BTreeSet<PathBuf> {
+        let all = self.files.keys().chain(later.files.keys());
+        let all = all.filter(|_| self.fingerprint != later.fingerprint);
+        all.filter(|it| self.files.get(*it) != later.files.get(*it)).cloned().collect()
     }
 
     /// Equal at two moments only if no file was written to between them.
@@ -135,10 +144,12 @@ impl Slot {
     }
 
     fn at(context: &RunContext, check: &Check, files: &Fingerprint) -> Self {
+        let lines = digest(given::lines(check));
         let parts = [
             path_bytes(context.home.identity()),
             check.id.0.as_bytes(),
             check.inputs.as_bytes(),
+            lines.as_bytes(),
             files.as_ref(),
         ];
         let packages = context.packages(check).digest.clone();

@@ -50,7 +50,10 @@ pub fn describe(gate: &CheckReport, root: &Path, budget: usize) -> Option<String
                 failure.need.clone(),
                 in_another_work_tree(gate, &said),
                 note.map(str::to_owned),
-                Some(if said.trim().is_empty() { "It printed nothing.".to_owned() } else { said }),
+                match said.trim().is_empty() {
+                    true => failure.need.is_none().then(|| "It printed nothing.".to_owned()),
+                    false => Some(said),
+                },
                 rerun,
                 full_log(&failure.log),
             ]
@@ -114,6 +117,11 @@ pub fn caveat(gate: &CheckReport) -> Option<String> {
     if gate.found_no_tests() {
         return Some(format!("Gate {name:?} found no tests, so nothing was tested."));
     }
+    if gate.is_tolerated && gate.known.is_empty() {
+        return Some(format!(
+            "Gate {name:?} fails, but only on lines that failed before this turn."
+        ));
+    }
     if gate.is_tolerated {
         let tests = count(gate.known.len(), "test");
         return Some(format!(
@@ -132,12 +140,21 @@ pub fn caveat(gate: &CheckReport) -> Option<String> {
     })
 }
 
+/// For the files that gates with `writes` have changed.
+pub fn written_by_gates(report: &Report, root: &Path) -> Vec<String> {
+    let line = |(gate, paths): (&String, &BTreeSet<PathBuf>)| {
+        let names = in_a_row(paths.iter().map(|path| relative(&report.root.join(path), root)));
+        format!("editgate: gate {gate:?} has changed {names}.")
+    };
+    report.written.iter().map(line).collect()
+}
+
 /// For the files that were written to during the checks.
 pub fn written_meanwhile(report: &Report) -> Option<String> {
     let names = |paths: &BTreeSet<PathBuf>| in_a_row(paths.iter().map(|it| it.to_string_lossy()));
     if !report.moved.is_empty() {
         return Some(format!(
-            "a gate's verdict is not kept, since {} changed while it ran. If the gate writes there, have git ignore it.",
+            "a gate's verdict is not kept, since {} changed while it ran. If the gate writes there, list that in its `writes`, or have git ignore it.",
             names(&report.moved)
         ));
     }

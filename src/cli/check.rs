@@ -91,6 +91,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
         None => (walk::files(root).collect::<Result<_>>()?, BTreeSet::new()),
     };
     let subject = Subject {
+        given: paths.iter().cloned().collect(),
         files: paths.into_iter().map(|path| (path, mode)).collect(),
         earlier: Box::new(|path| {
             new_since.map_or(Earlier::New, |changes| {

@@ -3,6 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
+use super::init::{UNCOVERED, section};
 use super::present;
 use crate::base::model::Status;
 use crate::base::model::text::{count, one_line, plain};
@@ -23,12 +24,18 @@ pub fn run() -> Result<Status> {
     let show = |check: &Diagnosis| match check {
         Diagnosis::Proven(text) => line("ok", AnsiColor::Green.on_default(), text),
         Diagnosis::Note(text) => line("note", AnsiColor::Cyan.on_default(), text),
+        Diagnosis::Uncovered(_) => String::new(),
         Diagnosis::Fault { what, remedy } => {
             line("problem", AnsiColor::Red.on_default().bold(), what)
                 + &line("", Style::new(), remedy)
         }
     };
     super::print(&checks.iter().map(show).collect::<String>())?;
+    let uncovered = checks.iter().filter_map(|check| match check {
+        Diagnosis::Uncovered(text) => Some(text.clone()),
+        _ => None,
+    });
+    super::print(&section(UNCOVERED, &Vec::from_iter(uncovered)))?;
     let faults = checks.iter().filter(|check| matches!(check, Diagnosis::Fault { .. })).count();
     if faults == 0 {
         return super::print("\nNothing to mend.\n").map(|()| Status::Good);

@@ -18,6 +18,8 @@ use crate::setup::propose::{Proposal, ProposedGate};
 use crate::setup::{self, Rewrite, WiringNeeds, WiringScope, config_file, push_hook, wiring};
 use crate::tools;
 
+pub(super) const UNCOVERED: &str = "The project runs these, and editgate does not";
+
 #[derive(clap::Args)]
 pub struct InitArgs {
     /// A client to wire; repeat for several [default: claude, and any other that is used here]
@@ -69,9 +71,10 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     let existing = config_file::at_root(&project)?;
     let nested: Vec<_> = config_file::nested(&project).into_iter().flatten().collect();
     let proposal = Proposal::for_project(&project);
-    let has_gates = nested.iter().chain([&existing]).any(|config| !config.gates.is_empty());
+    let present: Vec<&Config> = [&existing].into_iter().chain(&nested).map(AsRef::as_ref).collect();
+    let has_tests = |config: &Config| config.gates.iter().any(Gate::may_run_tests);
     let mut gates = match &args.gate {
-        Some(run) if existing.gates.is_empty() => vec![given_gate(run)],
+        Some(run) if !has_tests(&existing) => vec![given_gate(run)],
         Some(run) => {
             let is_there = existing.gates.iter().any(|gate| gate.run == run.trim());
             ensure!(
@@ -80,13 +83,25 @@ pub fn run(args: &InitArgs) -> Result<Status> {
             );
             Vec::new()
         }
-        None if has_gates => Vec::new(),
+        None if present.iter().copied().any(has_tests) => Vec::new(),
         None if args.yes => proposal.gates.clone(),
         None if can_ask => ask(&proposal)?,
         None => Vec::new(),
     };
     if can_ask {
         ask_about_isolation(&mut gates)?;
+    }
+    let has_new_tests = !gates.is_empty();
+    // A repository's programs are its own code, which user-wide wiring runs only once it is trusted.
+    let is_trusted =
+        args.scope != WiringScope::User || trust::covers(&project.root, project.identity());
+    for (gate, what) in proposal.coverage(&project, &present, &gates, is_trusted).gates {
+        let command = describe(&gate.run, gate.dir.as_deref());
+        if args.yes
+            || can_ask && confirm(&format!("\n{}: run {command} for that?", one_line(&what)), true)?
+        {
+            gates.push(gate);
+        }
     }
     let (config_rewrite, config) = config_file::write(&project, &proposal, &gates)?;
     let configs: Vec<&Config> =
@@ -98,8 +113,7 @@ pub fn run(args: &InitArgs) -> Result<Status> {
         wire(&WiringNeeds::of(&configs))?
     });
     rewrites.extend(config_file::ignore_local_file(&project)?);
-    // A repository's formatters are its own code, which user-wide wiring runs only once it is trusted.
-    if args.scope != WiringScope::User || trust::covers(&project.root, project.identity()) {
+    if is_trusted {
         rewrites =
             rewrites.into_iter().map(|rewrite| setup::in_house_style(&project, rewrite)).collect();
     }
@@ -107,8 +121,10 @@ pub fn run(args: &InitArgs) -> Result<Status> {
 
     print(&approvals(args, &project, &clients))?;
     print(&effects(args, &project, &proposal, &configs))?;
+    let uncovered = proposal.coverage(&project, &configs, &[], is_trusted).uncovered();
+    print(&section(UNCOVERED, &uncovered))?;
     if can_ask
-        && !gates.is_empty()
+        && has_new_tests
         && confirm("\nRun the tests once now, to see which settings suit them?", true)?
     {
         try_gates(&config)?;
@@ -121,7 +137,7 @@ fn try_gates(config: &Config) -> Result<()> {
     // The project that was read at the start does not know the new configuration.
     let (project, started) = (super::current_project()?, Instant::now());
     let mut gates = Vec::new();
-    for gate in &config.gates {
+    for gate in config.gates.iter().filter(|gate| gate.may_run_tests()) {
         gates.push(Check::of_gate(gate, &project.root, &gates));
     }
     let context = RunContext::new(&project, Trigger::Check, checks::time_for(&project, &gates));
@@ -136,12 +152,7 @@ fn try_gates(config: &Config) -> Result<()> {
 }
 
 fn given_gate(run: &str) -> ProposedGate {
-    ProposedGate {
-        name: "tests".to_owned(),
-        run: run.trim().to_owned(),
-        dir: None,
-        isolated: false,
-    }
+    ProposedGate::new("tests", run)
 }
 
 /// `None` is the end of the input, which accepts nothing.
@@ -244,7 +255,8 @@ fn effects(args: &InitArgs, project: &Project, proposal: &Proposal, configs: &[&
     let gates = |occasion: Occasion| -> Vec<String> {
         let all = configs.iter().flat_map(|config| &config.gates);
         let line = |gate: &Gate| {
-            format!("{} must pass.", describe(&gate.run, Some(&project.show(&gate.dir))))
+            let writes = if gate.is_writer() { ", and may change files" } else { "" };
+            format!("{} must pass{writes}.", describe(&gate.run, Some(&project.show(&gate.dir))))
         };
         all.filter(|gate| gate.on.contains(&occasion)).map(line).collect()
     };
@@ -264,7 +276,7 @@ fn effects(args: &InitArgs, project: &Project, proposal: &Proposal, configs: &[&
     let checked = vec!["The edited files are checked.".to_owned()];
     let mut at_stop =
         [checked, listed(configs[0], catalog::Scope::Project), gates(Occasion::Stop)].concat();
-    if gates(Occasion::Stop).is_empty() {
+    if !configs.iter().flat_map(|config| &config.gates).any(Gate::tests_at_stop) {
         at_stop.push("Warning: no gate is set, so no tests run. Set one with `editgate init --gate COMMAND`.".to_owned());
         let offer = |gate: &ProposedGate| {
             format!("`--yes` accepts {}.", describe(&gate.run, gate.dir.as_deref()))
@@ -296,7 +308,7 @@ fn describe(run: &str, dir: Option<&str>) -> String {
     one_line(&format!("`{run}`{place}"))
 }
 
-fn section(title: &str, lines: &[String]) -> String {
+pub(super) fn section(title: &str, lines: &[String]) -> String {
     let lines: String = lines.iter().map(|line| format!("  {}\n", one_line(line))).collect();
     if lines.is_empty() { lines } else { format!("\n{title}:\n{lines}") }
 }

@@ -62,6 +62,8 @@ pub fn report(report: &Report, elapsed: Duration) -> String {
             line(&mut out, Style::new(), rest);
         } else if let Some(caveat) = wording::caveat(gate) {
             line(&mut out, UNSURE, &caveat);
+        } else if matches!(gate.outcome, Outcome::Broken(_)) {
+            // Its cause is among the problems.
         } else if gate.is_remembered {
             line(&mut out, GOOD, &format!("Gate {name:?} has passed on these exact files"));
         } else {

@@ -13,6 +13,7 @@ pub enum Guard {
     Ban,
     Dangerous,
     FactsFirst,
+    Generated,
     Secrets,
     Weakening,
 }
@@ -24,6 +25,7 @@ impl Guard {
             Self::Ban => "ban",
             Self::Dangerous => "dangerous-commands",
             Self::FactsFirst => "facts-first",
+            Self::Generated => "generated",
             Self::Secrets => "secrets",
             Self::Weakening => "weakening",
         }

@@ -3,6 +3,7 @@
 mod commands;
 mod decision;
 mod facts;
+mod generated;
 mod scene;
 mod secrets;
 pub mod weakening;
@@ -69,6 +70,7 @@ fn in_edits(scene: &Scene, edits: &[FileEdit]) -> Option<Decision> {
         Some(Guard::FactsFirst.deny(facts::first_edit(scene, edits)?))
     };
     (edits.iter().find_map(exposes))
+        .or_else(|| generated::hand_edit(scene, edits).map(|it| Guard::Generated.deny(it)))
         .or_else(|| strongest(edits.iter().filter_map(weakens)))
         .or_else(first_edit)
 }

@@ -20,12 +20,12 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// `dangerous-commands`, `facts-first` and `weakening` for a folder: each is the nearest value
-    /// that is not the default.
+    /// The guards' switches for a folder: each is the nearest value that is not the default.
     pub fn switches(&self, dir: &Path) -> GuardSettings {
         let mut switches = GuardSettings::default();
         for config in self.project.configs_above(dir).iter().rev() {
             switches.dangerous_commands &= config.guard.dangerous_commands;
+            switches.generated &= config.guard.generated;
             switches.facts_first |= config.guard.facts_first;
             if config.guard.weakening != Weakening::Ask {
                 switches.weakening = config.guard.weakening;

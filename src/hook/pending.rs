@@ -60,11 +60,13 @@ impl PendingChanges {
     ) -> Subject<'_> {
         let (owed, root) = (&self.owed, &self.project.root);
         let (mut files, mut others, mut origins) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let mut given = Vec::new();
         let mut is_secret = unfit_to_store(&self.project);
         for file in &owed.authored {
             let path = root.join(&file.path);
             let mode = match file.author {
                 Author::Agent | Author::AgentInPart | Author::Unsure => {
+                    given.extend(path.is_file().then(|| path.clone()));
                     mode_for(&path, file.author)
                 }
                 Author::Unknown
@@ -100,6 +102,7 @@ impl PendingChanges {
                 origins.get(path).map_or(Earlier::Unknown, |it| owed.earlier(it))
             }),
             others,
+            given,
             changed,
             unsettled: if owed.is_agents { owed.debt.unsettled.clone() } else { <_>::default() },
             config_dirs: owed.config_dirs.clone(),

@@ -7,6 +7,7 @@ pub mod environment;
 pub mod folder;
 mod gate_environment;
 pub mod listing;
+pub mod lockfile;
 pub mod memo;
 pub mod root;
 pub mod secrets;

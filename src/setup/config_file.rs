@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::file::{self, Rewrite};
-use super::propose::{Proposal, ProposedGate};
+use super::propose::{Proposal, ProposedGate, gates_text};
 use crate::base::model::Deadline;
 use crate::base::sys::fs::path_from_bytes;
 use crate::base::sys::git::{self, Git};
@@ -21,17 +21,19 @@ pub fn write(
     let path = project.root.join(FILE_NAME);
     let before = file::read(&path)?;
     let fresh = proposal.config_text(gates);
-    let after = match (&before, fresh.find("\n[gate.")) {
-        (None, _) => fresh,
+    let after = match &before {
+        None => fresh,
         // As `init` left it without a gate, so the example gate makes way.
-        (Some(text), _) if *text == proposal.config_text(&[]) => fresh,
-        (Some(text), None) => text.clone(),
-        (Some(text), Some(first_gate)) => {
+        Some(text) if *text == proposal.config_text(&[]) => fresh,
+        Some(text) if gates.is_empty() => text.clone(),
+        Some(text) => {
+            let tables =
+                gates_text(gates, at_root(project)?.gates.iter().map(|it| it.name.clone()));
             let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
             // A carriage return inside a command of several lines would reach the shell.
             let has_lines = gates.iter().any(|gate| gate.run.contains('\n'));
             let newline = if has_lines { "\n" } else { file::line_ending(text) };
-            text.clone() + &format!("{gap}{}", &fresh[first_gate..]).replace('\n', newline)
+            text.clone() + &format!("{gap}\n{tables}").replace('\n', newline)
         }
     };
     let config = Config::parse(&project.root, after.trim_start_matches('\u{feff}'))

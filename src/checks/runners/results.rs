@@ -178,6 +178,11 @@ impl Results {
         (!runs.is_empty()).then(|| clip(&text::one_line(&runs.join("; ")), 600).into_owned())
     }
 
+    /// The whole output, if it names no failing test and none of it was cut.
+    pub fn plain_output(&self) -> Option<&str> {
+        (self.failed.is_empty() && self.rest.len() < LONGEST_REST / 2).then_some(&self.rest)
+    }
+
     /// The line that says most about why one of `failed` did.
     pub fn cause_of(&self, id: &str) -> Option<&str> {
         self.failures().find(|failure| failure.id == id).map(|failure| &*failure.cause)

@@ -39,6 +39,8 @@ pub enum Purpose {
     Push,
     /// A gate, or a checker that builds, on the code before a change.
     EarlierRun,
+    /// A gate with `writes`, to see what it would change.
+    Writing,
     /// A checker that only reads the installed packages, so that links to them will do.
     EarlierReading,
 }
@@ -90,7 +92,12 @@ impl Checkout {
 
     /// Why a gate, whose folder is in this checkout, must not run here.
     pub fn objection_to(&self, gate: &Gate) -> Option<String> {
-        self.leak.clone().or_else(|| reach::beyond_checkout(&self.relocation, gate))
+        self.leak.clone().or_else(|| self.way_out(gate))
+    }
+
+    /// How the gate's own line would reach the work tree from here.
+    pub fn way_out(&self, gate: &Gate) -> Option<String> {
+        reach::beyond_checkout(&self.relocation, gate)
     }
 }
 

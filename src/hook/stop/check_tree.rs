@@ -1,6 +1,6 @@
 //! Checks one work tree: the files that the agent changed, then the checks that are due.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,12 +15,16 @@ use crate::git::tree::{Changes, Snapshot};
 use crate::guard::weakening::{self, Weakened};
 use crate::hook::pending::PendingChanges;
 use crate::project::config::FILE_NAME;
-use crate::project::config::{Occasion, Weakening};
+use crate::project::config::{Gate, Weakening};
+use crate::project::source;
 use crate::session::Author;
 use crate::session::conversation::Conversation;
 use crate::session::edited::{Edited, Origin};
 use crate::session::journal::Step;
 use crate::tools::{self, FileJob, Mode};
+
+/// A fixer may change what a gate has written, and the gate then gets another turn.
+const WRITING_PASSES: usize = 2;
 
 /// What is asked of one work tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,16 +85,36 @@ pub fn check_tree(
         return Ok(checked);
     }
     checked.pause = WorkTreeRecord::read(&project.root).pause();
-    if checked.pause.is_none() {
-        check(&mut checked, waiting)?;
+    if checked.pause.is_some() {
+        return Ok(checked);
+    }
+    let deadline = waiting.session.deadline.within(checked.pending.settings.timeout.0);
+    let may_write = depth != Depth::Inherited && owed.is_agents && !waiting.is_wake_hook;
+    let mut passes = if may_write { WRITING_PASSES } else { 0 };
+    // What a gate has written may call for other tools and checks, so they are planned anew.
+    while check(&mut checked, waiting, passes > 0, deadline)? == Pass::GatesWrote {
+        passes -= 1;
+        crate::project::forget();
+        checked.pending =
+            PendingChanges::open(checked.pending.project, conversation, None, deadline)?;
     }
     Ok(checked)
 }
 
-fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
+#[derive(PartialEq, Eq)]
+enum Pass {
+    GatesWrote,
+    Last,
+}
+
+fn check(
+    checked: &mut CheckedTree,
+    waiting: &Waiting,
+    may_write: bool,
+    deadline: Deadline,
+) -> Result<Pass> {
     let CheckedTree { pending, conversation, depth, report, .. } = checked;
     let (project, owed) = (&pending.project, &pending.owed);
-    let deadline = waiting.session.deadline.within(pending.settings.timeout.0);
     let mode_for = |_: &Path, author| {
         Some(if author == Author::Agent && *depth != Depth::Inherited {
             Mode::Fix
@@ -104,10 +128,41 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     let plan = checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
 
     // Half the time at most, so that thousands of new files do not cost the gates their run.
-    report.files = tools::reports(&plan.files, deadline.within(deadline.remaining() / 2), || {});
+    let files = tools::reports(&plan.files, deadline.within(deadline.remaining() / 2), || {});
+    let earlier_pass = std::mem::replace(&mut report.files, files);
     if report.has_written() {
         note_rewrites(conversation, report, &plan.files);
         tree = tree.and_then(|_| TreeState::take(project, deadline).ok());
+    }
+    for earlier in
+        earlier_pass.into_iter().filter(|it| it.fix.as_ref().is_some_and(|it| it.written))
+    {
+        if let Some(same) = report.files.iter_mut().find(|it| it.path == earlier.path) {
+            same.fix = same.fix.take().or(earlier.fix);
+        }
+    }
+    if let Some(tree) =
+        tree.as_mut().filter(|_| may_write && plan.checks.iter().any(Check::is_writer))
+    {
+        let own = subject.files.iter().filter(|(_, mode)| *mode == Mode::Fix);
+        let own: BTreeSet<_> = own.map(|(path, _)| &**path).collect();
+        let context =
+            RunContext { began: waiting.began, ..pending.context(Trigger::Stop, deadline) };
+        let written = checks::run_writers(&context, &plan.checks, |it| own.contains(it), tree);
+        for file in
+            owed.authored.iter().filter(|it| written.values().any(|all| all.contains(&it.path)))
+        {
+            let path = project.root.join(&file.path);
+            if let Some(text) = source::read(&path).ok().filter(|_| own.contains(&*path)) {
+                note_rewrite(conversation, &path, || file.origin.clone(), text);
+            }
+        }
+        if !written.is_empty() {
+            written
+                .into_iter()
+                .for_each(|(gate, all)| report.written.entry(gate).or_default().extend(all));
+            return Ok(Pass::GatesWrote);
+        }
     }
     if project.config_for(&project.root).is_ok_and(|it| it.guard.weakening != Weakening::Off) {
         checked.weakened = weakened(pending);
@@ -147,7 +202,7 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     let mut gates = plan.checks.iter().filter_map(|check| check.gate()).chain(&plan.idle);
     if subject.with_gates
         && plan.unreadable.is_empty()
-        && !gates.any(|gate| gate.on.contains(&Occasion::Stop))
+        && !gates.any(Gate::tests_at_stop)
     {
         let file = relative(&project.root.join(FILE_NAME), &waiting.session.project.root);
         let message = format!(
@@ -156,19 +211,32 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
         report.problems.push(Problem::advice("no gate", message));
     }
     report.hide_secrets(project);
-    Ok(())
+    Ok(Pass::Last)
 }
 
-/// So that a later Stop takes neither the fixers' work for the person's, nor the file for clean.
 fn note_rewrites(conversation: &Conversation, report: &Report, jobs: &[FileJob]) {
     for (file, job) in report.files.iter().zip(jobs) {
         let Some(fix) = file.fix.as_ref().filter(|fix| fix.written) else { continue };
-        let first =
-            || Edited::new(&file.path, Origin::from((*job.baseline).clone()), String::new());
-        let record = conversation.edited(&file.path).unwrap_or_else(first);
-        let at = Moment::now().max(record.began.plus(Duration::from_micros(1)));
-        conversation.save_edited(&Edited { latest: fix.after.clone(), at, ..record });
+        note_rewrite(
+            conversation,
+            &file.path,
+            || (*job.baseline).clone().into(),
+            fix.after.clone(),
+        );
     }
+}
+
+/// So that a later Stop takes neither a tool's work for the person's, nor the file for clean.
+fn note_rewrite(
+    conversation: &Conversation,
+    path: &Path,
+    origin: impl Fn() -> Origin,
+    latest: String,
+) {
+    let record =
+        conversation.edited(path).unwrap_or_else(|| Edited::new(path, origin(), String::new()));
+    let at = Moment::now().max(record.began.plus(Duration::from_micros(1)));
+    conversation.save_edited(&Edited { latest, at, ..record });
 }
 
 fn weakened(pending: &PendingChanges) -> Vec<(PathBuf, Weakened)> {

@@ -29,6 +29,8 @@ pub struct Summary {
     pub for_person: Vec<String>,
     /// The fixes that changed more than layout.
     rewrites: Vec<String>,
+    /// What each gate with `writes` has changed.
+    written: Vec<String>,
     tests: BTreeSet<String>,
     /// The loosened checks.
     pub seen: BTreeSet<String>,
@@ -66,7 +68,10 @@ impl Summary {
     /// For the agent if it is blocked, and otherwise for the person.
     pub fn rewrites(&self) -> Option<String> {
         let all = list(&self.rewrites, LIST_BUDGET);
-        (!all.is_empty()).then(|| format!("editgate: fixers changed more than layout:\n{all}"))
+        let fixed =
+            (!all.is_empty()).then(|| format!("editgate: fixers changed more than layout:\n{all}"));
+        let written = (!self.written.is_empty()).then(|| list(&self.written, LIST_BUDGET));
+        fixed.into_iter().chain(written).reduce(|fixed, written| format!("{fixed}\n{written}"))
     }
 
     /// Names the work tree in each of its faults, from `first` on, and says what is in doubt.
@@ -128,6 +133,7 @@ impl Summary {
     }
 
     fn add_gates(&mut self, session: &Session, tree: &CheckedTree, budget: usize) {
+        self.written.extend(wording::written_by_gates(&tree.report, &session.project.root));
         for gate in tree.report.gates() {
             self.for_person
                 .extend(wording::caveat(gate).map(|caveat| format!("editgate: {caveat}")));

@@ -1,6 +1,7 @@
 //! `formatters.toml`: parsed as written, then resolved into a `Config` that needs no more checking.
 
 mod error;
+mod gate;
 mod parse;
 pub mod patterns;
 mod raw;
@@ -11,9 +12,9 @@ mod written;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use error::ConfigError;
+pub use gate::Gate;
 pub use parse::schema;
 pub use patterns::Patterns;
 pub use raw::{
@@ -60,26 +61,6 @@ pub struct ListedLanguage {
 pub struct Override {
     pub paths: Patterns,
     pub languages: BTreeMap<String, ToolLists>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Gate {
-    pub name: String,
-    /// Empty if the configuration lacks it, and then the gate cannot pass.
-    pub run: String,
-    /// The folder of the `formatters.toml` that declares it.
-    pub home: PathBuf,
-    pub dir: PathBuf,
-    /// One set for each folder that patterns start from, since some may begin with `../`.
-    pub files: Option<Vec<Patterns>>,
-    pub on: Vec<Occasion>,
-    pub timeout: Option<Duration>,
-    pub cache: bool,
-    pub after: Vec<String>,
-    pub report: Vec<String>,
-    pub lock: Option<String>,
-    pub isolated: bool,
-    pub early: bool,
 }
 
 impl Config {

@@ -170,12 +170,15 @@ pub struct LanguageSettings {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct RawGate {
-    /// A shell line, with no placeholders.
+    /// A shell line. The word `{files}` in it stands for the changed files.
     pub run: Option<String>,
     /// The folder to run it in.
     pub dir: Option<String>,
     /// The gate is due when one of these, a manifest or a lockfile changed. The default is any file.
     pub files: Option<Vec<String>>,
+    /// The files that it may change. It then runs before the other checks.
+    #[serde(default)]
+    pub writes: Vec<String>,
     /// The default is both.
     pub on: Option<Vec<Occasion>>,
     pub timeout: Option<Limit>,
@@ -233,6 +236,8 @@ pub struct GuardSettings {
     /// Stop commands that destroy work.
     pub dangerous_commands: bool,
     pub weakening: Weakening,
+    /// Deny the first edit of each generated file and lockfile once.
+    pub generated: bool,
     /// Deny the first edit of each existing file once, with facts about it.
     pub facts_first: bool,
     /// Commands that this project does not want run.
@@ -246,6 +251,7 @@ impl Default for GuardSettings {
             secret_files: Vec::new(),
             dangerous_commands: true,
             weakening: Weakening::Ask,
+            generated: true,
             facts_first: false,
             ban: Vec::new(),
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::error::{ConfigError, locate, unknown};
+use super::gate::{FILES_WORD, has_files_as_words};
 use super::parse::{Parsed, Source, table_of};
 use super::raw::{EditSettings, LanguageSettings, Occasion, RawGate, ToolLists};
 use super::{Config, Gate, ListedLanguage, Override, Patterns};
@@ -201,9 +202,13 @@ impl Resolver<'_> {
     fn gates(&mut self, written: BTreeMap<String, RawGate>) -> Vec<Gate> {
         let mut gates = Vec::new();
         for (name, raw) in written {
-            let run = raw.run.unwrap_or_default();
+            let mut run = raw.run.unwrap_or_default();
             if run.trim().is_empty() {
                 self.report(&["gate", &name], format!("gate {name:?} needs `run`, its shell line"));
+            } else if !has_files_as_words(&run) {
+                let fault = format!("{FILES_WORD} must be a word of its own, outside any quotes");
+                self.report(&["gate", &name, "run"], fault);
+                run.clear();
             }
             gates.push(Gate {
                 run,
@@ -211,7 +216,8 @@ impl Resolver<'_> {
                 dir: raw
                     .dir
                     .map_or_else(|| self.dir.to_owned(), |dir| fs::resolve(&self.dir.join(dir))),
-                files: raw.files.map(|lines| self.gate_files(&name, lines)),
+                files: raw.files.map(|lines| self.gate_files(&name, "files", lines)),
+                writes: self.gate_files(&name, "writes", raw.writes),
                 on: raw.on.unwrap_or_else(|| vec![Occasion::Stop, Occasion::Push]),
                 timeout: raw.timeout.map(|limit| limit.0),
                 cache: raw.cache.unwrap_or(true),
@@ -226,8 +232,8 @@ impl Resolver<'_> {
         self.in_dependency_order(gates)
     }
 
-    fn gate_files(&mut self, name: &str, lines: Vec<String>) -> Vec<Patterns> {
-        self.patterns(&["gate", name, "files"], lines.clone());
+    fn gate_files(&mut self, name: &str, key: &str, lines: Vec<String>) -> Vec<Patterns> {
+        self.patterns(&["gate", name, key], lines.clone());
         let mut by_base = BTreeMap::<&Path, Vec<String>>::new();
         for line in lines {
             let (negation, mut pattern) = line.split_at(usize::from(line.starts_with('!')));

@@ -39,6 +39,8 @@ pub struct JobStep {
     pub task: ProjectTask,
     /// From here on, the job has a database or another service.
     pub starts_service: bool,
+    /// Another repository's action or workflow, whose commands cannot be read.
+    pub action: Option<String>,
     /// Its lines are known to run, and the code has to satisfy them.
     is_required: bool,
 }
@@ -64,6 +66,18 @@ pub fn of_ci_mentioning(root: &Folder, word: &str) -> Vec<Arc<[ProjectTask]>> {
     };
     let files = files.iter().filter(|file| root.contains(file, word));
     files.map(|file| root.remember(file, || read(file))).collect()
+}
+
+/// The jobs that a change starts, with only the steps that it has to pass.
+pub fn ci_jobs_for_changes(root: &Folder) -> Vec<Vec<JobStep>> {
+    let counts = |step: &JobStep| match &*step.task.file {
+        CIRCLE | TRAVIS => true,
+        PIPELINE => step.is_required,
+        file => {
+            (step.is_required || step.starts_service) && checks_changes(&root.readable(file)["on"])
+        }
+    };
+    ci_jobs(root).into_iter().map(|job| job.into_iter().filter(counts).collect()).collect()
 }
 
 /// Every job, whatever starts it.
@@ -92,7 +106,7 @@ fn plain_job<'a>(
     lines: impl IntoIterator<Item = &'a str>,
 ) -> Vec<JobStep> {
     task.lines.extend(lines.into_iter().map(str::to_owned));
-    vec![JobStep { task, starts_service, is_required: false }]
+    vec![JobStep { task, starts_service, action: None, is_required: false }]
 }
 
 fn workflows(root: &Folder) -> Vec<String> {
@@ -130,6 +144,8 @@ fn workflow(root: &Folder, file: &str, given: &Value, depth: usize) -> Vec<Vec<J
         let defaults = [job, &document].map(|it| &it["defaults"]["run"]["working-directory"]);
         let dir = defaults.into_iter().find_map(Value::as_str).unwrap_or_default();
         let mut all = plain_job(task.clone(), job.get("services").is_some(), []);
+        all[0].action = job["uses"].as_str().map(str::to_owned);
+        all[0].is_required = all[0].action.is_some();
         all.extend(items(&job["steps"]).flat_map(|step| steps(&task, step, dir, &known, depth)));
         all.iter_mut().for_each(|step| step.is_required &= !may_fail(job));
         vec![all]
@@ -159,7 +175,9 @@ fn steps(job: &ProjectTask, step: &Value, dir: &str, known: &Value, depth: usize
     let line = step["run"].as_str().or(of_action.as_deref());
     let inputs = LINE_INPUTS.iter().filter_map(|input| step["with"][input].as_str());
     task.lines.extend(inputs.chain(line).flat_map(|line| filled(line, known)));
-    *is_required = line.is_some() && !may_fail(step);
+    let is_unread = line.is_none() && !action.is_empty();
+    *is_required = (line.is_some() || is_unread && task.lines.is_empty()) && !may_fail(step);
+    all[0].action = is_unread.then(|| action.to_owned());
     all
 }
 
@@ -222,7 +240,8 @@ fn pipeline(root: &Folder, depth: usize) -> Vec<Vec<JobStep>> {
         let lines = ["before_script", "script"].map(|key| script(&document, setting(key), 0));
         task.lines.push(lines.join("\n"));
         let is_required = job["when"] != "manual" && !may_fail(job);
-        vec![JobStep { task, starts_service: items(setting("services")).len() > 0, is_required }]
+        let starts_service = items(setting("services")).len() > 0;
+        vec![JobStep { task, starts_service, action: None, is_required }]
     };
     let is_job = |(name, job): &(&str, &Value)| {
         !name.starts_with('.') && inherited(&document, job, "script", depth).is_some()

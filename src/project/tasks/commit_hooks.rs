@@ -20,7 +20,8 @@ pub fn in_folder(folder: &Folder) -> Vec<ProjectTask> {
         let document = folder.readable(&file);
         let crosses_slashes = document["glob_matcher"] != "doublestar";
         for (name, hook) in entries(&document) {
-            let task = ProjectTask::new(TaskSource::Lefthook, folder, &file, name);
+            let mut task = ProjectTask::new(TaskSource::Lefthook, folder, &file, name);
+            task.git_hook = Some(name.to_owned());
             lefthook_job(task, hook, crosses_slashes, &mut tasks);
         }
     }
@@ -28,6 +29,7 @@ pub fn in_folder(folder: &Folder) -> Vec<ProjectTask> {
         let file = format!(".husky/{name}");
         tasks.extend(folder.text(&file).map(|text| ProjectTask {
             lines: vec![text.to_string()],
+            git_hook: Some(name.to_owned()),
             ..ProjectTask::new(TaskSource::Husky, folder, &file, name)
         }));
     }
@@ -43,6 +45,7 @@ fn lint_staged(folder: &Folder) -> Vec<ProjectTask> {
         let table = if file == "package.json" { &document["lint-staged"] } else { &document };
         for (glob, commands) in entries(table) {
             let mut task = ProjectTask::new(TaskSource::LintStaged, folder, file, "lint-staged");
+            task.git_hook = Some(GIT_HOOKS[0].to_owned());
             // A function puts the files into its line itself, which the reader cannot follow.
             let line =
                 |line: &str| format!("{} {GIVEN_FILES}", line.split("${").next().unwrap_or(line));

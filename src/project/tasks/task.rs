@@ -35,6 +35,8 @@ pub struct ProjectTask {
     pub needs_arguments: bool,
     /// Which files `GIVEN_FILES` stands for.
     pub given: FileFilter,
+    /// The git hook that starts it, such as `pre-commit`.
+    pub git_hook: Option<String>,
 }
 
 /// Globs relative to a task's `home`, in which `*` stops at a slash.
@@ -58,6 +60,7 @@ impl ProjectTask {
             needs: Vec::new(),
             needs_arguments: false,
             given: FileFilter::default(),
+            git_hook: None,
         }
     }
 

@@ -5,6 +5,8 @@ pub enum Diagnosis {
     Proven(String),
     /// Worth knowing, and no fault.
     Note(String),
+    /// Something that the project's hooks or CI run, and editgate does not.
+    Uncovered(String),
     Fault {
         what: String,
         remedy: String,

@@ -7,7 +7,7 @@ use crate::base::model::Deadline;
 use crate::base::sys::process::{Exit, Job};
 use crate::checks::needs::unmet_need;
 use crate::project::Project;
-use crate::project::config::{Config, Gate, Occasion};
+use crate::project::config::{Config, Gate};
 use crate::project::environment::Environment;
 use crate::setup::suite_advice::suite_advice;
 
@@ -22,7 +22,7 @@ pub fn examine(project: &Project, configs: &[&Config]) -> Vec<Diagnosis> {
         let advice = suite_advice(&project.root, gate, &configs[0].stop);
         checks.extend(advice.into_iter().map(Diagnosis::Note));
     }
-    if !gates().any(|gate| gate.on.contains(&Occasion::Stop)) {
+    if !gates().any(Gate::tests_at_stop) {
         checks.push(fault(
             "There is no gate at Stop, so an agent can finish while the tests fail.",
             "Run `editgate init --gate COMMAND`, or add a [gate.tests] to formatters.toml.",

@@ -16,6 +16,7 @@ use diagnosis::fault;
 
 use super::config_file;
 use super::needs::WiringNeeds;
+use super::propose::Proposal;
 use crate::project::config::Config;
 use crate::project::{self, Project};
 
@@ -45,7 +46,8 @@ pub fn examine(
         &survey,
         on_step,
     ));
-    if clients::untrusted(project).is_some_and(|untrusted| checks.contains(&untrusted)) {
+    let is_untrusted = clients::untrusted(project).is_some_and(|it| checks.contains(&it));
+    if is_untrusted {
         checks.push(Diagnosis::Note("Until it is trusted, its tools are not tried.".to_owned()));
     } else {
         checks.extend(survey.examine(project, on_step));
@@ -53,6 +55,10 @@ pub fn examine(
     if root.is_ok() {
         checks.extend(crate::tools::unserved_kinds(project, &files).map(Diagnosis::Note));
         checks.extend(gates::examine(project, &configs));
+        on_step("Reading the project's hooks and CI");
+        let coverage =
+            Proposal::for_project(project).coverage(project, &configs, &[], !is_untrusted);
+        checks.extend(coverage.uncovered().into_iter().map(Diagnosis::Uncovered));
     }
     checks.extend(git::examine(project));
 

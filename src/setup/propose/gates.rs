@@ -20,14 +20,22 @@ const SIDE_FOLDERS: &str = "example examples sample samples demo demos doc docs 
     benchmark benchmarks fuzz template templates playground e2e test tests testing deps extern \
     external subprojects";
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ProposedGate {
     pub name: String,
     pub run: String,
     /// Relative to the project; `None` for its root.
     pub dir: Option<String>,
+    pub files: Vec<String>,
+    pub writes: Vec<String>,
     /// Only the person can say so.
     pub isolated: bool,
+}
+
+impl ProposedGate {
+    pub fn new(name: &str, run: &str) -> Self {
+        Self { name: name.to_owned(), run: run.trim().to_owned(), ..Self::default() }
+    }
 }
 
 /// The gates, and notes for the person. `files` come shallowest first.
@@ -76,7 +84,7 @@ pub fn propose(project: &Project, files: &[PathBuf]) -> (Vec<ProposedGate>, Vec<
     (chosen.iter().map(|gate| named(project, gate, &chosen)).collect(), notes)
 }
 
-fn may_have_gates(project: &Project, dir: &Path) -> bool {
+pub(super) fn may_have_gates(project: &Project, dir: &Path) -> bool {
     let is_aside =
         project.show(dir).to_lowercase().split('/').any(|name| {
             name.starts_with('.') || listed(SIDE_FOLDERS, name.trim_start_matches('_'))
@@ -101,5 +109,5 @@ fn named(project: &Project, gate: &ChosenGate, all: &[ChosenGate]) -> ProposedGa
         }
     };
     let name = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
-    ProposedGate { name, run: gate.run.clone(), dir, isolated: false }
+    ProposedGate { dir, ..ProposedGate::new(&name, &gate.run) }
 }

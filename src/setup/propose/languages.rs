@@ -22,6 +22,8 @@ pub struct Survey {
     languages: BTreeMap<String, LanguageTools>,
     /// By topic.
     pub notes: BTreeMap<String, String>,
+    /// The tools that are installed, each with the folders of its files.
+    pub working: BTreeMap<String, BTreeSet<PathBuf>>,
 }
 
 #[derive(Default)]
@@ -87,7 +89,14 @@ impl Survey {
         for problem in &plan.problems {
             self.notes.entry(problem.topic.clone()).or_insert_with(|| problem.message.clone());
         }
-        for tool in plan.fixers.iter().chain(&plan.checkers).filter(|tool| tool.program.is_none()) {
+        for tool in plan.fixers.iter().chain(&plan.checkers) {
+            if tool.program.is_some() {
+                self.working
+                    .entry(tool.name.clone())
+                    .or_default()
+                    .extend(plan.path.parent().map(Into::into));
+                continue;
+            }
             let program = tool.spec.command.0.first().unwrap_or(&tool.name);
             let remedy = match tool.spec.install.as_str() {
                 "" => String::new(),
@@ -195,6 +204,6 @@ impl ToolChoice {
     }
 }
 
-fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
+pub(super) fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
     format!("[{}]", items.into_iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", "))
 }

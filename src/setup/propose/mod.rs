@@ -1,6 +1,7 @@
 //! What `init` offers to write for a project.
 
 mod choice;
+mod coverage;
 mod gates;
 mod known_runs;
 mod languages;
@@ -11,12 +12,16 @@ mod testing;
 mod unsuitable;
 mod watching;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::path::PathBuf;
 
+pub use coverage::Coverage;
+use coverage::Running;
 pub use gates::ProposedGate;
 use languages::Survey;
 
+use crate::project::config::Config;
 use crate::project::{Project, files_of};
 
 /// The shallowest files are enough to show what a larger project uses.
@@ -30,6 +35,8 @@ pub struct Proposal {
     /// What the person should know, such as an ambiguity or a tool that is not installed.
     pub notes: Vec<String>,
     tools_text: String,
+    files: Vec<PathBuf>,
+    working_tools: BTreeMap<String, BTreeSet<PathBuf>>,
 }
 
 impl Proposal {
@@ -50,7 +57,28 @@ impl Proposal {
             on_edit: survey.on_edit(),
             notes: survey.notes.values().cloned().chain(gate_notes).collect(),
             tools_text: survey.config_text(),
+            files,
+            working_tools: survey.working,
         }
+    }
+
+    /// What the project's hooks and CI run beyond its tools, the gates of `configs` and those `added`.
+    pub fn coverage(
+        &self,
+        project: &Project,
+        configs: &[&Config],
+        added: &[ProposedGate],
+        may_ask_programs: bool,
+    ) -> Coverage {
+        let declared =
+            configs.iter().flat_map(|it| &it.gates).map(|it| (it.dir.clone(), it.run.clone()));
+        let dir = |gate: &ProposedGate| {
+            project.root.iter().chain(gate.dir.iter().map(AsRef::as_ref)).collect()
+        };
+        let gates =
+            declared.chain(added.iter().map(|gate| (dir(gate), gate.run.clone()))).collect();
+        let (files, tools) = (&self.files, &self.working_tools);
+        Coverage::of(&Running { project, files, tools, gates, may_ask_programs })
     }
 
     /// The text of a `formatters.toml` with the gates that the person accepted or gave.
@@ -66,29 +94,32 @@ impl Proposal {
         if gates.is_empty() {
             text.push_str("# [gate.tests]\n# run = \"your test command\"\n");
         }
-        let mut taken = BTreeSet::new();
-        for gate in gates {
-            let is_bare = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-            let base = gate.name.replace(|c| !is_bare(c), "-");
-            let numbered = (2..).map(|number| format!("{base}-{number}"));
-            let name =
-                [base.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone()));
-            let gap = if taken.len() > 1 { "\n" } else { "" };
-            let _ = writeln!(
-                text,
-                "{gap}[gate.{}]\nrun = {}",
-                name.unwrap_or_default(),
-                quoted(&gate.run)
-            );
-            if let Some(dir) = &gate.dir {
-                let _ = writeln!(text, "dir = {}", quoted(dir));
-            }
-            if gate.isolated {
-                text.push_str("isolated = true\n");
+        text + &gates_text(gates, [])
+    }
+}
+
+/// A table for each gate, under a name that is not among those `taken`.
+pub fn gates_text(gates: &[ProposedGate], taken: impl IntoIterator<Item = String>) -> String {
+    let mut taken = BTreeSet::from_iter(taken);
+    let table = |gate: &ProposedGate| {
+        let is_bare = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+        let base = gate.name.replace(|c| !is_bare(c), "-");
+        let numbered = (2..).map(|number| format!("{base}-{number}"));
+        let name =
+            [base.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone()));
+        let mut text =
+            format!("[gate.{}]\nrun = {}\n", name.unwrap_or_default(), quoted(&gate.run));
+        if let Some(dir) = &gate.dir {
+            let _ = writeln!(text, "dir = {}", quoted(dir));
+        }
+        for (key, patterns) in [("files", &gate.files), ("writes", &gate.writes)] {
+            if !patterns.is_empty() {
+                let _ = writeln!(text, "{key} = {}", languages::list(patterns));
             }
         }
-        text
-    }
+        text + if gate.isolated { "isolated = true\n" } else { "" }
+    };
+    gates.iter().map(table).collect::<Vec<_>>().join("\n")
 }
 
 fn quoted(text: &str) -> String {

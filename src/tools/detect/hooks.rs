@@ -14,7 +14,8 @@ use crate::project::catalog::BuiltInTool;
 use crate::project::folder::{Folder, Unreadable};
 use crate::project::tasks::{self, GIVEN_FILES, TaskStep};
 
-const CONFIG_NAMES: [&str; 3] = ["prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml"];
+pub const CONFIG_NAMES: [&str; 3] =
+    ["prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml"];
 
 #[derive(Debug)]
 pub struct Hook {
@@ -29,9 +30,9 @@ pub struct Hook {
     pub extras: Vec<String>,
     /// What its own `entry` runs, read when first needed.
     steps: OnceLock<Vec<TaskStep>>,
-    settings: Value,
+    pub settings: Value,
     /// Its `files` and `exclude` apply to every hook.
-    config: Arc<Value>,
+    pub config: Arc<Value>,
 }
 
 pub type Hooks = Result<Arc<[Arc<Hook>]>, Unreadable>;
@@ -70,6 +71,12 @@ impl Hook {
         self.file.parent().unwrap_or(&self.file)
     }
 
+    /// False for one that is only for a push, a message or a run by hand.
+    pub fn runs_at_commit(&self) -> bool {
+        let stages = self.settings.get("stages").unwrap_or(&self.config["default_stages"]);
+        stages.is_null() || strings(stages).any(|stage| ["commit", "pre-commit"].contains(&stage))
+    }
+
     pub fn runs(&self, tool: &BuiltInTool) -> bool {
         let is_called = |tool: &BuiltInTool| self.call_of(tool).is_some();
         is_called(tool) || tool.pre_commit.contains(&&*self.id) && !tool.siblings().any(is_called)
@@ -79,7 +86,7 @@ impl Hook {
         self.steps().iter().find_map(|step| OwnCommand::in_step(step, tool))
     }
 
-    fn steps(&self) -> &[TaskStep] {
+    pub fn steps(&self) -> &[TaskStep] {
         self.steps.get_or_init(|| {
             let Some(entry) = self.settings["entry"].as_str() else { return Vec::new() };
             // A line for `sh -c` gets the files only if it asks for them.

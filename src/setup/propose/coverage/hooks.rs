@@ -1,0 +1,212 @@
+//! One gate for each hook runner, which runs the commit hooks that editgate does not cover itself.
+
+use std::collections::BTreeSet;
+
+use super::{ABOUT_THE_COMMIT, ABOUT_THE_COMMIT_REASON, Comparison, hooks_in, is_plumbing};
+use crate::base::model::Deadline;
+use crate::base::shell::{TypedWord, any_fits};
+use crate::base::sys::fs;
+use crate::base::sys::process::Job;
+use crate::checks::hook_runner::skipped_by;
+use crate::project::catalog::TOOLS;
+use crate::project::environment::Environment;
+use crate::project::folder::Folder;
+use crate::project::tasks::{self, TaskSource, TaskStep};
+use crate::setup::propose::gates::ProposedGate;
+use crate::setup::propose::known_runs::is_test_runner;
+use crate::setup::propose::unsuitable::{Cause, Unsuitable};
+use crate::tools::detect::hooks::{self, Hook};
+
+/// With this option, lefthook neither stages a file nor stashes one.
+const NO_STAGING: &str = "--no-stage-fixed";
+
+enum Standing {
+    Covered,
+    /// With the reason.
+    LeftOut(String),
+    ToRun,
+}
+
+impl Comparison<'_> {
+    pub(super) fn hook_runners(&mut self) {
+        let root = Folder::at(self.root());
+        self.pre_commit(&root);
+        self.lefthook(&root);
+        // Its configuration is a program, so editgate cannot tell which of its steps it covers.
+        if let Some(file) =
+            ["hk.pkl", ".config/hk.pkl"].into_iter().find(|it| self.root().join(it).is_file())
+        {
+            let line = |_: &str| "hk run pre-commit --stash none --no-stage {files}".to_owned();
+            self.runner(
+                "hk",
+                file,
+                vec![("The pre-commit hook".to_owned(), Standing::ToRun)],
+                None,
+                line,
+            );
+        }
+    }
+
+    fn pre_commit(&mut self, root: &Folder) {
+        let Some(all) = hooks::in_folder(root).ok().filter(|all| !all.is_empty()) else { return };
+        let file = self.running.project.show(&all[0].file);
+        let git_hook =
+            self.running.project.git.as_ref().map(|it| it.common_dir.join("hooks/pre-commit"));
+        let is_installed = |name| Environment::at(self.root(), self.root()).find(name).is_some();
+        let is_prek = file.ends_with(".toml")
+            || git_hook
+                .and_then(|it| fs::read_text(&it).ok())
+                .is_some_and(|it| it.contains("prek"))
+            || !is_installed("pre-commit") && is_installed("prek");
+        let runner = if is_prek { "prek" } else { "pre-commit" };
+        let mut standings = Vec::new();
+        for hook in all.iter() {
+            if hook.runs_at_commit() {
+                standings.push((hook.id.clone(), self.of_hook(hook)));
+            } else if hook.settings["stages"] != serde_json::json!(["manual"]) {
+                self.leave(hook.id.clone(), &file, "it runs at another stage than the commit");
+            }
+        }
+        let line = |skipped: &str| match skipped {
+            "" => format!("{runner} run --files {{files}}"),
+            _ => format!("SKIP={skipped} {runner} run --files {{files}}"),
+        };
+        self.runner(runner, &file, standings, None, line);
+    }
+
+    fn of_hook(&self, hook: &Hook) -> Standing {
+        let (id, language) =
+            ([hook.id.clone()], hook.settings["language"].as_str().unwrap_or_default());
+        let is_known = TOOLS.iter().any(|tool| hook.runs(tool) && self.runs_tool(tool, hook.dir()));
+        match hook.steps() {
+            _ if ABOUT_THE_COMMIT.has(&id) => Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned()),
+            _ if any_fits(&self.stood_for, &id) => Standing::Covered,
+            [] | [_] if is_known => Standing::Covered,
+            _ if language.starts_with("docker") || hook.id.ends_with("-docker") => {
+                Standing::LeftOut(Unsuitable::from(Cause::NeedsContainer).to_string())
+            }
+            // Their entry is a pattern or a message.
+            _ if ["pygrep", "fail"].contains(&language) => Standing::ToRun,
+            steps => self.of_steps(steps.to_vec()),
+        }
+    }
+
+    fn of_steps(&self, steps: Vec<TaskStep>) -> Standing {
+        let steps = tasks::through_scripts(steps, self.root(), is_test_runner, |_| false);
+        let deciding: Vec<_> = steps.iter().filter(|step| !is_plumbing(step)).collect();
+        // `grep`, `git` and the like may be all that a hook is made of.
+        let is_all_covered = !deciding.is_empty() && deciding.iter().all(|step| self.covers(step));
+        let unsuitable = steps.iter().filter_map(|step| Unsuitable::of(&step.words));
+        let unsuitable =
+            unsuitable.filter(|it| it.cause != Cause::Rewrites).min_by_key(|it| it.cause);
+        let has_tests = self.gate_steps.iter().any(is_test_runner);
+        match unsuitable {
+            _ if is_all_covered => Standing::Covered,
+            _ if steps.iter().any(|step| ABOUT_THE_COMMIT.has(&step.words)) => {
+                Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned())
+            }
+            Some(unsuitable) => Standing::LeftOut(unsuitable.to_string()),
+            None if steps.iter().any(is_test_runner) => Standing::LeftOut(tests_reason(has_tests)),
+            None => Standing::ToRun,
+        }
+    }
+
+    fn lefthook(&mut self, root: &Folder) {
+        let all = tasks::in_folder(root);
+        let jobs = all.iter().filter(|it| it.source == TaskSource::Lefthook);
+        let jobs: Vec<_> = jobs.filter(|it| it.git_hook.as_deref() == Some("pre-commit")).collect();
+        let Some(file) = jobs.first().map(|job| job.file.clone()) else { return };
+        let standings: Vec<_> = jobs
+            .iter()
+            .map(|job| (job.name.clone(), self.of_steps(tasks::steps(job, self.root()))))
+            .collect();
+        let is_nameless = |(name, standing): &(String, Standing)| {
+            name == "pre-commit" && matches!(standing, Standing::LeftOut(_))
+        };
+        let obstacle = match () {
+            _ if standings.iter().any(is_nameless) => Some(
+                "a job that must be left out has no name; give it one, and run `editgate init` again",
+            ),
+            _ if self.running.may_ask_programs && self.is_lefthook_old() => Some(
+                "this lefthook would stash your changes; upgrade it, and run `editgate init` again",
+            ),
+            _ => None,
+        };
+        let line = |skipped: &str| {
+            let skipped = if skipped.is_empty() {
+                String::new()
+            } else {
+                format!("LEFTHOOK_EXCLUDE={skipped} ")
+            };
+            format!(
+                "printf '%s\\0' {{files}} | {skipped}LEFTHOOK_OUTPUT=failure lefthook run pre-commit \
+                 --files-from-stdin --no-auto-install {NO_STAGING}"
+            )
+        };
+        self.runner("lefthook", &file, standings, obstacle, line);
+    }
+
+    fn is_lefthook_old(&self) -> bool {
+        let environment = Environment::at(self.root(), self.root());
+        let Some(program) = environment.find("lefthook") else { return false };
+        let job = environment.apply(Job::new(program, self.root()).args(["run", "--help"]));
+        job.run(Deadline::never()).is_ok_and(|help| !help.stdout.text().contains(NO_STAGING))
+    }
+
+    /// Proposes a runner's gate if a hook needs it. `line` is given the hooks to skip, as a shell word.
+    fn runner(
+        &mut self,
+        program: &str,
+        file: &str,
+        standings: Vec<(String, Standing)>,
+        obstacle: Option<&str>,
+        line: impl Fn(&str) -> String,
+    ) {
+        let (mut to_run, mut skipped, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, standing) in standings {
+            match standing {
+                Standing::ToRun => to_run.push(name),
+                Standing::Covered => skipped.push(name),
+                Standing::LeftOut(reason) => left_out.push((name, reason)),
+            }
+        }
+        // Hooks that share a name can only be skipped together.
+        skipped.retain(|name| !to_run.contains(name));
+        for (name, reason) in left_out {
+            to_run.retain(|other| *other != name);
+            skipped.push(name.clone());
+            self.leave(name, file, reason);
+        }
+
+        let is_either = ["prek", "pre-commit"].contains(&program);
+        let obstacle =
+            match self.gate_with_runner(if is_either { "prek pre-commit" } else { program }) {
+                Some(words) => {
+                    to_run.retain(|name| skipped_by(&words).contains(&**name));
+                    Some("the gate that runs the other hooks skips it".to_owned())
+                }
+                None => self
+                    .missing_program(&[program.to_owned()], self.root())
+                    .or(obstacle.map(Into::into)),
+            };
+        if let Some(reason) = obstacle {
+            return to_run.into_iter().for_each(|name| self.leave(name, file, &reason));
+        }
+        if !to_run.is_empty() {
+            let skipped = Vec::from_iter(BTreeSet::from_iter(skipped));
+            let words: Vec<_> = skipped.iter().map(|name| TypedWord::literal(name).typed).collect();
+            let gate = ProposedGate {
+                writes: vec!["*".to_owned()],
+                ..ProposedGate::new("hooks", &line(&words.join(",")))
+            };
+            self.propose(gate, self.root(), hooks_in(&to_run, file));
+        }
+    }
+}
+
+pub(super) fn tests_reason(has_tests: bool) -> String {
+    match has_tests {
+        true => "the gates run the tests, but not in this way".to_owned(),
+        false => "no gate runs these tests".to_owned(),
+    }
+}

@@ -23,6 +23,7 @@ mod guard;
 mod harm;
 mod install;
 mod log;
+mod other_checks;
 mod packages;
 mod push;
 mod released;

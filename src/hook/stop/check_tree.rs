@@ -200,10 +200,7 @@ fn check(
     let as_advice = |warning: Problem| Problem::advice(warning.topic, warning.message);
     report.problems.extend(project.config_warnings().into_iter().map(as_advice));
     let mut gates = plan.checks.iter().filter_map(|check| check.gate()).chain(&plan.idle);
-    if subject.with_gates
-        && plan.unreadable.is_empty()
-        && !gates.any(Gate::tests_at_stop)
-    {
+    if subject.with_gates && plan.unreadable.is_empty() && !gates.any(Gate::tests_at_stop) {
         let file = relative(&project.root.join(FILE_NAME), &waiting.session.project.root);
         let message = format!(
             "No tests run at Stop, since {file} has no gate for it. Add [gate.tests] with run = \"your test command\"."

@@ -39,7 +39,8 @@ pub struct JobStep {
     pub task: ProjectTask,
     /// From here on, the job has a database or another service.
     pub starts_service: bool,
-    /// Another repository's action or workflow, whose commands cannot be read.
+    /// Another repository's action or workflow, or a script that is not for a shell. Its commands
+    /// cannot be read.
     pub action: Option<String>,
     /// Its lines are known to run, and the code has to satisfy them.
     is_required: bool,
@@ -172,7 +173,10 @@ fn steps(job: &ProjectTask, step: &Value, dir: &str, known: &Value, depth: usize
     let own = [step, &step["with"]].into_iter().find_map(|it| it["working-directory"].as_str());
     task.dir
         .extend(own.or(of_action.is_none().then_some(dir)).map(|it| filled(it, known).join("$")));
-    let line = step["run"].as_str().or(of_action.as_deref());
+    let program =
+        step["shell"].as_str().filter(|it| it.starts_with("python") || it.starts_with("node"));
+    let line = step["run"].as_str().filter(|_| program.is_none()).or(of_action.as_deref());
+    let action = program.map_or(action, |_| step["name"].as_str().unwrap_or("a script"));
     let inputs = LINE_INPUTS.iter().filter_map(|input| step["with"][input].as_str());
     task.lines.extend(inputs.chain(line).flat_map(|line| filled(line, known)));
     let is_unread = line.is_none() && !action.is_empty();

@@ -53,6 +53,10 @@ impl Sandbox {
     }
 
     pub fn hook(&self, name: &str, fields: Value) -> Answer {
+        // Files have a coarse clock, so a save in the instant before a command may be its work.
+        if name == "PreToolUse" && self.has_saved.swap(false, Ordering::Relaxed) {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
         self.hook_with(&[], self.event(name, fields).to_string().as_bytes())
     }
 
@@ -102,8 +106,6 @@ impl Sandbox {
     /// Really runs the command, between the two events. Never pass it a dangerous one.
     pub fn agent_runs(&self, command: &str) -> Answer {
         let mut call = json!({ "tool_name": "Bash", "tool_input": { "command": command } });
-        // Files have a coarse clock, so a save in the instant before a command may be its work.
-        std::thread::sleep(std::time::Duration::from_millis(20));
         self.hook("PreToolUse", call.clone());
         let started = std::time::Instant::now();
         let ran = self.shell(command);

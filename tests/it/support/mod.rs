@@ -9,6 +9,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use client::Answer;
 pub use toolbox::{is_heavy, toolbox};
@@ -31,6 +32,7 @@ pub struct Sandbox {
     pub session: String,
     pub env: BTreeMap<OsString, OsString>,
     prompts: std::sync::atomic::AtomicUsize,
+    has_saved: AtomicBool,
     _dir: tempfile::TempDir,
 }
 
@@ -68,7 +70,9 @@ impl Sandbox {
             env.insert(name.into(), std::env::var_os(name).unwrap_or_else(default));
         }
         let (cwd, session, prompts) = (root.clone(), "session".to_owned(), 0.into());
-        let sandbox = Self { outside, root, home, state, cwd, session, env, prompts, _dir: dir };
+        let has_saved = false.into();
+        let sandbox =
+            Self { outside, root, home, state, cwd, session, env, prompts, has_saved, _dir: dir };
         let (home, state) = (sandbox.home.clone(), sandbox.state.clone());
         sandbox
             .with_env("HOME", &home)
@@ -143,6 +147,7 @@ impl Sandbox {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
+        self.has_saved.store(true, Ordering::Relaxed);
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -172,6 +177,7 @@ impl Sandbox {
     }
 
     pub fn shell(&self, line: &str) -> Ran {
+        self.has_saved.store(true, Ordering::Relaxed);
         finish(self.command("sh").args(["-c", line]), b"")
     }
 

@@ -1,10 +1,10 @@
 //! The commands of CI, and of the hooks that no runner can be asked to run on given files.
 
+use std::path::Path;
+
 use super::hooks::tests_reason;
-use super::{
-    ABOUT_THE_COMMIT, ABOUT_THE_COMMIT_REASON, Comparison, PLUMBING, QUICK_CHECKS, is_plumbing,
-    tools_in,
-};
+use super::kinds::{self, is_plumbing, is_plumbing_action, is_quick_check, obstacle_in, tools_in};
+use super::{ABOUT_THE_COMMIT_REASON, Comparison};
 use crate::base::model::text::clip;
 use crate::base::shell::{self, fits, innermost};
 use crate::base::sys::fs::relative;
@@ -15,8 +15,7 @@ use crate::setup::propose::known_runs::{as_typed, is_test_runner};
 use crate::setup::propose::unsuitable::{Cause, Unsuitable};
 
 /// Jobs and workflows that do something with a change, and do not judge it.
-const CHORES: &str =
-    "*deploy*|*release*|*publish*|*pages*|*label*|*stale*|*preview*|*assign*|*merge*|*notif*";
+const CHORES: &str = "*deploy*|*release*|*publish*|*pages*|*label*|*stale*|*preview*|*assign*|*merge*|*notif*|*renovate*|*dependabot*|*contributor*|*conflict*";
 const GENERATING: &str = "*generat*|*codegen*|gen|gen[-_:.]*|*[-_:/.]gen|*[-_:/]gen[-_:.]*|sqlc|protoc|mockgen|mockery|openapi-ts";
 const UNKNOWN_REASON: &str =
     "editgate cannot tell that it is quick and harmless; if it is, add it as a gate";
@@ -65,12 +64,8 @@ impl Comparison<'_> {
                 job.iter().filter(|it| !it.starts_service).filter_map(|it| it.action.as_deref())
             {
                 let name = action.split('@').next().unwrap_or(action);
-                if !fits(&PLUMBING.actions, &name.to_lowercase()) {
-                    self.leave(
-                        name.to_owned(),
-                        &task.file,
-                        "it is an action, which only CI can run",
-                    );
+                if !is_plumbing_action(name) {
+                    self.leave(name.to_owned(), &task.file, "only CI can run it");
                 }
             }
         }
@@ -81,7 +76,8 @@ impl Comparison<'_> {
         let (project, root) = (self.running.project, self.root());
         let place = project.show(&origin.task.path());
         for (at, step) in steps.iter().enumerate() {
-            let is_about_commit = origin.task.is_commit_hook() && ABOUT_THE_COMMIT.has(&step.words);
+            let is_about_commit =
+                origin.task.is_commit_hook() && kinds::is_about_commit(&step.words);
             if is_plumbing(step) && !is_about_commit || self.covers(step) {
                 continue;
             }
@@ -92,16 +88,13 @@ impl Comparison<'_> {
             }
             let writes =
                 is_generator(step).then(|| steps[at..].iter().find_map(compared_paths)).flatten();
-            let unsuitable = inner.iter().filter_map(|it| Unsuitable::of(&it.words));
-            let unsuitable =
-                unsuitable.filter(|it| it.cause != Cause::Rewrites).min_by_key(|it| it.cause);
             let is_wanted =
-                writes.is_some() || origin.is_at_commit() || QUICK_CHECKS.has(&step.words);
-            let reason = match unsuitable {
+                writes.is_some() || origin.is_at_commit() || is_quick_check(&step.words);
+            let reason = match obstacle_in(&inner) {
                 _ if is_about_commit && is_plumbing(step) => continue,
                 _ if is_about_commit => ABOUT_THE_COMMIT_REASON.to_owned(),
-                Some(unsuitable) => unsuitable.to_string(),
-                None if origin.has_service && !QUICK_CHECKS.has(&step.words) => {
+                Some(reason) => reason,
+                None if origin.has_service && !is_quick_check(&step.words) => {
                     Unsuitable::from(Cause::ServiceInCi).to_string()
                 }
                 None if inner.iter().any(is_test_runner) => {
@@ -115,7 +108,11 @@ impl Comparison<'_> {
                     _ if !is_wanted => UNKNOWN_REASON.to_owned(),
                     _ => match self.gate_for(origin, step, writes) {
                         Ok(gate) => {
-                            self.propose(gate, &step.dir, format!("{} in {place}", shown(step)));
+                            self.propose(
+                                gate,
+                                &step.dir,
+                                format!("{} in {place}", shown(step, root)),
+                            );
                             continue;
                         }
                         Err(reason) => reason,
@@ -123,8 +120,20 @@ impl Comparison<'_> {
                 },
             };
             let folder = (step.dir != root).then(|| format!(" ({}/)", relative(&step.dir, root)));
-            self.leave(shown(step) + &folder.unwrap_or_default(), &place, reason);
+            self.leave(shown(step, root) + &folder.unwrap_or_default(), &place, reason);
         }
+    }
+
+    /// The name of a task that is this one step, and the line that starts it. That stays right when
+    /// the project changes the command.
+    fn as_task(&self, step: &TaskStep) -> Option<(String, String)> {
+        let all = tasks::in_folder(&Folder::at(&step.dir));
+        let mut named = all.iter().filter(|it| Some(&it.name) == step.task.as_ref());
+        let (task, command) = named.find_map(|it| Some((it, it.command()?)))?;
+        let is_all =
+            matches!(&tasks::steps(task, self.root())[..], [only] if only.words == step.words);
+        (is_all && self.missing_program(&command, &step.dir).is_none())
+            .then(|| (task.name.clone(), shell::quoted(&command)))
     }
 
     /// A gate for one step, or the reason why there can be none.
@@ -142,22 +151,12 @@ impl Comparison<'_> {
                 .is_some_and(|it| it.contains("=>") || it.contains("function"));
         let mut bare = step.clone();
         let takes_files = bare.words.pop_if(|word| word == GIVEN_FILES).is_some();
-        let line = as_typed(&bare).filter(|_| step.is_dir_known && !is_program);
-        let mut line =
-            line.ok_or("its command depends on something that is known only when it runs")?;
+        let program = innermost(&step.words).map(|it| shell::program_name(it));
+        let (name, line) = (self.as_task(step).or_else(|| program.zip(as_typed(&bare))))
+            .filter(|_| step.is_dir_known && !is_program)
+            .ok_or("its command depends on something that is known only when it runs")?;
         if let Some(reason) = self.missing_program(&step.words, &step.dir) {
             return Err(reason);
-        }
-        let mut name = innermost(&step.words).map(|it| shell::program_name(it)).unwrap_or_default();
-        // The project's own name for the command stays right when the command changes.
-        let all = tasks::in_folder(&Folder::at(&step.dir));
-        let own =
-            all.iter().find(|it| Some(&it.name) == step.task.as_ref() && it.command().is_some());
-        let is_only_this = |own: &&ProjectTask| matches!(&tasks::steps(own, self.root())[..], [only] if only.words == step.words);
-        if let Some((own, command)) =
-            own.filter(is_only_this).and_then(|it| Some((it, it.command()?)))
-        {
-            (name, line) = (own.name.clone(), shell::quoted(&command));
         }
 
         let home = relative(&task.home, self.root());
@@ -173,7 +172,7 @@ impl Comparison<'_> {
             );
         }
         // A command of a commit hook may mend what it is given.
-        let may_mend = origin.is_at_commit() && !QUICK_CHECKS.has(&step.words);
+        let may_mend = origin.is_at_commit() && !is_quick_check(&step.words);
         let writes =
             writes.unwrap_or_else(|| may_mend.then(|| "*".to_owned()).into_iter().collect());
         let writes = writes.into_iter().map(|path| match &*path {
@@ -202,10 +201,11 @@ fn compared_paths(step: &TaskStep) -> Option<Vec<String>> {
 }
 
 /// The step as a person would know it. Its variables are left out, since they may hold a password.
-fn shown(step: &TaskStep) -> String {
+fn shown(step: &TaskStep, root: &Path) -> String {
     let words = step
         .words
         .iter()
         .filter(|it| !shell::is_assignment(it) && !it.contains(['$']) && !it.contains("://"));
-    format!("`{}`", clip(&words.cloned().collect::<Vec<_>>().join(" "), 80))
+    let words: Vec<_> = words.map(|word| word.replace(&*root.to_string_lossy(), ".")).collect();
+    format!("`{}`", clip(&words.join(" "), 80))
 }

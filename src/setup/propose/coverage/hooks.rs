@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{ABOUT_THE_COMMIT, ABOUT_THE_COMMIT_REASON, Comparison, hooks_in, is_plumbing};
+use super::kinds::{is_about_commit, is_plumbing, obstacle_in};
+use super::{ABOUT_THE_COMMIT_REASON, Comparison, hooks_in};
 use crate::base::model::Deadline;
 use crate::base::shell::{TypedWord, any_fits};
 use crate::base::sys::fs;
@@ -72,6 +73,8 @@ impl Comparison<'_> {
             _ => format!("SKIP={skipped} {runner} run --files {{files}}"),
         };
         self.runner(runner, &file, standings, None, line);
+        let at_commit = all.iter().filter(|hook| hook.runs_at_commit());
+        self.add_hooks("prek pre-commit", at_commit.map(|it| (&*it.id, it.steps().to_vec())));
     }
 
     fn of_hook(&self, hook: &Hook) -> Standing {
@@ -79,7 +82,7 @@ impl Comparison<'_> {
             ([hook.id.clone()], hook.settings["language"].as_str().unwrap_or_default());
         let is_known = TOOLS.iter().any(|tool| hook.runs(tool) && self.runs_tool(tool, hook.dir()));
         match hook.steps() {
-            _ if ABOUT_THE_COMMIT.has(&id) => Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned()),
+            _ if is_about_commit(&id) => Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned()),
             _ if any_fits(&self.stood_for, &id) => Standing::Covered,
             [] | [_] if is_known => Standing::Covered,
             _ if language.starts_with("docker") || hook.id.ends_with("-docker") => {
@@ -96,16 +99,13 @@ impl Comparison<'_> {
         let deciding: Vec<_> = steps.iter().filter(|step| !is_plumbing(step)).collect();
         // `grep`, `git` and the like may be all that a hook is made of.
         let is_all_covered = !deciding.is_empty() && deciding.iter().all(|step| self.covers(step));
-        let unsuitable = steps.iter().filter_map(|step| Unsuitable::of(&step.words));
-        let unsuitable =
-            unsuitable.filter(|it| it.cause != Cause::Rewrites).min_by_key(|it| it.cause);
         let has_tests = self.gate_steps.iter().any(is_test_runner);
-        match unsuitable {
+        match obstacle_in(&steps) {
             _ if is_all_covered => Standing::Covered,
-            _ if steps.iter().any(|step| ABOUT_THE_COMMIT.has(&step.words)) => {
+            _ if steps.iter().any(|step| is_about_commit(&step.words)) => {
                 Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned())
             }
-            Some(unsuitable) => Standing::LeftOut(unsuitable.to_string()),
+            Some(reason) => Standing::LeftOut(reason),
             None if steps.iter().any(is_test_runner) => Standing::LeftOut(tests_reason(has_tests)),
             None => Standing::ToRun,
         }
@@ -144,6 +144,19 @@ impl Comparison<'_> {
             )
         };
         self.runner("lefthook", &file, standings, obstacle, line);
+        let root = self.root();
+        self.add_hooks("lefthook", jobs.iter().map(|job| (&*job.name, tasks::steps(job, root))));
+    }
+
+    /// Notes the steps of those hooks that a gate runs, since CI may run the same.
+    fn add_hooks<'h>(
+        &mut self,
+        runners: &str,
+        all: impl Iterator<Item = (&'h str, Vec<TaskStep>)>,
+    ) {
+        let Some(words) = self.gate_with_runner(runners) else { return };
+        all.filter(|(name, _)| !skipped_by(&words).contains(name))
+            .for_each(|(_, steps)| self.add_steps(steps));
     }
 
     fn is_lefthook_old(&self) -> bool {

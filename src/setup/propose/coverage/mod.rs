@@ -3,27 +3,22 @@
 
 mod commands;
 mod hooks;
+mod kinds;
 mod lockfiles;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use serde::Deserialize;
+use kinds::{gist, starts_one_of, tools_in};
 
 use super::gates::ProposedGate;
 use super::known_runs::is_test_runner;
 use crate::base::model::text::in_a_row;
 use crate::base::shell::{self, CommandPattern, any_fits, listed};
-use crate::checks::hook_runner::RUNNERS;
 use crate::project::Project;
-use crate::project::catalog::{BuiltInTool, TOOLS, ecosystems};
+use crate::project::catalog::BuiltInTool;
 use crate::project::environment::Environment;
 use crate::project::tasks::{self, TaskStep};
-use crate::tools::detect::OwnCommand;
-
-/// These change what a test runner prints, and not what it decides.
-const OUTPUT_OPTIONS: &str = "-v -vv -q -ra --verbose --quiet --no-fail-fast --color --tb --";
 
 /// What editgate runs in a project.
 pub struct Running<'a> {
@@ -75,42 +70,13 @@ struct Comparison<'a> {
     coverage: Coverage,
 }
 
-/// One of the lists of commands in the ecosystems' files.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CommandList {
-    commands: Vec<CommandPattern>,
-    #[serde(default)]
-    actions: String,
-}
-
-impl CommandList {
-    fn named(table: &str) -> Self {
-        ecosystems::sections(table).map(|it| it.parse::<Self>()).fold(
-            Self::default(),
-            |all, next| Self {
-                commands: [all.commands, next.commands].concat(),
-                actions: all.actions + &next.actions,
-            },
-        )
-    }
-
-    fn has(&self, words: &[String]) -> bool {
-        any_fits(&self.commands, words)
-    }
-}
-
-static PLUMBING: LazyLock<CommandList> = LazyLock::new(|| CommandList::named("plumbing"));
-static QUICK_CHECKS: LazyLock<CommandList> = LazyLock::new(|| CommandList::named("quick-check"));
-static ABOUT_THE_COMMIT: LazyLock<CommandList> =
-    LazyLock::new(|| CommandList::named("about-the-commit"));
 const ABOUT_THE_COMMIT_REASON: &str = "it is about the commit itself, and runs when one is made";
 
 impl<'a> Comparison<'a> {
     fn new(running: &'a Running<'a>) -> Self {
         let (gate_steps, stood_for, coverage) = Default::default();
         let mut this = Self { running, gate_steps, stood_for, coverage };
-        running.gates.iter().for_each(|(dir, run)| this.add_steps(dir, run));
+        running.gates.iter().for_each(|(dir, run)| this.add_line(dir, run));
         this
     }
 
@@ -118,15 +84,18 @@ impl<'a> Comparison<'a> {
         &self.running.project.root
     }
 
-    fn add_steps(&mut self, dir: &Path, run: &str) {
-        let steps = tasks::steps_of_line(run, &[], dir, self.root());
+    fn add_line(&mut self, dir: &Path, run: &str) {
+        self.add_steps(tasks::steps_of_line(run, &[], dir, self.root()));
+    }
+
+    fn add_steps(&mut self, steps: Vec<TaskStep>) {
         self.gate_steps
             .extend(tasks::through_scripts(steps, self.root(), is_test_runner, |_| true));
     }
 
     /// `gate.name` gets the folder's name before it.
     fn propose(&mut self, mut gate: ProposedGate, dir: &Path, what: String) {
-        self.add_steps(dir, &gate.run);
+        self.add_line(dir, &gate.run);
         gate.dir = (dir != self.root()).then(|| self.running.project.show(dir));
         gate.name = gate.dir.iter().chain([&gate.name]).cloned().collect::<Vec<_>>().join("-");
         self.coverage.gates.push((gate, what));
@@ -165,43 +134,15 @@ impl<'a> Comparison<'a> {
 
     /// Why a line cannot start in this folder.
     fn missing_program(&self, words: &[String], dir: &Path) -> Option<String> {
-        let program = words.iter().find(|word| !shell::is_assignment(word))?;
-        let is_found = Environment::at(self.root(), dir).find(program).is_some();
-        (!is_found).then(|| {
-            format!("{program} is not installed here; run `editgate init` again once it is")
-        })
+        let first = words.iter().find(|word| !shell::is_assignment(word))?;
+        // These would download the program that they are given.
+        let fetches = listed("npx bunx pnpx uvx pipx", first) || words.iter().any(|it| it == "dlx");
+        let given = shell::launched(words).pop().filter(|_| fetches).map(|it| it.program);
+        let environment = Environment::at(self.root(), dir);
+        let missing =
+            [first].into_iter().chain(&given).find(|it| environment.find(it).is_none())?;
+        Some(format!("{missing} is not installed here; run `editgate init` again once it is"))
     }
-}
-
-fn tools_in(step: &TaskStep) -> impl Iterator<Item = &'static BuiltInTool> {
-    TOOLS.iter().filter(|tool| OwnCommand::in_step(step, tool).is_some())
-}
-
-fn starts_one_of(step: &TaskStep, programs: &str) -> bool {
-    shell::launched(&step.words).iter().any(|it| listed(programs, &it.program))
-}
-
-/// Whether the step cannot refuse a change, or only starts hooks, which are compared one by one.
-fn is_plumbing(step: &TaskStep) -> bool {
-    let last = shell::launched(&step.words).pop();
-    let Some(words) = last.and_then(|it| step.words.get(it.arguments.checked_sub(1)?..)) else {
-        return true;
-    };
-    PLUMBING.has(words)
-        || step.words.iter().all(|word| shell::is_assignment(word))
-        || starts_one_of(step, RUNNERS)
-        || starts_one_of(step, "lint-staged editgate")
-}
-
-/// A command without its launchers, and without the words that cannot change its result or be known.
-fn gist(step: &TaskStep) -> Option<(String, BTreeSet<&String>)> {
-    let last = shell::launched(&step.words).pop()?;
-    let counts = |word: &&String| {
-        !word.contains('$')
-            && *word != "{files}"
-            && !listed(OUTPUT_OPTIONS, shell::option_name(word))
-    };
-    Some((last.program, step.words[last.arguments..].iter().filter(counts).collect()))
 }
 
 fn hooks_in(names: impl IntoIterator<Item = impl AsRef<str>>, file: &str) -> String {

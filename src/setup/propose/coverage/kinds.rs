@@ -1,0 +1,99 @@
+//! What kind of command a step of a hook or of CI is, by the lists in the ecosystems' files.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::base::shell::{self, CommandPattern, any_fits, fits, listed};
+use crate::checks::hook_runner::RUNNERS;
+use crate::project::catalog::{BuiltInTool, TOOLS, ecosystems};
+use crate::project::tasks::TaskStep;
+use crate::setup::propose::unsuitable::{Cause, Unsuitable};
+use crate::tools::detect::OwnCommand;
+
+/// These change what a test runner prints, and not what it decides.
+const OUTPUT_OPTIONS: &str = "-v -vv -q -ra --verbose --quiet --no-fail-fast --color --tb --";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct CommandList {
+    commands: Vec<CommandPattern>,
+    /// Programs that count only at the start of a command, since `pnpm test` is not `test`.
+    utilities: String,
+    /// Patterns for the names of GitHub's actions.
+    actions: String,
+    /// The built-in tool that the commands run.
+    tool: String,
+}
+
+type Lists = LazyLock<Vec<CommandList>>;
+
+static PLUMBING: Lists = LazyLock::new(|| lists("plumbing"));
+static QUICK_CHECKS: Lists = LazyLock::new(|| lists("quick-check"));
+static ABOUT_THE_COMMIT: Lists = LazyLock::new(|| lists("about-the-commit"));
+static RUNS_TOOL: Lists = LazyLock::new(|| lists("runs-tool"));
+
+fn lists(table: &str) -> Vec<CommandList> {
+    ecosystems::sections(table).map(|section| section.parse()).collect()
+}
+
+fn is_among(lists: &[CommandList], words: &[String]) -> bool {
+    lists.iter().any(|list| any_fits(&list.commands, words))
+}
+
+pub fn is_quick_check(words: &[String]) -> bool {
+    is_among(&QUICK_CHECKS, words)
+}
+
+pub fn is_about_commit(words: &[String]) -> bool {
+    is_among(&ABOUT_THE_COMMIT, words)
+}
+
+/// Whether the step cannot refuse a change, or only starts hooks, which are compared one by one.
+pub fn is_plumbing(step: &TaskStep) -> bool {
+    let programs = shell::launched(&step.words).into_iter().map(|it| it.program);
+    let first = programs.into_iter().find(|it| !listed("sudo env xargs time command exec", it));
+    // A word of the shell's own, or what is left of a line that could not be read.
+    let is_no_program = |name: &str| !name.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+    first.is_none_or(|name| {
+        is_no_program(&name) || PLUMBING.iter().any(|it| listed(&it.utilities, &name))
+    }) || is_among(&PLUMBING, &step.words)
+        || starts_one_of(step, RUNNERS)
+        || starts_one_of(step, "lint-staged editgate")
+}
+
+pub fn is_plumbing_action(name: &str) -> bool {
+    PLUMBING.iter().any(|list| fits(&list.actions, &name.to_lowercase()))
+}
+
+/// The built-in tools that the step runs.
+pub fn tools_in(step: &TaskStep) -> impl Iterator<Item = &'static BuiltInTool> {
+    TOOLS.iter().filter(|tool| {
+        OwnCommand::in_step(step, tool).is_some()
+            || RUNS_TOOL
+                .iter()
+                .any(|it| it.tool == tool.name && any_fits(&it.commands, &step.words))
+    })
+}
+
+/// Why these steps must not run unattended. A gate may rewrite files, so that is no reason.
+pub fn obstacle_in(steps: &[TaskStep]) -> Option<String> {
+    let causes = steps.iter().filter_map(|step| Some(Unsuitable::of(&step.words)?.cause));
+    Some(Unsuitable::from(causes.filter(|it| *it != Cause::Rewrites).min()?).to_string())
+}
+
+pub fn starts_one_of(step: &TaskStep, programs: &str) -> bool {
+    shell::launched(&step.words).iter().any(|it| listed(programs, &it.program))
+}
+
+/// A command without its launchers, and without the words that cannot change its result or be known.
+pub fn gist(step: &TaskStep) -> Option<(String, BTreeSet<&String>)> {
+    let last = shell::launched(&step.words).pop()?;
+    let counts = |word: &&String| {
+        !word.contains('$')
+            && *word != "{files}"
+            && !listed(OUTPUT_OPTIONS, shell::option_name(word))
+    };
+    Some((last.program, step.words[last.arguments..].iter().filter(counts).collect()))
+}

@@ -1,0 +1,71 @@
+//! `init` and `doctor` account for every step of CI.
+
+use super::init;
+use crate::support::{Sandbox, assert_has, assert_lacks};
+
+const WORKFLOW: &str = "on: pull_request
+jobs:
+  test:
+    steps:
+    - uses: actions/checkout@v4
+    - run: npm ci && echo ready
+    - run: sh tests.sh
+    - run: deptry .
+    - run: knip
+    - run: sh scripts/generate.sh
+    - run: git diff --exit-code client.txt
+    - run: TOKEN=hunter2 sh audit.sh
+    - run: npx playwright test
+    - run: sh optional.sh
+      continue-on-error: true
+    - uses: crate-ci/typos@v1
+  deploy:
+    steps:
+    - run: sh ship.sh
+";
+const OWN_LINES: &str = "# Ours.\n[gate.deptry]  # a name that is taken\nrun = \"sh tests.sh\"\n";
+
+#[test]
+fn each_step_is_covered_proposed_or_named_and_earlier_lines_are_kept() {
+    let project = Sandbox::new().with_config(OWN_LINES);
+    project.write(".github/workflows/ci.yml", WORKFLOW);
+    project.write("tests.sh", "");
+    project.write("scripts/generate.sh", "cp schema.txt client.txt\n");
+    project.write("schema.txt", "one\n");
+    project.write("client.txt", "one\n");
+    // `init` only looks for the program.
+    project.script("../bin/deptry", "true");
+    let bin = project.outside.join("bin");
+    let project = project.with_path(&bin);
+
+    let offer = "`deptry .` in .github/workflows/ci.yml: `editgate init --yes` adds the gate";
+    assert_has(&project.run(&["init"]).stdout, offer);
+    assert_eq!(project.read("formatters.toml"), OWN_LINES);
+
+    let said = init(&project);
+    let added = "\n[gate.deptry-2]\nrun = \"deptry .\"\n\n\
+        [gate.generate-sh]\nrun = \"sh scripts/generate.sh\"\nwrites = [\"/client.txt\"]\n";
+    assert_eq!(project.read("formatters.toml"), [OWN_LINES, added].concat());
+    for said in [said, project.run(&["doctor"]).stdout] {
+        let (_, list) =
+            said.split_once("The project runs these, and editgate does not:\n").unwrap();
+        let lines: Vec<_> = list.lines().take_while(|line| !line.is_empty()).collect();
+        let expected = [
+            ["`knip`", "is not installed"],
+            ["`sh audit.sh`", "cannot tell that it is quick"],
+            ["`npx playwright test`", "drives a browser"],
+            ["crate-ci/typos", "only CI can run it"],
+        ];
+        assert_eq!(lines.len(), expected.len(), "{list}");
+        for (line, parts) in lines.iter().zip(expected) {
+            parts.iter().for_each(|part| assert_has(line, part));
+        }
+        assert_lacks(list, "hunter2");
+    }
+    project.run(&["init", "--yes"]);
+    assert_eq!(project.git(&["status", "--short"]), "");
+
+    project.prompt();
+    project.agent_writes("schema.txt", "two\n");
+    assert_has(project.stop().for_person(), "has changed client.txt");
+}

@@ -34,7 +34,7 @@ pub struct InitArgs {
     /// Also gate `git push`
     #[arg(long)]
     pre_push: bool,
-    /// Accept the proposed test commands, and ask nothing
+    /// Accept the proposed gates, and ask nothing
     #[arg(long, short)]
     yes: bool,
     /// Show the changes, and make none

@@ -14,6 +14,7 @@ repos:
   - {id: licence, name: licence, language: system, entry: sh licence.sh, types: [python]}
   - {id: client, name: client, language: system, entry: cp schema.txt client.txt, files: ^schema, pass_filenames: false}
   - {id: no-commit-to-branch, name: branch, language: fail, entry: not on main}
+  - {id: own, name: own, language: system, entry: editgate check}
   - {id: message, name: message, language: fail, entry: too long, stages: [commit-msg]}
 - repo: ../shared-hooks
   rev: v1.0
@@ -48,7 +49,7 @@ fn runs_the_other_hooks_and_installs_none(runner: &str) {
     let said = init(&project);
     assert_has(
         &said,
-        &format!("`SKIP=no-commit-to-branch,ruff {runner} run --files {{files}}` must pass"),
+        &format!("`SKIP=no-commit-to-branch,own,ruff {runner} run --files {{files}}` must pass"),
     );
     assert_has(
         &said,

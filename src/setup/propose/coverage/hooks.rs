@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::kinds::{is_about_commit, is_plumbing, obstacle_in};
+use super::kinds::{is_about_commit, is_plumbing, obstacle_in, starts_one_of};
 use super::{ABOUT_THE_COMMIT_REASON, Comparison, hooks_in};
 use crate::base::model::Deadline;
 use crate::base::shell::{TypedWord, any_fits};
 use crate::base::sys::fs;
 use crate::base::sys::process::Job;
-use crate::checks::hook_runner::skipped_by;
+use crate::checks::hook_runner::{RUNNERS, skipped_by};
 use crate::project::catalog::TOOLS;
 use crate::project::environment::Environment;
 use crate::project::folder::Folder;
@@ -83,7 +83,9 @@ impl Comparison<'_> {
         let is_known = TOOLS.iter().any(|tool| hook.runs(tool) && self.runs_tool(tool, hook.dir()));
         match hook.steps() {
             _ if is_about_commit(&id) => Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned()),
-            _ if any_fits(&self.stood_for, &id) => Standing::Covered,
+            _ if any_fits(&self.stood_for, &id) || hook.id.starts_with("editgate") => {
+                Standing::Covered
+            }
             [] | [_] if is_known => Standing::Covered,
             _ if language.starts_with("docker") || hook.id.ends_with("-docker") => {
                 Standing::LeftOut(Unsuitable::from(Cause::NeedsContainer).to_string())
@@ -99,9 +101,12 @@ impl Comparison<'_> {
         let deciding: Vec<_> = steps.iter().filter(|step| !is_plumbing(step)).collect();
         // `grep`, `git` and the like may be all that a hook is made of.
         let is_all_covered = !deciding.is_empty() && deciding.iter().all(|step| self.covers(step));
+        // editgate would start itself, and another runner has a gate of its own.
+        let is_runner =
+            |step: &TaskStep| starts_one_of(step, RUNNERS) || starts_one_of(step, "editgate");
         let has_tests = self.gate_steps.iter().any(is_test_runner);
         match obstacle_in(&steps) {
-            _ if is_all_covered => Standing::Covered,
+            _ if is_all_covered || steps.iter().any(is_runner) => Standing::Covered,
             _ if steps.iter().any(|step| is_about_commit(&step.words)) => {
                 Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned())
             }

@@ -1,6 +1,8 @@
 """The rows for one edit: an agent adds a few unformatted lines to a formatted file."""
 
 import itertools
+import re
+import time
 from collections.abc import Iterator, Sequence
 
 import runners
@@ -109,7 +111,7 @@ def gofmt(bench: Bench) -> Iterator[Row]:
 
 
 def ruff(bench: Bench) -> Iterator[Row]:
-    yield faster(RUFF.title, race(bench, RUFF, 40), "bare", 1)
+    yield at_most(RUFF.title, race(bench, RUFF, 40), "bare", 0.7)
 
 
 def prettier(bench: Bench) -> Iterator[Row]:
@@ -202,5 +204,8 @@ def memory(bench: Bench) -> Iterator[Row]:
 
 def workers(project: Project) -> dict[str, tuple[str, int]]:
     """The id and the megabytes of each tool's worker."""
-    rows = [line.split() for line in project.output([EDITGATE, "worker", "status"]).splitlines()]
+    # On a slow machine, a linter may still be at work in the background.
+    while re.search("busy|background", said := project.output([EDITGATE, "worker", "status"])):
+        time.sleep(0.1)
+    rows = [line.split() for line in said.splitlines()]
     return {row[0]: (row[1], int(row[3])) for row in rows[1:]}

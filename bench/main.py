@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import edits
+import fleet
 import growth
 import guards
+import other_checks
 import sweeps
 import waiting
 from measure import Row
@@ -37,6 +39,9 @@ ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "wait": waiting.wait,
     "types": waiting.types,
     "own-run": waiting.own_run,
+    "fleet": fleet.stops,
+    "trees": fleet.edits,
+    "hooks": other_checks.hooks,
     "growth": growth.growth,
 }
 

@@ -1,5 +1,6 @@
 """The repositories that are measured in, and the running of one command."""
 
+import copy
 import json
 import os
 import subprocess
@@ -88,6 +89,16 @@ class Project:
         self.output(["git", "init", "-q"])
         self.commit()
 
+    def work_tree(self, name: str) -> "Project":
+        """A linked work tree at the last commit, with a conversation of its own."""
+        tree = copy.copy(self)
+        tree.root = self.root.with_name(name)
+        tree.env = {**self.env, "CLAUDE_PROJECT_DIR": str(tree.root)}
+        self.output(["git", "worktree", "add", "-q", "--detach", tree.root])
+        for packages in ["node_modules", ".venv"]:
+            (tree.root / packages).symlink_to((self.root / packages).readlink())
+        return tree
+
     def write(self, name: str, text: str) -> None:
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -126,7 +137,7 @@ class Project:
         return elapsed, ran.stdout
 
     def event(self, name: str, **fields: object) -> str:
-        common = {"session_id": "bench", "cwd": str(self.root), "hook_event_name": name}
+        common = {"session_id": self.root.name, "cwd": str(self.root), "hook_event_name": name}
         return json.dumps({**common, "permission_mode": "acceptEdits", **fields})
 
     def hook(self, event: str) -> tuple[float, str]:

@@ -98,7 +98,7 @@ def check_all(bench: Bench) -> Iterator[Row]:
         },
         bench.runs(15),
     )
-    yield at_most(f"{title}, cached", times, "treefmt", 2)
+    yield at_most(f"{title}, cached", times, "treefmt", 1.5)
 
 
 def second_block(bench: Bench) -> Iterator[Row]:

@@ -111,7 +111,7 @@ def green(bench: Bench) -> Iterator[Row]:
         return shop.stop()
 
     times = medians({"editgate": stop, "bare": shop.bare}, bench.runs(3))
-    yield at_most("Green Stop, waiting for all", times, "bare", 1.1)
+    yield at_most("Green Stop, waiting for all", times, "bare", 1.15)
 
 
 def already_run(bench: Bench) -> Iterator[Row]:

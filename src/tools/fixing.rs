@@ -1,7 +1,7 @@
 //! Passes a text through a file's fixers until none of them wants to change it.
 
 use super::job::Mode;
-use super::outcome::ToolResult;
+use super::outcome::{Revision, ToolResult};
 use super::partial::{self, Fixer, Narrowed, imports};
 use super::runs::FileRuns;
 use super::{Tool, chain};
@@ -49,6 +49,9 @@ pub fn settle(runs: &FileRuns, original: &str, eager: bool) -> Settled {
         let (text, turns) =
             chain::run(fixers, input, eager, |tool, text| take_turn(runs, tool, text));
         let changers = names(&|at| turns[at].changed);
+        if runs.job.mode == Mode::AfterEdit {
+            spare_content_linters(runs, &turns, &text);
+        }
         let recurs = text == original || rounds.iter().any(|(seen, _)| *seen == text);
         rounds.push((text, turns));
         if changers.is_empty() {
@@ -62,6 +65,23 @@ pub fn settle(runs: &FileRuns, original: &str, eager: bool) -> Settled {
     let is_partial = rounds.iter().flat_map(|(_, turns)| turns).any(|turn| turn.is_partial);
     let (text, turns) = rounds.pop().unwrap_or_default();
     Settled { text, turns, changed_by, is_partial, rivals }
+}
+
+/// A linter that had nothing to say seldom minds a new layout. An edit does not wait for it to
+/// look again, since Stop will.
+fn spare_content_linters(runs: &FileRuns, turns: &[FixerTurn], text: &str) {
+    let each = || runs.job.plan.fixers.iter().zip(turns);
+    if each().any(|(tool, turn)| turn.is_partial || turn.changed && !only_lays_out(&tool.spec)) {
+        return;
+    }
+    for (tool, turn) in each().filter(|(tool, _)| tool.spec.role == Role::Linter) {
+        if let Ok(said) = &turn.result
+            && said.findings.is_empty()
+            && said.text == turn.input
+        {
+            runs.take_as_said(tool, Revision { text: text.to_owned(), ..said.clone() });
+        }
+    }
 }
 
 /// Whether none of this tool's fixes apply before Stop.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Tool;
 use super::invoke::{self, invoke};
 use super::job::{FileJob, Mode, is_built_in_linter};
-use super::outcome::{Allowance, Task, ToolError, ToolResult};
+use super::outcome::{Allowance, Revision, Task, ToolError, ToolResult};
 use crate::base::model::{Deadline, Finding};
 use crate::base::sys::parallel::locked;
 use crate::project::catalog::Role;
@@ -58,8 +58,14 @@ impl<'a, 'b> FileRuns<'a, 'b> {
         let question = Question::Do(Task::Fix { hold: self.holds_unfinished() });
         let revision = self.ask(tool, question, text)?;
         // A tool is taken to be content with its own result, which spares it a run.
-        let _ = self.slot(tool, question, &revision.text).set(Ok(revision.clone()));
+        self.take_as_said(tool, revision.clone());
         Ok(revision)
+    }
+
+    /// Makes this the fixer's answer for the revision's own text, unless it has given one.
+    pub fn take_as_said(&self, tool: &Tool, revision: Revision) {
+        let question = Question::Do(Task::Fix { hold: self.holds_unfinished() });
+        let _ = self.slot(tool, question, &revision.text).set(Ok(revision));
     }
 
     /// The fixer's findings in this text, if it has already said that it would leave it as it is.

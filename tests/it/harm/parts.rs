@@ -86,6 +86,8 @@ fn fixers_run_until_each_accepts_the_text_and_rivals_are_named() {
 
     // The formatter's new lines give the linter something to fix.
     let project = with_ruff("line-length = 20\nlint.select = ['COM812']");
+    project.prompt();
     project.agent_writes("a.py", "print(1111111, 22222222)\n");
+    assert!(!project.stop().blocks());
     assert_eq!(project.shell(".venv/bin/ruff check && .venv/bin/ruff format --check").code, 0);
 }

@@ -26,7 +26,7 @@ pub fn verdict(shell: GateShell, check: &Check, tree: Option<&TreeState>) -> Sto
         _ if context.may_write || !gate.is_writer() => each_line(shell, check),
         _ => in_a_copy(shell, check, tree).unwrap_or_else(|error| {
             let cause =
-                format!("it writes, so it has to run in a copy of the project, but {error:#}");
+                format!("it writes, so it has to run in a copy of the project, but {error:#}. With on = [\"stop\"], it runs only in the work tree");
             (Outcome::NotRun { cause }, now)
         }),
     };
@@ -55,12 +55,7 @@ fn in_a_copy(
     let checkout = Checkout::of(context.home, Purpose::Writing, &tree.snapshot, deadline)?;
     let copy = &checkout.project;
     let moved = Gate { dir: earlier::moved(&gate.dir, context, &checkout), ..gate.clone() };
-    // If the copy is of the work tree, code that is loaded from there is the same code.
-    let objection = match context.is_in_work_tree() {
-        true => checkout.way_out(&moved),
-        false => checkout.objection_to(&moved),
-    };
-    if let Some(cause) = objection {
+    if let Some(cause) = checkout.objection_to(&moved) {
         bail!(cause);
     }
 

@@ -92,12 +92,7 @@ impl Checkout {
 
     /// Why a gate, whose folder is in this checkout, must not run here.
     pub fn objection_to(&self, gate: &Gate) -> Option<String> {
-        self.leak.clone().or_else(|| self.way_out(gate))
-    }
-
-    /// How the gate's own line would reach the work tree from here.
-    pub fn way_out(&self, gate: &Gate) -> Option<String> {
-        reach::beyond_checkout(&self.relocation, gate)
+        self.leak.clone().or_else(|| reach::beyond_checkout(&self.relocation, gate))
     }
 }
 

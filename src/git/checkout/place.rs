@@ -28,7 +28,7 @@ const BYTES_IN_ALL: u64 = 256 << 20;
 /// costs minutes.
 const BYTES_IN_THE_LATEST: u64 = 4 << 30;
 /// One for each purpose.
-const LATEST: usize = 3;
+const LATEST: usize = 4;
 /// Holds a checkout's size, and is empty while that is in use. Its time is that of the last use.
 const SIZE_FILE: &str = "used";
 

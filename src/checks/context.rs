@@ -16,6 +16,8 @@ pub enum Trigger {
     /// The agent is still writing.
     Early,
     Check,
+    /// The agent is about to commit.
+    Commit,
     Push,
 }
 
@@ -95,7 +97,7 @@ impl<'a> RunContext<'a> {
 
     /// An agent waits for the answer, so the quickest way to a failure is taken.
     pub(super) fn is_for_agent(&self) -> bool {
-        matches!(self.trigger, Trigger::Stop | Trigger::Early)
+        matches!(self.trigger, Trigger::Stop | Trigger::Early | Trigger::Commit)
     }
 
     /// Hides the secrets in what a command prints in this folder of `project`.

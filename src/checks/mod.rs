@@ -10,6 +10,7 @@ mod earlier;
 mod gate;
 mod gate_log;
 mod gate_shell;
+mod in_time;
 pub mod latest;
 pub mod needs;
 mod other_gates;
@@ -33,6 +34,7 @@ pub mod wording;
 
 pub use check::Check;
 pub use context::{Comparison, RunContext, Trigger, time_for};
+pub use in_time::unless_too_slow;
 pub use outcome::{CheckReport, Failure, Flakiness, Outcome, Part};
 pub use plan::{Subject, plan};
 pub use rebuilt::drop_stale_findings;

@@ -135,6 +135,7 @@ fn choose(gates: &[Gate], subject: &Subject, root: &Path, trigger: Trigger) -> V
             Trigger::Check => true,
             Trigger::Stop => gate.on.contains(&Occasion::Stop),
             Trigger::Early => gate.early && gate.on.contains(&Occasion::Stop),
+            Trigger::Commit => gate.on.contains(&Occasion::Commit),
             Trigger::Push => gate.on.contains(&Occasion::Push),
         };
         let mut later = gates.iter().zip(&chosen).filter(|(_, is_chosen)| **is_chosen);

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::check::Check;
 use super::context::{Comparison, RunContext, Trigger, time_for};
+use super::in_time::unless_too_slow;
 use super::plan::{Subject, plan};
 use super::report::Report;
 use super::store::TreeState;
@@ -20,16 +21,22 @@ use crate::project::config::{Config, FILE_NAME, Gate, Written};
 use crate::project::{Project, catalog};
 use crate::tools::{self, Mode};
 
-pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<Report> {
-    let deadline = Deadline::never();
+pub fn check_commit(
+    home: &Project,
+    pushed: &Pushed,
+    use_cache: bool,
+    deadline: Deadline,
+) -> Result<Report> {
     let now = Snapshot::take(home, deadline)?;
     let commit = Snapshot::of_commit(Some(pushed.commit.clone()));
     let as_here =
         Snapshot { sparse: now.sparse.clone(), ignored: now.ignored.clone(), ..commit.clone() };
     let context = RunContext { use_cache, ..RunContext::new(home, Trigger::Push, deadline) };
-    let reason = if now == as_here {
-        let report = check_in(&context, pushed, &as_here, None)?;
-        let files = commit.files(&home.root, deadline)?;
+    // The work tree can hold a commit that `HEAD` does not name, such as one that is about to be made.
+    let (files, here) = (commit.files(&home.root, deadline)?, now.files(&home.root, deadline)?);
+    let here = now.files_if_committed(&home.root, &here, deadline).unwrap_or(here);
+    let reason = if here == files {
+        let report = check_in(&context, pushed, &now, None)?;
         // If a committed file was written to during the checks, they did not run on the commit.
         match report.moved.iter().find(|path| files.contains_key(*path)) {
             Some(path) => format!("{} was written to during the checks", path.display()),
@@ -37,6 +44,9 @@ pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<
         }
     } else if now.head == commit.head {
         format!("your work tree has changes that are not committed: {}", named(now.dirty.keys()))
+    } else if pushed.is_rehearsed {
+        let left_out = now.dirty.keys().filter(|path| here.get(*path) != files.get(*path));
+        format!("the commit leaves out changes to {}", named(left_out))
     } else {
         "your work tree is at another commit".to_owned()
     };
@@ -56,6 +66,12 @@ pub fn check_commit(home: &Project, pushed: &Pushed, use_cache: bool) -> Result<
         report.problems.push(explanation(&checkout, &reason));
     }
     Ok(report)
+}
+
+pub fn how_to_fix(pushed: &Pushed) -> String {
+    let since =
+        pushed.base.as_ref().map_or("--all".to_owned(), |it| format!("--since {}", &it[..7]));
+    format!("To apply the fixes, run `editgate fix {since}` on that branch, and commit.")
 }
 
 /// A configuration that is not committed yet still says what a push must pass.
@@ -132,11 +148,14 @@ fn check_in(
         [one, other] => (vec![one], Some(other)),
         _ => (pushed.base.iter().map(|_| &changes).collect(), None),
     };
+    let time = time_for(project, &plan.checks);
     let context = RunContext {
         comparison: Comparison { starts, arrival, changes: Some(&changes), ..<_>::default() },
-        deadline: time_for(project, &plan.checks),
+        deadline: time.min(deadline),
         ..context.clone()
     };
+    let context =
+        if deadline < time { unless_too_slow(context, &plan.checks, Some(&tree)) } else { context };
     let objection = |check: &Check| match (checkout?, check.gate()) {
         (checkout, Some(gate)) => checkout.objection_to(gate),
         (checkout, None) => checkout.leak.clone().filter(|_| check.may_write()),

@@ -273,6 +273,7 @@ fn effects(args: &InitArgs, project: &Project, proposal: &Proposal, configs: &[&
     }
     let mut text = section("Notes", &proposal.notes) + &section("After each edit", &on_edit);
     text += &section("At Stop, before the agent may finish", &at_stop);
+    text += &section("Before the agent commits", &gates(Occasion::Commit));
     if args.pre_push {
         let checked = vec!["The files that the commits change are checked.".to_owned()];
         text += &section("At git push", &[checked, gates(Occasion::Push)].concat());

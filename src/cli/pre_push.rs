@@ -37,9 +37,9 @@ pub fn run(args: &PrePushArgs) -> Result<Status> {
     let git = Git::new(&project.root, Deadline::never());
     let mut lines = Vec::new();
     let commits = match &args.remote {
-        Some(_) => {
+        Some(remote) => {
             std::io::stdin().read_to_end(&mut lines).context("stdin cannot be read")?;
-            push::from_hook(git, &fs::decode(&lines))?
+            push::from_hook(git, remote, &fs::decode(&lines))?
         }
         None => push::from_head(git)?,
     };
@@ -55,18 +55,13 @@ pub fn run(args: &PrePushArgs) -> Result<Status> {
             &pushed.commit[..7]
         ))?;
         let spinner = present::progress("Running the tools and gates".to_owned());
-        let mut report = checks::push::check_commit(&project, pushed, !args.no_cache)?;
+        let mut report =
+            checks::push::check_commit(&project, pushed, !args.no_cache, Deadline::never())?;
         drop(spinner);
         report.hide_secrets(&project);
         print(&present::report(&report, started.elapsed()))?;
         if report.files.iter().any(|file| file.fix.is_some()) {
-            let since = pushed
-                .base
-                .as_ref()
-                .map_or("--all".to_owned(), |base| format!("--since {}", &base[..7]));
-            print(&format!(
-                "To apply the fixes, run `editgate fix {since}` on that branch, and commit.\n"
-            ))?;
+            print(&format!("{}\n", checks::push::how_to_fix(pushed)))?;
         }
         status = status.max(report.status());
     }

@@ -143,9 +143,15 @@ impl Facts<'_> {
         }
         let (at_stop, others): (Vec<_>, Vec<_>) =
             all_gates.iter().partition(|gate| gate.on.contains(&Occasion::Stop));
-        let at_push = others.into_iter().filter(|gate| !gate.on.is_empty()).collect();
+        let (at_commit, mut at_push): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|gate| gate.on.contains(&Occasion::Commit));
+        at_push.retain(|gate| !gate.on.is_empty());
         let stop = "When you finish, editgate runs these gates, and tells you if one fails:";
-        for (heading, group) in [(stop, at_stop), ("Gates for `git push` only:", at_push)] {
+        for (heading, group) in [
+            (stop, at_stop),
+            ("Gates for `git commit`:", at_commit),
+            ("Gates for `git push` only:", at_push),
+        ] {
             lines.extend((!group.is_empty()).then(|| heading.to_owned()));
             for gate in group.into_iter().take(FILES_SHOWN) {
                 let dir = self.project.show(&gate.dir);

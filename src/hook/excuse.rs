@@ -43,14 +43,14 @@ pub fn ended(session: &Session, call: &ShellCall) {
 }
 
 /// The line of a block that names this way out, where it is open.
-pub fn offer(session: &Session, excuses: Excuses) -> Option<String> {
+pub fn offer(session: &Session, excuses: Excuses, next_step: &str) -> Option<String> {
     let is_open = excuses == Excuses::Tell || excuses == Excuses::Ask && session.request.can_ask;
     let program = match is_open.then(|| which::which("editgate").ok())? {
         Some(_) => "editgate".to_owned(),
         None => TypedWord::literal(std::env::current_exe().ok()?.to_str()?).typed,
     };
     Some(format!(
-        "If the user wants this to fail, or you need their answer first, run `{program} excuse \"REASON\"` by itself, and then finish."
+        "If the user wants this to fail, or you need their answer first, run `{program} excuse \"REASON\"` by itself, and then {next_step}."
     ))
 }
 

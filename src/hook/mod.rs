@@ -1,6 +1,7 @@
 //! Answers one request from any client: `Request → Plan → Report → Reply`.
 
 pub mod background;
+mod before_git;
 mod calls;
 pub mod clients;
 mod context;
@@ -39,9 +40,7 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
             context::answer(&session)
         }
         Event::Prompt { text } => prompt::answer(&session, text),
-        Event::BeforeTool(call) => {
-            Reply { objection: before_tool(&session, call), ..Reply::default() }
-        }
+        Event::BeforeTool(call) => before_tool(&session, call),
         Event::AfterTool(ToolCall::Edit(edits)) => edit::after_edits(&session, edits),
         Event::AfterTool(ToolCall::Shell(call)) => {
             excuse::ended(&session, call);
@@ -67,20 +66,23 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     Ok(within_limits(reply))
 }
 
-fn before_tool(session: &Session, call: &ToolCall) -> Option<Objection> {
+fn before_tool(session: &Session, call: &ToolCall) -> Reply {
     let Session { project, conversation, request, deadline, .. } = session;
     let objection = guard::objection(project, conversation, request, call, *deadline);
     match call {
         _ if matches!(objection, Some(Objection::Deny(_))) => {}
         ToolCall::Edit(edits) => calls::before_edits(session, edits),
         ToolCall::Shell(call) => {
-            return shell::starting(session, call)
+            let mut reply = before_git::answer(session, call, objection.is_some());
+            reply.objection = (reply.objection)
+                .or_else(|| shell::starting(session, call))
                 .or(objection)
                 .or_else(|| excuse::asked(session, call));
+            return reply;
         }
         _ => {}
     }
-    objection
+    Reply { objection, ..Reply::default() }
 }
 
 /// For a hook that runs beside Stop and may outlast it: the text with which to wake the agent, if
@@ -98,6 +100,9 @@ pub fn failed(request: &Request, cause: &str) -> Reply {
         Event::Stop(stop) => stop::unchecked(&session, stop, None, cause),
         Event::SubagentStop(stop) => {
             stop::unchecked(&session, stop, request.subagent.as_ref(), cause)
+        }
+        Event::BeforeTool(_) if before_git::owes_verdict_on_push() => {
+            before_git::unchecked_push(cause)
         }
         event => {
             let message = format!("The checks did not finish: {cause}.");

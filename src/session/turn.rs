@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::blocks::Blocks;
 use crate::base::model::Moment;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -22,6 +23,9 @@ pub struct Turn {
     pub postponements: u32,
     /// The last Stop ended the turn while checks still ran.
     pub is_released: bool,
+    /// How often in a row the agent's commit has been refused, and its push.
+    #[serde(default)]
+    pub refusals: [Blocks; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,10 +43,12 @@ impl Turn {
     }
 
     /// Called once everything has had its verdict. Where prompts are not wired, this also ends an
-    /// excuse.
+    /// excuse and the count of refusals.
     pub fn settle(&mut self) {
         (self.postponements, self.is_released) = (0, false);
-        self.excuse.take_if(|_| self.began.is_none());
+        if self.began.is_none() {
+            (self.excuse, self.refusals) = <_>::default();
+        }
     }
 }
 

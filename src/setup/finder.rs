@@ -10,11 +10,10 @@ use super::scope::WiringScope;
 use crate::base::model::Deadline;
 use crate::base::sys::fs;
 use crate::base::sys::process::{Exit, Job};
+use crate::git::hooks::MARK;
 use crate::project::Project;
 
 pub const VERSION: u32 = 2;
-/// The version follows it.
-pub const MARK: &str = "editgate wiring v";
 pub const FOLDER: &str = ".editgate";
 /// It names no package, since anyone could publish one under a name that is not ours yet.
 pub const HOW_TO_INSTALL: &str = "Install the project's development dependencies, or build editgate from its source and put it on PATH.";

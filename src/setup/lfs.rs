@@ -2,18 +2,18 @@
 
 use anyhow::{Result, ensure};
 
-use super::push_hook::{self, HookPlaces};
+use super::push_hook;
 use crate::base::model::Deadline;
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
 use crate::base::sys::process::{Exit, Job};
+use crate::git::hooks::{self, HookPlaces};
 use crate::project::Project;
 
 /// Uploads the push's large files, if the hook that runs editgate will not. `refs` is its input.
 pub fn upload(project: &Project, remote: &str, url: Option<&str>, refs: &[u8]) -> Result<()> {
     let hook = fs::read_text(&HookPlaces::of(project)?.live).unwrap_or_default();
-    let Some(url) = url.filter(|_| push_hook::runs_editgate(&hook) && !push_hook::runs_lfs(&hook))
-    else {
+    let Some(url) = url.filter(|_| hooks::runs_editgate(&hook) && !hooks::runs_lfs(&hook)) else {
         return Ok(());
     };
     let upload = Job::shell(push_hook::UPLOAD, &project.root).args(["sh", remote, url]);

@@ -1,71 +1,22 @@
 //! Adds editgate to git's pre-push hook, beside whatever is there, and takes it out.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::file::{self, Rewrite};
-use super::finder::{self, HOW_TO_INSTALL, MARK, SEARCH, VERSION};
+use super::finder::{self, HOW_TO_INSTALL, SEARCH, VERSION};
 use crate::base::model::Deadline;
-use crate::base::sys::fs;
 use crate::base::sys::git::Git;
+use crate::git::hooks::{HookPlaces, MARK, is_executable, runs_editgate, runs_lfs};
 use crate::project::Project;
 
-const NAME: &str = "pre-push";
 /// The new name of an existing hook that is no shell script. Ours then runs it.
 const EARLIER: &str = "pre-push.before-editgate";
 const SHEBANG: &str = "#!/bin/sh\n";
 /// Takes the hook's arguments, and the refs on stdin.
 pub const UPLOAD: &str = include_str!("scripts/lfs.sh");
 const END: &str = "# end of editgate";
-
-/// The places where a pre-push hook can be.
-pub struct HookPlaces {
-    /// The file that git starts.
-    pub entry: PathBuf,
-    /// The same, or under husky the project's script that it leads to.
-    pub live: PathBuf,
-    /// The one that git runs without `core.hooksPath`.
-    pub default: PathBuf,
-    pub husky: PathBuf,
-}
-
-impl HookPlaces {
-    pub fn of(project: &Project) -> Result<Self> {
-        let Some(tree) = &project.git else { bail!("a pre-push hook needs a git repository") };
-        let dir = Git::new(&project.root, Deadline::never()).text([
-            "rev-parse",
-            "--git-path",
-            "hooks",
-        ])?;
-        let mut dir = fs::resolve(&project.root.join(dir));
-        let entry = dir.join(NAME);
-        // husky generates `_`, and runs the project's own scripts from the folder above it.
-        if dir.ends_with(".husky/_") || dir.ends_with("_") && dir.join("husky.sh").exists() {
-            dir.pop();
-        }
-        Ok(Self {
-            entry,
-            live: dir.join(NAME),
-            default: fs::resolve(&tree.common_dir.join("hooks")).join(NAME),
-            husky: project.root.join(".husky").join(NAME),
-        })
-    }
-
-    pub fn all(&self) -> Vec<&Path> {
-        let mut all = vec![self.live.as_path(), &self.default, &self.husky];
-        all.sort();
-        all.dedup();
-        all
-    }
-
-    /// Whether the live hook is outside the repository, and so may serve other repositories too.
-    fn is_shared(&self, project: &Project) -> bool {
-        let main = project.git.as_ref().and_then(|tree| tree.main_root());
-        let homes = [Some(project.root.as_path()), Some(project.identity()), main];
-        !homes.into_iter().flatten().any(|home| self.live.starts_with(home))
-    }
-}
 
 pub fn wire(project: &Project) -> Result<Rewrite> {
     let places = HookPlaces::of(project)?;
@@ -133,23 +84,6 @@ pub fn unwire(project: &Project) -> Result<Vec<Rewrite>> {
         })
     };
     Ok(HookPlaces::of(project)?.all().into_iter().filter_map(rewrite).collect())
-}
-
-pub fn runs_editgate(script: &str) -> bool {
-    script.contains(MARK) || runs(script, "editgate pre-push")
-}
-
-pub fn runs_lfs(script: &str) -> bool {
-    runs(script, "lfs pre-push")
-}
-
-fn runs(script: &str, command: &str) -> bool {
-    script.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(command))
-}
-
-pub fn is_executable(path: &Path) -> bool {
-    // Git for Windows runs any hook.
-    cfg!(windows) || which::which(path).is_ok()
 }
 
 /// A script with no `#!` line is run by the shell too.

@@ -124,8 +124,9 @@ fn rewrite(file: &SettingsFile, value: &Value) -> Result<Rewrite> {
 /// `hooks` are on one event, and need the same time.
 fn entry(client: &Client, scope: WiringScope, hooks: &[HookSpec], needs: &WiringNeeds) -> Value {
     let (settings, point) = (&client.settings, hooks[0].point);
-    // A gate that runs into Stop's timeout has its teardown still to do.
-    let teardown = if point.ends_turn() { TEARDOWN.as_secs() } else { 0 };
+    // A gate that runs into its timeout has its teardown still to do.
+    let runs_gates = point.ends_turn() || point == HookPoint::BeforeTool;
+    let teardown = if runs_gates { TEARDOWN.as_secs() } else { 0 };
     let deadline = needs.time(point).as_secs() + teardown + MARGIN;
     let mut handler = (settings.handler)(point);
     handler[settings.command_keys[0]] = command::for_hook(client, scope, point, deadline).into();

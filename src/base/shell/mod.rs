@@ -27,8 +27,8 @@ pub use line::{
     Separator, SimpleCommand, TypedWord, commands, joined, quoted, split, taking_options,
 };
 pub use pattern::{CommandPattern, any_fits, fits, innermost, launched_with_script};
-pub use programs::GitCall;
-pub use reach::{Footprint, reach};
+pub use programs::{GitCall, is_hooks_path};
+pub use reach::{Footprint, may_write_text, only_reads, reach};
 pub use read::{TIME_LIMIT, read};
 pub use script::{Access, Redirect, ShellCommand, ShellScript, Unread, UnreadCause};
 pub use search::Search;

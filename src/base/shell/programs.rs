@@ -7,6 +7,9 @@ use super::script::ShellCommand;
 use super::word::Word;
 use crate::base::sys::fs;
 
+const COMMIT_VALUED: &str = "-m -F -C -c -t --message --file --author --date --template \
+    --reuse-message --reedit-message --fixup --squash --trailer --cleanup --pathspec-from-file";
+
 pub struct GitCall<'a> {
     pub subcommand: &'a str,
     pub args: &'a [Word],
@@ -14,6 +17,7 @@ pub struct GitCall<'a> {
     pub dir: Option<PathBuf>,
     /// The options before the subcommand.
     pub global: ArgList<'a>,
+    pub env: &'a [(String, String)],
 }
 
 impl<'a> GitCall<'a> {
@@ -32,8 +36,56 @@ impl<'a> GitCall<'a> {
             args,
             dir: dir.map(|it| fs::resolve(&it)),
             global,
+            env: &command.env,
         })
     }
+
+    /// The arguments without the value of `-uno` or `-Skey`, which is no cluster of options.
+    pub fn plain_args(&self) -> Vec<Word> {
+        let has_value =
+            |word: &Word| ["-un", "-ua", "-S"].iter().any(|it| word.text.starts_with(it));
+        let bare = |word: &Word| if has_value(word) { Word::literal("-u") } else { word.clone() };
+        self.args.iter().map(bare).collect()
+    }
+
+    pub fn valued_options(&self) -> &'static str {
+        match self.subcommand {
+            "commit" => COMMIT_VALUED,
+            "push" => "-o --push-option --repo --receive-pack --exec",
+            _ => "-m -f --file",
+        }
+    }
+
+    /// What keeps git's hooks from running for this call, in words.
+    pub fn skips_hooks_by(&self) -> Option<String> {
+        let (subcommand, words) = (self.subcommand, self.plain_args());
+        let args = ArgList::parse(&words, self.valued_options());
+        let last_word = args.options.iter().rev().find_map(|(name, _)| match name.as_str() {
+            "--verify" => Some(false),
+            "-n" => (subcommand == "commit").then_some(true),
+            name => listed("--no-veri[fy]", name).then_some(true),
+        });
+        let variable = self.env.iter().find(|(name, value)| match name.as_str() {
+            "HUSKY" | "LEFTHOOK" => listed("0 false", value),
+            "SKIP" | "HUSKY_SKIP_HOOKS" | "LEFTHOOK_EXCLUDE" => !value.is_empty(),
+            name => {
+                name.starts_with("GIT_CONFIG_") && value.to_lowercase().contains("core.hookspath")
+            }
+        });
+        let mut settings =
+            self.global.values("-c --config-env").filter_map(|it| it.text.split_once('='));
+        Some(if last_word == Some(true) {
+            format!("`git {subcommand} --no-verify`")
+        } else if settings.any(|(key, _)| is_hooks_path(key)) {
+            format!("Setting core.hooksPath for `git {subcommand}`")
+        } else {
+            format!("Setting {} for `git {subcommand}`", variable?.0)
+        })
+    }
+}
+
+pub fn is_hooks_path(key: &str) -> bool {
+    key.eq_ignore_ascii_case("core.hooksPath")
 }
 
 /// Each source of a copy, move or link with the path that it gets, if that is known.

@@ -129,7 +129,12 @@ fn any_in_project(paths: &[PathBuf], cwd: &Path) -> bool {
     })
 }
 
-fn only_reads(command: &ShellCommand) -> bool {
+/// Whether it may write the agent's own text into a file, as a script or an editor may.
+pub fn may_write_text(command: &ShellCommand) -> bool {
+    !command.wraps && !only_reads(command) && !is_passive(command)
+}
+
+pub fn only_reads(command: &ShellCommand) -> bool {
     if let Some(git) = GitCall::of(command) {
         let args = ArgList::parse(git.args, "");
         let lists =

@@ -38,6 +38,8 @@ pub enum Kind {
     Tool,
     Gate,
     Stop,
+    Commit,
+    Push,
 }
 
 /// An entry as it is stored.

@@ -13,6 +13,9 @@ use crate::base::model::Deadline;
 /// Enough for the listing of a few million files.
 const OUTPUT_LIMIT: usize = 512 << 20;
 
+/// Default branches in every repository, since a remote's own is often not known locally.
+pub const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
+
 /// One work tree of a repository. All paths are resolved.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WorkTree {
@@ -86,6 +89,12 @@ impl<'a> Git<'a> {
         let commit = format!("{revision}^{{commit}}");
         let is_option = revision.starts_with('-');
         (!is_option).then(|| self.text(["rev-parse", "--quiet", "--verify", &commit]).ok())?
+    }
+
+    /// The remotes' default branches as far as they are known here, one to a line.
+    pub fn named_defaults(self) -> String {
+        let heads = ["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"];
+        self.text(heads).unwrap_or_default()
     }
 
     /// The mode and object id of every file, link and submodule of a commit, by relative path.

@@ -1,6 +1,9 @@
 //! Works out which commits a push sends, and what each is compared with.
 
+pub mod jj;
 mod joined;
+pub mod rehearsal;
+pub mod requested;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -8,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::base::model::Deadline;
-use crate::base::sys::git::{self, Git};
+use crate::base::sys::git::{self, Git, USUAL_DEFAULTS};
 use crate::base::sys::{fs, paths};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -20,19 +23,29 @@ pub struct Pushed {
     pub base: Option<String>,
     /// Where new commits merge lines of history that remotes have, the latest commit of each.
     pub merged: Vec<String>,
+    /// The commit stands for one that the agent's command is about to make.
+    pub is_rehearsed: bool,
+}
+
+/// One ref that a push sets.
+pub struct Update {
+    /// Its full name on the remote.
+    pub name: String,
+    pub commit: String,
+    /// What the remote says that the ref holds, if that commit is here too.
+    pub reported: Option<String>,
 }
 
 /// `lines` is what git gives a pre-push hook on stdin.
-pub fn from_hook(git: Git, lines: &str) -> Result<Vec<Pushed>> {
+pub fn from_hook(git: Git, remote: &str, lines: &str) -> Result<Vec<Pushed>> {
     let lines = lines.lines().filter(|line| !line.trim().is_empty());
-    let updates = lines.map(parse_line).collect::<Result<Vec<_>>>()?;
     let is_set = |id: &&str| id.bytes().any(|digit| digit != b'0');
-    // A push to a URL has no remote-tracking refs to go by.
-    let known = updates.iter().map(|(_, _, known)| *known).filter(is_set);
-    let known: Vec<_> = known.filter_map(|id| git.commit(id)).collect();
-    let mut all: Vec<Pushed> = Vec::new();
-    for (local, name, _) in updates {
-        if !is_set(&local) || name.starts_with("refs/notes/") {
+    let (mut updates, mut known) = (Vec::new(), Vec::new());
+    for (local, name, reported) in lines.map(parse_line).collect::<Result<Vec<_>>>()? {
+        let reported = Some(reported).filter(is_set).and_then(|id| git.commit(id));
+        // A push to a URL has no remote-tracking refs to go by.
+        known.extend(reported.clone());
+        if !is_set(&local) {
             continue;
         }
         let Some(commit) = git.commit(local) else {
@@ -41,33 +54,60 @@ pub fn from_hook(git: Git, lines: &str) -> Result<Vec<Pushed>> {
                 .with_context(|| format!("{local} is not in this repository"))?;
             continue;
         };
-        if all.iter().all(|other| other.commit != commit) {
-            all.extend(unless_known(git, short(name), commit, &known)?);
-        }
+        updates.push(Update { name: name.to_owned(), commit, reported });
     }
-    Ok(all)
+    to_judge(git, remote, updates, &known)
 }
 
 /// What a push of `HEAD` would send.
 pub fn from_head(git: Git) -> Result<Vec<Pushed>> {
     let commit = git.commit("HEAD").context("there is no commit to push yet")?;
-    let name = git.text(["rev-parse", "--abbrev-ref", "HEAD"])?;
-    Ok(Vec::from_iter(unless_known(git, &name, commit, &[])?))
+    let name = git.text(["rev-parse", "--symbolic-full-name", "HEAD"])?;
+    let remote = requested::usual_remote(git, name.strip_prefix("refs/heads/"));
+    to_judge(git, &remote, vec![Update { name, commit, reported: None }], &[])
 }
 
-/// `None` if some remote has the commit.
-fn unless_known(git: Git, name: &str, commit: String, known: &[String]) -> Result<Option<Pushed>> {
+/// `known` are commits that the remote has, besides those of the remote-tracking branches.
+fn to_judge(git: Git, remote: &str, updates: Vec<Update>, known: &[String]) -> Result<Vec<Pushed>> {
+    let mut all: Vec<Pushed> = Vec::new();
+    let defaults = default_branches(git);
+    for Update { name, commit, reported } in updates {
+        if name.starts_with("refs/notes/") {
+            continue;
+        }
+        // A commit may have reached another remote or branch unjudged.
+        let default = name.strip_prefix("refs/heads/").filter(|it| defaults.contains(*it));
+        let there = default.and_then(|branch| {
+            reported.or_else(|| git.commit(&format!("refs/remotes/{remote}/{branch}")))
+        });
+        let pushed = match there {
+            Some(there) => unless_known(git, short(&name), commit, &[there], false)?,
+            None => unless_known(git, short(&name), commit, known, true)?,
+        };
+        let is_new = |new: &Pushed| {
+            all.iter().all(|other| (&other.commit, &other.base) != (&new.commit, &new.base))
+        };
+        let pushed = pushed.filter(is_new);
+        all.extend(pushed);
+    }
+    Ok(all)
+}
+
+fn default_branches(git: Git) -> BTreeSet<String> {
+    git.named_defaults().lines().chain(USUAL_DEFAULTS).map(str::to_owned).collect()
+}
+
+/// `None` if the commit is among the `known` ones or, with `remotes`, some remote has it.
+fn unless_known(
+    git: Git,
+    name: &str,
+    commit: String,
+    known: &[String],
+    remotes: bool,
+) -> Result<Option<Pushed>> {
     let excluded: String = known.iter().map(|id| format!("^{id}\n")).collect();
-    let list = git.job().args([
-        "rev-list",
-        "--boundary",
-        "--parents",
-        &commit,
-        "--stdin",
-        "--not",
-        "--remotes",
-        "--",
-    ]);
+    let list = git.job().args(["rev-list", "--boundary", "--parents", &commit, "--stdin"]);
+    let list = list.args(if remotes { &["--not", "--remotes", "--"][..] } else { &["--"] });
     let listed = fs::decode(&git.finish(list.stdin(excluded))?);
     if listed.is_empty() {
         return Ok(None);
@@ -87,7 +127,7 @@ fn unless_known(git: Git, name: &str, commit: String, known: &[String]) -> Resul
         base = Some(base.map_or(Ok((*side).to_owned()), |base| joined::commit(git, &base, side))?);
     }
     let merged = sides.iter().filter(|_| sides.len() > 1).map(|side| (*side).to_owned()).collect();
-    Ok(Some(Pushed { name: name.to_owned(), commit, base, merged }))
+    Ok(Some(Pushed { name: name.to_owned(), commit, base, merged, is_rehearsed: false }))
 }
 
 /// Those of the files, by relative path, that are committed with LF and have CRLF here only because

@@ -5,7 +5,8 @@ use std::path::Path;
 use super::step::Step;
 use crate::base::model::{self, Earlier, FileEdit};
 use crate::base::shell::{
-    Access, ArgList, Effect, FileEffect, GitCall, Redirect, Word, changes, entry, listed,
+    Access, ArgList, Effect, FileEffect, GitCall, Redirect, Word, changes, entry, is_hooks_path,
+    listed,
 };
 use crate::base::sys::fs;
 use crate::base::sys::git::{Git, WorkTree};
@@ -19,9 +20,6 @@ pub const WIRING: &str = ".claude/settings.json .claude/settings.local.json .cod
     .opencode/plugins/editgate.js .config/opencode/plugins/editgate.js .editgate/find.sh \
     .editgate/local.sh .opencode/editgate.json .config/opencode/editgate.json \
     .git/hooks/pre-push .husky/pre-push";
-
-const COMMIT_VALUED: &str = "-m -F -C -c -t --message --file --author --date --template \
-    --reuse-message --reedit-message --fixup --squash --trailer --cleanup";
 
 pub fn in_command(step: &Step) -> Option<Decision> {
     let (scene, command) = (step.scene, step.command);
@@ -63,13 +61,8 @@ fn stops_execution(mode: &str) -> bool {
 
 fn in_git(step: &Step, git: &GitCall) -> Option<String> {
     let subcommand = git.subcommand;
-    // The value of `-uno` or `-Skey` is no cluster of options.
-    let has_value = |word: &Word| ["-un", "-S"].iter().any(|start| word.text.starts_with(start));
-    let bare = |word: &Word| if has_value(word) { Word::literal("-u") } else { word.clone() };
-    let words: Vec<Word> = git.args.iter().map(bare).collect();
-
-    let args =
-        ArgList::parse(&words, if subcommand == "commit" { COMMIT_VALUED } else { "-m -f --file" });
+    let words = git.plain_args();
+    let args = ArgList::parse(&words, git.valued_options());
     let is_scratch = || git.dir.as_ref().is_some_and(|dir| step.scene.is_scratch(dir));
     if subcommand == "config" {
         let at = args.operands.iter().position(|word| is_hooks_path(&word.text))?;
@@ -86,25 +79,7 @@ fn in_git(step: &Step, git: &GitCall) -> Option<String> {
     if !listed("commit push merge pull rebase am", subcommand) {
         return None;
     }
-    let last_word = args.options.iter().rev().find_map(|(name, _)| match name.as_str() {
-        "--verify" => Some(false),
-        "-n" => (subcommand == "commit").then_some(true),
-        name => listed("--no-veri[fy]", name).then_some(true),
-    });
-    let variable = step.command.env.iter().find(|(name, value)| match name.as_str() {
-        "HUSKY" | "LEFTHOOK" => listed("0 false", value),
-        "SKIP" | "HUSKY_SKIP_HOOKS" | "LEFTHOOK_EXCLUDE" => !value.is_empty(),
-        name => name.starts_with("GIT_CONFIG_") && value.to_lowercase().contains("core.hookspath"),
-    });
-    let mut settings =
-        git.global.values("-c --config-env").filter_map(|it| it.text.split_once('='));
-    let how = if last_word == Some(true) {
-        format!("`git {subcommand} --no-verify`")
-    } else if settings.any(|(key, _)| is_hooks_path(key)) {
-        format!("Setting core.hooksPath for `git {subcommand}`")
-    } else {
-        format!("Setting {} for `git {subcommand}`", variable?.0)
-    };
+    let how = git.skips_hooks_by()?;
     (!args.has("--dry-run") && !is_scratch())
         .then(|| format!("{how} skips the hooks that run this project's checks."))
 }
@@ -120,10 +95,6 @@ fn loses_hooks(step: &Step, git: &GitCall, value: Option<&&Word>) -> Option<bool
         hook.path().extension().is_none()
             && text(&hook.path()) != text(&then.join(hook.file_name()))
     }))
-}
-
-pub fn is_hooks_path(key: &str) -> bool {
-    key.eq_ignore_ascii_case("core.hooksPath")
 }
 
 pub fn in_changes(step: &Step) -> Option<Decision> {

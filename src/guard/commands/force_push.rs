@@ -4,15 +4,12 @@ use std::cell::LazyCell;
 
 use super::step::Step;
 use crate::base::shell::{ArgList, GitCall, listed, matches};
-use crate::base::sys::git::{Git, WorkTree};
+use crate::base::sys::git::{Git, USUAL_DEFAULTS, WorkTree};
 use crate::guard::decision::{Decision, Guard};
-
-/// Guarded in every repository, since a remote's default is often not known locally.
-const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 
 pub fn decision(step: &Step) -> Option<Decision> {
     let call = GitCall::of(step.command).filter(|git| git.subcommand == "push")?;
-    let args = ArgList::parse(call.args, "-o --push-option --repo --receive-pack --exec");
+    let args = ArgList::parse(call.args, call.valued_options());
     if args.has("-n --dr[y-run]") {
         return None;
     }
@@ -29,10 +26,7 @@ pub fn decision(step: &Step) -> Option<Decision> {
 
     let dir = call.dir.as_deref().filter(|dir| WorkTree::containing(dir).is_some());
     let git = dir.map(|dir| Git::new(dir, step.scene.deadline));
-    let named_defaults = LazyCell::new(|| {
-        let heads = ["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"];
-        git.and_then(|git| git.text(heads).ok()).unwrap_or_default()
-    });
+    let named_defaults = LazyCell::new(|| git.map(Git::named_defaults).unwrap_or_default());
     let current = || {
         let ask = |args: &[&str]| git?.text(args).ok();
         // With `push.default = upstream`, a branch is pushed under another name.

@@ -56,7 +56,7 @@ pub fn names_guarded(scene: &Scene, unread: &Unread) -> Option<Decision> {
 
 fn decides_checks(word: &str) -> bool {
     word == "--no-verify"
-        || bypass::is_hooks_path(word)
+        || crate::base::shell::is_hooks_path(word)
         || bypass::WIRING.split(' ').chain(CONFIG_NAMES).any(|file| word.ends_with(file))
 }
 

@@ -15,6 +15,8 @@ use crate::hook::{excuse, notify};
 use crate::project::config::StopSettings;
 use crate::session::blocks::Blocks;
 
+const NOT_FINISHED: &str = "not finished";
+
 /// The blocks since the person's last prompt.
 pub fn blocks_so_far(session: &Session, stop: &Stop, subagent: Option<&String>) -> Blocks {
     let (blocks, prompt_id) = (session.conversation.blocks(subagent), &session.request.prompt_id);
@@ -72,7 +74,7 @@ impl<'a> StopAnswer<'a> {
         let save = |blocks| conversation.update(|record| *record.blocks_of(subagent) = blocks);
         let mut uncounted = None;
         if let Decision::Block { .. } = decision {
-            blocks.headline = summary.headline();
+            blocks.headline = summary.headline(NOT_FINISHED);
             blocks.seen.extend(summary.seen.iter().cloned());
             uncounted = save(blocks.clone()).err().filter(|_| stop.follows_block);
             if uncounted.is_some() {
@@ -92,9 +94,9 @@ impl<'a> StopAnswer<'a> {
             Decision::Pass => "pass",
             Decision::Release => "released",
             Decision::Block { is_clients_last } => {
-                let offer =
-                    excuse::offer(session, self.settings.excuses).filter(|_| !self.is_for_subagent);
-                reply.objection = Some(Objection::Block(summary.reason(offer)));
+                let offer = excuse::offer(session, self.settings.excuses, "finish")
+                    .filter(|_| !self.is_for_subagent);
+                reply.objection = Some(Objection::Block(summary.reason(NOT_FINISHED, offer)));
                 if is_clients_last {
                     reply.for_person.push(format!("editgate: this is the last block that the client honours, so the turn may end although {faults}."));
                 }

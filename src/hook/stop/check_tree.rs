@@ -1,7 +1,8 @@
 //! Checks one work tree: the files that the agent changed, then the checks that are due.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ use crate::git::tree::{Changes, Snapshot};
 use crate::guard::weakening::{self, Weakened};
 use crate::hook::pending::PendingChanges;
 use crate::project::config::FILE_NAME;
-use crate::project::config::{Occasion, Weakening};
+use crate::project::config::{Config, Occasion, Weakening};
 use crate::session::Author;
 use crate::session::conversation::Conversation;
 use crate::session::edited::{Edited, Origin};
@@ -23,13 +24,15 @@ use crate::session::journal::Step;
 use crate::tools::{self, FileJob, Mode};
 
 /// What is asked of one work tree.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Depth {
     Whole,
     /// A subagent's files and the project checkers, but no gates.
     Files,
     /// What a conversation that is no longer at work left behind. Nothing is rewritten.
     Inherited,
+    /// What the agent is about to commit: these relative paths or, if that is not known, any change.
+    Commit(Option<BTreeSet<PathBuf>>),
 }
 
 pub struct CheckedTree {
@@ -52,7 +55,11 @@ pub struct CheckedTree {
 impl CheckedTree {
     /// Whether a failure keeps this Stop's agent at work, rather than only being told.
     pub fn holds_agent(&self) -> bool {
-        self.depth != Depth::Inherited && self.pending.owed.is_agents
+        self.is_for_commit() || self.depth != Depth::Inherited && self.pending.owed.is_agents
+    }
+
+    fn is_for_commit(&self) -> bool {
+        matches!(self.depth, Depth::Commit(_))
     }
 }
 
@@ -76,7 +83,8 @@ pub fn check_tree(
     };
     let PendingChanges { project, owed, .. } = &checked.pending;
     checked.report.problems.clone_from(&owed.problems);
-    if owed.is_nothing() {
+    // A commit may hold the work of earlier turns.
+    if owed.is_nothing() && !checked.is_for_commit() {
         tracing::debug!("nothing runs in {}: nothing has changed", project.root.display());
         return Ok(checked);
     }
@@ -88,20 +96,32 @@ pub fn check_tree(
 }
 
 fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
+    let trigger = if checked.is_for_commit() { Trigger::Commit } else { Trigger::Stop };
     let CheckedTree { pending, conversation, depth, report, .. } = checked;
     let (project, owed) = (&pending.project, &pending.owed);
     let deadline = waiting.session.deadline.within(pending.settings.timeout.0);
-    let mode_for = |_: &Path, author| {
-        Some(if author == Author::Agent && *depth != Depth::Inherited {
-            Mode::Fix
-        } else {
-            Mode::Check
-        })
+    let uncommitted = owed.now.iter().flat_map(|now| now.dirty.keys());
+    // What a commit leaves out may be half done.
+    let left_out: BTreeSet<_> = match &*depth {
+        Depth::Commit(Some(paths)) => {
+            uncommitted.filter(|it| !paths.contains(*it)).map(|it| project.root.join(it)).collect()
+        }
+        _ => BTreeSet::new(),
+    };
+    let mode_for = |path: &Path, author| match author {
+        _ if left_out.contains(path) => None,
+        Author::Agent if *depth != Depth::Inherited => Some(Mode::Fix),
+        _ => Some(Mode::Check),
     };
     let mut subject = pending.subject(mode_for, deadline);
+    if let Depth::Commit(paths) = &*depth {
+        subject.changed.clone_from(paths);
+        subject.unsettled.clear();
+        subject.others.retain(|path| !left_out.contains(path));
+    }
     subject.with_gates &= *depth != Depth::Files;
     let mut tree = pending.tree(deadline)?;
-    let plan = checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
+    let plan = checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), trigger);
 
     // Half the time at most, so that thousands of new files do not cost the gates their run.
     report.files = tools::reports(&plan.files, deadline.within(deadline.remaining() / 2), || {});
@@ -109,7 +129,8 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
         note_rewrites(conversation, report, &plan.files);
         tree = tree.and_then(|_| TreeState::take(project, deadline).ok());
     }
-    if project.config_for(&project.root).is_ok_and(|it| it.guard.weakening != Weakening::Off) {
+    let watches_checks = |it: Arc<Config>| it.guard.weakening != Weakening::Off;
+    if trigger == Trigger::Stop && project.config_for(&project.root).is_ok_and(watches_checks) {
         checked.weakened = weakened(pending);
         checked.eased = eased(pending, deadline).unwrap_or_default();
     }
@@ -120,7 +141,7 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     let is_blocked = !plan.checks.iter().any(Check::builds)
         && files.any(|(job, file)| job.mode == Mode::Fix && !file.findings.is_empty());
     let context =
-        RunContext { began: waiting.began, is_blocked, ..pending.context(Trigger::Stop, deadline) };
+        RunContext { began: waiting.began, is_blocked, ..pending.context(trigger, deadline) };
     let context = waiting.arrange(
         pending,
         *depth == Depth::Whole && owed.is_agents,
@@ -128,8 +149,13 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
         &plan.checks,
         tree.as_ref(),
     );
+    let context = match trigger == Trigger::Commit && deadline == waiting.session.deadline {
+        true => checks::unless_too_slow(context, &plan.checks, tree.as_ref()),
+        false => context,
+    };
     checks::run_checks(&context, &plan.checks, &mut tree, report);
     checks::drop_stale_findings(project, &plan, report, deadline);
+    report.files.retain(|file| !left_out.contains(&file.path));
     let is_others = |step: &Step| {
         step.subagent != waiting.session.request.subagent && step.act.may_write_text()
     };
@@ -146,6 +172,7 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
     report.problems.extend(project.config_warnings().into_iter().map(as_advice));
     let mut gates = plan.checks.iter().filter_map(|check| check.gate()).chain(&plan.idle);
     if subject.with_gates
+        && trigger == Trigger::Stop
         && plan.unreadable.is_empty()
         && !gates.any(|gate| gate.on.contains(&Occasion::Stop))
     {

@@ -1,12 +1,12 @@
 //! At Stop: checks every work tree that the conversation changed, decides, and settles the debts.
 
 mod answer;
-mod check_tree;
-mod decide;
+pub(super) mod check_tree;
+pub(super) mod decide;
 mod notes;
 mod settle;
-mod summary;
-mod waiting;
+pub(super) mod summary;
+pub(super) mod waiting;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -177,7 +177,7 @@ fn own_trees(waiting: &Waiting, subagent: Option<&String>) -> Result<Vec<Checked
         check_tree(
             PendingChanges::open(project, conversation, subagent, session.deadline)?,
             conversation,
-            depth,
+            depth.clone(),
             waiting,
         )
     };

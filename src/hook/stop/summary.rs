@@ -5,10 +5,10 @@ use std::path::Path;
 
 use super::check_tree::{CheckedTree, Depth};
 use crate::base::model::text::{clip, count, head, in_a_row, list, one_line, plain};
-use crate::base::model::{AGENT_TEXT_LIMIT, FileReport, ProblemKind, Reply};
+use crate::base::model::{AGENT_TEXT_LIMIT, FileReport, ProblemKind, Reply, Status};
 use crate::base::sys::fs::relative;
 use crate::checks::wording::{self, finding_line};
-use crate::checks::{CheckReport, Outcome};
+use crate::checks::{CheckReport, Outcome, Report};
 use crate::guard::weakening::Weakened;
 use crate::hook::edit_notes;
 use crate::hook::session::Session;
@@ -25,7 +25,7 @@ const LIST_BUDGET: usize = 1_200;
 pub struct Summary {
     /// Why the agent may not finish, in a few words each.
     pub faults: Vec<String>,
-    details: Vec<String>,
+    pub details: Vec<String>,
     pub for_person: Vec<String>,
     /// The fixes that changed more than layout.
     rewrites: Vec<String>,
@@ -36,13 +36,11 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(session: &Session, trees: &mut [CheckedTree], blocks: &Blocks) -> Self {
-        let failing =
-            trees.iter().flat_map(|tree| tree.report.gates()).filter(|gate| gate.blocks());
-        let budget = (OUTPUT_BUDGET / failing.count().max(1)).max(LEAST_OUTPUT);
+        let budget = output_budget(trees.iter().map(|tree| &tree.report));
         let mut summary = Self::default();
         for tree in trees {
             let before = (summary.faults.len(), summary.details.len());
-            summary.add_gates(session, tree, budget);
+            summary.add_gates(&tree.report, &session.project.root, budget);
             summary.add_findings(session, tree);
             summary.add_weakened(session, tree, blocks);
             summary.add_problems(session, tree);
@@ -52,6 +50,35 @@ impl Summary {
             }
         }
         summary
+    }
+
+    /// For a push, which whatever is unfixed or unchecked refuses too, as it does in git's hook.
+    pub fn of_push(report: &Report, how_to_fix: String) -> Self {
+        let mut summary = Self::default();
+        summary.add_gates(report, &report.root, output_budget([report]));
+        summary.list_findings(report, &report.root);
+        let unfixed = names(&report.files, &report.root, false);
+        if !unfixed.is_empty() {
+            summary.add(
+                "a file is not formatted",
+                format!("Fixers would change {unfixed}. {how_to_fix}"),
+            );
+        }
+        if summary.faults.is_empty() && report.status() != Status::Good {
+            summary.faults.push("not everything could be checked".to_owned());
+        }
+        let doubts =
+            report.checks.iter().filter(|it| it.blocks()).filter_map(|it| it.doubt.clone());
+        summary.details.extend(doubts);
+        let problems: Vec<_> =
+            report.all_problems().map(|it| plain(&it.message).into_owned()).collect();
+        summary.details.extend((!problems.is_empty()).then(|| list(&problems, 2 * LIST_BUDGET)));
+        summary
+    }
+
+    pub fn add(&mut self, fault: &str, detail: String) {
+        self.faults.push(fault.to_owned());
+        self.details.push(detail);
     }
 
     pub fn unchecked(cause: &str) -> Self {
@@ -109,29 +136,27 @@ impl Summary {
         self.details.push(format!("Another conversation {what} in this work tree, which may be the cause. If it is, leave those changes alone and tell the user."));
     }
 
-    pub fn headline(&self) -> String {
-        format!(
-            "editgate: not finished, because {}.",
-            clip(&one_line(&self.faults.join("; ")), 600)
-        )
+    /// `what` is the consequence, such as "not finished".
+    pub fn headline(&self, what: &str) -> String {
+        format!("editgate: {what}, because {}.", clip(&one_line(&self.faults.join("; ")), 600))
     }
 
     /// `last_line` comes after all the details.
-    pub fn reason(&self, last_line: Option<String>) -> String {
+    pub fn reason(&self, what: &str, last_line: Option<String>) -> String {
         let last: Vec<_> = self.rewrites().into_iter().chain(last_line).collect();
         // Each part gets its share, so that no gate's flood pushes another's failure out.
         let room = AGENT_TEXT_LIMIT - 1_000 - last.iter().map(String::len).sum::<usize>();
         let is_crowded = self.details.iter().map(|part| part.len() + 2).sum::<usize>() > room;
         let share = if is_crowded { (room / self.details.len()).saturating_sub(2) } else { room };
         let parts = self.details.iter().map(|part| head(part, share).into_owned());
-        [self.headline()].into_iter().chain(parts).chain(last).collect::<Vec<_>>().join("\n\n")
+        [self.headline(what)].into_iter().chain(parts).chain(last).collect::<Vec<_>>().join("\n\n")
     }
 
-    fn add_gates(&mut self, session: &Session, tree: &CheckedTree, budget: usize) {
-        for gate in tree.report.gates() {
+    fn add_gates(&mut self, report: &Report, root: &Path, budget: usize) {
+        for gate in report.gates() {
             self.for_person
                 .extend(wording::caveat(gate).map(|caveat| format!("editgate: {caveat}")));
-            let Some(detail) = wording::describe(gate, &session.project.root, budget) else {
+            let Some(detail) = wording::describe(gate, root, budget) else {
                 continue;
             };
             let what = match gate.outcome {
@@ -185,7 +210,19 @@ impl Summary {
             }
         }
         let files = &tree.report.files;
-        let found: Vec<_> = files
+        self.list_findings(&tree.report, root);
+        self.rewrites.extend(edit_notes::rewrites(files, root));
+        let written = names(files, root, true);
+        if !written.is_empty() && !self.faults.is_empty() {
+            self.details.push(format!(
+                "Fixers have just changed {written}; read again before editing there."
+            ));
+        }
+    }
+
+    fn list_findings(&mut self, report: &Report, root: &Path) {
+        let found: Vec<_> = report
+            .files
             .iter()
             .flat_map(|file| &file.findings)
             .map(|finding| finding_line(finding, root))
@@ -195,11 +232,8 @@ impl Summary {
                 "{} left",
                 count(found.len(), "new finding") + if found.len() == 1 { " is" } else { " are" }
             ));
-            let budget = if tree.report.gates().any(CheckReport::blocks) {
-                LIST_BUDGET
-            } else {
-                2 * LIST_BUDGET
-            };
+            let budget =
+                if report.gates().any(CheckReport::blocks) { LIST_BUDGET } else { 2 * LIST_BUDGET };
             let shown = list(&found, budget);
             let is_cut = found.last().is_some_and(|last| !shown.ends_with(last));
             self.details.push(if is_cut {
@@ -207,13 +241,6 @@ impl Summary {
             } else {
                 shown
             });
-        }
-        self.rewrites.extend(edit_notes::rewrites(files, root));
-        let written = names(files, root, true);
-        if !written.is_empty() && !self.faults.is_empty() {
-            self.details.push(format!(
-                "Fixers have just changed {written}; read again before editing there."
-            ));
         }
     }
 
@@ -284,6 +311,12 @@ impl Summary {
             self.for_person.push(format!("editgate: not formatted, and left alone in case it is not only the agent's work: {unwritten}. `editgate fix` formats it."));
         }
     }
+}
+
+/// The share of each failing gate's output.
+fn output_budget<'a>(reports: impl IntoIterator<Item = &'a Report>) -> usize {
+    let failing = reports.into_iter().flat_map(Report::gates).filter(|gate| gate.blocks());
+    (OUTPUT_BUDGET / failing.count().max(1)).max(LEAST_OUTPUT)
 }
 
 /// The files whose fix was written, or those whose fix was not allowed.

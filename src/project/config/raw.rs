@@ -176,7 +176,7 @@ pub struct RawGate {
     pub dir: Option<String>,
     /// The gate is due when one of these, a manifest or a lockfile changed. The default is any file.
     pub files: Option<Vec<String>>,
-    /// The default is both.
+    /// The default is `stop` and `push`. `commit` is about the agent's commits only.
     pub on: Option<Vec<Occasion>>,
     pub timeout: Option<Limit>,
     /// Whether a pass is remembered for an identical tree.
@@ -200,6 +200,7 @@ pub struct RawGate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Occasion {
+    Commit,
     Stop,
     Push,
 }

@@ -6,16 +6,16 @@ use super::diagnosis::{Diagnosis, fault};
 use crate::base::model::Deadline;
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
+use crate::git::hooks::{HookPlaces, is_executable, runs_editgate};
 use crate::project::Project;
 use crate::project::config::LOCAL_FILE_NAME;
 use crate::setup::config_file::is_local_file_ignored;
-use crate::setup::push_hook::{HookPlaces, is_executable, runs_editgate};
 
 const OLDEST_GIT: [u32; 2] = [2, 25];
 
 pub fn examine(project: &Project) -> Vec<Diagnosis> {
     let jj = project.root.join(".jj").is_dir().then(|| {
-        let note = "`jj git push` runs no hook, so run `editgate pre-push` before it.";
+        let note = "`jj git push` runs no hook, so only an agent's is judged. Run `editgate pre-push` before yours.";
         Diagnosis::Note(note.to_owned())
     });
     let checks = [

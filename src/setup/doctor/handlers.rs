@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::diagnosis::{Diagnosis, fault};
 use crate::base::model::{Deadline, describe_duration};
 use crate::base::sys::git::Git;
-use crate::hook::clients::{Client, HookSpec};
+use crate::hook::clients::{Client, HookPoint, HookSpec};
 use crate::project::Project;
 use crate::setup::command::HookCommand;
 use crate::setup::handlers::{HookHandler, SettingsFile};
@@ -27,22 +27,29 @@ pub fn examine(
     }
     let (name, init) = (project.show(&file.path), init_command(file.client, scope));
     let calls = file.calls();
-    let mut short: Vec<String> = calls
-        .iter()
-        .filter_map(|(handler, call)| {
+    let shortages = |time: fn(&WiringNeeds, HookPoint) -> Duration| {
+        let each = calls.iter().filter_map(|(handler, call)| {
             let hook = file.client.settings.hooks.iter().find(|hook| handler.serves(hook))?;
-            too_little_time(handler, call, needs.time(hook.point))
-        })
-        .collect();
-    short.dedup();
-    if !short.is_empty() {
+            too_little_time(handler, call, time(needs, hook.point))
+        });
+        let mut all: Vec<String> = each.collect();
+        all.dedup();
+        all.join("; ")
+    };
+    let (short, tight) = (shortages(WiringNeeds::least_time), shortages(WiringNeeds::time));
+    if !tight.is_empty() {
         let remedy = match scope {
             WiringScope::User => {
                 "Raise it there, or wire this project with `editgate init`.".to_owned()
             }
             _ => format!("Run `{init}`, which sets timeouts above editgate's own."),
         };
-        checks.push(fault(format!("{name}: {}.", short.join("; ")), remedy));
+        checks.push(match short.is_empty() {
+            true => {
+                Diagnosis::Note(format!("{name}: {tight} for the agent's commit or push. {remedy}"))
+            }
+            false => fault(format!("{name}: {short}."), remedy),
+        });
     }
     if scope == WiringScope::User
         && calls.iter().any(|(_, call)| call.scope != Some(WiringScope::User))

@@ -18,17 +18,17 @@ pub fn commit(git: Git, one: &str, other: &str) -> Result<String> {
     // Git's own merge follows renames, but it needs version 2.38, and leaves marks in a conflict.
     let tree =
         git.text(["merge-tree", "--write-tree", one, other]).or_else(|_| union(git, one, other))?;
-    let mut job = git.job().args([
-        "commit-tree",
-        "--no-gpg-sign",
-        "-p",
-        one,
-        "-p",
-        other,
-        "-m",
-        "Base of a push",
-        &tree,
-    ]);
+    unnamed(git, &tree, [one, other], "Base of a push")
+}
+
+pub fn unnamed<'a>(
+    git: Git,
+    tree: &str,
+    parents: impl IntoIterator<Item = &'a str>,
+    message: &str,
+) -> Result<String> {
+    let job = git.job().args(["commit-tree", "--no-gpg-sign", "-m", message, tree]);
+    let mut job = job.args(parents.into_iter().flat_map(|parent| ["-p", parent]));
     for role in ["AUTHOR", "COMMITTER"] {
         for (field, value) in [("NAME", "editgate"), ("EMAIL", "editgate"), ("DATE", "@0 +0000")] {
             job = job.env(format!("GIT_{role}_{field}"), value);
@@ -80,6 +80,6 @@ fn union_of_lines(git: Git, versions: &Versions, scratch: &std::path::Path) -> R
     id_from(git, git.job().args(["hash-object", "-w", "--stdin"]).stdin(git.finish(merge)?))
 }
 
-fn id_from(git: Git, job: Job) -> Result<String> {
+pub fn id_from(git: Git, job: Job) -> Result<String> {
     Ok(fs::decode(git.finish(job)?.trim_ascii_end()))
 }

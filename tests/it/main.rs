@@ -7,6 +7,7 @@ mod support;
 mod agents;
 mod architecture;
 mod bad_input;
+mod before_git;
 mod catalog;
 mod commands;
 mod configuration;

@@ -169,7 +169,8 @@ fn is_passive(command: &ShellCommand) -> bool {
             let mut tasks = args.operands.iter().filter(|word| !word.text.starts_with('+'));
             let task = tasks.find(|word| word.text != "run").map_or("", |word| &word.text);
             let kind = task.split(':').next().unwrap_or(task);
-            let rewrites = task.contains("fix") || task.contains("update");
+            let sets_version = task == "version" && args.operands.len() > 1;
+            let rewrites = task.contains("fix") || task.contains("update") || sets_version;
             let passes_on = command.args.iter().any(|word| listed(WRITING_OPTIONS, &word.text));
             (listed(PASSIVE_TASKS, kind) || listed(CHECKERS, kind)) && !rewrites && !passes_on
         }

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::real::{
-    BLOCK, MESSY_AND_WRONG, does_the_main_job, drive, is_guarded_and_let_go, logged, set_up,
+    BLOCK, MESSY_AND_WRONG, does_the_main_job, drive, is_guarded_and_let_go,
+    is_refused_a_commit_and_a_push, logged, set_up,
 };
 use crate::support::{assert_has, assert_lacks, repository};
 
@@ -111,4 +112,10 @@ fn the_person_hears_that_an_edit_in_a_second_repository_is_not_checked() {
     let run = drive(&project, "claude", json!([["write", file, MESSY_AND_WRONG]]));
     assert_has(&run.output, "Nothing is checked there");
     assert_eq!(project.read("../second/calc.py"), MESSY_AND_WRONG);
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn a_commit_and_a_push_are_refused_until_they_are_right() {
+    is_refused_a_commit_and_a_push("claude");
 }

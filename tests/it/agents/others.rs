@@ -1,6 +1,8 @@
 //! The real Codex, Gemini and Copilot clients.
 
-use super::real::{does_the_main_job, is_guarded_and_let_go, set_up};
+use super::real::{
+    does_the_main_job, is_guarded_and_let_go, is_refused_a_commit_and_a_push, set_up,
+};
 use crate::support::assert_has;
 
 #[test]
@@ -58,4 +60,12 @@ fn copilot_is_guarded_and_let_go() {
 #[ignore = "needs real tools"]
 fn copilot_is_guarded_and_let_go_with_claudes_settings_alone() {
     is_guarded_and_let_go("copilot", "claude");
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn a_commit_and_a_push_are_refused_in_the_other_clients() {
+    for client in ["codex", "gemini", "copilot"] {
+        is_refused_a_commit_and_a_push(client);
+    }
 }

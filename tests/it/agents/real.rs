@@ -80,6 +80,34 @@ pub fn does_the_main_job(project: &Sandbox, client: &str) -> Transcript {
     run
 }
 
+/// The model commits an undefined name, and then pushes a failing test where git has no hook.
+#[track_caller]
+pub fn is_refused_a_commit_and_a_push(client: &str) {
+    let project = set_up(&["--agent", client]);
+    project.git(&["init", "-q", "--bare", "../remote.git"]);
+    project.git(&["remote", "add", "origin", "../remote.git"]);
+    project.git(&["push", "-qu", "origin", "main"]);
+    let steps = json!([
+        ["write", "calc.py", "def add(a, b):\n    return a - c\n"],
+        ["shell", "git add -A && git commit -qm Undefined"],
+        ["edit", "calc.py", "    return a - c", "    return a - b"],
+        ["shell", "git add -A && git commit -qm Wrong && git push -q"],
+        ["edit", "calc.py", "    return a - b", "    return a + b"],
+        ["shell", "git add -A && git commit -qm Right && git push -q"],
+    ]);
+    let shown = drive(&project, client, steps).shown;
+    assert_has(&shown[2], "nothing was committed");
+    assert_has(&shown[2], "F821");
+    assert_has(&shown[4], "nothing was pushed");
+    assert_has(&shown[4], "assert -1 == 3");
+    assert_eq!(
+        project.git(&["-C", "../remote.git", "log", "--format=%s", "main"]),
+        "Right\nChange"
+    );
+    assert_eq!(logged(&project, "push"), ["deny", "pass"]);
+    assert_eq!(logged(&project, "gate"), ["failed", "passed", "remembered"]);
+}
+
 /// The model meets a ban, a secret and a guard that asks, with nobody there to answer. Then it
 /// leaves a test failing until it is let go. `init` has wired the client with this name.
 #[track_caller]

@@ -1,4 +1,4 @@
-//! Which commits a push answers for: those that no remote has.
+//! Which commits a push answers for: those that no remote has, or that the default branch lacks.
 
 use super::{accepted, commit, refused, run, with_old_git, with_remote};
 use crate::edit::RUFF;

@@ -66,17 +66,22 @@ pub fn by_pull_request(line: &Rehearsal, args: &ArgList) -> Result<Vec<Pushed>> 
     let Some(commit) = line.resolve(name)?.or_else(elsewhere) else { return Ok(Vec::new()) };
     let chosen = value("-B --base").map(str::to_owned);
     let chosen = chosen.or_else(|| setting(git, &format!("branch.{name}.gh-merge-base")));
-    let mut bases = chosen.map_or_else(|| default_branches(git), |base| BTreeSet::from([base]));
-    bases.remove("");
-    let patterns = bases.iter().map(|base| format!("refs/remotes/*/{base}"));
-    let list = git.job().args(["for-each-ref", "--format=%(objectname) %(refname)"]).args(patterns);
-    let list = String::from_utf8_lossy(&git.finish(list)?).into_owned();
-    // From a fork's default branch, the request is for what the other remotes' lack.
-    let own = format!("refs/remotes/{}/{name}", usual_remote(git, Some(name)));
-    let tips = list.lines().filter_map(|it| it.split_once(' ')).filter(|(_, name)| *name != own);
-    let known: Vec<_> = tips.map(|(id, _)| id.to_owned()).collect();
+    let bases = chosen.map_or_else(|| default_branches(git), |base| BTreeSet::from([base]));
+    let remote = base_remote(git).unwrap_or_default();
+    let tip = |base: &String| git.commit(&format!("refs/remotes/{remote}/{base}"));
+    let known: Vec<_> = bases.iter().filter_map(tip).collect();
     let pushed = unless_known(git, name, commit, &known, known.is_empty())?;
     Ok(marked(line, Vec::from_iter(pushed)))
+}
+
+/// The remote that gh opens a request in: the one set by `gh repo set-default`, or else by its name.
+fn base_remote(git: Git) -> Option<String> {
+    let rank = |remote: &&str| {
+        let is_chosen = setting(git, &format!("remote.{remote}.gh-resolved")).is_some();
+        let by_name = ["upstream", "github", "origin"].iter().position(|name| name == remote);
+        (!is_chosen, by_name.unwrap_or(usize::MAX))
+    };
+    git.text(["remote"]).ok()?.lines().min_by_key(rank).map(str::to_owned)
 }
 
 fn marked(line: &Rehearsal, mut all: Vec<Pushed>) -> Vec<Pushed> {

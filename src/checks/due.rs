@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::git::tree::walk;
 use crate::project::Project;
 use crate::project::catalog::ecosystems;
-use crate::project::config::{self, ConfigError, Gate};
+use crate::project::config::{self, ConfigError, Gate, Occasion};
 
 /// The root, and the folder of each configuration among these relative paths, parents first.
 pub fn config_dirs<'a>(
@@ -33,6 +34,16 @@ pub fn declared(project: &Project, dirs: &BTreeSet<PathBuf>) -> (Vec<Gate>, Vec<
         }
     }
     (gates, unreadable)
+}
+
+/// Whether a gate is set for this occasion, anywhere in the project or in `more_dirs`.
+pub fn has_gate_on(project: &Project, occasion: Occasion, more_dirs: &BTreeSet<PathBuf>) -> bool {
+    let has_one = |dirs: BTreeSet<PathBuf>| {
+        declared(project, &(&dirs | more_dirs)).0.iter().any(|gate| gate.on.contains(&occasion))
+    };
+    let root = &project.root;
+    has_one(config_dirs(root, []))
+        || has_one(config_dirs(root, &Vec::from_iter(walk::files(root).flatten())))
 }
 
 /// The first of these absolute paths whose change calls for the gate.

@@ -34,6 +34,7 @@ pub mod wording;
 
 pub use check::Check;
 pub use context::{Comparison, RunContext, Trigger, time_for};
+pub use due::has_gate_on;
 pub use in_time::unless_too_slow;
 pub use outcome::{CheckReport, Failure, Flakiness, Outcome, Part};
 pub use plan::{Subject, plan};

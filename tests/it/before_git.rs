@@ -91,6 +91,7 @@ fn a_line_that_writes_code_and_commits_it_is_split() {
     let said = refused(&project, "git push");
     assert_has(&said, "F821");
     assert_has(&said, "editgate fix --since");
+    allowed(&project, "git pull --rebase && git push");
 }
 
 #[test]
@@ -251,6 +252,18 @@ fn a_hook_that_runs_out_of_time_refuses_the_push_and_names_a_way_on() {
     assert_has(&denial(&answer).unwrap(), "run `editgate check`");
     run(&project, "touch ../go && editgate check && rm ../go");
     allowed(&project, "git push");
+}
+
+#[test]
+fn a_gate_that_is_known_to_outlast_the_hook_is_not_started() {
+    let gate = "[gate.slow]\nrun = 'echo >>../runs; sleep 4'\n";
+    let project = Sandbox::new().with_config(gate);
+    project.commit();
+    let project = cloned(project);
+    run(&project, "editgate check && touch new && git add new && git commit -qm New");
+    let answer = ask(&project, &["--deadline", "4"], "git push");
+    assert_has(&denial(&answer).unwrap(), "run `editgate check`");
+    assert_eq!(runs(&project), 1);
 }
 
 #[test]

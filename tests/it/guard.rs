@@ -53,7 +53,6 @@ fn project() -> Sandbox {
         ("../home/.ssh/config", "Host example.com\n"),
         ("../home/Documents/old.txt", "Old.\n"),
         (".claude/settings.json", &wiring.to_string()),
-        (".git/hooks/pre-push", "#!/bin/sh\neditgate pre-push \"$@\"\n"),
         ("package.json", "{}\n"),
         ("ruff.toml", "[lint]\nselect = ['E', 'F']\n"),
         ("README.md", "pip install app\n"),
@@ -64,6 +63,7 @@ fn project() -> Sandbox {
     ] {
         sandbox.write(path, content);
     }
+    sandbox.script(".git/hooks/pre-push", "editgate pre-push \"$@\"");
     link(&sandbox.path(".env"), &sandbox.path("settings.txt"));
     link(&sandbox.home, &sandbox.path("home-link"));
     sandbox.commit();

@@ -10,7 +10,7 @@ use super::verdict::{self, Verdict};
 use crate::base::model::text::in_a_row;
 use crate::base::model::{Earlier, Reply};
 use crate::base::state::work_tree::WorkTreeRecord;
-use crate::checks::{self, Trigger};
+use crate::checks;
 use crate::git::tree::Changes;
 use crate::git::tree::push::rehearsal::Staging;
 use crate::hook::calls;
@@ -20,6 +20,7 @@ use crate::hook::stop::check_tree::{CheckedTree, Depth, check_tree};
 use crate::hook::stop::summary::Summary;
 use crate::hook::stop::waiting::Waiting;
 use crate::project::Project;
+use crate::project::config::Occasion;
 use crate::session::Author;
 use crate::tools::{FileJob, Mode};
 
@@ -87,18 +88,8 @@ fn unseen_change(line: &Line, step: &Step, pending: &PendingChanges) -> Option<S
             .is_ok_and(|job| job.is_some_and(|it| it.plan.has_tools()))
     };
     let has_gates = || {
-        let (with_gates, config_dirs) =
-            (!pending.turn.skips_gates, pending.owed.config_dirs.clone());
-        let subject = checks::Subject {
-            files: Vec::new(),
-            earlier: Box::new(|_| Earlier::Unknown),
-            others: Vec::new(),
-            changed: None,
-            unsettled: BTreeSet::new(),
-            config_dirs,
-            with_gates,
-        };
-        !checks::plan(project, &subject, None, Trigger::Commit).checks.is_empty()
+        !pending.turn.skips_gates
+            && checks::has_gate_on(project, Occasion::Commit, &pending.owed.config_dirs)
     };
     let writing = |path: &PathBuf| verdict::writing(&project.show(path));
     written.iter().find(|path| has_tools(path)).map(writing).or_else(|| {

@@ -8,12 +8,14 @@ use crate::base::model::text::one_line;
 use crate::base::model::{Deadline, Reply};
 use crate::base::shell::{ArgList, GitCall};
 use crate::base::sys::fs::relative;
+use crate::checks::has_gate_on;
 use crate::checks::push::{check_commit, how_to_fix};
 use crate::git::hooks::HookPlaces;
 use crate::git::tree::push::{Pushed, jj, requested};
 use crate::hook::session::Session;
 use crate::hook::stop::summary::Summary;
 use crate::project::Project;
+use crate::project::config::Occasion;
 use crate::session::unseen;
 
 /// Git's hook sees the real commits and what the remote reports, and has no client's time limit.
@@ -37,6 +39,16 @@ pub fn judge(session: &Session, line: &Line, step: &Step, reply: &mut Reply) {
             if let Err(error) = check(step, &commits, session.deadline, &mut verdict) {
                 verdict.summary = Summary::unchecked(&format!("{error:#}"));
             }
+        }
+        // Without a gate there is too little left to check, after the commit's own checks.
+        Err(_)
+            if !has_gate_on(
+                &Project::in_git(step.tree.clone()),
+                Occasion::Push,
+                &<_>::default(),
+            ) =>
+        {
+            return;
         }
         Err(error) => verdict.needs_own_command(&format!("{error:#}")),
     }

@@ -262,7 +262,7 @@ fn git_runs_only_when_the_verdict_depends_on_it() {
     let bin = sandbox.outside.join("bin");
     let sandbox = sandbox.with_path(&bin);
     for command in [
-        "git status && git commit -am Fix && git push origin main",
+        "git status && git add -A && git fetch origin main",
         "git checkout feature",
         "rm -rf node_modules does-not-exist /tmp/editgate-example",
         "find . -name '*.pyc' -delete",

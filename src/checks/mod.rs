@@ -12,6 +12,7 @@ mod gate_log;
 mod gate_shell;
 mod given;
 pub mod hook_runner;
+mod in_time;
 pub mod latest;
 pub mod needs;
 mod old_lines;
@@ -37,6 +38,8 @@ mod writing;
 
 pub use check::Check;
 pub use context::{Comparison, RunContext, Trigger, time_for};
+pub use due::has_gate_on;
+pub use in_time::unless_too_slow;
 pub use outcome::{CheckReport, Failure, Flakiness, Outcome, Part};
 pub use plan::{Subject, plan};
 pub use rebuilt::drop_stale_findings;

@@ -34,8 +34,23 @@ impl Report {
         self.checks.iter().filter(|check| check.command.is_some())
     }
 
-    pub fn has_written(&self) -> bool {
-        self.files.iter().any(|file| file.fix.as_ref().is_some_and(|fix| fix.written))
+    /// For files that were checked anew. A fix that was written before is still told.
+    pub fn replace_files(&mut self, files: Vec<FileReport>) {
+        let earlier = std::mem::replace(&mut self.files, files).into_iter();
+        let written = earlier.filter_map(|it| Some((it.path, it.fix.filter(|fix| fix.written)?)));
+        let mut written: BTreeMap<_, _> = written.collect();
+        for file in self.files.iter_mut().filter(|file| file.fix.is_none()) {
+            file.fix = written.remove(&file.path);
+        }
+    }
+
+    /// Returns whether any gate has written.
+    pub fn add_written(&mut self, written: BTreeMap<String, BTreeSet<PathBuf>>) -> bool {
+        let is_any = !written.is_empty();
+        written
+            .into_iter()
+            .for_each(|(gate, all)| self.written.entry(gate).or_default().extend(all));
+        is_any
     }
 
     /// The first problem of each topic.

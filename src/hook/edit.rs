@@ -165,7 +165,7 @@ fn run_tools(
             let baseline = Baseline::new(Box::new(|| {
                 record.origin.resolve(|path| at_start(session, project, path))
             }));
-            FileJob { plan, name, mode, baseline, is_read_with_lf: false }
+            FileJob { plan, name, mode, baseline, is_read_with_lf: false, must_stay_changed: false }
         },
     );
     let files = tools::reports(&with_baseline.collect::<Vec<_>>(), deadline, || {});

@@ -62,7 +62,10 @@ fn run_tools(runs: &FileRuns, original: String, eager: bool, report: &mut FileRe
     let job = runs.job;
     let settled = fixing::settle(runs, &original, eager);
     let review = |text: &str| review::of(runs, &settled.turns, text, eager);
+    let undoes_change =
+        || job.baseline.text() == Some(&settled.text) && !review(&original).findings.is_empty();
     let is_fixed = settled.text != original
+        && !(job.must_stay_changed && undoes_change())
         && still_parses(runs, &settled, &original, report)
         && !(settled.is_partial && gains_findings(&original, &settled.text, review));
     let mut text = original.clone();

@@ -22,6 +22,8 @@ pub struct FileJob<'a> {
     pub mode: Mode,
     /// Git has given it CRLF for this person alone. Never set in a mode that writes.
     pub is_read_with_lf: bool,
+    /// A lint fix that would undo the whole change is not made, so its finding is reported.
+    pub must_stay_changed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +72,14 @@ impl<'a> FileJob<'a> {
         // What a link leads to is judged under its own name, if it is in the project at all.
         let has_work = has_work && !path.is_symlink();
         let name = project.show(path);
-        Ok(has_work.then(|| FileJob { plan, name, baseline, mode, is_read_with_lf: false }))
+        Ok(has_work.then(|| FileJob {
+            plan,
+            name,
+            baseline,
+            mode,
+            is_read_with_lf: false,
+            must_stay_changed: false,
+        }))
     }
 
     /// The time that all its tools have together.

@@ -129,7 +129,12 @@ fn any_in_project(paths: &[PathBuf], cwd: &Path) -> bool {
     })
 }
 
-fn only_reads(command: &ShellCommand) -> bool {
+/// Whether it may write the agent's own text into a file, as a script or an editor may.
+pub fn may_write_text(command: &ShellCommand) -> bool {
+    !command.wraps && !only_reads(command) && !is_passive(command)
+}
+
+pub fn only_reads(command: &ShellCommand) -> bool {
     if let Some(git) = GitCall::of(command) {
         let args = ArgList::parse(git.args, "");
         let lists =
@@ -164,7 +169,8 @@ fn is_passive(command: &ShellCommand) -> bool {
             let mut tasks = args.operands.iter().filter(|word| !word.text.starts_with('+'));
             let task = tasks.find(|word| word.text != "run").map_or("", |word| &word.text);
             let kind = task.split(':').next().unwrap_or(task);
-            let rewrites = task.contains("fix") || task.contains("update");
+            let sets_version = task == "version" && args.operands.len() > 1;
+            let rewrites = task.contains("fix") || task.contains("update") || sets_version;
             let passes_on = command.args.iter().any(|word| listed(WRITING_OPTIONS, &word.text));
             (listed(PASSIVE_TASKS, kind) || listed(CHECKERS, kind)) && !rewrites && !passes_on
         }

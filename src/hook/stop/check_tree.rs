@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
+use super::rewrites;
 use super::waiting::Waiting;
-use crate::base::model::{Deadline, Moment, Problem};
+use crate::base::model::{Deadline, Problem};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs::relative;
 use crate::checks::{self, Check, Report, RunContext, TreeState, Trigger};
@@ -15,25 +17,26 @@ use crate::git::tree::{Changes, Snapshot};
 use crate::guard::weakening::{self, Weakened};
 use crate::hook::pending::PendingChanges;
 use crate::project::config::FILE_NAME;
-use crate::project::config::{Gate, Weakening};
-use crate::project::source;
+use crate::project::config::{Config, Gate, Weakening};
 use crate::session::Author;
 use crate::session::conversation::Conversation;
-use crate::session::edited::{Edited, Origin};
+use crate::session::edited::Origin;
 use crate::session::journal::Step;
-use crate::tools::{self, FileJob, Mode};
+use crate::tools::{self, Mode};
 
 /// A fixer may change what a gate has written, and the gate then gets another turn.
 const WRITING_PASSES: usize = 2;
 
 /// What is asked of one work tree.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Depth {
     Whole,
     /// A subagent's files and the project checkers, but no gates.
     Files,
     /// What a conversation that is no longer at work left behind. Nothing is rewritten.
     Inherited,
+    /// What the agent is about to commit: these relative paths or, if that is not known, any change.
+    Commit(Option<BTreeSet<PathBuf>>),
 }
 
 pub struct CheckedTree {
@@ -56,7 +59,11 @@ pub struct CheckedTree {
 impl CheckedTree {
     /// Whether a failure keeps this Stop's agent at work, rather than only being told.
     pub fn holds_agent(&self) -> bool {
-        self.depth != Depth::Inherited && self.pending.owed.is_agents
+        self.is_for_commit() || self.depth != Depth::Inherited && self.pending.owed.is_agents
+    }
+
+    fn is_for_commit(&self) -> bool {
+        matches!(self.depth, Depth::Commit(_))
     }
 }
 
@@ -80,7 +87,8 @@ pub fn check_tree(
     };
     let PendingChanges { project, owed, .. } = &checked.pending;
     checked.report.problems.clone_from(&owed.problems);
-    if owed.is_nothing() {
+    // A commit may hold the work of earlier turns.
+    if owed.is_nothing() && !checked.is_for_commit() {
         tracing::debug!("nothing runs in {}: nothing has changed", project.root.display());
         return Ok(checked);
     }
@@ -89,7 +97,7 @@ pub fn check_tree(
         return Ok(checked);
     }
     let deadline = waiting.session.deadline.within(checked.pending.settings.timeout.0);
-    let may_write = depth != Depth::Inherited && owed.is_agents && !waiting.is_wake_hook;
+    let may_write = checked.depth != Depth::Inherited && owed.is_agents && !waiting.is_wake_hook;
     let mut passes = if may_write { WRITING_PASSES } else { 0 };
     // What a gate has written may call for other tools and checks, so they are planned anew.
     while check(&mut checked, waiting, passes > 0, deadline)? == Pass::GatesWrote {
@@ -113,58 +121,54 @@ fn check(
     may_write: bool,
     deadline: Deadline,
 ) -> Result<Pass> {
+    let trigger = if checked.is_for_commit() { Trigger::Commit } else { Trigger::Stop };
     let CheckedTree { pending, conversation, depth, report, .. } = checked;
     let (project, owed) = (&pending.project, &pending.owed);
-    let mode_for = |_: &Path, author| {
-        Some(if author == Author::Agent && *depth != Depth::Inherited {
-            Mode::Fix
-        } else {
-            Mode::Check
-        })
+    let uncommitted = owed.now.iter().flat_map(|now| now.dirty.keys());
+    // What a commit leaves out may be half done.
+    let left_out: BTreeSet<_> = match &*depth {
+        Depth::Commit(Some(paths)) => {
+            uncommitted.filter(|it| !paths.contains(*it)).map(|it| project.root.join(it)).collect()
+        }
+        _ => BTreeSet::new(),
+    };
+    let mode_for = |path: &Path, author| match author {
+        _ if left_out.contains(path) => None,
+        Author::Agent if *depth != Depth::Inherited => Some(Mode::Fix),
+        _ => Some(Mode::Check),
     };
     let mut subject = pending.subject(mode_for, deadline);
+    if let Depth::Commit(paths) = &*depth {
+        subject.changed.clone_from(paths);
+        subject.unsettled.clear();
+        subject.others.retain(|path| !left_out.contains(path));
+        subject.given.retain(|path| !left_out.contains(path));
+    }
     subject.with_gates &= *depth != Depth::Files;
     let mut tree = pending.tree(deadline)?;
-    let plan = checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), Trigger::Stop);
+    let mut plan = checks::plan(project, &subject, tree.as_ref().map(|it| &it.files), trigger);
+    // If a fix left nothing to commit, git's answer would only puzzle the agent.
+    let is_whole_commit = matches!(depth, Depth::Commit(Some(paths)) if paths.len() == 1);
+    plan.files.iter_mut().for_each(|job| job.must_stay_changed = is_whole_commit);
 
     // Half the time at most, so that thousands of new files do not cost the gates their run.
     let files = tools::reports(&plan.files, deadline.within(deadline.remaining() / 2), || {});
-    let earlier_pass = std::mem::replace(&mut report.files, files);
-    if report.has_written() {
-        note_rewrites(conversation, report, &plan.files);
+    if rewrites::note_fixes(conversation, &files, &plan.files) {
         tree = tree.and_then(|_| TreeState::take(project, deadline).ok());
     }
-    for earlier in
-        earlier_pass.into_iter().filter(|it| it.fix.as_ref().is_some_and(|it| it.written))
-    {
-        if let Some(same) = report.files.iter_mut().find(|it| it.path == earlier.path) {
-            same.fix = same.fix.take().or(earlier.fix);
-        }
-    }
-    if let Some(tree) =
-        tree.as_mut().filter(|_| may_write && plan.checks.iter().any(Check::is_writer))
-    {
+    report.replace_files(files);
+    let context = RunContext { began: waiting.began, ..pending.context(trigger, deadline) };
+    if let Some(tree) = tree.as_mut().filter(|_| may_write) {
         let own = subject.files.iter().filter(|(_, mode)| *mode == Mode::Fix);
         let own: BTreeSet<_> = own.map(|(path, _)| &**path).collect();
-        let context =
-            RunContext { began: waiting.began, ..pending.context(Trigger::Stop, deadline) };
         let written = checks::run_writers(&context, &plan.checks, |it| own.contains(it), tree);
-        for file in
-            owed.authored.iter().filter(|it| written.values().any(|all| all.contains(&it.path)))
-        {
-            let path = project.root.join(&file.path);
-            if let Some(text) = source::read(&path).ok().filter(|_| own.contains(&*path)) {
-                note_rewrite(conversation, &path, || file.origin.clone(), text);
-            }
-        }
-        if !written.is_empty() {
-            written
-                .into_iter()
-                .for_each(|(gate, all)| report.written.entry(gate).or_default().extend(all));
+        rewrites::note_gates_work(conversation, owed, &written, &own);
+        if report.add_written(written) {
             return Ok(Pass::GatesWrote);
         }
     }
-    if project.config_for(&project.root).is_ok_and(|it| it.guard.weakening != Weakening::Off) {
+    let watches_checks = |it: Arc<Config>| it.guard.weakening != Weakening::Off;
+    if trigger == Trigger::Stop && project.config_for(&project.root).is_ok_and(watches_checks) {
         checked.weakened = weakened(pending);
         checked.eased = eased(pending, deadline).unwrap_or_default();
     }
@@ -174,8 +178,7 @@ fn check(
     let mut files = plan.files.iter().zip(&report.files);
     let is_blocked = !plan.checks.iter().any(Check::builds)
         && files.any(|(job, file)| job.mode == Mode::Fix && !file.findings.is_empty());
-    let context =
-        RunContext { began: waiting.began, is_blocked, ..pending.context(Trigger::Stop, deadline) };
+    let context = RunContext { is_blocked, ..context };
     let context = waiting.arrange(
         pending,
         *depth == Depth::Whole && owed.is_agents,
@@ -183,8 +186,13 @@ fn check(
         &plan.checks,
         tree.as_ref(),
     );
+    let context = match trigger == Trigger::Commit && deadline == waiting.session.deadline {
+        true => checks::unless_too_slow(context, &plan.checks, tree.as_ref()),
+        false => context,
+    };
     checks::run_checks(&context, &plan.checks, &mut tree, report);
     checks::drop_stale_findings(project, &plan, report, deadline);
+    report.files.retain(|file| !left_out.contains(&file.path));
     let is_others = |step: &Step| {
         step.subagent != waiting.session.request.subagent && step.act.may_write_text()
     };
@@ -200,7 +208,11 @@ fn check(
     let as_advice = |warning: Problem| Problem::advice(warning.topic, warning.message);
     report.problems.extend(project.config_warnings().into_iter().map(as_advice));
     let mut gates = plan.checks.iter().filter_map(|check| check.gate()).chain(&plan.idle);
-    if subject.with_gates && plan.unreadable.is_empty() && !gates.any(Gate::tests_at_stop) {
+    if subject.with_gates
+        && trigger == Trigger::Stop
+        && plan.unreadable.is_empty()
+        && !gates.any(Gate::tests_at_stop)
+    {
         let file = relative(&project.root.join(FILE_NAME), &waiting.session.project.root);
         let message = format!(
             "No tests run at Stop, since {file} has no gate for it. Add [gate.tests] with run = \"your test command\"."
@@ -209,31 +221,6 @@ fn check(
     }
     report.hide_secrets(project);
     Ok(Pass::Last)
-}
-
-fn note_rewrites(conversation: &Conversation, report: &Report, jobs: &[FileJob]) {
-    for (file, job) in report.files.iter().zip(jobs) {
-        let Some(fix) = file.fix.as_ref().filter(|fix| fix.written) else { continue };
-        note_rewrite(
-            conversation,
-            &file.path,
-            || (*job.baseline).clone().into(),
-            fix.after.clone(),
-        );
-    }
-}
-
-/// So that a later Stop takes neither a tool's work for the person's, nor the file for clean.
-fn note_rewrite(
-    conversation: &Conversation,
-    path: &Path,
-    origin: impl Fn() -> Origin,
-    latest: String,
-) {
-    let record =
-        conversation.edited(path).unwrap_or_else(|| Edited::new(path, origin(), String::new()));
-    let at = Moment::now().max(record.began.plus(Duration::from_micros(1)));
-    conversation.save_edited(&Edited { latest, at, ..record });
 }
 
 fn weakened(pending: &PendingChanges) -> Vec<(PathBuf, Weakened)> {

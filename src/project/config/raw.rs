@@ -179,7 +179,7 @@ pub struct RawGate {
     /// The files that it may change. It then runs before the other checks.
     #[serde(default)]
     pub writes: Vec<String>,
-    /// The default is both.
+    /// The default is `stop` and `push`. `commit` is about the agent's commits only.
     pub on: Option<Vec<Occasion>>,
     pub timeout: Option<Limit>,
     /// Whether a pass is remembered for an identical tree.
@@ -203,6 +203,7 @@ pub struct RawGate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Occasion {
+    Commit,
     Stop,
     Push,
 }

@@ -122,7 +122,8 @@ impl GateRun<'_> {
     ) -> Option<(String, Duration)> {
         let GateShell { context, gate: Gate { run, dir, .. }, .. } = self.shell;
         if part == Part::FailedLastTime {
-            let is_due = latest.is_red && context.unsettled.contains(&latest.id);
+            let is_due = latest.is_red && context.unsettled.contains(&latest.id)
+                || latest.failed_for_agent && latest.is_slow();
             let results = latest.results.as_ref().filter(|it| !known.forbids_any(&it.failed))?;
             let rerun = results.rerun.as_ref().filter(|it| it.faithful && is_due)?;
             // Half the time at most, so that the whole gate still gets its chance.

@@ -32,6 +32,9 @@ pub struct Latest {
     /// The trees that the verdict holds for; none if it was void.
     pub trees: Vec<Fingerprint>,
     pub results: Option<Results>,
+    /// The `results` are those of the agent's own run, which came later than all else here.
+    #[serde(default)]
+    pub failed_for_agent: bool,
     /// How long the whole check took when it last ran to its end.
     pub whole_time: Option<Duration>,
     /// The relative paths that were written to while it ran.
@@ -51,6 +54,7 @@ impl Latest {
             at: Moment::now(),
             trees,
             results: report.outcome.failure().map(|failure| failure.results.clone()),
+            failed_for_agent: false,
             whole_time: None,
             touched: BTreeSet::new(),
         }
@@ -86,11 +90,37 @@ impl Latest {
     }
 
     /// The agent's own pass shows how long a gate takes, even if no Stop checks that tree.
-    pub(super) fn note_own_pass(root: &Path, check: &Check, tree: Fingerprint, took: Duration) {
+    pub(super) fn note_own_pass(
+        root: &Path,
+        check: &Check,
+        tree: Fingerprint,
+        took: Option<Duration>,
+    ) {
         let passed = CheckReport::of(check, Outcome::Passed { summary: None });
         let first = || Self::new(check, &passed, vec![tree]);
+        let latest = Self::of(root, &check.id).filter(|it| it.is_red || !it.trees.is_empty());
+        let whole_time = took.or(Self::of(root, &check.id).and_then(|it| it.whole_time));
+        let latest = latest.unwrap_or_else(first);
+        let results = latest.results.clone().filter(|_| latest.is_red);
+        Self { whole_time, results, failed_for_agent: false, ..latest }.save(root);
+    }
+
+    /// The agent's own failure is no verdict, but it shows which tests to try first.
+    pub(super) fn note_own_failure(
+        root: &Path,
+        check: &Check,
+        results: Results,
+        took: Option<Duration>,
+    ) {
+        let unfinished = CheckReport::of(check, Outcome::Unfinished);
+        let first = || Self {
+            is_red: false,
+            outcome: "failed".to_owned(),
+            ..Self::new(check, &unfinished, Vec::new())
+        };
         let latest = Self::of(root, &check.id).unwrap_or_else(first);
-        Self { whole_time: Some(took), ..latest }.save(root);
+        let whole_time = latest.whole_time.or(took);
+        Self { whole_time, results: Some(results), failed_for_agent: true, ..latest }.save(root);
     }
 
     pub(super) fn save(&self, root: &Path) {

@@ -1,5 +1,9 @@
 //! Lets the agent's own run of a gate count: a pass so that Stop does not run it again, and a failure
-//! so that no earlier pass is remembered.
+//! so that no earlier pass is remembered and Stop knows which tests to try first.
+
+mod line;
+mod same;
+pub mod statuses;
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -7,57 +11,77 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use self::line::{AgentLine, GatePart};
+use self::statuses::Statuses;
 use super::check::Check;
 use super::context::{RunContext, Trigger};
 use super::due;
 use super::latest::Latest;
 use super::outcome::Outcome;
 use super::overlap::working_programs;
+use super::runners::Results;
 use super::store::{Slot, StoredVerdict, TreeState};
-use crate::base::model::{Deadline, Moment, ShellCall, ShellKind};
-use crate::base::shell::{self, Separator, SimpleCommand};
+use crate::base::model::{CheckId, Deadline, Moment, ShellCall};
 use crate::base::state::Large;
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs;
 use crate::git::tree::Fingerprint;
 use crate::project::Project;
 use crate::project::config::Gate;
-use crate::project::gate_environment;
 use crate::session::conversation::Conversation;
 use crate::session::unseen;
 
-/// The command's folder, and all that its result depends on, as it was about to start.
-#[derive(PartialEq, Serialize, Deserialize)]
+/// A command that runs gates, as it was about to start.
+#[derive(Serialize, Deserialize)]
 struct Start {
+    at: Moment,
     cwd: PathBuf,
+    /// Where the shell notes exit statuses.
+    notes: Option<PathBuf>,
+    inputs: Vec<(CheckId, Inputs)>,
+}
+
+/// All that a gate's result depends on.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Inputs {
     tree: Fingerprint,
     write_times: String,
     packages: String,
 }
 
-impl Start {
-    fn read(
-        project: &Project,
-        call: &ShellCall,
-        cwd: &Path,
-        deadline: Deadline,
-    ) -> Option<(Self, Check, TreeState)> {
-        let (gate, root) = (gate_of(project, call, cwd)?, &project.root);
-        if !gate_environment(root, &gate.dir, &gate.run).is_the_agents(root) {
-            tracing::debug!("the agent's shell lacks the environment of gate {:?}", gate.name);
-            return None;
-        }
-        unseen::note(project, deadline);
-        let (check, tree) =
-            (Check::of_gate(&gate, root, &[]), TreeState::take(project, deadline).ok()?);
-        let start = Self {
-            cwd: cwd.to_owned(),
-            // The run itself may write ignored files.
-            tree: tree.snapshot.fingerprint_of_part(&tree.files, |_, is_ignored| !is_ignored),
-            write_times: tree.write_times().to_owned(),
-            packages: check.packages(root, root).digest.clone(),
+/// One gate in the agent's command.
+struct OwnRun {
+    gate: Gate,
+    check: Check,
+    part: GatePart,
+}
+
+impl OwnRun {
+    fn all_in(line: &AgentLine, project: &Project, cwd: &Path) -> Vec<Self> {
+        let root = &project.root;
+        let homes = line.folders().chain([cwd]).flat_map(|dir| fs::upward(dir, root));
+        let configs =
+            BTreeSet::from_iter(homes).into_iter().filter_map(|it| project.config_in(it)?.ok());
+        let of = |gate: Gate| {
+            let part = line.part_for(&gate).inspect_err(|why| does_not_count(&gate, why)).ok()?;
+            Some(Self { check: Check::of_gate(&gate, root, &[]), gate, part })
         };
-        Some((start, check, tree))
+        configs
+            .flat_map(|config| config.gates.clone())
+            .filter(|it| !it.takes_files())
+            .filter_map(of)
+            .collect()
+    }
+
+    fn inputs(&self, root: &Path, tree: &TreeState) -> (CheckId, Inputs) {
+        // The run itself may write ignored files, but it has not seen what a later command writes.
+        let counts = |_: &Path, is_ignored: bool| !is_ignored || self.part.is_followed;
+        let inputs = Inputs {
+            tree: tree.snapshot.fingerprint_of_part(&tree.files, counts),
+            write_times: tree.write_times().to_owned(),
+            packages: self.check.packages(root, root).digest.clone(),
+        };
+        (self.check.id.clone(), inputs)
     }
 }
 
@@ -68,11 +92,26 @@ pub fn starting(
     cwd: &Path,
     (conversation, id): (&Conversation, &str),
     deadline: Deadline,
-) {
-    if let Some((start, ..)) = Start::read(project, call, cwd, deadline) {
-        let start = Large::keep(&(Moment::now(), start)).map(|it| (id.to_owned(), it));
-        let _ = conversation.update(|record| record.own_runs.extend(start));
-    }
+) -> Option<()> {
+    let line = read(project, call, cwd)?;
+    let mut runs = OwnRun::all_in(&line, project, cwd);
+    runs.retain(|run| {
+        let is_known = line.shows_status_of(&run.part) || statuses::can_be_noted();
+        if !is_known {
+            does_not_count(&run.gate, "a pipe or a later command hides its exit status");
+        }
+        is_known
+    });
+    runs.first()?;
+    let tree = present_tree(project, deadline)?;
+    let start = Start {
+        inputs: runs.iter().map(|run| run.inputs(&project.root, &tree)).collect(),
+        notes: statuses::ask_for(&runs.iter().flat_map(|run| line.to_note(&run.part)).collect()),
+        cwd: cwd.to_owned(),
+        at: Moment::now(),
+    };
+    let start = Large::keep(&start).map(|it| (id.to_owned(), it));
+    conversation.update(|record| record.own_runs.extend(start)).ok()
 }
 
 pub fn ended(
@@ -82,28 +121,52 @@ pub fn ended(
     deadline: Deadline,
 ) -> Option<()> {
     conversation.read().own_runs.get(id)?;
-    let (at, start): (Moment, Start) =
-        conversation.update(|record| record.own_runs.remove(id)).ok()??.get()?;
-    call.succeeded.filter(|succeeded| *succeeded)?;
-    let (_, check, tree) =
-        Start::read(project, call, &start.cwd, deadline).filter(|it| it.0 == start)?;
-
-    tracing::debug!("the agent's own run of gate {:?} counts", check.name);
-    let verdict = StoredVerdict::new(Outcome::Passed { summary: None }, &project.root, at);
-    let elapsed = call.duration.unwrap_or(verdict.elapsed);
-    // It is dated now, or the agent's call that ran it would seem to have come later and invalidate it.
-    let verdict = StoredVerdict { began: Moment::now(), elapsed, is_unclaimed: true, ..verdict };
-    let slot = Slot::of(&RunContext::new(project, Trigger::Stop, deadline), &check, &tree);
-    // An earlier call, or the person, may have repaired what made it fail.
-    let calls = conversation
-        .recent_calls()
-        .into_iter()
-        .filter(|it| it.at < at && it.act.may_change_files());
-    let last_change = calls.map(|step| step.at).max().max(conversation.turn().began);
-    let earlier = slot.get(Some(&tree));
-    slot.put(&verdict.after(earlier.as_ref(), earlier.as_ref().map(|it| it.began) < last_change));
-    Latest::note_own_pass(&project.root, &check, tree.fingerprint, elapsed);
+    let start: Start = conversation.update(|record| record.own_runs.remove(id)).ok()??.get()?;
+    statuses::ask_for_none();
+    let statuses = start.notes.as_deref().map(Statuses::take).unwrap_or_default();
+    let (line, root) = (read(project, call, &start.cwd)?, &project.root);
+    let context = RunContext::new(project, Trigger::Stop, deadline);
+    let tree = LazyCell::new(|| present_tree(project, deadline));
+    for run in OwnRun::all_in(&line, project, &start.cwd) {
+        let OwnRun { gate, check, part } = &run;
+        let took = call.duration.unwrap_or(start.at.elapsed());
+        let own_time = (!part.is_preceded && !part.is_followed).then_some(took);
+        match line.has_passed(part, &statuses, call.succeeded) {
+            Err(why) => does_not_count(gate, &why),
+            Ok(false) => {
+                does_not_count(gate, "it failed");
+                note_failing(root, gate);
+                let output = context.mask(&gate.dir).apply(&call.output).into_owned();
+                let results = Results::read(&gate.run, &gate.dir, &output, &[], false);
+                if !results.failed.is_empty() {
+                    Latest::note_own_failure(root, check, results, own_time);
+                }
+            }
+            Ok(true) => match &*tree {
+                Some(tree) if start.inputs.contains(&run.inputs(root, tree)) => {
+                    tracing::debug!("the agent's own run of gate {:?} counts", gate.name);
+                    let verdict =
+                        StoredVerdict::new(Outcome::Passed { summary: None }, root, start.at);
+                    let verdict = StoredVerdict { elapsed: took, ..verdict };
+                    store(verdict, &Slot::of(&context, check, tree), tree, conversation);
+                    Latest::note_own_pass(root, check, tree.fingerprint.clone(), own_time);
+                }
+                _ => does_not_count(gate, "files or packages changed during the command"),
+            },
+        }
+    }
     Some(())
+}
+
+fn store(verdict: StoredVerdict, slot: &Slot, tree: &TreeState, conversation: &Conversation) {
+    // An earlier call, or the person, may have repaired what made it fail.
+    let calls = conversation.recent_calls().into_iter();
+    let calls = calls.filter(|it| it.at < verdict.began && it.act.may_change_files());
+    let last_change = calls.map(|step| step.at).max().max(conversation.turn().began);
+    // It is dated now, or the agent's call that ran it would seem to have come later and invalidate it.
+    let verdict = StoredVerdict { began: Moment::now(), is_unclaimed: true, ..verdict };
+    let earlier = slot.get(Some(tree));
+    slot.put(&verdict.after(earlier.as_ref(), earlier.as_ref().map(|it| it.began) < last_change));
 }
 
 /// A command in `cwd` has failed. Each gate that has a program in common with it must run again.
@@ -117,42 +180,24 @@ pub fn failed(project: &Project, command: &str, cwd: &Path) {
         gate.run == command.trim()
             || !programs.is_disjoint(&working_programs(root, &gate.run, &gate.dir))
     });
-    if !gates.is_empty() {
-        let seen = gates.iter().map(|gate| (Check::id_of(gate, root), Moment::now()));
-        let _ = WorkTreeRecord::update(root, |record| record.seen_failing.extend(seen));
-    }
+    gates.iter().for_each(|gate| note_failing(root, gate));
 }
 
-/// The gate that this is the command of, in the gate's folder and with its exit status intact.
-fn gate_of(project: &Project, call: &ShellCall, cwd: &Path) -> Option<Gate> {
-    if call.in_background || call.kind != ShellKind::Posix {
-        return None;
-    }
-    let typed = comparable(&call.command)?;
-    let (dir, rest) = match &typed[..] {
-        [SimpleCommand { words, then: Separator::And, .. }, rest @ ..]
-            if words.len() == 2 && words[0].text == "cd" =>
-        {
-            (fs::resolve(&cwd.join(&words[1].text)), rest)
-        }
-        all => (cwd.to_owned(), all),
-    };
-    let is_same = |gate: &&Gate| {
-        let is_run =
-            |own: Vec<_>| gate.dir == dir && own == rest || gate.dir == cwd && own == typed;
-        // The agent may not have built what such a gate needs.
-        gate.after.is_empty() && comparable(&gate.run).is_some_and(is_run)
-    };
-    let homes = fs::upward(&dir, &project.root).chain(fs::upward(cwd, &project.root));
-    let mut configs = homes.filter_map(|home| project.config_in(home)?.ok());
-    configs.find_map(|config| config.gates.iter().find(is_same).cloned())
+fn note_failing(root: &Path, gate: &Gate) {
+    let id = Check::id_of(gate, root);
+    let _ = WorkTreeRecord::update(root, |record| record.seen_failing.insert(id, Moment::now()));
 }
 
-/// The commands of a line in which any failure is the line's, without a harmless `2>&1`.
-fn comparable(line: &str) -> Option<Vec<SimpleCommand>> {
-    let mut all = shell::split(line)?;
-    all.iter_mut().for_each(|command| command.redirects.retain(|redirect| redirect != "2>&1"));
-    let is_intact =
-        |it: &SimpleCommand| matches!(it.then, Separator::And | Separator::End) && !it.is_nested;
-    all.iter().all(is_intact).then_some(all)
+fn read<'a>(project: &'a Project, call: &ShellCall, cwd: &Path) -> Option<AgentLine<'a>> {
+    let line = AgentLine::read(call, cwd, &project.root);
+    line.inspect_err(|why| tracing::debug!("the agent's command counts for no gate: {why}")).ok()
+}
+
+fn present_tree(project: &Project, deadline: Deadline) -> Option<TreeState> {
+    unseen::note(project, deadline);
+    TreeState::take(project, deadline).ok()
+}
+
+fn does_not_count(gate: &Gate, why: &str) {
+    tracing::debug!("the agent's command does not count for gate {:?}: {why}", gate.name);
 }

@@ -47,12 +47,13 @@ pub fn starting(session: &Session, call: &ShellCall) -> Option<Objection> {
             keep_text(session, path);
         }
     }
+    own_run::statuses::ask_for_none();
     if reach.acts {
         own_run::starting(
             project,
             call,
             &fs::resolve(&request.cwd),
-            (&session.conversation, &id(call)),
+            (&session.conversation, &id_in(session, call)),
             session.deadline,
         );
     }
@@ -100,7 +101,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
     if reach.acts && call.succeeded == Some(false) {
         own_run::failed(project, &call.command, &fs::resolve(&request.cwd));
     }
-    own_run::ended(project, call, (&session.conversation, &id(call)), session.deadline);
+    own_run::ended(project, call, (&session.conversation, &id_in(session, call)), session.deadline);
 
     log::record(&log::Entry {
         kind: log::Kind::Shell,
@@ -178,4 +179,9 @@ fn follow(session: &Session, path: &Path) -> Option<String> {
 
 fn id(call: &ShellCall) -> String {
     digest([&call.command])[..12].to_owned()
+}
+
+/// Subagents may run the same command at once.
+fn id_in(session: &Session, call: &ShellCall) -> String {
+    id(call) + session.request.subagent.as_deref().unwrap_or_default()
 }

@@ -10,6 +10,7 @@ mod gates;
 mod inputs;
 mod limits;
 mod linters;
+mod own_runs;
 mod scale;
 mod work_trees;
 

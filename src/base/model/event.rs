@@ -102,6 +102,8 @@ pub struct ShellCall {
     pub in_background: bool,
     /// Whether it ended with status 0, where the client reports that afterwards.
     pub succeeded: Option<bool>,
+    /// What it printed, where the client reports that afterwards.
+    pub output: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

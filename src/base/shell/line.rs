@@ -34,6 +34,11 @@ impl TypedWord {
         Self { typed, text: text.to_owned() }
     }
 
+    /// Whether the shell surely passes on its `text`, and nothing else.
+    pub fn is_literal(&self) -> bool {
+        !self.typed.contains(['$', '`', '*', '?', '[', '{', '~'])
+    }
+
     /// Whether it holds `$(…)` or backquotes, which can give any number of words.
     pub fn substitutes(&self) -> bool {
         let (mut quote, mut previous) = (None, ' ');

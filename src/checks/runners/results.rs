@@ -51,7 +51,7 @@ struct SourcedRun<'a> {
 
 impl Results {
     /// `output` is both streams of the shell line `command`, which ran in `dir`.
-    pub(super) fn read(
+    pub fn read(
         command: &str,
         dir: &Path,
         output: &str,

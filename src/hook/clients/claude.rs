@@ -170,7 +170,9 @@ fn shell(payload: &Value, kind: ShellKind) -> ToolCall {
         response["interrupted"] == true || response["returnCodeInterpretation"].is_string();
     let succeeded = (!response.is_null() && !in_background).then_some(!failed);
     let call = fields::shell(input, kind, &payload["duration_ms"]);
-    ToolCall::Shell(ShellCall { in_background, succeeded, ..call })
+    let streams = [&response["stdout"], &response["stderr"], &payload["error"]];
+    let output = Vec::from_iter(streams.into_iter().filter_map(Value::as_str)).join("\n");
+    ToolCall::Shell(ShellCall { in_background, succeeded, output, ..call })
 }
 
 fn stop(payload: &Value) -> Stop {

@@ -173,6 +173,7 @@ fn shell(payload: &Value, input: &Value, kind: ShellKind) -> ToolCall {
     ToolCall::Shell(ShellCall {
         in_background: input["mode"] == "async" || input["detach"] == true,
         succeeded: status.map(|(_, code)| code == "0"),
+        output: output.unwrap_or_default().to_owned(),
         ..fields::shell(input, kind, &Value::Null)
     })
 }

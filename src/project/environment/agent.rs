@@ -3,23 +3,44 @@
 //! They are the file that `CLAUDE_ENV_FILE` names when the client starts, and one for each hook that
 //! has written variables. Only a `SessionStart` hook is told where those are.
 
+use std::fs::OpenOptions;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::answers;
+use crate::base::shell::TypedWord;
 use crate::base::state;
 use crate::base::sys::fs::{self, children, digest};
 
 /// The events whose hooks have such a file, in the order in which the client runs the files.
 const EVENTS: [&str; 4] = ["setup", "sessionstart", "cwdchanged", "filechanged"];
+/// Ends the line that editgate adds to its own file.
+const OWN_MARK: &str = "# editgate";
 
 /// For the start of a session, which also asks the project's managers afresh.
 pub fn remember(root: &Path) {
     answers::forget(root);
     let Some(record) = record() else { return };
-    match named_file() {
-        Some(file) => drop(state::save(&record, &file)),
-        None => drop(std::fs::remove_file(record)),
+    let Some(file) = named_file() else { return fs::remove(&record) };
+    let _ = state::save(&record, &file);
+    // The client reads its files only once, so this one names a script that can change. A file of
+    // another name is the person's.
+    if cfg!(unix) && rank(&file).is_some() && script_for_next_command().is_none() {
+        let opened = fs::open_private(&file, OpenOptions::new().create(true).append(true));
+        let _ = opened.and_then(|mut it| it.write_all(own_line(&record).as_bytes()));
     }
+}
+
+/// A script that the agent's shell runs before a command if it exists. `None` if it runs none.
+pub fn script_for_next_command() -> Option<PathBuf> {
+    let record = record()?;
+    let text = fs::read_text(&state::load::<PathBuf>(&record)?).ok()?;
+    text.contains(&own_line(&record)).then(|| record.with_extension("sh"))
+}
+
+fn own_line(record: &Path) -> String {
+    let script = TypedWord::literal(&record.with_extension("sh").to_string_lossy()).typed;
+    format!("\n[ ! -r {script} ] || . {script} {OWN_MARK}\n")
 }
 
 /// The scripts as one. It is empty outside a hook: the agent's commands have the variables already,
@@ -34,7 +55,10 @@ pub(super) fn script() -> String {
     files.dedup();
     files.retain(|file| !of_hooks.contains(file));
     let texts = files.iter().chain(&of_hooks).filter_map(|file| fs::read_text(file).ok());
-    texts.filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n")
+    let without_own = |text: String| -> String {
+        text.split_inclusive('\n').filter(|it| !it.trim_end().ends_with(OWN_MARK)).collect()
+    };
+    texts.map(without_own).filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 /// The place of a file such as `sessionstart-hook-2.sh` in the order.

@@ -60,6 +60,13 @@ impl Installed {
         this
     }
 
+    pub fn add_mise(&mut self, root: &Path, dir: &Path) {
+        let mise = Manager::all_above(dir, root).into_iter().find(|it| it.spec.name == "mise");
+        if !mise.is_some_and(|mise| self.add_toolchains(&mise, root)) {
+            self.fail("mise's environment", &NoAnswer::because("mise was not found"));
+        }
+    }
+
     pub fn add_plug_n_play(&mut self, root: &Path, dir: &Path) {
         match node::plug_n_play_bins(dir, root, &self.variables) {
             Ok(bins) => drop(self.variables.bins.splice(..0, bins)),

@@ -81,12 +81,18 @@ impl Environment {
         self.installed.variables.apply(job)
     }
 
-    /// Whether the agent's shell, with this work tree's `root`, has all this without activating anything.
-    pub fn is_the_agents(&self, root: &Path) -> bool {
-        let agents = Installed::of_agent(root).variables.all();
-        let in_shell =
-            |name: &OsString| agents.get(name).cloned().or_else(|| std::env::var_os(name));
-        self.variables().into_iter().all(|(name, value)| in_shell(&name) == Some(value))
+    /// What the agent's shell has without activating anything, or what a task of mise's has there.
+    pub fn of_agent(root: &Path, dir: &Path, with_mise: bool) -> Self {
+        let mut installed = Installed::of_agent(root);
+        if with_mise {
+            installed.add_mise(root, dir);
+        }
+        Self { installed, dir: dir.to_owned(), ..Self::default() }
+    }
+
+    /// The value that a command has for a variable other than `PATH`.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        self.installed.variables.get(name)
     }
 
     /// All that `apply` sets.

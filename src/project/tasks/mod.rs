@@ -4,6 +4,8 @@
 mod builds;
 mod ci;
 mod commit_hooks;
+mod exact;
+mod exact_tasks;
 mod gate_steps;
 mod gate_text;
 mod named;
@@ -15,6 +17,7 @@ mod task;
 use std::sync::Arc;
 
 pub use ci::{ci_jobs, ci_jobs_for_changes, of_ci, of_ci_mentioning};
+pub use exact::{ExactCommand, ExactReader, Surroundings};
 pub use gate_steps::{GateStep, Via, chain, gate_steps};
 pub use gate_text::GateText;
 pub use programs::{MISE_FILES, TaskSource};

@@ -3,6 +3,7 @@
 mod cost;
 mod evidence;
 mod explain;
+mod gate_files;
 mod gates;
 mod hook_runners;
 mod hooks;

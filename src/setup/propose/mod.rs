@@ -2,6 +2,7 @@
 
 mod choice;
 mod coverage;
+mod gate_files;
 mod gates;
 mod known_runs;
 mod languages;
@@ -45,7 +46,10 @@ impl Proposal {
         let is_whole = files.len() <= FILE_LIMIT;
         files.truncate(FILE_LIMIT);
         let survey = Survey::of(project, &files, is_whole);
-        let (gates, mut gate_notes) = gates::propose(project, &files);
+        let (mut gates, mut gate_notes) = gates::propose(project, &files);
+        if is_whole {
+            gate_files::add(&mut gates, &project.root, &files);
+        }
         // One missing program may be both a formatter and a test runner.
         let is_told = |note: &String| {
             let (opening, _) = note.split_once(". ").unwrap_or((note, ""));

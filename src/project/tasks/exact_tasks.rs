@@ -295,7 +295,7 @@ pub fn changes_scripts(manager: &str, dir: &Path, root: &Path) -> bool {
     };
     let loads_variables = |folder: &Folder| match manager {
         "bun" => folder.names().any(|name| fits(".env|.env.local|.env.dev*", name)),
-        _ => manager == "yarn" && folder.has(".env.yarn"),
+        _ => manager == "yarn" && (folder.has(".env.yarn") || folder.has(".pnp.cjs")),
     };
     Folder::upward(dir, root).iter().any(|it| has_setting(it) || loads_variables(it))
         || home.is_some_and(|it| has_setting(&it))

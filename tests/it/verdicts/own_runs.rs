@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{FAILS, lines_in, project};
+use super::{FAILS, lines_in, project, run};
 use crate::agents::real::{drive, logged};
-use crate::support::{Sandbox, assert_has, finish};
+use crate::support::{Sandbox, assert_has, finish, link, toolbox};
 
 const GATE: &str = "detect = false\n[gate.tests]\nrun = \"pytest -q\"\n";
 const COUNT: &str = "import os\nopen(os.path.dirname(__file__) + '/../runs', 'a').write('\\n')\n";
@@ -21,6 +21,7 @@ fn with_shell_script(project: Sandbox) -> Sandbox {
 }
 
 /// Runs a line as Claude Code does, in a shell that has run `profile`. Returns its output.
+/// `EDITGATE_TEST_SHELL` names another shell, such as zsh or an old bash.
 fn agent_tries(project: &Sandbox, profile: &str, line: &str) -> String {
     let mut call = json!({ "tool_name": "Bash", "tool_input": { "command": line } });
     project.hook("PreToolUse", call.clone());
@@ -39,8 +40,8 @@ fn agent_tries(project: &Sandbox, profile: &str, line: &str) -> String {
 }
 
 /// Its `runner` fails while `state.txt` says `bad`, unless it is given a way around that.
-fn with_runner(run: &str, files: &[(&str, &str)]) -> Sandbox {
-    let config = format!("detect = false\n[gate.tests]\nrun = {run:?}\n");
+fn with_runner(gate: &str, files: &[(&str, &str)]) -> Sandbox {
+    let config = format!("detect = false\n[gate.tests]\nrun = {gate:?}\n");
     let project = project(&config, &[files, &[IGNORES, ("sub/state.txt", "")]].concat());
     let body = r#"echo >>"$HOME/../runs"; [ -n "$*$SKIP" ] || [ -e skip ] || ! grep bad state.txt"#;
     project.script("../bin/runner", body);
@@ -79,6 +80,21 @@ fn the_same_suite_counts_however_it_is_spelled() {
     let project = with_runner("make check", &files);
     assert!(!stop_runs_it(&project, "", "make lint | tail && runner | tail"));
     assert!(stop_runs_it(&project, "", "make test"));
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn a_task_of_mise_counts_unless_it_has_variables_of_its_own() {
+    let tasks = "[env]\nA = 'b'\n[tasks.test]\nrun = 'runner'\n\
+        [tasks.quick]\nrun = 'runner'\nenv.SKIP = '1'\n";
+    let project = with_runner("runner", &[("mise.toml", tasks)]);
+    link(&toolbox("env-native").join("bin/mise"), &project.outside.join("bin/mise"));
+    run(&project, "mise trust");
+    for profile in ["", "mise() { command mise \"$@\"; }"] {
+        assert!(!stop_runs_it(&project, profile, "mise run test 2>&1 | tail -3"), "{profile}");
+    }
+    assert!(stop_runs_it(&project, "", "mise run quick"));
+    assert!(stop_runs_it(&project, "", "runner"), "the shell lacks mise's variables");
 }
 
 #[test]

@@ -16,12 +16,15 @@ use crate::base::sys::git::{self, Git};
 use crate::project::config::Gate;
 use crate::project::environment::Environment;
 use crate::project::folder::Folder;
+use crate::project::tasks;
 use crate::tools::detect::hook_cache;
 use crate::tools::detect::hooks::{self, CONFIG_NAMES, Hook};
 
 pub const RUNNERS: &str = "pre-commit prek lefthook hk";
 /// Hooks in these languages need nothing installed.
 const WITHOUT_ENVIRONMENT: &str = "system script unsupported unsupported_script pygrep fail";
+const SHELL_WORDS: &str =
+    "cd echo printf test exit export set source eval exec command type for case true false";
 /// The YAML reader keeps every value as text, and the runners want these as they were written.
 const NOT_TEXT: &str = "always_run fail_fast pass_filenames require_serial verbose orphan priority";
 
@@ -34,55 +37,103 @@ pub fn leave_out_what_is_missing(gate: &mut Gate, root: &Path) -> Option<Problem
         let first = words.get(launched[0].arguments.checked_sub(1)?)?.clone();
         Some((words, runner, first))
     })?;
-    let name = gate.name.clone();
-    let gap = |message: String| Some(Problem::new(format!("hooks of {name}"), message));
-    if Environment::at(root, &gate.dir).find(&first).is_none() {
-        gate.run.clear();
-        return gap(format!(
-            "gate {name:?} did not run the project's commit hooks, since {first} is not installed."
-        ));
-    }
-    if !listed("pre-commit prek", &runner) || option_values(&words, "-c --config").next().is_some()
-    {
-        return None;
-    }
-
-    let is_prek = runner == "prek";
+    let environment = Environment::at(root, &gate.dir);
     let skipped = skipped_by(&words);
-    let own = hooks::in_folder(&Folder::at(root)).ok()?;
+    let causes = match &*runner {
+        _ if environment.find(&first).is_none() => {
+            gate.run.clear();
+            vec![format!("any hook, since {first} is not installed")]
+        }
+        "lefthook" => for_lefthook(gate, root, &skipped, &environment),
+        "pre-commit" | "prek" if option_values(&words, "-c --config").next().is_none() => {
+            for_pre_commit(gate, root, &runner, &skipped, &environment)
+        }
+        _ => Vec::new(),
+    };
+    let message = format!("gate {:?} did not run {}.", gate.name, causes.join("; nor "));
+    (!causes.is_empty()).then(|| Problem::new(format!("hooks of {}", gate.name), message))
+}
+
+/// Names a hook that cannot run, if its line starts with a program that is not installed. A missing
+/// script of the project's is a fault, and no gap.
+fn without_program(hook: &str, line: &str, environment: &Environment) -> Option<String> {
+    let words = shell::split(line)?.into_iter().next().filter(|it| !it.is_nested)?.words;
+    let program = &words.iter().find(|word| !shell::is_assignment(&word.text))?.text;
+    let is_name = pattern!(r"^\w[\w.+-]*$").is_match(program) && !listed(SHELL_WORDS, program);
+    (is_name && environment.find(program).is_none())
+        .then(|| format!("{hook}, since {program} is not installed"))
+}
+
+fn for_lefthook(
+    gate: &mut Gate,
+    root: &Path,
+    skipped: &BTreeSet<&str>,
+    environment: &Environment,
+) -> Vec<String> {
+    const EXCLUDE: &str = "LEFTHOOK_EXCLUDE=";
+    let mut causes = Vec::new();
+    for job in tasks::in_folder(&Folder::at(root)).iter().filter(|it| it.is_lefthook_at_commit()) {
+        // A job in a folder of its own may find more programs there.
+        let environment =
+            if job.dir == gate.dir { environment } else { &Environment::at(root, &job.dir) };
+        let cause = without_program(&job.name, &job.lines.concat(), environment);
+        let Some(cause) = cause.filter(|_| !skipped.contains(&*job.name)) else { continue };
+        let setting = format!("{EXCLUDE}{},", TypedWord::literal(&job.name).typed);
+        gate.run = match gate.run.contains(EXCLUDE) {
+            true => gate.run.replace(EXCLUDE, &setting),
+            false => format!("export {setting}; {}", gate.run),
+        };
+        causes.push(cause);
+    }
+    causes
+}
+
+fn for_pre_commit(
+    gate: &mut Gate,
+    root: &Path,
+    runner: &str,
+    skipped: &BTreeSet<&str>,
+    environment: &Environment,
+) -> Vec<String> {
+    let is_prek = runner == "prek";
+    let in_folder = |dir: &Path| hooks::in_folder(&Folder::at(dir)).unwrap_or_default().to_vec();
     let nested = if is_prek { nested_folders(root) } else { BTreeSet::new() };
-    let nested: Vec<_> =
-        nested.iter().filter_map(|dir| hooks::in_folder(&Folder::at(dir)).ok()).collect();
+    let (own, nested) =
+        (in_folder(root), Vec::from_iter(nested.iter().flat_map(|dir| in_folder(dir))));
     let is_wanted = |hook: &Hook| hook.runs_at_commit() && !skipped.contains(&*hook.id);
-    let lacks = |hook: &Hook| lacks_something(hook, is_prek, is_wanted(hook));
-    let all = own.iter().chain(nested.iter().flat_map(|all| all.iter()));
-    let lacking: Vec<&Hook> = all.map(AsRef::as_ref).filter(|hook| lacks(hook)).collect();
-    if lacking.is_empty() {
-        return None;
+    let needs_install = |hook: &Hook| lacks_something(hook, is_prek, is_wanted(hook));
+    let lacks_program = |hook: &Hook| {
+        let is_system = listed("system unsupported", hook.settings["language"].as_str()?);
+        without_program(
+            &hook.id,
+            hook.settings["entry"].as_str().filter(|_| is_system)?,
+            environment,
+        )
+    };
+    let wanted = || own.iter().filter(|hook| is_wanted(hook));
+    let mut causes: Vec<_> = wanted().filter_map(|hook| lacks_program(hook)).collect();
+    if causes.is_empty() && !own.iter().chain(&nested).any(|hook| needs_install(hook)) {
+        return causes;
     }
 
-    let kept = own.iter().filter(|hook| is_wanted(hook) && !lacks(hook));
+    let kept = wanted().filter(|hook| !needs_install(hook) && lacks_program(hook).is_none());
     let config = own.first().map_or(&Value::Null, |hook| &hook.config);
     let (call, path) = (format!("{runner} run"), write_config(config, kept.map(AsRef::as_ref)));
-    gate.run = match path.filter(|_| gate.run.contains(&call)) {
-        Some(path) => {
-            let path = TypedWord::literal(&path.to_string_lossy()).typed;
-            gate.run.replace(&call, &format!("{call} --config {path}"))
-        }
-        None => String::new(),
+    let Some(path) = path.filter(|_| gate.run.contains(&call)) else {
+        gate.run.clear();
+        return vec![format!(
+            "any hook, since some are not installed; run `{runner} install-hooks`"
+        )];
     };
+    let path = TypedWord::literal(&path.to_string_lossy()).typed;
+    gate.run = gate.run.replace(&call, &format!("{call} --config {path}"));
     // With a configuration of its own, prek does not look for those of other folders.
     let left_out =
-        lacking.iter().copied().chain(nested.iter().flat_map(|all| all.iter().map(AsRef::as_ref)));
-    let ids: BTreeSet<_> = left_out
-        .filter(|hook| is_wanted(hook) || gate.run.is_empty())
-        .map(|hook| &hook.id)
-        .collect();
-    gap(format!(
-        "these commit hooks did not run, since {runner} would have to install some: {}. Run `{runner} install-hooks` once.",
-        in_a_row(&ids)
-    ))
-    .filter(|_| !ids.is_empty())
+        wanted().filter(|hook| needs_install(hook)).chain(nested.iter().filter(|it| is_wanted(it)));
+    let ids = in_a_row(BTreeSet::from_iter(left_out.map(|hook| &hook.id)));
+    let advice = format!("{ids}, since some hooks are not installed; run `{runner} install-hooks`");
+    causes.extend((!ids.is_empty()).then_some(advice));
+    causes
 }
 
 /// The hooks that a runner's command leaves out.

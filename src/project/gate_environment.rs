@@ -14,7 +14,8 @@ use crate::base::sys::fs::resolve;
 const MANAGERS: &str =
     "npm pnpm yarn bun npx bunx pnpx uv uvx poetry pdm pipenv hatch pixi bundle composer";
 /// As a step of their own, these run commands that could not be read.
-const RUN_ANYTHING: &str = "sh bash zsh dash . source eval make gmake just task mise rake";
+const RUN_ANYTHING: &str = "sh bash zsh dash . source eval make gmake just task mise rake \
+    pre-commit prek lefthook hk";
 
 pub fn gate_environment(root: &Path, dir: &Path, line: &str) -> Environment {
     let mut environment = Environment::at(root, dir);

@@ -126,8 +126,10 @@ pub fn gates(project: &Sandbox) -> Vec<String> {
         let dir = gate["dir"].as_str().map(|dir| format!("{dir}: ")).unwrap_or_default();
         dir + gate["run"].as_str().unwrap()
     };
+    // Whether a lockfile gets a gate depends on the managers that this machine has.
+    let all = config["gate"].as_object().into_iter().flatten();
     let mut gates: Vec<_> =
-        config["gate"].as_object().into_iter().flatten().map(describe).collect();
+        all.filter(|(name, _)| !name.ends_with("-lock")).map(describe).collect();
     gates.sort();
     gates
 }

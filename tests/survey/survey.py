@@ -46,6 +46,7 @@ def choices(clone: Path, label: Label) -> tuple[list[str], list[str]]:
         run("editgate", "init", "--yes")
         fixers = json.loads(run("editgate", "explain", label.file, "--format", "json"))["fix"]
         gates = tomllib.loads((copy / "formatters.toml").read_text()).get("gate", {}).values()
+        gates = [it for it in gates if "writes" not in it]
         return fixers, [f"{it['dir']}: {it['run']}" if "dir" in it else it["run"] for it in gates]
 
 

@@ -100,6 +100,10 @@ impl ProjectTask {
         matches!(self.source, TaskSource::LintStaged | TaskSource::Lefthook | TaskSource::Husky)
     }
 
+    pub fn is_lefthook_at_commit(&self) -> bool {
+        self.source == TaskSource::Lefthook && self.git_hook.as_deref() == Some("pre-commit")
+    }
+
     /// Whether it is there to format or lint, whatever it is called.
     pub fn is_about_code(&self) -> bool {
         self.is_commit_hook() || matches!(self.source, TaskSource::Treefmt | TaskSource::Spotless)

@@ -15,6 +15,7 @@ repos:
   - {id: client, name: client, language: system, entry: cp schema.txt client.txt, files: ^schema, pass_filenames: false}
   - {id: no-commit-to-branch, name: branch, language: fail, entry: not on main}
   - {id: own, name: own, language: system, entry: editgate check}
+  - {id: house, name: house, language: system, entry: house-lint}
   - {id: message, name: message, language: fail, entry: too long, stages: [commit-msg]}
 - repo: ../shared-hooks
   rev: v1.0
@@ -63,7 +64,11 @@ fn runs_the_other_hooks_and_installs_none(runner: &str) {
     let answer = project.stop();
     assert_has(answer.reason(), "my tax.py lacks its licence line");
     ["old.py", "Skipped", "print("].iter().for_each(|part| assert_lacks(answer.reason(), part));
-    assert_has(answer.for_person(), &format!("no-print. Run `{runner} install-hooks` once."));
+    assert_has(
+        answer.for_person(),
+        &format!("no-print, since some hooks are not installed; run `{runner} install-hooks`"),
+    );
+    assert_has(answer.for_person(), "house, since house-lint is not installed");
     assert_eq!(project.shell("find ~ -name .pre-commit-hooks.yaml").stdout, "");
 
     assert_eq!(project.shell(&format!("{runner} install-hooks")).code, 0);
@@ -107,6 +112,7 @@ fn lefthook_neither_stages_nor_stashes() {
         ruff: {run: 'ruff check {staged_files}', glob: '*.py'}\n    \
         licence: {run: 'sh licence.sh {staged_files}', glob: '*.py'}\n    \
         copy: {run: cp a.py copy.txt, glob: a.py, stage_fixed: true}\n    \
+        house: {run: house-lint}\n    \
         secrets: {run: gitleaks protect --staged}\n";
     project.write("lefthook.yml", jobs);
     project.write("licence.sh", LICENCE);
@@ -117,7 +123,10 @@ fn lefthook_neither_stages_nor_stashes() {
     project.agent_runs("echo 'a = 2' > a.py && git add a.py");
     project.agent_writes("a.py", "# SPDX\na = 3\n");
     project.agent_writes("it's.py", "b = 1\n");
-    assert_has(project.stop().reason(), "it's.py lacks its licence line");
+    let answer = project.stop();
+    assert_has(answer.reason(), "it's.py lacks its licence line");
+    assert_lacks(answer.reason(), "not found");
+    assert_has(answer.for_person(), "house, since house-lint is not installed");
     assert_eq!(project.read("copy.txt"), "# SPDX\na = 3\n");
     assert_eq!(project.git(&["show", ":a.py"]), "a = 2");
     assert!(!project.path(".git/hooks/pre-commit").exists());

@@ -12,7 +12,7 @@ use crate::checks::hook_runner::{RUNNERS, skipped_by};
 use crate::project::catalog::TOOLS;
 use crate::project::environment::Environment;
 use crate::project::folder::Folder;
-use crate::project::tasks::{self, TaskSource, TaskStep};
+use crate::project::tasks::{self, TaskStep};
 use crate::setup::propose::gates::ProposedGate;
 use crate::setup::propose::known_runs::is_test_runner;
 use crate::setup::propose::unsuitable::{Cause, Unsuitable};
@@ -118,8 +118,7 @@ impl Comparison<'_> {
 
     fn lefthook(&mut self, root: &Folder) {
         let all = tasks::in_folder(root);
-        let jobs = all.iter().filter(|it| it.source == TaskSource::Lefthook);
-        let jobs: Vec<_> = jobs.filter(|it| it.git_hook.as_deref() == Some("pre-commit")).collect();
+        let jobs: Vec<_> = all.iter().filter(|it| it.is_lefthook_at_commit()).collect();
         let Some(file) = jobs.first().map(|job| job.file.clone()) else { return };
         let standings: Vec<_> = jobs
             .iter()

@@ -90,6 +90,9 @@ class Agent:
 
     def stop(self) -> str:
         """Returns the reason for the block, if there is one."""
-        reason: str = self.hook("Stop", stop_hook_active=False).get("reason", "")
+        reply = self.hook("Stop", stop_hook_active=False)
+        reason: str = reply.get("reason", "")
+        # A Stop whose checks ran out of time passes too, and only its message shows it.
+        self.counts["passes with a message"] += not reason and "systemMessage" in reply
         self.counts["characters to the agent"] += len(reason)
         return reason

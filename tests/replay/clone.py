@@ -90,8 +90,8 @@ class Clone:
 
     def with_set_up(self, commit: str) -> str:
         check_out(commit)
-        if self.set_up:
-            git("checkout", "--quiet", "--no-overlay", self.tip, "--", *self.set_up)
+        if paths := set(self.set_up).intersection(changed(commit, self.tip)):
+            git("checkout", "--quiet", "--no-overlay", self.tip, "--", *paths)
         return commit_staged()
 
     def install_for(self, commit: str) -> None:

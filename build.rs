@@ -56,12 +56,17 @@ fn tools() -> Result<String, Box<dyn Error>> {
         let role = role[..1].to_uppercase() + &role[1..];
         let names_cells = strings(tool.get("finding-patterns")).concat().contains("cell ");
         let lists = fields(Some(&tool), "languages")
-            + &fields(tool.get("evidence"), "files sections unless npm pypi pre-commit hook-args");
+            + &fields(
+                tool.get("evidence"),
+                "files sections unless npm pypi pre-commit hook-args started-by",
+            );
+        let any_text = tool.get("evidence").and_then(|it| it.get("reads-any-text")?.as_bool());
+        let any_text = any_text.unwrap_or(false);
         writeln!(
             index,
             "BuiltInTool {{ name: {name:?}, program: {program:?}, subcommand: {subcommand:?}, \
              role: Role::{role}, is_proven: {is_proven}, names_cells: {names_cells}, {lists} \
-             text: {text:?} }},"
+             reads_any_text: {any_text}, text: {text:?} }},"
         )?;
     }
     Ok(format!("pub const TOOLS: &[BuiltInTool] = &[{index}];"))

@@ -13,7 +13,7 @@ use store::Shard;
 pub use store::fingerprint;
 
 use super::outcome::{Allowance, Task};
-use super::{Tool, command, worker};
+use super::{Tool, command, suppressions, worker};
 use crate::base::sys::fs::{self, path_bytes};
 
 static DISABLED: AtomicBool = AtomicBool::new(false);
@@ -29,7 +29,9 @@ impl<'a> CacheEntry<'a> {
     /// `None` if the result depends on something that the key cannot hold.
     pub fn of(tool: &'a Tool, file: &Path, text: &str, task: Task) -> Option<Self> {
         let context = if worker::tracks_config(tool) {
-            String::new()
+            suppressions::of_file(tool, file)
+                .map(|(rules, _)| rules.to_string())
+                .unwrap_or_default()
         } else {
             let context = context(tool, file)?;
             context.digest + &modules::found_for(text, &context.source_folders)

@@ -37,11 +37,15 @@ pub fn arguments(tool: &Tool, command: &[String], files: &[&Path], hold: bool) -
         }
     });
     let mut extra: Vec<String> = tool.spec.args.iter().cloned().chain(held).collect();
+    // Options for a compiler behind the tool come after the files.
+    let inner = extra.iter().position(|it| tool.spec.evidence.passes_options_on && it == "--");
+    let mut inner = extra.split_off(inner.unwrap_or(extra.len()));
     let mut words = Vec::new();
     for word in command.iter().skip(1) {
         if word == "{args}" { words.append(&mut extra) } else { words.push(word.clone()) }
     }
     words.append(&mut extra);
+    words.append(&mut inner);
     words.iter().flat_map(|word| expand(tool, word, files)).collect()
 }
 

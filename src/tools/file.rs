@@ -32,7 +32,8 @@ pub fn report(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
                 run_tools(&FileRuns::new(job, deadline), text, eager, &mut report);
             }
         }
-        (_, Err(SourceError::Unreadable(cause))) if plan.has_tools() => {
+        // Without a language, it may be data.
+        (_, Err(SourceError::Unreadable(cause))) if plan.has_tools() && plan.language.is_some() => {
             report.problems.push(gap(job, &format!("was not checked: {cause}")))
         }
         (_, Err(_)) => {}

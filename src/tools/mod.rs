@@ -21,6 +21,7 @@ mod review;
 mod runs;
 mod screen;
 pub mod select;
+mod suppressions;
 mod template;
 pub mod tool;
 mod unserved;

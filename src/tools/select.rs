@@ -64,8 +64,11 @@ fn with_tools(project: &Project, config: Arc<Config>, path: &Path) -> FilePlan {
         left_out: Vec::new(),
         problems: Vec::new(),
     };
-    let Some(language) = plan.language.clone() else { return plan };
-    plan.listed_by = add_listed_tools(project, &mut plan, &language);
+    // A file of no known language can still get the tools that read any text.
+    let language = plan.language.clone().unwrap_or_else(|| "text".to_owned());
+    if plan.language.is_some() {
+        plan.listed_by = add_listed_tools(project, &mut plan, &language);
+    }
     let is_listed = plan.listed_by.is_some();
     if !is_listed && plan.config.detect {
         let Detected { tools, left_out, problems } =

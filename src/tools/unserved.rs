@@ -8,7 +8,7 @@ use super::file_plan::FilePlan;
 use super::select::plan_file;
 use crate::base::model::text::{at_most, count, one_line};
 use crate::project::root::Project;
-use crate::project::{skip, source};
+use crate::project::{catalog, skip, source};
 
 /// Fewer files than this do not make a kind common.
 const COMMON: usize = 3;
@@ -31,8 +31,10 @@ pub fn unserved_kinds(project: &Project, files: &[PathBuf]) -> Option<String> {
         }
     }
     // A person who lists no tool for a language has chosen that.
-    let is_served =
-        |plan: &FilePlan| plan.has_tools() || plan.listed_by.is_some() && plan.left_out.is_empty();
+    let is_served = |plan: &FilePlan| {
+        plan.fixers.iter().chain(&plan.checkers).any(|tool| !catalog::is_for_any_text(&tool.name))
+            || plan.listed_by.is_some() && plan.left_out.is_empty()
+    };
     let is_own_text = |plan: &&FilePlan| {
         skip::by_path(project, &plan.config, &plan.path).is_none()
             && skip::under_detection(project, &plan.path).is_none()

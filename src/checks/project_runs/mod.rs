@@ -20,6 +20,7 @@ pub use tsconfig::TsConfig;
 use crate::project::catalog::Scope;
 use crate::project::root::Project;
 use crate::project::{listing, source};
+use crate::tools::detect::{self, Candidate};
 use crate::tools::file_plan::FilePlan;
 
 /// `plans` are those of the changed and the deleted files.
@@ -30,7 +31,10 @@ pub fn project_runs(project: &Project, plans: &[&FilePlan]) -> Vec<ProjectRun> {
         let is_deleted_or_text = |_: &&_| !plan.path.exists() || source::read(&plan.path).is_ok();
         let tools = plan.checkers.iter().filter(|tool| tool.spec.scope == Scope::Project);
         for tool in tools.filter(is_plain).filter(is_deleted_or_text) {
-            for tool in typescript::with_each_configuration(tool) {
+            let language = plan.language.as_deref().unwrap_or_default();
+            let candidate = Candidate::new(project, &plan.config, &plan.path, language);
+            let ways = detect::each_way(&candidate, tool);
+            for tool in ways.iter().flat_map(typescript::with_each_configuration) {
                 runs.add(ProjectRun::new(tool, vec![plan.path.clone()]));
             }
         }

@@ -49,6 +49,19 @@ pub struct Evidence {
     pub hook_args: Vec<String>,
     /// For one of several jobs of a program without subcommands: the options that choose this job.
     pub chosen_by: Vec<String>,
+    /// The long form of each short option whose letter means something else in other tools, such as
+    /// `-c = "--config="`. One that takes a value ends in `=`.
+    pub short_options: BTreeMap<String, String>,
+    /// Words of `command` that are left out where the project has its own command for the tool.
+    pub default_options: Vec<String>,
+    /// What follows `--` in the project's command is options too, for a compiler behind the tool.
+    pub passes_options_on: bool,
+    /// Its options choose among a workspace's packages, so it runs where the project's command does.
+    pub chooses_packages: bool,
+    /// A program and its subcommand that start the tool, and give it what follows `--`.
+    pub started_by: Vec<String>,
+    /// Detection considers it for every text file, whatever its `languages`.
+    pub reads_any_text: bool,
     /// Tools whose work this one does, and which it replaces where the project uses it.
     pub stands_for: Vec<String>,
     /// For each language that the tool reads only through a plugin, the npm packages that bring one.

@@ -64,7 +64,7 @@ pub struct BuiltInTool {
     pub is_proven: bool,
     /// Whether its findings can name a notebook's cell.
     names_cells: bool,
-    // These are the lists of the same names in its `Evidence`.
+    // These are the fields of the same names in its `Evidence`.
     pub files: &'static [&'static str],
     pub sections: &'static [&'static str],
     pub unless: &'static [&'static str],
@@ -72,6 +72,8 @@ pub struct BuiltInTool {
     pub pypi: &'static [&'static str],
     pub pre_commit: &'static [&'static str],
     pub hook_args: &'static [&'static str],
+    pub started_by: &'static [&'static str],
+    pub reads_any_text: bool,
     text: &'static str,
 }
 
@@ -113,6 +115,11 @@ impl BuiltInTool {
 
 pub fn tool(name: &str) -> Option<&'static BuiltInTool> {
     TOOLS.iter().find(|tool| tool.name == name)
+}
+
+/// Whether the tool is a built-in one that reads any text, such as a spelling checker.
+pub fn is_for_any_text(name: &str) -> bool {
+    tool(name).is_some_and(|tool| tool.reads_any_text)
 }
 
 pub fn language(name: &str) -> Option<&'static Language> {

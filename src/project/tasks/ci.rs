@@ -51,6 +51,10 @@ pub fn of_ci(root: &Folder) -> Arc<[ProjectTask]> {
 /// The same, for each file that has the word. An edit cannot afford to parse the others, so
 /// references to other files are not followed.
 pub fn of_ci_mentioning(root: &Folder, word: &str) -> Vec<Arc<[ProjectTask]>> {
+    of_ci_where(root, |text| text.contains(word))
+}
+
+pub fn of_ci_where(root: &Folder, is_wanted: impl Fn(&str) -> bool) -> Vec<Arc<[ProjectTask]>> {
     let files: Arc<[String]> = root.remember("CI files", || {
         [PIPELINE.to_owned()].into_iter().chain(workflows(root)).collect()
     });
@@ -62,7 +66,7 @@ pub fn of_ci_mentioning(root: &Folder, word: &str) -> Vec<Arc<[ProjectTask]>> {
         };
         jobs.into_iter().flatten().filter(|step| step.is_required).map(|step| step.task).collect()
     };
-    let files = files.iter().filter(|file| root.contains(file, word));
+    let files = files.iter().filter(|file| root.text(file).is_some_and(|text| is_wanted(&text)));
     files.map(|file| root.remember(file, || read(file))).collect()
 }
 

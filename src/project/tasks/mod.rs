@@ -14,7 +14,7 @@ mod task;
 
 use std::sync::Arc;
 
-pub use ci::{ci_jobs, of_ci, of_ci_mentioning};
+pub use ci::{ci_jobs, of_ci, of_ci_mentioning, of_ci_where};
 pub use gate_steps::{GateStep, Via, chain, gate_steps};
 pub use gate_text::GateText;
 pub use programs::{MISE_FILES, TaskSource};

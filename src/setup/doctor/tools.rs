@@ -132,7 +132,7 @@ fn examine_group(
         }
     }
     let names = tools().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ");
-    let language = first.language.as_deref().unwrap_or_default();
+    let language = first.language.as_deref().unwrap_or("other text");
     let mut checks = vec![Diagnosis::Proven(match tried {
         Some(file) => format!("{language}: {names}, tried on {}.", project.show(file)),
         None => format!("{language}: {names}, installed."),

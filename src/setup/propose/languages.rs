@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::quoted;
 use crate::base::sys::fs;
-use crate::project::catalog::Scope;
+use crate::project::catalog::{self, Scope};
 use crate::project::config::Config;
 use crate::project::{Project, skip};
 use crate::tools::select::plan_with;
@@ -33,6 +33,8 @@ struct LanguageTools {
     /// Whether one list in the configuration gives every file what detection gives it.
     can_be_listed: bool,
     has_files_without_tools: bool,
+    /// The project keeps a tool to some paths, and a list would give it to new files elsewhere.
+    is_bound_to_paths: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +58,12 @@ impl Survey {
         }
         survey.languages.retain(|_, language| !language.choices.is_empty());
         for language in survey.languages.values_mut() {
-            language.can_be_listed = is_whole && language.excludes.len() <= EXCLUDE_LIMIT;
+            // A list with only a spelling checker would keep a later formatter from being detected.
+            let mut names = language.choices.keys().flat_map(ToolChoice::names);
+            language.can_be_listed = is_whole
+                && language.excludes.len() <= EXCLUDE_LIMIT
+                && !language.is_bound_to_paths
+                && !names.all(|name| catalog::is_for_any_text(name));
         }
         // A language is listed only if the draft gives each file the same tools that detection does.
         let draft = Config::parse(&project.root, &survey.config_text()).map(Arc::new);
@@ -73,6 +80,8 @@ impl Survey {
     fn add(&mut self, project: &Project, name: &str, plan: &FilePlan) {
         let language = self.languages.entry(name.to_owned()).or_default();
         if plan.has_tools() {
+            language.is_bound_to_paths |= !language.choices.contains_key(&ToolChoice::of(plan))
+                && is_bound_to_paths(project, plan);
             let folder = PathBuf::from(project.show(plan.path.parent().unwrap_or(&plan.path)));
             let common =
                 language.choices.entry(ToolChoice::of(plan)).or_insert_with(|| folder.clone());
@@ -138,6 +147,19 @@ impl Survey {
         }
         text
     }
+}
+
+/// Whether a new file in another folder would be kept from one of this file's tools. A type checker
+/// keeps to its paths even if it is listed.
+fn is_bound_to_paths(project: &Project, plan: &FilePlan) -> bool {
+    let is_used = |name: &str| {
+        let mut tools = plan.fixers.iter().chain(&plan.checkers);
+        tools.any(|tool| tool.name == name && !tool.spec.evidence.checks_types)
+    };
+    let Some((dir, name)) = plan.path.parent().zip(plan.path.file_name()) else { return false };
+    let others = fs::upward(dir, &project.root).map(|dir| dir.join("elsewhere").join(name));
+    let mut plans = others.filter_map(|other| plan_file(project, &other).ok());
+    plans.any(|other| other.left_out.iter().any(|tool| is_used(&tool.name)))
 }
 
 impl LanguageTools {

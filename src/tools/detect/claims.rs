@@ -1,5 +1,6 @@
 //! Gathers the evidence that a repository uses one tool for one file.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::candidate::Candidate;
@@ -94,7 +95,9 @@ pub fn standing(candidate: &Candidate, tool: &'static BuiltInTool) -> Result<Sta
         }
         // A package that sets the tool up for itself is not bound by a run for other packages.
         (Some((claim, reach)), Some(near))
-            if reach != Reach::Excludes && near.distance < claim.distance =>
+            if reach != Reach::Excludes
+                && near.distance < claim.distance
+                && !is_run_on_part_of(candidate, tool, &candidate.folders[near.distance].path) =>
         {
             Standing::Claimed(near)
         }
@@ -105,6 +108,15 @@ pub fn standing(candidate: &Candidate, tool: &'static BuiltInTool) -> Result<Sta
         (None, Some(claim)) => Standing::Claimed(claim),
         (None, None) => Standing::Unused,
     })
+}
+
+/// Whether a hook or task above this package names the part of it that the tool is for.
+fn is_run_on_part_of(candidate: &Candidate, tool: &'static BuiltInTool, package: &Path) -> bool {
+    let by_hook = |hook: &Arc<Hook>| hook.runs(tool) && hook.names_part_of(tool, package);
+    let mut hooks = candidate.folders.iter().filter_map(|folder| hooks::in_folder(folder).ok());
+    let mut tasks = task_commands(candidate, tool);
+    hooks.any(|hooks| hooks.iter().any(by_hook))
+        || tasks.any(|(_, found)| found.iter().any(|own| own.command.names_part_of(package)))
 }
 
 impl Claim {

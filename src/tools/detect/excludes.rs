@@ -15,6 +15,8 @@ use crate::project::catalog::evidence::{ExcludeSetting, ExcludeSyntax};
 use crate::project::folder::{Folder, Unreadable};
 use crate::project::skip;
 
+const CONFIG_OPTIONS: &str = "--config --config-file --settings-file --settings-path";
+
 /// The setting that keeps the tool away from the file.
 pub fn reason(
     candidate: &Candidate,
@@ -28,6 +30,17 @@ pub fn reason(
     // A package's own configuration replaces that above it, whatever their files are called.
     let innermost = found.iter().map(|(_, (folder, _))| &folder.path).max().cloned();
     found.retain(|(_, (folder, _))| Some(&folder.path) == innermost.as_ref());
+    // So does one that the project's command names.
+    let named = run.and_then(|run| Some((run, run.value_of(CONFIG_OPTIONS)?)));
+    let named = named.map(|(run, name)| (Folder::at(&run.dir), name));
+    let named = named.filter(|(dir, name)| {
+        dir.path.join(name).is_file() && !settings.iter().any(|setting| setting.file == *name)
+    });
+    if let Some((folder, name)) = &named {
+        let document = folder.readable(name.trim_start_matches("./"));
+        let keyed = settings.iter().filter(|setting| !setting.key.is_empty());
+        found = keyed.map(|setting| (setting, (&**folder, document.clone()))).collect();
+    }
     // A tool reads its ignore file where it is started, which is the root unless a task says.
     let start = run.map_or(&candidate.project.root, |run| &run.dir);
     let is_told_which = run.is_some_and(|run| run.value_of("--ignore-path").is_some());
@@ -39,8 +52,9 @@ pub fn reason(
     for (setting, (folder, document)) in found {
         let value =
             if setting.key.is_empty() { Some(&*document) } else { find(&document, &setting.key) };
-        let (source, path) =
-            (folder.path.join(&setting.file), fs::relative(candidate.file, &folder.path));
+        let named = named.as_ref().filter(|_| !setting.key.is_empty());
+        let source = folder.path.join(named.map_or(&*setting.file, |(_, name)| name));
+        let path = fs::relative(candidate.file, &folder.path);
         let Some(value) = value else { continue };
         let by_regex = |path: &str| {
             matches_regex(value, path).map_err(|cause| Unreadable {

@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use super::own_command::OwnCommand;
-use super::python_regex;
 use super::reach::Reach;
+use super::tasks::with_scripts;
+use super::{arguments, python_regex};
 use crate::base::formats::document::{items, strings};
 use crate::base::sys::fs;
 use crate::project::catalog::BuiltInTool;
@@ -87,7 +88,10 @@ impl Hook {
             let given = (self.passes_files() && !drops_files).then_some(GIVEN_FILES);
             let arguments: Vec<String> =
                 strings(&self.settings["args"]).chain(given).map(str::to_owned).collect();
-            tasks::steps_of_line(entry, &arguments, self.dir(), self.dir())
+            with_scripts(
+                tasks::steps_of_line(entry, &arguments, self.dir(), self.dir()),
+                self.dir(),
+            )
         })
     }
 
@@ -106,7 +110,7 @@ impl Hook {
 
     /// Otherwise it runs the tool through another program, whose arguments are not the tool's.
     fn is_named_after(&self, tool: &BuiltInTool) -> bool {
-        self.steps().is_empty() && self.id.contains(tool.program)
+        self.steps().is_empty() && (self.id.contains(tool.program) || self.id == tool.name)
     }
 
     /// Each way in which the hook runs the tool. There is at least one.
@@ -123,8 +127,8 @@ impl Hook {
         };
         let (dir, given) = (self.dir().to_owned(), given.into_iter().map(str::to_owned));
         let operands = vec![GIVEN_FILES.to_owned()];
-        let on_given_files =
-            OwnCommand { dir, options: given.clone().collect(), operands, ..Default::default() };
+        let options = arguments::spelt_out(&Vec::from_iter(given.clone()), tool);
+        let on_given_files = OwnCommand { dir, options, operands, ..Default::default() };
         let on_own_paths = || {
             let start = [tool.program].into_iter().chain(tool.subcommand).map(str::to_owned);
             OwnCommand::in_step(&TaskStep::new(self.dir(), start.chain(given).collect()), tool)
@@ -160,6 +164,13 @@ impl Hook {
         } else {
             self.commands(tool).iter().map(|it| it.reach(file)).min().unwrap_or(Reach::Covers)
         })
+    }
+
+    /// Whether its `files` or its paths pick out something in this folder, which lies below its own.
+    pub fn names_part_of(&self, tool: &BuiltInTool, folder: &Path) -> bool {
+        let start = format!("{}/", fs::relative(folder, self.dir()));
+        self.settings["files"].to_string().contains(&start)
+            || self.commands(tool).iter().any(|own| own.names_part_of(folder))
     }
 
     /// `None` if there is no pattern. prek also takes `{ glob = … }`.

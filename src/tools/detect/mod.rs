@@ -21,6 +21,7 @@ pub use arguments::usable as usable_options;
 pub use candidate::Candidate;
 pub use claims::own_commands;
 use claims::{Claim, Standing, Strength};
+pub use equip::each_way;
 pub use own_command::OwnCommand;
 use reach::Reach;
 pub use rivals::Detected;
@@ -72,10 +73,13 @@ pub fn listed(
     let claim = match entry.and_then(|tool| claims::by_run(candidate, tool).ok()?) {
         Some((claim, Reach::Covers)) => Some(claim),
         Some((claim, Reach::Excludes)) => return Err(LeftOut::new(name, claim.evidence)),
-        Some((claim, Reach::OtherFiles))
-            if keeps_to_reach && !is_claimed(candidate, claim.tool) =>
-        {
-            return Err(LeftOut::new(name, claim.evidence));
+        Some((claim, Reach::OtherFiles)) if !is_claimed(candidate, claim.tool) => {
+            if keeps_to_reach {
+                return Err(LeftOut::new(name, claim.evidence));
+            }
+            // The rules are the project's, though it does not run the tool on this file.
+            let is_above = |run: &OwnCommand| candidate.file.starts_with(&run.dir);
+            Some(claim).filter(|claim| claim.run.as_ref().is_some_and(is_above))
         }
         _ => None,
     };
@@ -100,7 +104,9 @@ fn choose(candidate: &Candidate) -> Result<Detected, Unreadable> {
     let mut found = Detected::default();
     let (mut claims, mut in_use) = (Vec::new(), Vec::new());
     let mut is_kept_from_formatter = false;
-    for tool in TOOLS.iter().filter(|tool| tool.languages.contains(&candidate.language)) {
+    let reads =
+        |tool: &&BuiltInTool| tool.reads_any_text || tool.languages.contains(&candidate.language);
+    for tool in TOOLS.iter().filter(reads) {
         match claims::standing(candidate, tool)? {
             Standing::Unused => {}
             Standing::Claimed(claim) => {

@@ -6,8 +6,10 @@ use super::messages::failed;
 use super::transcript::{Reading, Transcript, syntax_error};
 use crate::base::model::Finding;
 use crate::base::model::text::clip;
+use crate::base::shell::option_values;
 use crate::base::sys::process::Exit;
 use crate::tools::outcome::ToolError;
+use crate::tools::suppressions;
 
 pub fn read(run: &Transcript) -> Result<Reading, ToolError> {
     let Transcript { tool, file, input, output, .. } = run;
@@ -20,7 +22,7 @@ pub fn read(run: &Transcript) -> Result<Reading, ToolError> {
         let cause = output.stderr.text().replace("Oops! Something went wrong! :(", "");
         return Err(broke(&cause));
     };
-    let mut findings = Vec::new();
+    let (mut findings, mut warnings) = (Vec::new(), Vec::new());
     for message in report[0]["messages"].as_array().into_iter().flatten() {
         let number = |key: &str| message[key].as_u64().unwrap_or(0) as usize;
         let finding = Finding {
@@ -37,12 +39,18 @@ pub fn read(run: &Transcript) -> Result<Reading, ToolError> {
             return Err(broke(&finding.message));
         } else if finding.message.starts_with("File ignored ") {
             return Ok(run.untouched());
-        } else if message["severity"] == 2
-            || output.exit == Exit::Code(1) && report[0]["errorCount"] == 0
-        {
-            // Warnings count only when they fail ESLint itself, as with `--max-warnings`.
+        } else if message["severity"] == 2 {
             findings.push(finding);
+        } else {
+            warnings.push(finding);
         }
+    }
+    suppressions::apply(tool, file, &mut findings);
+    // Warnings count only when they fail ESLint itself.
+    if option_values(&tool.spec.args, "--max-warnings").any(|most| most == "0")
+        || output.exit == Exit::Code(1) && report[0]["errorCount"] == 0
+    {
+        findings.append(&mut warnings);
     }
     run.accept(report[0]["output"].as_str().unwrap_or(input).as_bytes(), findings)
 }

@@ -14,6 +14,7 @@ const { readUnobserved } = require("./facts.cjs");
 const FLAGS = [
   "stdin|stdin-filename|warn-ignored|format|cache-location|fix-dry-run|fix-type|rule|config|flag",
   "quiet|max-warnings|inline-config|ignore|ignore-pattern|global",
+  "suppressions-location|pass-on-unpruned-suppressions",
   "report-unused-disable-directives|report-unused-disable-directives-severity",
 ];
 /** Past this many changed sources, as after a checkout, a new process is quicker. */

@@ -86,7 +86,7 @@ fn run_tools(runs: &FileRuns, original: String, eager: bool, report: &mut FileRe
     }
 
     let Review { findings, problems } = review(&text);
-    report.problems.extend(problems);
+    report.problems.extend(problems.into_iter().chain(runs.refusals()));
     let is_withheld = !is_fixed && settled.turns.iter().any(|turn| turn.has_change);
     if (is_withheld || !findings.is_empty()) && *job.baseline == Earlier::Unknown {
         report.problems.push(unattributed(job, is_withheld, findings.len()));

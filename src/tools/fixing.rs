@@ -107,7 +107,7 @@ pub fn narrow(
     whole: &str,
     run: impl Fn(&str) -> ToolResult,
 ) -> Narrowed {
-    if whole == text {
+    if whole == text || !runs.may_change(tool) {
         return Narrowed::Untouched;
     }
     let (job, spec) = (runs.job, &tool.spec);

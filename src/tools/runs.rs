@@ -1,14 +1,14 @@
 //! The runs of one file's tools. Each question is put to a tool once, within that tool's time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::Tool;
 use super::invoke::{self, invoke};
 use super::job::{FileJob, Mode, is_built_in_linter};
 use super::outcome::{Allowance, Task, ToolError, ToolResult};
-use crate::base::model::{Deadline, Finding};
+use super::{Tool, pins};
+use crate::base::model::{Deadline, Finding, Problem};
 use crate::base::sys::parallel::locked;
 use crate::project::catalog::Role;
 use crate::project::config::LintFixes;
@@ -32,6 +32,8 @@ pub struct FileRuns<'a, 'b> {
     timings: Mutex<HashMap<String, Duration>>,
     /// The tools that ran out of time, which are not asked again, and whether each was only late.
     stalled: Mutex<HashMap<String, (ToolError, bool)>>,
+    /// For each tool that has wanted a change, why it may not make one.
+    objections: Mutex<BTreeMap<String, Option<String>>>,
 }
 
 impl<'a, 'b> FileRuns<'a, 'b> {
@@ -45,6 +47,7 @@ impl<'a, 'b> FileRuns<'a, 'b> {
             answers: Mutex::default(),
             timings: Mutex::default(),
             stalled: Mutex::default(),
+            objections: Mutex::default(),
         }
     }
 
@@ -88,6 +91,25 @@ impl<'a, 'b> FileRuns<'a, 'b> {
     /// Whether the tool took longer than an edit waits, which is no fault of its own.
     pub fn is_late(&self, tool: &Tool) -> bool {
         locked(&self.stalled).get(&tool.name).is_some_and(|(_, is_late)| *is_late)
+    }
+
+    /// Asked only once there is a change to make, since it reads the project's lock files.
+    pub fn may_change(&self, tool: &Tool) -> bool {
+        let mut objections = locked(&self.objections);
+        let objection = objections.entry(tool.name.clone());
+        objection.or_insert_with(|| pins::objection(tool, self.deadline)).is_none()
+    }
+
+    /// One for each tool whose change was not taken. Where a verdict is asked for, that is a gap.
+    pub fn refusals(&self) -> Vec<Problem> {
+        let problem = |(name, objection): (&String, &Option<String>)| {
+            let message = format!("{name} formats nothing for now: {}", objection.as_ref()?);
+            Some(match self.job.mode {
+                Mode::Check => Problem::new(&message, &message),
+                _ => Problem::advice(&message, &message),
+            })
+        };
+        locked(&self.objections).iter().filter_map(problem).collect()
     }
 
     pub fn time_of(&self, tool: &Tool) -> Option<Duration> {

@@ -79,7 +79,7 @@ impl ToolSamples {
         let mut seen = HashSet::new();
         tools.retain(|tool| seen.insert((tool.name.clone(), tool.program.clone())));
         on_step("Comparing the tools with their pinned versions");
-        for mismatch in tools::pins::mismatches(project, &tools, Deadline::after(TIME_LIMIT)) {
+        for mismatch in tools::pins::mismatches(&tools, Deadline::after(TIME_LIMIT)) {
             let (what, remedy) = mismatch.rsplit_once("; ").unwrap_or((&mismatch, ""));
             checks.push(fault(format!("{what}."), format!("To mend it, {remedy}")));
         }

@@ -10,6 +10,7 @@ use super::{arguments, dependencies, hook_cache};
 use crate::project::catalog::{self, BuiltInTool};
 use crate::project::catalog::{Scope, ToolSpec};
 use crate::project::folder::Folder;
+use crate::tools::pins;
 use crate::tools::tool::Tool;
 
 /// Each may be a whole build.
@@ -34,7 +35,7 @@ pub fn tool(
     }
     let hook = claim.and_then(|claim| claim.hook.as_ref());
     if let Some(hook) = hook.filter(|hook| hook.installs(entry))
-        && !tool.is_installed_in_project()
+        && (!tool.is_installed_in_project() || pins::differs_from_hook(&tool, hook))
     {
         tool.prefer(hook_cache::bins(hook));
         Arc::make_mut(&mut tool.spec).install =

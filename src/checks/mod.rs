@@ -10,6 +10,7 @@ mod earlier;
 mod gate;
 mod gate_log;
 mod gate_shell;
+mod ignored_files;
 pub mod latest;
 pub mod needs;
 mod other_gates;
@@ -33,6 +34,7 @@ pub mod wording;
 
 pub use check::Check;
 pub use context::{Comparison, RunContext, Trigger, time_for};
+pub use ignored_files::needed_and_ignored;
 pub use outcome::{CheckReport, Failure, Flakiness, Outcome, Part};
 pub use plan::{Subject, plan};
 pub use rebuilt::drop_stale_findings;

@@ -10,7 +10,7 @@ use super::context::{Comparison, RunContext, Trigger, time_for};
 use super::plan::{Subject, plan};
 use super::report::Report;
 use super::store::TreeState;
-use super::{due, rebuilt, rounds};
+use super::{due, ignored_files, rebuilt, rounds};
 use crate::base::model::text::in_a_row;
 use crate::base::model::{CheckId, Deadline, Earlier, Problem, Status};
 use crate::git::checkout::{Checkout, Purpose};
@@ -153,6 +153,7 @@ fn check_in(
     rebuilt::drop_stale_findings(project, &plan, &mut report, context.deadline);
     report.problems.extend(plan.unreadable.iter().map(|error| project.unreadable(error)));
     report.problems.extend(project.config_warnings());
+    report.problems.extend(ignored_files::needed_and_ignored(&context, &changes));
     Ok(report)
 }
 

@@ -15,6 +15,7 @@ use crate::project::Project;
 /// A bundler names its files anew at every build. Past this many the older half is forgotten, which
 /// can only void verdicts.
 const MOST_NOTED: usize = 2_000;
+const MOST_WRITTEN: usize = 200;
 
 /// Comes before any use of a stored verdict, so that none hides such a change.
 pub fn note(project: &Project, deadline: Deadline) {
@@ -29,16 +30,22 @@ pub fn note(project: &Project, deadline: Deadline) {
     };
     let new: Vec<_> = spans.iter().filter(is_new).collect();
 
-    let mut changed = ignored::Changed::new();
+    let (mut changed, mut by_name) = (ignored::Changed::new(), Vec::new());
     if project.git.is_some() {
         let written = journals.iter().flat_map(|journal| written_paths(journal, root)).collect();
         changed = ignored::named(root, written, deadline);
+        by_name.extend(changed.keys().cloned());
         if !new.is_empty() {
             let is_during = |at| new.iter().any(|span| span.may_have_written_at(at));
             changed.extend(ignored::changed_while(root, is_during, deadline));
         }
     }
     let _ = WorkTreeRecord::update(root, |record| {
+        if !by_name.is_empty() {
+            let all = by_name.into_iter().chain(std::mem::take(&mut record.written_and_ignored));
+            record.written_and_ignored =
+                all.filter(|path| root.join(path).is_file()).take(MOST_WRITTEN).collect();
+        }
         record.last_install = record.last_install.max(last_install);
         record.searched_until =
             new.iter().map(|span| span.end).fold(record.searched_until, Moment::max);
@@ -54,6 +61,14 @@ pub fn note(project: &Project, deadline: Deadline) {
             record.ignored_changes = Large::keep(&noted);
         }
     });
+}
+
+/// The ignored files that agents have written by name, unlike those that a build has left.
+pub fn written_and_ignored(project: &Project, deadline: Deadline) -> Vec<PathBuf> {
+    let written = WorkTreeRecord::read(&project.root).written_and_ignored;
+    // One may have been added since.
+    let still = ignored::named(&project.root, written, deadline);
+    still.into_keys().filter(|path| project.root.join(path).is_file()).collect()
 }
 
 /// The relative paths in this work tree that the steps name as written or deleted.

@@ -1,6 +1,6 @@
 //! The one record of a work tree, whichever conversations work in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -27,6 +27,9 @@ pub struct WorkTreeRecord {
     pub with_findings: BTreeMap<CheckId, PathBuf>,
     /// The ignored files that agents may have changed.
     pub ignored_changes: Option<Large>,
+    /// Those of them that an agent wrote by name.
+    #[serde(default)]
+    pub written_and_ignored: BTreeSet<PathBuf>,
     /// The end of the last command whose changes to ignored files have been looked for.
     pub searched_until: Moment,
     /// The end of an agent's last command that installs or removes packages.

@@ -61,7 +61,7 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     let user_wide = wire(&WiringNeeds::of_any_project())?;
     if args.scope == WiringScope::User && project.git.is_none() && args.gate.is_none() {
         carry_out(&project, &user_wide, args.dry_run)?;
-        print(&approvals(args, &project, &clients))?;
+        print(&approvals(args, &project, &clients, &user_wide))?;
         return Ok(Status::Good);
     }
 
@@ -105,7 +105,7 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     }
     carry_out(&project, &rewrites, args.dry_run)?;
 
-    print(&approvals(args, &project, &clients))?;
+    print(&approvals(args, &project, &clients, &rewrites))?;
     print(&effects(args, &project, &proposal, &configs))?;
     if can_ask
         && !gates.is_empty()
@@ -222,7 +222,12 @@ pub(super) fn carry_out(project: &Project, rewrites: &[Rewrite], dry_run: bool) 
     Ok(())
 }
 
-fn approvals(args: &InitArgs, project: &Project, clients: &[&Client]) -> String {
+fn approvals(
+    args: &InitArgs,
+    project: &Project,
+    clients: &[&Client],
+    rewrites: &[Rewrite],
+) -> String {
     let step = |client: &&Client| format!("{}: {}.", client.title, client.settings.approval);
     let mut steps: Vec<String> = clients.iter().map(step).collect();
     if args.scope == WiringScope::User && !trust::covers(&project.root, project.identity()) {
@@ -236,6 +241,10 @@ fn approvals(args: &InitArgs, project: &Project, clients: &[&Client]) -> String 
         if Git::new(&project.root, Deadline::never()).text(["check-ignore", file]).is_err() {
             steps.push(format!("Add {file} to .gitignore."));
         }
+    }
+    if args.scope == WiringScope::Project {
+        let kept = rewrites.iter().filter(|rewrite| rewrite.after.is_some());
+        steps.extend(setup::ignored_wiring(project, kept.map(|rewrite| &*rewrite.path)));
     }
     section("Left for you to do", &steps)
 }

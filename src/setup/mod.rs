@@ -16,6 +16,7 @@ pub mod propose;
 pub mod push_hook;
 mod scope;
 mod suite_advice;
+mod unshared;
 mod used_clients;
 pub mod wiring;
 
@@ -26,4 +27,5 @@ pub use house_style::in_house_style;
 pub use needs::WiringNeeds;
 pub use scope::WiringScope;
 pub use suite_advice::suite_advice;
+pub use unshared::ignored_wiring;
 pub use used_clients::{clients, clients_in_use};

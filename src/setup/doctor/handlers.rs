@@ -1,17 +1,18 @@
 //! Mistakes in the handlers of one settings file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::diagnosis::{Diagnosis, fault};
-use crate::base::model::{Deadline, describe_duration};
-use crate::base::sys::git::Git;
+use crate::base::model::describe_duration;
 use crate::hook::clients::{Client, HookSpec};
 use crate::project::Project;
+use crate::project::config::FILE_NAME;
 use crate::setup::command::HookCommand;
 use crate::setup::handlers::{HookHandler, SettingsFile};
 use crate::setup::needs::WiringNeeds;
 use crate::setup::scope::WiringScope;
+use crate::setup::unshared::ignored_wiring;
 use crate::setup::{claude_extras, finder, wiring};
 
 pub fn examine(
@@ -53,14 +54,22 @@ pub fn examine(
         checks.push(fault(what, format!("Run `{init}`.")));
     }
     let version = calls.iter().filter_map(|(_, call)| call.version).max();
+    let mut files = vec![file.path.clone(), project.root.join(FILE_NAME)];
     if version == Some(finder::VERSION) {
         let scripts = finder::path(scope, &project.root).ok().into_iter();
         let scripts = scripts.chain(wiring::plugin(file).map(|(path, _)| path));
-        checks.extend(scripts.filter_map(|script| unusable(project, &script, &init)));
+        for script in scripts {
+            checks.extend(missing(project, &script, &init));
+            files.push(script);
+        }
     } else if version.is_some() {
         checks.push(Diagnosis::Note(format!(
             "{name} has the wiring of an earlier editgate. It works, and `{init}` brings it up to date."
         )));
+    }
+    if scope == WiringScope::Project && !calls.is_empty() {
+        let present = files.iter().map(PathBuf::as_path).filter(|file| file.exists());
+        checks.extend(ignored_wiring(project, present).map(Diagnosis::Note));
     }
     if scope != WiringScope::User
         && version == Some(finder::VERSION)
@@ -73,21 +82,9 @@ pub fn examine(
     checks
 }
 
-/// A script that the wiring needs, and that is missing here or will be in a teammate's clone.
-fn unusable(project: &Project, script: &Path, init: &str) -> Option<Diagnosis> {
-    let name = project.show(script);
-    if !script.is_file() {
-        return Some(fault(
-            format!("The hooks need {name}, which is missing."),
-            format!("Run `{init}`."),
-        ));
-    }
-    let git = Git::new(&project.root, Deadline::never());
-    let is_ignored = script.starts_with(project.root.join(finder::FOLDER))
-        && git.text(["check-ignore", &name]).is_ok();
-    is_ignored.then(|| {
-        Diagnosis::Note(format!("Git ignores {name}, which your teammates' hooks need too."))
-    })
+fn missing(project: &Project, script: &Path, init: &str) -> Option<Diagnosis> {
+    let what = format!("The hooks need {}, which is missing.", project.show(script));
+    (!script.is_file()).then(|| fault(what, format!("Run `{init}`.")))
 }
 
 pub fn init_command(client: &Client, scope: WiringScope) -> String {

@@ -82,6 +82,9 @@ fn run_command(project: &Project, config: &Config, line: &str, deadline: Deadlin
     text.trim_end().to_owned()
 }
 
+/// By extension.
+type ToolNames<'a> = BTreeMap<&'a str, Vec<String>>;
+
 struct Facts<'a> {
     project: &'a Project,
     mask: &'a Mask,
@@ -136,10 +139,18 @@ impl Facts<'_> {
         let all_gates: Vec<_> = configs.flat_map(|config| config.gates.clone()).collect();
 
         let mut lines = Vec::new();
-        let tools = self.tools(&files);
+        let (tools, checkers) = self.tools(&files);
         if !tools.is_empty() {
             lines.push("editgate runs these on the files you edit, so you need not:".to_owned());
             lines.extend(tools);
+        }
+        // A project checker may cover less than the project's own command does.
+        if !checkers.is_empty() {
+            lines.push(
+                "When you finish, editgate runs these too, and any new error keeps you at work:"
+                    .to_owned(),
+            );
+            lines.extend(checkers);
         }
         let (at_stop, others): (Vec<_>, Vec<_>) =
             all_gates.iter().partition(|gate| gate.on.contains(&Occasion::Stop));
@@ -183,8 +194,8 @@ impl Facts<'_> {
         }
     }
 
-    /// One line for each list of tools, with the extensions that get it.
-    fn tools(&self, files: &[PathBuf]) -> Vec<String> {
+    /// The lines for the tools that run after an edit, and those for the project checkers.
+    fn tools(&self, files: &[PathBuf]) -> (Vec<String>, Vec<String>) {
         let mut by_extension = BTreeMap::<&str, Vec<&PathBuf>>::new();
         for file in files {
             if let Some(extension) = file.extension().and_then(|extension| extension.to_str()) {
@@ -194,23 +205,31 @@ impl Facts<'_> {
         let mut commonest = Vec::from_iter(by_extension);
         commonest.sort_by_key(|(_, files)| std::cmp::Reverse(files.len()));
 
-        let mut by_tools = BTreeMap::<Vec<String>, BTreeSet<String>>::new();
+        let (mut on_edit, mut at_stop) = (ToolNames::new(), ToolNames::new());
         for (extension, files) in commonest.into_iter().take(EXTENSIONS_SAMPLED) {
             // Spread over the listing, so that one excluded folder does not hide the language.
             let sample = files.iter().step_by(files.len().div_ceil(SAMPLES_PER_EXTENSION));
             for file in sample.take_while(|_| !self.deadline.has_passed()) {
                 let Ok(plan) = tools::plan_file(self.project, file) else { continue };
-                // A project checker may cover less than the project's own command does.
-                let installed = plan
-                    .fixers
-                    .into_iter()
-                    .chain(plan.checkers)
-                    .filter(|it| it.program.is_some() && it.spec.scope != Scope::Project);
-                let names: Vec<String> = installed.map(|tool| tool.name).collect();
-                if !names.is_empty() {
-                    by_tools.entry(names).or_default().insert(format!(".{extension}"));
+                let all = plan.fixers.into_iter().chain(plan.checkers);
+                for tool in all.filter(|tool| tool.program.is_some()) {
+                    let group =
+                        if tool.spec.scope == Scope::Project { &mut at_stop } else { &mut on_edit };
+                    let names = group.entry(extension).or_default();
+                    if !names.contains(&tool.name) {
+                        names.push(tool.name);
+                    }
                 }
             }
+        }
+        (self.tool_lines(on_edit), self.tool_lines(at_stop))
+    }
+
+    /// One line for each list of tools, with the extensions that get it.
+    fn tool_lines(&self, names: ToolNames) -> Vec<String> {
+        let mut by_tools = BTreeMap::<Vec<String>, BTreeSet<String>>::new();
+        for (extension, tools) in names {
+            by_tools.entry(tools).or_default().insert(format!(".{extension}"));
         }
         let line = |(tools, extensions): (Vec<String>, BTreeSet<String>)| {
             let extensions = self.item(&Vec::from_iter(extensions).join(" "));

@@ -7,6 +7,7 @@ mod arguments;
 mod console;
 mod excerpt;
 mod expected;
+mod failed_recipe;
 mod frames;
 mod invocation;
 mod layout;

@@ -152,6 +152,7 @@ impl Results {
         let first_read = all.iter().zip(&unread.lines).position(|(was, is)| was.len() != is.len());
         let rest = if has_failures { &unread.lines[first_read.unwrap_or(0)..] } else { &all };
         let rest = excerpt::of(&lines::without_noise(rest), LONGEST_REST);
+        let rest = super::failed_recipe::with_commands(&rest, &all, dir, &steps);
         let (complete, no_tests) = (complete && !has_added, no_tests && !has_failures);
         Self { complete, no_tests, rerun, runs, rest, ..Self::default() }
     }

@@ -1,5 +1,6 @@
 //! Which tools a repository gets with no configuration, what `explain` says, and what `init` offers.
 
+mod as_the_project_does;
 mod cost;
 mod evidence;
 mod explain;

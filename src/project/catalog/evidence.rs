@@ -56,6 +56,8 @@ pub struct Evidence {
     pub default_options: Vec<String>,
     /// What follows `--` in the project's command is options too, for a compiler behind the tool.
     pub passes_options_on: bool,
+    /// Options that are added to those, if there are any.
+    pub also_passed_on: Vec<String>,
     /// Its options choose among a workspace's packages, so it runs where the project's command does.
     pub chooses_packages: bool,
     /// A program and its subcommand that start the tool, and give it what follows `--`.

@@ -149,12 +149,14 @@ impl Survey {
     }
 }
 
-/// Whether a new file in another folder would be kept from one of this file's tools. A type checker
-/// keeps to its paths even if it is listed.
+/// Whether a new file in another folder would be kept from one of this file's tools. A type checker,
+/// or a tool for one folder, keeps to its paths even if it is listed.
 fn is_bound_to_paths(project: &Project, plan: &FilePlan) -> bool {
     let is_used = |name: &str| {
         let mut tools = plan.fixers.iter().chain(&plan.checkers);
-        tools.any(|tool| tool.name == name && !tool.spec.evidence.checks_types)
+        tools.any(|tool| {
+            tool.name == name && !tool.spec.evidence.checks_types && tool.spec.only_in.is_none()
+        })
     };
     let Some((dir, name)) = plan.path.parent().zip(plan.path.file_name()) else { return false };
     let others = fs::upward(dir, &project.root).map(|dir| dir.join("elsewhere").join(name));

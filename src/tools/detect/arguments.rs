@@ -185,9 +185,12 @@ pub fn usable(words: &[String], spec: &ToolSpec) -> Vec<String> {
         }
     }
     let passed_on = parts.next().filter(|_| spec.evidence.passes_options_on).unwrap_or_default();
-    let mut passed_on = with_values(passed_on).flatten().cloned().peekable();
-    kept.extend(passed_on.peek().map(|_| "--".to_owned()));
-    kept.extend(passed_on);
+    let passed_on: Vec<String> = with_values(passed_on).flatten().cloned().collect();
+    if !passed_on.is_empty() {
+        kept.extend(
+            [vec!["--".to_owned()], passed_on, spec.evidence.also_passed_on.clone()].concat(),
+        );
+    }
     kept
 }
 
@@ -289,7 +292,7 @@ mod tests {
             (
                 "clippy",
                 "cargo +beta clippy --fix --allow-dirty --all --features docs -- -A a -D $B",
-                Some("--all --features docs -- -A a"),
+                Some("--all --features docs -- -A a --cap-lints=warn"),
             ),
         ];
         for (tool, line, expected) in cases {

@@ -32,7 +32,8 @@ pub fn report(job: &FileJob, eager: bool, deadline: Deadline) -> FileReport {
                 run_tools(&FileRuns::new(job, deadline), text, eager, &mut report);
             }
         }
-        (_, Err(SourceError::Unreadable(cause))) if plan.has_tools() => {
+        // Without a language, it may be data.
+        (_, Err(SourceError::Unreadable(cause))) if plan.has_tools() && plan.language.is_some() => {
             report.problems.push(gap(job, &format!("was not checked: {cause}")))
         }
         (_, Err(_)) => {}
@@ -88,7 +89,7 @@ fn run_tools(runs: &FileRuns, original: String, eager: bool, report: &mut FileRe
     }
 
     let Review { findings, problems } = review(&text);
-    report.problems.extend(problems);
+    report.problems.extend(problems.into_iter().chain(runs.refusals()));
     let is_withheld = !is_fixed && settled.turns.iter().any(|turn| turn.has_change);
     if (is_withheld || !findings.is_empty()) && *job.baseline == Earlier::Unknown {
         report.problems.push(unattributed(job, is_withheld, findings.len()));

@@ -79,7 +79,7 @@ impl ToolSamples {
         let mut seen = HashSet::new();
         tools.retain(|tool| seen.insert((tool.name.clone(), tool.program.clone())));
         on_step("Comparing the tools with their pinned versions");
-        for mismatch in tools::pins::mismatches(project, &tools, Deadline::after(TIME_LIMIT)) {
+        for mismatch in tools::pins::mismatches(&tools, Deadline::after(TIME_LIMIT)) {
             let (what, remedy) = mismatch.rsplit_once("; ").unwrap_or((&mismatch, ""));
             checks.push(fault(format!("{what}."), format!("To mend it, {remedy}")));
         }
@@ -132,7 +132,7 @@ fn examine_group(
         }
     }
     let names = tools().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ");
-    let language = first.language.as_deref().unwrap_or_default();
+    let language = first.language.as_deref().unwrap_or("other text");
     let mut checks = vec![Diagnosis::Proven(match tried {
         Some(file) => format!("{language}: {names}, tried on {}.", project.show(file)),
         None => format!("{language}: {names}, installed."),

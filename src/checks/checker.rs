@@ -2,12 +2,16 @@
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::check::takes_files;
+use super::check::{Check, takes_files};
 use super::context::RunContext;
 use super::outcome::Outcome;
 use super::project_runs::ProjectRun;
-use crate::base::model::{Deadline, Finding, Problem};
+use super::queue::{Need, Request};
+use super::store::StoredVerdict;
+use crate::base::model::{Deadline, Finding, Moment, Problem};
+use crate::base::sys::process::Cancelled;
 use crate::base::sys::{parallel, paths};
 use crate::project::catalog::{Role, Scope};
 use crate::project::source;
@@ -17,7 +21,29 @@ use crate::tools::{self, Tool, command};
 /// More would not fit on every system's command line.
 const FILES_IN_A_COMMAND: usize = 200;
 
-pub fn run(run: &ProjectRun, context: &RunContext, deadline: Deadline) -> Outcome {
+/// `limit` counts from its turn in the queue.
+pub fn verdict(
+    context: &RunContext,
+    check: &Check,
+    run: &ProjectRun,
+    limit: Duration,
+    is_unwanted: Cancelled,
+) -> StoredVerdict {
+    let turn = Request::of(check, Need::Checker).wait(context, is_unwanted);
+    let began = Moment::now();
+    let outcome = match turn.map(|_turn| outcome(run, context, context.ends().within(limit))) {
+        Ok(Outcome::Broken(_)) if context.is_cut_short() && context.ends().has_passed() => {
+            Outcome::CrowdedOut
+        }
+        Err(Outcome::NotRun { cause }) => {
+            Outcome::Broken(Problem::new(&check.name, format!("{}: {cause}", check.name)))
+        }
+        Ok(outcome) | Err(outcome) => outcome,
+    };
+    StoredVerdict::new(outcome, &context.project.root, began)
+}
+
+fn outcome(run: &ProjectRun, context: &RunContext, deadline: Deadline) -> Outcome {
     let mut found = match findings(run, deadline) {
         Ok(found) => found,
         Err(problem) => return Outcome::Broken(problem),

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use super::check::{Check, Packages};
 use crate::base::model::{CheckId, Deadline, Moment};
+use crate::base::sys::parallel::locked;
+use crate::base::sys::process::TEARDOWN;
+use crate::base::sys::shutdown;
 use crate::git::tree::Changes;
 use crate::project::Project;
 use crate::project::secrets::Mask;
@@ -62,7 +66,25 @@ pub struct RunContext<'a> {
     pub may_start: bool,
     /// Nobody hears this run's answer. A later Stop or command finds it in the store.
     pub is_in_background: bool,
+    /// Without any time in the queue; `ends` has that too.
     pub deadline: Deadline,
+    pub queue_time: Arc<QueueTime>,
+}
+
+/// How long some check or other has waited for other processes, and until when that is counted.
+#[derive(Default)]
+pub struct QueueTime(Mutex<(Duration, Option<Instant>)>);
+
+impl QueueTime {
+    pub(super) fn add_since(&self, from: Instant) {
+        let (total, until) = &mut *locked(&self.0);
+        let now = Instant::now();
+        *total += now - until.replace(now).map_or(from, |until| until.max(from));
+    }
+
+    pub(super) fn total(&self) -> Duration {
+        locked(&self.0).0
+    }
 }
 
 impl<'a> RunContext<'a> {
@@ -82,7 +104,22 @@ impl<'a> RunContext<'a> {
             may_start: true,
             is_in_background: false,
             deadline,
+            queue_time: Arc::default(),
         }
+    }
+
+    /// The deadline, put off by the time in the queue as far as the client will wait.
+    pub fn ends(&self) -> Deadline {
+        self.deadline.later_by(self.queue_time.total()).min(self.last_end())
+    }
+
+    /// Whether the queue has taken time that cannot be made up.
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.deadline.later_by(self.queue_time.total()) > self.last_end()
+    }
+
+    fn last_end(&self) -> Deadline {
+        shutdown::last_moment().earlier_by(TEARDOWN).max(self.deadline)
     }
 
     pub(super) fn packages<'c>(&self, check: &'c Check) -> &'c Packages {

@@ -173,7 +173,8 @@ fn run_gate(
     if let Some(cause) = checkout.objection_to(gate) {
         return Outcome::NotRun { cause };
     }
-    let shell = GateShell { context, gate, root, is_unwanted: &|| false, claim: None };
+    let shell =
+        GateShell { context, check: &checks[at], gate, root, is_unwanted: &|| false, claim: None };
     shell.run(line, deadline.remaining()).outcome
 }
 
@@ -297,7 +298,8 @@ fn of_checker(
         (tool.dir, tool.chosen_in, tool.root) =
             (there(&tool.dir), there(&tool.chosen_in), there(&tool.root));
         run.files = run.files.iter().map(|file| there(file)).collect();
-        let mut outcome = checker::run(&run, context, deadline);
+        let mut outcome =
+            checker::verdict(context, check, &run, deadline.remaining(), &|| false).outcome;
         // The checkout lacks what has been generated or deleted since, and may fail for that alone.
         let now = ignored::noted(&context.home.root);
         let later = now.keys().filter(|path| start.base.ignored.get(*path) != now.get(*path));
@@ -335,7 +337,7 @@ fn trial(
         return stored();
     }
     // Half the time at most, so that a slow first build does not cost the whole verdict.
-    let deadline = context.deadline.within(context.deadline.remaining() / 2).within(limit);
+    let deadline = context.ends().within(context.ends().remaining() / 2).within(limit);
     let Some(_lock) = lock::acquire(&slot.lock_path(), deadline) else {
         return Some(Outcome::Unfinished);
     };

@@ -126,7 +126,7 @@ impl GateRun<'_> {
             let results = latest.results.as_ref().filter(|it| !known.forbids_any(&it.failed))?;
             let rerun = results.rerun.as_ref().filter(|it| it.faithful && is_due)?;
             // Half the time at most, so that the whole gate still gets its chance.
-            return Some((rerun.command.clone(), context.deadline.remaining() / 2));
+            return Some((rerun.command.clone(), context.ends().remaining() / 2));
         }
         let whole_time = latest.whole_time.filter(|time| latest::is_slow(*time))?;
         let starts = context.comparison.starts.iter();
@@ -146,7 +146,7 @@ impl GateRun<'_> {
         if !context.allows_known {
             (self.make_room)();
         }
-        let wait = (WAIT_TO_BE_ALONE + first.elapsed).min(context.deadline.remaining() / 2);
+        let wait = (WAIT_TO_BE_ALONE + first.elapsed).min(context.ends().remaining() / 2);
         let shell = GateShell { is_unwanted: &|| false, ..self.shell };
         let is_slow = latest::is_slow(first.elapsed) || failure.part.is_some();
         if let Some(rerun) = failure.results.rerun.as_ref().filter(|it| it.faithful && is_slow) {

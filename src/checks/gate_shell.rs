@@ -1,22 +1,23 @@
-//! Runs one shell line of a gate as the person would, and reads its results. Every such run takes
-//! the gate's locks and goes into the log.
+//! Runs one shell line of a gate as the person would, and reads its results. Every such run waits
+//! for its turn in the queue, and goes into the log.
 
 use std::path::Path;
 use std::time::Duration;
 
+use super::check::Check;
 use super::context::RunContext;
 use super::gate_log::GateLog;
+use super::latest::Latest;
 use super::needs::unmet_need;
-use super::other_gates::OtherGates;
 use super::outcome::{Failure, Outcome};
 use super::pipes::{self, CUT_OFF, GateLine};
+use super::queue::{Need, Request, Turn};
 use super::run::{self, Claim};
 use super::runners::{self, ExpectedReports};
 use crate::base::model::text::tail;
 use crate::base::model::{Deadline, Moment};
-use crate::base::state::{self, log};
-use crate::base::sys::fs::{path_bytes, relative};
-use crate::base::sys::lock::{self, Lock};
+use crate::base::state::log;
+use crate::base::sys::fs::{digest, path_bytes, relative};
 use crate::base::sys::process::{Cancelled, Exit, Job};
 use crate::base::sys::shutdown;
 use crate::project::config::Gate;
@@ -28,6 +29,8 @@ const ENDING_KEPT: usize = 6_000;
 #[derive(Clone, Copy)]
 pub struct GateShell<'a> {
     pub context: &'a RunContext<'a>,
+    pub check: &'a Check,
+    /// The check's gate, with its folder in `root`.
     pub gate: &'a Gate,
     /// The work tree or checkout that the gate's folder is in.
     pub root: &'a Path,
@@ -38,7 +41,7 @@ pub struct GateShell<'a> {
 
 pub struct ShellRun {
     pub outcome: Outcome,
-    /// When the command started, which is after any wait for a lock.
+    /// When the command started, which is after any wait in the queue.
     pub began: Moment,
     /// Another gate of the repository ran meanwhile.
     pub ran_beside_others: bool,
@@ -48,77 +51,82 @@ impl GateShell<'_> {
     /// `line` is the gate's own, or one that runs some of its tests. Only an isolated gate is held to
     /// `limit`: any other is ended by nothing but its timeout.
     pub fn run(&self, line: &str, limit: Duration) -> ShellRun {
-        let (other_gates, deadline) =
-            (OtherGates::of(self.context.home.identity()), self.context.deadline);
-        let joined = self.take_locks().and_then(|locks| {
-            let cause = "another gate had to run alone until the time ran out";
-            Ok((locks, other_gates.join(deadline).ok_or(cause)?))
-        });
-        let began = Moment::now();
-        match joined {
-            Ok((_locks, presence)) => ShellRun {
-                outcome: self.logged(line, limit),
-                began,
-                ran_beside_others: presence.leave(),
-            },
-            Err(cause) => {
-                let outcome = Outcome::NotRun { cause };
-                self.log_entry(line)(outcome.word());
-                ShellRun { outcome, began, ran_beside_others: false }
+        match self.take_turn(Need::Gate, &|| self.is_no_longer_wanted()) {
+            Ok(turn) => self.in_turn(&turn, line, limit),
+            Err(outcome) => {
+                if !matches!(outcome, Outcome::Unfinished) {
+                    self.log_entry(line)(outcome.word());
+                }
+                ShellRun { outcome, began: Moment::now(), ran_beside_others: false }
             }
         }
     }
 
     /// The same while no other gate of the repository runs. `None` if they do not end within `wait`.
     pub fn run_alone(&self, line: &str, wait: Duration) -> Option<ShellRun> {
-        let _locks = self.take_locks().ok()?;
-        let _alone =
-            OtherGates::of(self.context.home.identity()).be_alone(Deadline::after(wait))?;
-        let began = Moment::now();
-        Some(ShellRun {
-            outcome: self.logged(line, Duration::MAX),
-            began,
-            ran_beside_others: false,
-        })
+        let until = Deadline::after(wait);
+        let gives_up = || until.has_passed() || self.is_no_longer_wanted();
+        let turn = self.take_turn(Need::GateAlone, &gives_up).ok()?;
+        Some(self.in_turn(&turn, line, Duration::MAX))
     }
 
-    /// Takes the gate's locks, or says why it cannot run.
-    fn take_locks(&self) -> Result<Vec<Lock>, String> {
-        let Self { gate, context, .. } = self;
+    fn in_turn(&self, turn: &Turn, line: &str, limit: Duration) -> ShellRun {
+        let began = Moment::now();
+        let outcome = self.logged(line, limit);
+        let ran_beside_others = outcome.failure().is_some() && turn.ran_beside_others();
+        ShellRun { outcome, began, ran_beside_others }
+    }
+
+    fn is_no_longer_wanted(&self) -> bool {
+        (self.is_unwanted)() || run::is_called_off()
+    }
+
+    /// The error says why it does not run.
+    fn take_turn(&self, need: Need, gives_up: Cancelled) -> Result<Turn, Outcome> {
+        let Self { gate, context, check, .. } = self;
         let folder = relative(&gate.dir, self.root);
+        let not_run = |cause| Err(Outcome::NotRun { cause });
         if gate.run.trim().is_empty() {
-            return Err("it has no `run` in formatters.toml".to_owned());
+            return not_run("it has no `run` in formatters.toml".to_owned());
         }
         if !gate.dir.is_dir() {
-            return Err(format!("its folder {folder} does not exist"));
+            return not_run(format!("its folder {folder} does not exist"));
         }
-        let take = |subject: [&str; 2], holder: String| {
-            let parts =
-                [path_bytes(context.home.identity())].into_iter().chain(subject.map(str::as_bytes));
-            lock::acquire(&state::lock_path(parts), context.deadline)
-                .ok_or_else(|| format!("{holder} until the time ran out"))
+        let key = |kind: &str, name: &str| {
+            digest([path_bytes(context.home.identity()), kind.as_bytes(), name.as_bytes()])
         };
-        let own = (!gate.isolated).then(|| {
-            let holder = "it is not `isolated`, and was running in another work tree";
-            take([&format!("gate in {folder}"), &gate.name], holder.to_owned())
-        });
-        let named = (gate.lock.iter())
-            .map(|name| take(["named", name], format!("another gate held the lock {name:?}")));
-        own.into_iter().chain(named).collect()
+        let request = Request {
+            keys: gate.lock.iter().map(|name| key("named", name)).collect(),
+            own_turn: (!gate.isolated).then(|| key(&format!("gate in {folder}"), &gate.name)),
+            ..Request::of(check, need)
+        };
+        let turn = request.wait(context, gives_up)?;
+        // A suite with side effects is not started only to be interrupted.
+        let usual_time = || Latest::of(&context.home.root, &check.id)?.whole_time;
+        let is_too_late = || usual_time() > Some(context.ends().remaining());
+        match !gate.isolated && context.is_cut_short() && is_too_late() {
+            true => Err(Outcome::CrowdedOut),
+            false => Ok(turn),
+        }
     }
 
     fn logged(&self, line: &str, limit: Duration) -> Outcome {
-        let is_unwanted = || (self.is_unwanted)() || run::is_called_off();
-        if is_unwanted() {
+        if self.is_no_longer_wanted() {
             return Outcome::Unfinished;
         }
         let (entry, if_stopped) = (self.log_entry(line), self.log_entry(line));
         let _if_stopped = shutdown::if_stopped(move || if_stopped("interrupted"));
         let limit = if self.gate.isolated { limit } else { Duration::MAX };
         let timeout = self.gate.timeout.unwrap_or(Duration::MAX);
-        let deadline = self.context.deadline.within(timeout).within(limit);
-        let outcome = self.outcome_of(line, deadline, &|| self.gate.isolated && is_unwanted());
-        entry(if matches!(outcome, Outcome::Unfinished) { "cancelled" } else { outcome.word() });
+        let (own_end, ends) = (Deadline::after(timeout).within(limit), self.context.ends());
+        let is_cut_short = ends < own_end && self.context.is_cut_short();
+        let is_cancelled = || self.gate.isolated && self.is_no_longer_wanted();
+        let outcome = match self.outcome_of(line, own_end.min(ends), &is_cancelled) {
+            Outcome::TimedOut { .. } if is_cut_short => Outcome::CrowdedOut,
+            outcome => outcome,
+        };
+        let was_cancelled = matches!(outcome, Outcome::Unfinished | Outcome::CrowdedOut);
+        entry(if was_cancelled { "cancelled" } else { outcome.word() });
         outcome
     }
 

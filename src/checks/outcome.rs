@@ -31,6 +31,8 @@ pub enum Outcome {
     Broken(Problem),
     /// It gave way to another check's failure, or is still running. It stays owed.
     Unfinished,
+    /// It waited for other processes' checks until too little time was left. It stays owed too.
+    CrowdedOut,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,7 +92,7 @@ impl Outcome {
             Self::Passed { .. } => "passed",
             Self::Failed(_) => "failed",
             Self::TimedOut { .. } => "timed-out",
-            Self::NotRun { .. } | Self::Unfinished => "not-run",
+            Self::NotRun { .. } | Self::Unfinished | Self::CrowdedOut => "not-run",
             Self::Found(new) if new.is_empty() => "clean",
             Self::Found(_) => "findings",
             Self::Broken(_) => "unchecked",
@@ -129,13 +131,18 @@ impl CheckReport {
     }
 
     pub fn is_unfinished(&self) -> bool {
-        matches!(self.outcome, Outcome::Unfinished)
+        matches!(self.outcome, Outcome::Unfinished | Outcome::CrowdedOut)
+    }
+
+    pub fn is_crowded_out(&self) -> bool {
+        matches!(self.outcome, Outcome::CrowdedOut)
     }
 
     /// Whether it keeps an agent at work. A checker that cannot run is only a gap.
     pub fn blocks(&self) -> bool {
         self.status() != Status::Good
-            && !matches!(self.outcome, Outcome::Broken(_) | Outcome::Unfinished)
+            && !matches!(self.outcome, Outcome::Broken(_))
+            && !self.is_unfinished()
     }
 
     pub fn status(&self) -> Status {

@@ -150,7 +150,7 @@ fn check_in(
         );
     }
     rounds::run_checks(&context, &plan.checks, &mut Some(tree), &mut report);
-    rebuilt::drop_stale_findings(project, &plan, &mut report, context.deadline);
+    rebuilt::drop_stale_findings(project, &plan, &mut report, context.ends());
     report.problems.extend(plan.unreadable.iter().map(|error| project.unreadable(error)));
     report.problems.extend(project.config_warnings());
     Ok(report)

@@ -56,7 +56,7 @@ pub fn run_checks(
             break answers;
         }
         // The save that voided this round may have come after that reading.
-        *tree = TreeState::take(context.project, context.deadline).ok().or(tree.take());
+        *tree = TreeState::take(context.project, context.ends()).ok().or(tree.take());
         tracing::debug!("the checks run again, since these were written to: {:?}", report.moved);
     };
     let has_run =
@@ -88,7 +88,7 @@ struct After {
 /// `None` if no check ran, or nobody else can write to the tree.
 fn look_again(context: &RunContext, before: &TreeState) -> Option<After> {
     let (stamps, root) = (before.stamps()?, &context.project.root);
-    let deadline = context.deadline.max(Deadline::after(TIME_TO_LOOK));
+    let deadline = context.ends().max(Deadline::after(TIME_TO_LOOK));
     let unread = || TreeState::of(root, before.snapshot.clone(), deadline);
     let tree = TreeState::take(context.project, deadline).or_else(|_| unread()).ok()?;
     // This reads files too, so it comes before the stamps, which show any save up to then.

@@ -7,12 +7,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::check::Check;
+use super::context::RunContext;
+use super::outcome::Outcome;
+use super::queue::{self, Need, Request, Turn};
 use crate::base::model::{CheckId, Deadline, Moment};
 use crate::base::state::{self, log};
 use crate::base::sys::fs::{digest, path_bytes};
-use crate::base::sys::lock::{self, Lock, NoLock, Sharing};
+use crate::base::sys::lock::{self, Lock};
 use crate::base::sys::parallel::locked;
-use crate::base::sys::process::{Job, TEARDOWN};
+use crate::base::sys::process::{Cancelled, Job, TEARDOWN};
 use crate::base::sys::shutdown;
 use crate::git::tree::Fingerprint;
 use crate::session::conversation::Conversation;
@@ -187,7 +191,7 @@ impl Run {
     }
 
     fn adopt(self, wait: Duration) -> Option<&'static Self> {
-        let lock = lock::take(&self.lock_path(), Sharing::Alone, Deadline::after(wait)).ok()?;
+        let lock = lock::take(&self.lock_path(), Deadline::after(wait)).ok()?;
         Some(&OWN.get_or_init(|| self.owned(Some(lock))).0)
     }
 
@@ -294,32 +298,43 @@ pub fn is_called_off() -> bool {
 /// The right to run one check in one work tree.
 pub(super) struct Claim {
     check: RunningCheck,
-    _lock: Lock,
+    _turn: Turn,
 }
 
 impl RunningCheck {
     /// Waits for any other run of the same check to end. A background run of it on other files is out
-    /// of date, and is told to end. `None` if the deadline comes first.
-    pub(super) fn claim(self, deadline: Deadline) -> Option<Claim> {
-        let others = lock::is_held(&self.lock_path()).then(|| Run::checks_in(&self.root));
+    /// of date, and is told to end.
+    pub(super) fn claim(
+        self,
+        context: &RunContext,
+        check: &Check,
+        is_unwanted: Cancelled,
+    ) -> Result<Claim, Outcome> {
+        let is_free = self.wait_for_end(Deadline::after(Duration::ZERO));
+        let others = (!is_free).then(|| Run::checks_in(&self.root));
         for (other, run) in others.iter().flatten().filter(|(other, _)| other.id == self.id) {
             tracing::debug!("{:?} is running already, and is waited for", self.name);
             if run.is_in_background() && other.tree != self.tree {
                 run.ask(State::Done);
             }
         }
-        let _lock = lock::acquire(&self.lock_path(), deadline)?;
+        let request = Request { keys: vec![self.key()], ..Request::of(check, Need::OnlyKeys) };
+        let turn = request.wait(context, is_unwanted)?;
+        if turn.is_callers_too && check.gate().is_some() {
+            let cause = "a gate started this editgate, so it would wait for itself. Inside a gate, use `editgate check --no-gates`";
+            return Err(Outcome::NotRun { cause: cause.to_owned() });
+        }
         locked(&WINDING_DOWN).1 += usize::from(self.suite.is_some());
-        Some(Claim { check: self, _lock })
+        Ok(Claim { check: self, _turn: turn })
     }
 
     /// False if the deadline comes first.
     pub fn wait_for_end(&self, deadline: Deadline) -> bool {
-        !matches!(lock::take(&self.lock_path(), Sharing::Shared, deadline), Err(NoLock::Busy))
+        queue::wait_until_free(&self.key(), deadline)
     }
 
-    fn lock_path(&self) -> PathBuf {
-        state::lock_path([path_bytes(&self.root), self.id.0.as_bytes()])
+    fn key(&self) -> String {
+        digest([path_bytes(&self.root), self.id.0.as_bytes()])
     }
 }
 

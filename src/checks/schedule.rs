@@ -1,5 +1,6 @@
 //! Gets a verdict for each check of a plan on one tree: from the store, from a run that is under
-//! way, or by running it. Checks run side by side within a job limit, each after those it needs.
+//! way, or by running it. Checks run side by side as the queue allows, each after those it
+//! needs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Once, OnceLock};
@@ -12,18 +13,14 @@ use super::gate_shell::GateShell;
 use super::latest::{self, Latest};
 use super::outcome::{CheckReport, Outcome};
 use super::reuse::{Kind, Reuse, Source, reuse};
-use super::run::RunningCheck;
+use super::run::{self, RunningCheck};
 use super::store::{Slot, StoredVerdict, TreeState};
-use super::{bytecode, checker, earlier};
+use super::{bytecode, checker, earlier, queue, shared_run};
 use crate::base::model::text::head;
 use crate::base::model::{Finding, Moment, Problem, Status};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::parallel;
 use crate::guard::weakening;
-
-/// Gates mostly wait on their own children, so a few run at once even on a small machine. Each
-/// holds about ten open files.
-const JOBS: std::ops::RangeInclusive<usize> = 4..=16;
 
 pub struct Answer {
     pub report: CheckReport,
@@ -49,7 +46,8 @@ pub fn answers(context: &RunContext, checks: &[Check], tree: Option<&TreeState>)
     // Slow checks gave way to a failure. If that has proved to be old or flaky, they must run after
     // all.
     let is_blocked = context.is_blocked || has(CheckReport::blocks);
-    let was_in_vain = context.may_start && has(CheckReport::is_unfinished) && !is_blocked;
+    let has_time = context.may_start && !has(CheckReport::is_crowded_out);
+    let was_in_vain = has_time && has(CheckReport::is_unfinished) && !is_blocked;
     if was_in_vain { schedule(None).all() } else { answers }
 }
 
@@ -75,7 +73,8 @@ impl Schedule<'_> {
         let places = Vec::from_iter(0..checks.len());
         let width = match recalled.iter().filter(|it| it.is_none()).count() {
             0 => 1,
-            jobs => parallel::width_for(jobs).clamp(*JOBS.start(), *JOBS.end()),
+            // Some may wait for another work tree, and must not keep the rest from the queue.
+            _ => queue::limit().saturating_mul(2),
         };
         let latest = |check: &Check| Latest::of(&context.home.root, &check.id);
         let is_slow = |at: usize| latest(&checks[at]).as_ref().is_some_and(Latest::is_slow);
@@ -84,7 +83,7 @@ impl Schedule<'_> {
         let wait_for_quick_checks = || {
             let is_quick = |at: &&usize| checks[**at].needs.is_empty() && !is_slow(**at);
             let quick: Vec<_> = places.iter().filter(is_quick).collect();
-            let until = context.deadline.within(latest::slow_time());
+            let until = context.ends().within(latest::slow_time());
             while quick.iter().any(|at| statuses[**at].get().is_none()) && !until.has_passed() {
                 std::thread::sleep(Duration::from_millis(5));
             }
@@ -170,8 +169,10 @@ impl Schedule<'_> {
         let (check, root) = (&self.checks[at], &context.project.root);
         let latest = Latest::of(&context.home.root, &check.id);
         let yields = context.is_hurried || latest.as_ref().is_some_and(Latest::is_slow);
-        let give_way = self.give_way.as_ref().filter(|_| yields);
-        let is_unwanted = &|| give_way.is_some_and(|flag| flag.load(Ordering::Relaxed));
+        let is_unwanted = &|| {
+            self.give_way.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
+                && (yields || latest::is_slow(context.queue_time.total()))
+        };
         if !context.may_start || is_unwanted() {
             return self.without_run(at, Outcome::Unfinished);
         }
@@ -185,9 +186,17 @@ impl Schedule<'_> {
             log: None,
             suite: check.gate().filter(|gate| !gate.isolated).map(|gate| gate.run.clone()),
         };
-        let Some(claim) = running.claim(context.deadline) else {
-            let cause = "another run of it in this work tree did not end in time".to_owned();
-            return self.without_run(at, Outcome::NotRun { cause });
+        // In a work tree, a verdict is provisional until the files are seen to be untouched, also while
+        // it waited. A separate checkout has no other writer.
+        let provisional =
+            tree.filter(|_| context.is_in_work_tree()).map(|it| it.write_times().to_owned());
+        let leaves_queue = &|| is_unwanted() || run::is_called_off();
+        let turns = running.claim(context, check, leaves_queue).and_then(|claim| {
+            Ok((claim, shared_run::join(context, check, *tree, is_needed, leaves_queue)?))
+        });
+        let (claim, _shared) = match turns {
+            Ok(turns) => turns,
+            Err(outcome) => return self.without_run(at, outcome),
         };
         if let Some(answer) = self.recall(context, at, is_needed) {
             return answer;
@@ -195,10 +204,6 @@ impl Schedule<'_> {
 
         let slot = self.slot(at);
         let stored = slot.as_ref().and_then(|slot| slot.get(*tree));
-        // In a work tree, a verdict is provisional until the files are seen to be untouched. A separate
-        // checkout has no other writer.
-        let provisional =
-            tree.filter(|_| context.is_in_work_tree()).map(|it| it.write_times().to_owned());
         tracing::debug!("{:?} runs: no stored verdict holds for this tree", check.name);
         claim.announce(None);
         let verdict = match &check.work {
@@ -208,18 +213,18 @@ impl Schedule<'_> {
                 });
                 let (latest, stored, is_tree_known) =
                     (latest.as_ref(), stored.as_ref(), tree.is_some());
-                let shell = GateShell { context, gate, root, is_unwanted, claim: Some(&claim) };
+                let shell =
+                    GateShell { context, check, gate, root, is_unwanted, claim: Some(&claim) };
                 let (checks, make_room) = (self.checks, &|| self.make_room());
                 GateRun { shell, checks, at, latest, stored, is_tree_known, make_room }.verdict()
             }
             Work::Checker(run) => {
-                let began = Moment::now();
-                StoredVerdict::new(checker::run(run, context, context.deadline), root, began)
+                checker::verdict(context, check, run, Duration::MAX, leaves_queue)
             }
         };
-        if matches!(verdict.outcome, Outcome::Unfinished) {
-            tracing::debug!("{:?} gave way to another check's failure", check.name);
-            return self.without_run(at, Outcome::Unfinished);
+        if matches!(verdict.outcome, Outcome::Unfinished | Outcome::CrowdedOut) {
+            tracing::debug!("{:?} gave way to other checks", check.name);
+            return self.without_run(at, verdict.outcome);
         }
         let is_unclaimed = context.is_in_background;
         // `check` and `pre-push` know of no calls or prompts, so they assume a repair whenever the

@@ -154,6 +154,17 @@ impl Slot {
         }
     }
 
+    /// The same wherever a run would give the same verdict.
+    pub fn key(&self) -> String {
+        digest([path_bytes(&self.path), self.packages.as_bytes()])
+    }
+
+    /// The work tree of a verdict that is still provisional.
+    pub fn provisional_in(&self) -> Option<PathBuf> {
+        let verdict: StoredVerdict = state::load(&self.path)?;
+        verdict.provisional.map(|_| verdict.root)
+    }
+
     pub fn lock_path(&self) -> PathBuf {
         state::lock_path([path_bytes(&self.path)])
     }

@@ -71,6 +71,7 @@ pub fn run() -> ExitCode {
 /// Only a failed check is worth waking the agent for, so any error of our own ends in silence.
 fn wake(args: &HookArgs, deadline: Deadline) -> ExitCode {
     let Ok(Incoming { request, .. }) = read_event(args) else { return ExitCode::SUCCESS };
+    shutdown::set_last_moment(deadline);
     let is_admitted = setup::admit(&request, args.agent, args.scope, true).is_none();
     let Some(failure) = is_admitted.then(|| hook::wake(&request, deadline)).flatten() else {
         return ExitCode::SUCCESS;

@@ -16,6 +16,7 @@ use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::fs;
 use crate::checks::TreeState;
 use crate::checks::latest::Latest;
+use crate::checks::queue;
 use crate::checks::run::{self, Run};
 use crate::project::Project;
 use crate::session::conversation::Conversation;
@@ -46,6 +47,7 @@ enum StatusFormat {
 struct Overview {
     version: u32,
     running: Vec<RunningCheck>,
+    queued: Vec<QueuedCheck>,
     checks: Vec<JudgedCheck>,
     /// An agent's changes have had no verdict yet.
     owed: bool,
@@ -64,6 +66,15 @@ struct RunningCheck {
     expected_milliseconds: Option<u64>,
     background: bool,
     output: String,
+}
+
+#[derive(Serialize)]
+struct QueuedCheck {
+    name: String,
+    dir: String,
+    milliseconds: u64,
+    background: bool,
+    waits_for: String,
 }
 
 #[derive(Serialize)]
@@ -92,12 +103,14 @@ pub fn run(args: &StatusArgs) -> Result<Status> {
         if text != shown {
             print(&text)?;
         }
-        if !args.follow || overview.running.is_empty() {
+        if !args.follow || overview.running.is_empty() && overview.queued.is_empty() {
             return Ok(Status::Good);
         }
         shown = text;
         match args.format {
-            StatusFormat::Text => follow_output(&project.root, &mut offsets)?,
+            StatusFormat::Text if !overview.running.is_empty() => {
+                follow_output(&project.root, &mut offsets)?
+            }
             _ => std::thread::sleep(5 * FOLLOW_PAUSE),
         }
     }
@@ -167,9 +180,23 @@ impl Overview {
         let turns: Vec<_> =
             turns.filter(|turn| turn.roots.contains(root) && turn.began <= newest).collect();
         let excuse = turns.into_iter().max_by_key(|turn| turn.began).and_then(|turn| turn.excuse);
+        let (waiting, mut started) = (queue::waiting_in(root), Run::checks_in(root));
+        started.retain(|(check, _)| !waiting.iter().any(|it| it.check == check.id));
+        let queued = |waiting: queue::Waiting| QueuedCheck {
+            name: waiting.name,
+            dir: project.show(&waiting.dir),
+            milliseconds: waiting.since.elapsed().as_millis() as u64,
+            background: waiting.is_in_background,
+            waits_for: match waiting.behind {
+                Some((name, tree)) if tree == *root => name,
+                Some((name, tree)) => format!("{name} in {}", tree.display()),
+                None => "other checks on this machine".to_owned(),
+            },
+        };
         Self {
             version: 1,
-            running: Run::checks_in(root).into_iter().map(running).collect(),
+            running: started.into_iter().map(running).collect(),
+            queued: waiting.into_iter().map(queued).collect(),
             checks: latest.iter().map(judged).collect(),
             owed: session::is_owed(project),
             skipped: WorkTreeRecord::read(root).skipped_since.is_some(),
@@ -193,6 +220,10 @@ impl Overview {
                     .iter()
                     .map(|line| format!("  | {}", plain(line))),
             );
+        }
+        for check in &self.queued {
+            let (name, time) = (label(&check.name, &check.dir), seconds(check.milliseconds / 1000));
+            lines.push(format!("{name} is queued behind {}: {time}.", one_line(&check.waits_for)));
         }
         for check in &self.checks {
             let holds = if check.holds {
@@ -236,6 +267,8 @@ impl Overview {
             format!("paused for {}", seconds(left))
         } else if let Some(check) = self.running.first() {
             format!("{} running, {}", one_line(&check.name), check.progress())
+        } else if let Some(check) = self.queued.first() {
+            format!("{} queued, {}", one_line(&check.name), seconds(check.milliseconds / 1000))
         } else if !red.is_empty() {
             let excused = if self.excuses.is_empty() { "" } else { " (excused)" };
             format!("{} failed{excused}", in_a_row(red.iter().map(|check| &check.name)))

@@ -56,7 +56,7 @@ fn table(workers: &[Listed]) -> Result<String> {
         return Ok("No worker is running.\n".to_owned());
     }
     let mut text = String::from("TOOL          PID    RUNS   MEMORY     IDLE  FOLDER\n");
-    for Listed { record, idle, figures } in workers {
+    for Listed { record, idle, figures, .. } in workers {
         let [runs, memory, idle] = match figures {
             Some(Figures { served, memory, .. }) => {
                 [served.to_string(), format!("{} MB", memory / 1_000_000), describe_duration(*idle)]

@@ -13,7 +13,7 @@ use crate::base::model::{Deadline, Moment};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::sys::process;
 use crate::checks::run::{Role, Run, State};
-use crate::checks::{self, Report, RunContext, Trigger};
+use crate::checks::{self, Report, RunContext, Trigger, queue};
 use crate::project::Project;
 use crate::session::commands::{changed_at, text_digest};
 use crate::session::conversation::Conversation;
@@ -44,7 +44,7 @@ pub fn serve(id: &str) {
     watch(run, &checking, &WATCHED);
 }
 
-/// Returns once the run is done or called off, or somebody saves one of its inputs.
+/// Returns once the run is done, called off or in the way, or somebody saves one of its inputs.
 fn watch(run: &Run, checking: &JoinHandle<()>, watched: &OnceLock<Watched>) {
     let is_saved_since = |(path, at, digest): &(PathBuf, Option<Moment>, Option<String>)| {
         let now = changed_at(path);
@@ -53,7 +53,8 @@ fn watch(run: &Run, checking: &JoinHandle<()>, watched: &OnceLock<Watched>) {
             && text_digest(path) != *digest
     };
     let is_outdated = || watched.get().is_some_and(|files| files.iter().any(is_saved_since));
-    while run.state() == State::Wanted && !is_outdated() && !checking.is_finished() {
+    let is_wanted = || run.state() == State::Wanted && !is_outdated() && !queue::is_in_the_way();
+    while is_wanted() && !checking.is_finished() {
         std::thread::sleep(POLL);
     }
     run.ask(State::Done);

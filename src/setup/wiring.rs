@@ -17,6 +17,8 @@ use crate::hook::clients::{Client, HookLayout, HookPoint, HookSpec};
 
 /// Seconds from editgate's own timeout to `--deadline`, and again from there to the client's.
 const MARGIN: u64 = 5;
+/// The least seconds for a Stop, whose own timeout leaves out its time in the queue.
+const STOP_WITH_QUEUE: u64 = 1800;
 
 /// The changes that wire these clients.
 pub fn wire(
@@ -125,8 +127,9 @@ fn rewrite(file: &SettingsFile, value: &Value) -> Result<Rewrite> {
 fn entry(client: &Client, scope: WiringScope, hooks: &[HookSpec], needs: &WiringNeeds) -> Value {
     let (settings, point) = (&client.settings, hooks[0].point);
     // A gate that runs into Stop's timeout has its teardown still to do.
-    let teardown = if point.ends_turn() { TEARDOWN.as_secs() } else { 0 };
-    let deadline = needs.time(point).as_secs() + teardown + MARGIN;
+    let (least, teardown) =
+        if point.ends_turn() { (STOP_WITH_QUEUE, TEARDOWN.as_secs()) } else { (0, 0) };
+    let deadline = needs.time(point).as_secs().max(least) + teardown + MARGIN;
     let mut handler = (settings.handler)(point);
     handler[settings.command_keys[0]] = command::for_hook(client, scope, point, deadline).into();
     if let Some(key) = settings.powershell_key {

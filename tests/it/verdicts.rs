@@ -10,6 +10,7 @@ mod gates;
 mod inputs;
 mod limits;
 mod linters;
+mod queue;
 mod scale;
 mod work_trees;
 

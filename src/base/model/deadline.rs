@@ -28,6 +28,14 @@ impl Deadline {
         self.min(Self::after(limit))
     }
 
+    pub fn later_by(self, time: Duration) -> Self {
+        Self(self.0 + time.min(LONGEST))
+    }
+
+    pub fn earlier_by(self, time: Duration) -> Self {
+        Self(self.0.checked_sub(time).unwrap_or(self.0))
+    }
+
     pub fn instant(self) -> Instant {
         self.0
     }

@@ -54,7 +54,7 @@ fn prune(deadline: Deadline) {
             Some("workers" | "scratch") => continue,
             // A checkout is as large as its project, and has only its age to answer for.
             Some("separate-checkouts") => (direct(), 0, 0),
-            Some("locks" | "runs") => (direct(), 0, 0),
+            Some("locks" | "runs" | "queue") => (direct(), 0, 0),
             Some("work-trees") => (nested(), 0, 0),
             Some("conversations") => (nested(), 3, 1),
             Some("large") => (direct(), 0, 1),

@@ -14,12 +14,6 @@ pub struct Lock {
     _file: Option<File>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sharing {
-    Alone,
-    Shared,
-}
-
 #[derive(Debug)]
 pub enum NoLock {
     /// Someone else held it until the deadline.
@@ -29,13 +23,13 @@ pub enum NoLock {
 }
 
 /// Waits for the lock. This is for work whose result is only right while nobody else is at it.
-pub fn take(path: &Path, sharing: Sharing, deadline: Deadline) -> Result<Lock, NoLock> {
+pub fn take(path: &Path, deadline: Deadline) -> Result<Lock, NoLock> {
     let file = open_private(path, OpenOptions::new().append(true).read(true));
     let file = file.map_err(NoLock::Unavailable)?;
     let mut pause = Duration::from_millis(1);
     loop {
-        match if sharing == Sharing::Alone { file.try_lock() } else { file.try_lock_shared() } {
-            Ok(()) if is_removed(&file) => return take(path, sharing, deadline),
+        match file.try_lock() {
+            Ok(()) if is_removed(&file) => return take(path, deadline),
             Ok(()) => return Ok(Lock { _file: Some(file) }),
             Err(TryLockError::Error(error)) => return Err(NoLock::Unavailable(error)),
             Err(TryLockError::WouldBlock) if deadline.has_passed() => return Err(NoLock::Busy),
@@ -56,7 +50,7 @@ fn is_removed(file: &File) -> bool {
 /// Waits for a lock that only saves effort, so the work goes on where none can be made. Returns
 /// `None` if the deadline comes first.
 pub fn acquire(path: &Path, deadline: Deadline) -> Option<Lock> {
-    match take(path, Sharing::Alone, deadline) {
+    match take(path, deadline) {
         Ok(lock) => Some(lock),
         Err(NoLock::Busy) => None,
         Err(NoLock::Unavailable(error)) => {

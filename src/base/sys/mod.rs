@@ -6,6 +6,7 @@ pub mod desktop;
 pub mod fs;
 pub mod git;
 pub mod lock;
+pub mod machine;
 pub mod parallel;
 pub mod paths;
 pub mod process;

@@ -50,7 +50,6 @@ pub fn set_last_moment(deadline: Deadline) {
     let _ = LAST_MOMENT.set(deadline);
 }
 
-#[cfg(unix)]
 pub fn last_moment() -> Deadline {
     LAST_MOMENT.get().copied().unwrap_or_else(Deadline::never)
 }

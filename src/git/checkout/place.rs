@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::base::model::Deadline;
 use crate::base::state;
 use crate::base::sys::fs::{self, children, digest, path_bytes, remove};
-use crate::base::sys::lock::{self, Lock, NoLock, Sharing};
+use crate::base::sys::lock::{self, Lock, NoLock};
 #[cfg(unix)]
 use crate::base::sys::process::Watchdog;
 use crate::base::sys::shutdown::{self, IfStopped};
@@ -53,7 +53,7 @@ impl Place {
         sweep();
         let name = &digest([path_bytes(home), purpose.as_bytes()])[..12];
         let dir = fs::resolve(&state::area(AREA)).join(name);
-        let (dir, hold) = match lock::take(&state::lock_path([name]), Sharing::Alone, deadline) {
+        let (dir, hold) = match lock::take(&state::lock_path([name]), deadline) {
             Ok(lock) if fs::write_private(&dir.join(SIZE_FILE), b"").is_ok() => (dir, Ok(lock)),
             Ok(_) | Err(NoLock::Unavailable(_)) => {
                 let mut builder = tempfile::Builder::new();
@@ -172,7 +172,7 @@ fn unused() -> impl Iterator<Item = (PathBuf, Option<u64>, Lock)> {
     all.sort_by_cached_key(|dir| std::cmp::Reverse(last_use(dir)));
     all.into_iter().filter_map(|dir| {
         let path = state::lock_path([dir.file_name()?.as_encoded_bytes()]);
-        let lock = lock::take(&path, Sharing::Alone, Deadline::after(Duration::ZERO)).ok()?;
+        let lock = lock::take(&path, Deadline::after(Duration::ZERO)).ok()?;
         let size = state::load(&dir.join(SIZE_FILE));
         Some((dir, size, lock))
     })

@@ -45,7 +45,7 @@ pub struct CheckedTree {
     /// Changes were owed, and this much of the person's pause was left.
     pub pause: Option<Duration>,
     pub has_skipped_gates: bool,
-    /// Checks are still running in the background.
+    /// Checks are still running in the background, or were crowded out by those of others.
     pub is_released: bool,
 }
 
@@ -129,7 +129,7 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
         tree.as_ref(),
     );
     checks::run_checks(&context, &plan.checks, &mut tree, report);
-    checks::drop_stale_findings(project, &plan, report, deadline);
+    checks::drop_stale_findings(project, &plan, report, context.ends());
     let is_others = |step: &Step| {
         step.subagent != waiting.session.request.subagent && step.act.may_write_text()
     };
@@ -137,7 +137,8 @@ fn check(checked: &mut CheckedTree, waiting: &Waiting) -> Result<()> {
         // A finding elsewhere may be in another agent's unfinished work.
         report.files.retain(|file| subject.files.iter().any(|(path, _)| *path == file.path));
     }
-    checked.is_released = !context.may_start && report.checks.iter().any(|it| it.is_unfinished());
+    checked.is_released = !context.may_start && report.checks.iter().any(|it| it.is_unfinished())
+        || report.checks.iter().any(|it| it.is_crowded_out());
     checked.has_skipped_gates = pending.turn.skips_gates && *depth != Depth::Files;
     checked.after = tree.map(|tree| tree.snapshot).or(checked.after.take());
 

@@ -8,7 +8,7 @@ use crate::base::model::text::{in_a_row, one_line};
 use crate::base::model::{Agent, ProblemKind, describe_duration};
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::checks::latest::Latest;
-use crate::checks::{CheckReport, wording};
+use crate::checks::{CheckReport, queue, wording};
 use crate::hook::session::Session;
 use crate::project::Project;
 use crate::project::config::{LOCAL_FILE_NAME, Wait};
@@ -19,7 +19,12 @@ const LONG_STOP: Duration = Duration::from_secs(30);
 
 pub fn still_running(trees: &[CheckedTree]) -> Option<String> {
     let checks = trees.iter().flat_map(|tree| &tree.report.checks).filter(|it| it.is_unfinished());
-    let names = in_a_row(checks.map(wording::name));
+    let names = in_a_row(checks.clone().map(wording::name));
+    if checks.clone().any(CheckReport::is_crowded_out) {
+        return Some(format!(
+            "editgate: not checked: {names}. The time ran out in the queue, behind other checks on this machine. The changes stay owed to the next Stop; `editgate check` runs them now."
+        ));
+    }
     Some(format!(
         "editgate: still running: {names}. A failure will wake the agent; `editgate status --follow` shows the output."
     ))
@@ -39,6 +44,11 @@ pub fn as_turn_ends(session: &Session, trees: &[CheckedTree], elapsed: Duration)
         }
         for check in report.checks.iter().filter(|check| check.is_unfinished()) {
             notes.push(format!("{} did not finish, since another check failed first. It runs with the next change.", wording::name(check)));
+        }
+        let has_waited =
+            |it: &&CheckReport| queue::take_advice_to_isolate(project.identity(), &it.id);
+        for gate in report.gates().filter(has_waited) {
+            notes.push(format!("gate {:?} waited for its run in another work tree. If it uses no shared service and leaves nothing behind when interrupted, set isolated = true on it in formatters.toml, and such runs go side by side.", gate.name));
         }
         if !tree.pending.owed.is_nothing() {
             notes.extend(local_settings(tree));

@@ -4,6 +4,7 @@
 mod batch;
 mod launch;
 mod registry;
+mod room;
 mod wire;
 
 use std::ffi::OsString;

@@ -7,15 +7,20 @@ use std::time::{Duration, SystemTime};
 use interprocess::local_socket::Stream;
 use serde::{Deserialize, Serialize};
 
+use super::batch;
 use super::launch::Launch;
+use super::room::{self, Resident, USUAL_SIZE};
 use super::wire::{self, Answer, Fault, Figures, Op};
 use crate::base::model::Deadline;
 use crate::base::state;
 use crate::base::sys::fs::{self, path_bytes};
-use crate::base::sys::{lock, parallel};
+use crate::base::sys::{lock, machine, parallel};
 
-/// A monorepo can have a configuration in each package. Past this, the longest unused is stopped.
-const MOST_WORKERS: usize = 8;
+/// Together, the workers may have a quarter of the machine's memory.
+const SHARE_OF_MEMORY: u64 = 4;
+const MEMORY_IF_UNKNOWN: u64 = 8 << 30;
+/// An edit waits no longer to learn the other workers' sizes.
+const SIZE_LIMIT: Duration = Duration::from_millis(50);
 /// A worker listens before it loads its tool.
 const START_LIMIT: Duration = Duration::from_secs(10);
 /// For `stop` and `status`, which wait behind any request that is under way.
@@ -51,6 +56,8 @@ pub fn note_warm(launch: &Launch, record: Record) {
     if state::load::<Record>(&path).is_some_and(|now| now.address == record.address) {
         let _ = state::save(&path, &Record { is_warm: true, ..record });
     }
+    // Only now does its size show.
+    make_room(launch, true);
 }
 
 /// Connects to the worker, which is started if need be.
@@ -70,6 +77,7 @@ pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
 }
 
 fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
+    make_room(launch, false).ok_or_else(|| io::Error::other("no memory is left for a worker"))?;
     let (address, dir) = (new_address()?, launch.tool.dir.clone());
     let pid = launch.job(&address, path)?.detach()?;
     let tool = launch.name.to_owned();
@@ -78,7 +86,6 @@ fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached
         let _ = std::fs::remove_file(previous.address);
     }
     state::save(path, &record).inspect_err(|_| record.kill())?;
-    make_room(path);
     loop {
         match wire::connect(&record.address) {
             Ok(stream) => return Ok(Reached { record, stream, is_new: true }),
@@ -92,19 +99,37 @@ fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached
     }
 }
 
-fn make_room(newcomer: &Path) {
-    let mut others = records();
-    others.retain(|(path, record)| path != newcomer && is_alive(record.pid));
-    others.sort_by_cached_key(|(path, _)| std::cmp::Reverse(last_use(path)));
-    for (path, record) in others.iter().skip(MOST_WORKERS - 1) {
+/// `None` if the tool had better run cold.
+fn make_room(launch: &Launch, has_started: bool) -> Option<()> {
+    let all = records();
+    if all.iter().all(|(_, record)| record.dir == launch.tool.dir) {
+        return Some(());
+    }
+    let all = listed(all, SIZE_LIMIT);
+    let size = |it: &Listed| it.figures.as_ref().map_or(USUAL_SIZE, |figures| figures.memory);
+    let resident = |it: &Listed| Resident {
+        memory: size(it),
+        idle: it.idle,
+        is_neighbour: it.record.dir == launch.tool.dir,
+    };
+    let alike = all.iter().filter(|it| it.record.tool == launch.name).map(size);
+    let wanted = if has_started { 0 } else { alike.max().unwrap_or(USUAL_SIZE) };
+    let budget = machine::memory().unwrap_or(MEMORY_IF_UNKNOWN) / SHARE_OF_MEMORY;
+    let can_run_cold = !has_started && !batch::is_under_way();
+    for at in
+        room::to_stop(&Vec::from_iter(all.iter().map(resident)), wanted, budget, can_run_cold)?
+    {
+        let Listed { path, record, .. } = &all[at];
         // It finishes what it was asked before, so nobody need wait.
         let _ = wire::connect(&record.address)
             .map(|stream| wire::post(stream, &Op::Stop, Deadline::after(CONTROL_LIMIT)));
         let _ = std::fs::remove_file(path);
     }
+    Some(())
 }
 
 pub struct Listed {
+    path: PathBuf,
     pub record: Record,
     pub idle: Duration,
     /// `None` while it is too busy to say.
@@ -113,18 +138,26 @@ pub struct Listed {
 
 /// This user's workers, by folder and tool.
 pub fn list() -> Vec<Listed> {
-    let listed = records().into_iter().filter_map(|(path, record)| {
+    let mut all = listed(records(), CONTROL_LIMIT);
+    all.sort_by_key(|Listed { record, .. }| (record.dir.clone(), record.tool.clone()));
+    all
+}
+
+/// Those that are alive, with what they say within `limit`.
+fn listed(records: Vec<(PathBuf, Record)>, limit: Duration) -> Vec<Listed> {
+    let answers = parallel::map(&records, records.len(), |(_, record)| {
         let stream = wire::connect(&record.address).ok()?;
-        let figures = match wire::exchange(stream, &Op::Status, Deadline::after(CONTROL_LIMIT)) {
-            Ok(Answer::Status(figures)) => Some(figures),
-            Err(Fault::Gone) => return None,
-            _ => None,
-        };
-        Some(Listed { record, idle: last_use(&path).elapsed().unwrap_or_default(), figures })
+        match wire::exchange(stream, &Op::Status, Deadline::after(limit)) {
+            Ok(Answer::Status(figures)) => Some(Some(figures)),
+            Err(Fault::Gone) => None,
+            _ => Some(None),
+        }
     });
-    let mut listed: Vec<_> = listed.collect();
-    listed.sort_by_key(|Listed { record, .. }| (record.dir.clone(), record.tool.clone()));
-    listed
+    let one = |((path, record), figures): ((PathBuf, Record), Option<_>)| {
+        let idle = last_use(&path).elapsed().unwrap_or_default();
+        Some(Listed { path, record, idle, figures: figures? })
+    };
+    records.into_iter().zip(answers).filter_map(one).collect()
 }
 
 /// Returns how many were running.

@@ -179,8 +179,8 @@ fn a_client_timeout_below_ours() {
     finds_only(&project, "the client's timeout on Stop is 1m", "editgate init --agent claude");
     succeeds(&project, "init --agent claude");
     succeeds(&project, "doctor");
-    let project = project.with_config(&format!("{CONFIG}[stop]\ntimeout = \"20m\"\n"));
-    finds_only(&project, "editgate may need 20m", "editgate init --agent claude");
+    let project = project.with_config(&format!("{CONFIG}[stop]\ntimeout = \"40m\"\n"));
+    finds_only(&project, "editgate may need 40m", "editgate init --agent claude");
 }
 
 #[test]

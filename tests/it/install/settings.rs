@@ -210,12 +210,12 @@ fn settings_behind_a_link_stay_there() {
 fn the_clients_timeouts_stay_above_the_deadline_and_that_above_the_configuration() {
     let project = Sandbox::new().with_config(CONFIG);
     succeeds(&project, "init --agent claude --agent gemini");
-    project.write("api/formatters.toml", "[stop]\ntimeout = \"20m\"\n[edit]\ntimeout = 90\n");
+    project.write("api/formatters.toml", "[stop]\ntimeout = \"40m\"\n[edit]\ntimeout = 90\n");
     succeeds(&project, "init");
     for (file, event, deadline, timeout) in [
         (SETTINGS, "PostToolUse", 95, 100),
-        (SETTINGS, "Stop", 1215, 1220),
-        (".gemini/settings.json", "AfterAgent", 1215, 1_220_000),
+        (SETTINGS, "Stop", 2415, 2420),
+        (".gemini/settings.json", "AfterAgent", 2415, 2_420_000),
     ] {
         let handler = &json_in(&project, file)["hooks"][event][0]["hooks"][0];
         assert_has(handler["command"].as_str().unwrap(), &format!("--deadline {deadline};"));

@@ -117,7 +117,8 @@ fn one_gate_takes_turns_across_work_trees_unless_it_is_isolated() {
             scope.spawn(|| run(&project, "cd ../other && editgate check"));
             // Both have come as far as their runs.
             let waits = |dir| {
-                project.shell(&format!("cd {dir} && editgate status")).stdout.contains("is running")
+                let status = project.shell(&format!("cd {dir} && editgate status")).stdout;
+                status.contains("is running") || status.contains("is queued")
             };
             let are_there = eventually(|| {
                 waits(".")

@@ -234,13 +234,11 @@ fn a_flag_that_the_worker_does_not_know_runs_cold() {
 
 #[test]
 #[ignore = "needs real tools"]
-fn a_monorepo_keeps_only_the_workers_that_were_used_last() {
+fn a_monorepo_keeps_as_many_workers_as_fit_into_memory() {
     let sandbox = project(&format!("{BLACK}[tool.black]\ndir-markers = ['package']")).with_python();
     for number in 0..9 {
         sandbox.write(&format!("p{number}/package"), "");
         formats(&sandbox, &format!("p{number}/a.py"));
     }
-    assert_eq!(workers(&sandbox).len(), 8);
-    let status = sandbox.run(&["worker", "status"]).stdout;
-    assert!(!status.contains("/p0") && status.contains("/p8"), "{status}");
+    assert_eq!(workers(&sandbox).len(), 9);
 }

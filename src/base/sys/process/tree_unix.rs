@@ -176,12 +176,8 @@ fn descendants(ancestor: Pid) -> Vec<Pid> {
         .into_iter()
         .flatten()
         .filter_map(|entry| {
-            let entry = entry.ok()?;
-            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-            // "pid (name) state parent …", where the name may hold anything.
-            let stat = std::fs::read(entry.path().join("stat")).ok()?;
-            let fields = String::from_utf8_lossy(stat.rsplit(|byte| *byte == b')').next()?);
-            Some((pid, fields.split_whitespace().nth(1)?.parse().ok()?))
+            let id: u32 = entry.ok()?.file_name().to_str()?.parse().ok()?;
+            Some((Pid::from_raw(id as i32)?, crate::base::sys::machine::parent_of(id)? as i32))
         })
         .filter(|(pid, _)| !locked(&DETACHED).contains(pid))
         .collect();

@@ -56,7 +56,7 @@ class Breakage:
 class BrokenClone(Clone):
     def __init__(self, root: Path, state: Path) -> None:
         super().__init__(root, state)
-        self.env["EDITGATE_LOG"] = "editgate::base::sys::process=debug"
+        self.env["EDITGATE_LOG"] = "editgate::checks::gate=debug"
 
     def whole_run(self, gate: str) -> TimedRun:
         """The bare gate, as the agent's own run, which editgate then has on record."""
@@ -110,8 +110,7 @@ def measure(clone: BrokenClone, gate: str, breakages: list[Breakage], is_short: 
     print(f"Bare gate: {bare.wall:.1f} s, {bare.processor:.1f} s of processor time.\n")
     print("| Breakage | Stop | Seconds | Processor seconds |\n| --- | --- | --- | --- |")
 
-    # The trace shows the arguments of the shell that runs the whole gate.
-    until = f"{json.dumps(gate)}]" if is_short else None
+    until = "runs all its tests" if is_short else None
     stops = []
     for breakage in breakages:
         with clone.restored(breakage.path, breakage.before):

@@ -1,23 +1,18 @@
 //! One gate's way to a verdict: the tests most likely to fail, the whole, and a second try alone.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Duration;
 
 use super::check::Check;
 use super::gate_shell::{GateShell, ShellRun};
 use super::latest::{self, Latest};
 use super::outcome::{Failure, Flakiness, Outcome, Part};
-use super::partial::{PartialRuns, Tests};
+use super::partial::{self, PartialRuns, Tests};
 use super::store::StoredVerdict;
 use super::{earlier, runners};
-use crate::project::config::Gate;
+use crate::base::sys::fs::relative;
 
-/// An isolated gate's likely tests are cancelled after one twelfth of the gate's usual time, so that
-/// they add little to a run that passes.
-const SHARE_FOR_LIKELY: u32 = 12;
-/// Other gates' likely tests run to their end. If they pass, but take this many times that twelfth, the
-/// same tests are not picked again.
-const TOO_SLOW: u32 = 4;
 /// How long a failed gate waits for the others to end, before its failure stands as it is.
 const WAIT_TO_BE_ALONE: Duration = Duration::from_secs(60);
 
@@ -42,16 +37,17 @@ impl GateRun<'_> {
         let earlier = self.stored.and_then(|it| it.outcome.failure());
         // Some tests failed when run without the rest, and nothing has changed since. Only the whole
         // gate can show whether that failure is real.
-        let disputed = earlier.filter(|it| it.part.is_some());
+        let disputed = earlier.filter(|it| it.ran_alone());
         let mut failed_alone = disputed.map(|it| it.results.failed_files()).unwrap_or_default();
         let part = disputed.is_none().then(|| self.in_part(&mut known, &mut failed_alone));
         let ShellRun { mut outcome, began, ran_beside_others } =
             part.flatten().unwrap_or_else(|| {
-                let whole = self.shell.run(&gate.run, Duration::MAX);
+                let whole = self.whole(earlier.is_none() && failed_alone.is_empty());
                 known.learn(failed_alone, &whole.outcome);
                 whole
             });
         known.save(context.home, check);
+        outcome.failure().into_iter().for_each(|failure| self.note_what_broke(failure));
         if let Outcome::Failed(failure) = &mut outcome
             && known.forbids_any(&failure.results.failed)
         {
@@ -68,74 +64,137 @@ impl GateRun<'_> {
         }
     }
 
+    /// The gate's last run, if an agent waits and so the quickest way to a failure is taken.
+    fn latest_for_agent(&self) -> Option<&Latest> {
+        self.latest.filter(|_| self.shell.context.is_for_agent() && self.is_tree_known)
+    }
+
+    /// A slow gate stops at its first failure, unless all its failures are needed: to tell old ones from
+    /// new, to judge tests that failed alone, or because it has failed before.
+    fn whole(&self, is_first_look: bool) -> ShellRun {
+        let GateShell { context, gate, .. } = self.shell;
+        let may_stop = is_first_look
+            && !context.allows_known
+            && self.latest_for_agent().is_some_and(|it| it.is_slow() && !it.is_red);
+        let line =
+            may_stop.then(|| runners::up_to_first_failure(&gate.run, &gate.dir, gate.isolated));
+        let line = line.flatten();
+        tracing::debug!("gate {:?} runs all its tests", gate.name);
+        let mut run = self.shell.run_in_place_of(
+            &gate.run,
+            line.as_ref().unwrap_or(&gate.run),
+            Duration::MAX,
+        );
+        if let Outcome::Failed(failure) = &mut run.outcome
+            && line.is_some()
+            && !failure.results.no_tests
+        {
+            failure.part = Some(Part::UpToFirstFailure);
+        }
+        run
+    }
+
     /// Runs the tests most likely to fail, and returns that run if they do. A pass here proves nothing.
     /// Failing tests that may only need an earlier test go to `failed_alone`.
     fn in_part(&self, known: &mut PartialRuns, failed_alone: &mut Tests) -> Option<ShellRun> {
-        let context = self.shell.context;
-        let latest = self.latest.filter(|_| context.is_for_agent() && self.is_tree_known)?;
-        for part in [Part::FailedLastTime, Part::LikelyBroken] {
-            let Some((line, limit)) = self.short_cut(part, latest, known) else { continue };
-            tracing::debug!("gate {:?} first tries {part:?}: {line:?}", self.shell.gate.name);
-            let mut run = self.shell.run(&line, limit);
-            let failure = match &mut run.outcome {
-                Outcome::Failed(failure) => failure,
-                Outcome::Passed { .. } if part == Part::FailedLastTime => {
-                    known.unconfirmed = &known.unconfirmed - &latest.failed();
-                    continue;
-                }
-                Outcome::Passed { .. } if run.began.elapsed() > TOO_SLOW * limit => {
-                    known.too_slow.insert(line);
-                    continue;
-                }
-                _ => continue,
-            };
-            // A runner also fails when a test that it is asked for is gone.
-            let mut counted = match part {
-                Part::FailedLastTime => &failure.results.failed & &latest.failed(),
-                Part::LikelyBroken => failure.results.failed.clone(),
-            };
-            counted.retain(|test| known.trusts(test));
-            if context.allows_known && !counted.is_empty() {
-                let elapsed = latest.whole_time.unwrap_or_default();
-                let before = earlier::of_gate(context, self.checks, self.at, failure, elapsed);
-                counted.retain(|test| before.as_ref().is_some_and(|it| !it.tests.contains(test)));
-            }
-            if !counted.is_empty() {
-                known.unconfirmed.append(&mut counted);
-                failure.part = Some(part);
+        let GateShell { context, gate, check, .. } = self.shell;
+        let latest = self.latest_for_agent()?;
+        let is_settled = |failed_alone: &Tests| !failed_alone.is_empty() && !context.allows_known;
+        let is_due = latest.is_red && context.unsettled.contains(&latest.id);
+        let results = latest.results.as_ref().filter(|it| is_due && !known.forbids_any(&it.failed));
+        if let Some(rerun) = results.and_then(|it| it.rerun.as_ref()).filter(|it| it.faithful) {
+            tracing::debug!("gate {:?} first tries what failed last time", gate.name);
+            // Half the time at most, so that the whole gate still gets its chance.
+            let mut run = self.shell.run(&rerun.command, context.ends().remaining() / 2);
+            if matches!(run.outcome, Outcome::Passed { .. }) {
+                known.unconfirmed = &known.unconfirmed - &latest.failed();
+            } else if self.blocks(&mut run, Part::FailedLastTime, known, failed_alone) {
                 return Some(run);
             }
-            failed_alone.append(&mut failure.results.failed_files());
-            if !failed_alone.is_empty() && !context.allows_known {
-                break;
-            }
         }
-        None
+
+        let whole_time =
+            latest.whole_time.filter(|_| latest.is_slow() && !is_settled(failed_alone))?;
+        let never_alone = known.never_alone.clone();
+        let evidence = runners::Evidence {
+            root: &context.project.root,
+            changed: &self.changed(),
+            text_before: &|path| context.comparison.starts.first()?.text_before(Path::new(path)),
+            failed: latest.results.iter().flat_map(|it| it.failed_files().into_values()).collect(),
+            never_alone: never_alone.values().map(String::as_str).collect(),
+            history: &partial::history(context.home, check),
+            whole_time,
+            is_isolated: gate.isolated,
+        };
+        let mut failed = None;
+        let costs = runners::try_likely_tests(&gate.run, &gate.dir, &evidence, &mut |step| {
+            tracing::debug!("gate {:?} first tries {:?}", gate.name, step.line);
+            let mut run = self.shell.run_in_place_of(step.unselected, step.line, step.limit);
+            let took = run.began.elapsed();
+            match run.outcome {
+                Outcome::Passed { .. } => return Some(took),
+                // It would have taken longer still.
+                Outcome::TimedOut { .. } => return Some(2 * took),
+                _ => {}
+            }
+            let has_run = run.outcome.failure().is_some_and(|it| it.results.failed.is_empty());
+            failed = self.blocks(&mut run, Part::LikelyBroken, known, failed_alone).then_some(run);
+            // A runner also fails for too little coverage, or if none of these tests is selected.
+            has_run.then_some(took)
+        });
+        if !costs.is_empty() {
+            partial::add_to_history(context.home, check, |history| history.note_costs(costs));
+        }
+        failed
     }
 
-    /// A line that runs these tests, and the time that it should take at most.
-    fn short_cut(
+    /// Whether a run of some tests has failures that count, in which case it is marked as that `part`.
+    fn blocks(
         &self,
+        run: &mut ShellRun,
         part: Part,
-        latest: &Latest,
-        known: &PartialRuns,
-    ) -> Option<(String, Duration)> {
-        let GateShell { context, gate: Gate { run, dir, .. }, .. } = self.shell;
-        if part == Part::FailedLastTime {
-            let is_due = latest.is_red && context.unsettled.contains(&latest.id);
-            let results = latest.results.as_ref().filter(|it| !known.forbids_any(&it.failed))?;
-            let rerun = results.rerun.as_ref().filter(|it| it.faithful && is_due)?;
-            // Half the time at most, so that the whole gate still gets its chance.
-            return Some((rerun.command.clone(), context.ends().remaining() / 2));
+        known: &mut PartialRuns,
+        failed_alone: &mut Tests,
+    ) -> bool {
+        let context = self.shell.context;
+        let (Outcome::Failed(failure), Some(latest)) = (&mut run.outcome, self.latest) else {
+            return false;
+        };
+        // A runner also fails when a test that it is asked for is gone.
+        let mut counted = match part {
+            Part::FailedLastTime => &failure.results.failed & &latest.failed(),
+            _ => failure.results.failed.clone(),
+        };
+        counted.retain(|test| known.trusts(test));
+        if context.allows_known && !counted.is_empty() {
+            let elapsed = latest.whole_time.unwrap_or_default();
+            let before = earlier::of_gate(context, self.checks, self.at, failure, elapsed);
+            counted.retain(|test| before.as_ref().is_some_and(|it| !it.tests.contains(test)));
         }
-        let whole_time = latest.whole_time.filter(|time| latest::is_slow(*time))?;
-        let starts = context.comparison.starts.iter();
-        let changed: Vec<PathBuf> =
-            starts.flat_map(|it| it.paths.iter().map(|path| it.root.join(path))).collect();
-        let never_alone = known.never_alone.values().map(String::as_str).collect();
-        let line =
-            runners::likely_failures(run, dir, &changed, latest.results.as_ref(), &never_alone);
-        Some((line.filter(|it| !known.too_slow.contains(it))?, whole_time / SHARE_FOR_LIKELY))
+        if counted.is_empty() {
+            failed_alone.append(&mut failure.results.failed_files());
+            return false;
+        }
+        known.unconfirmed.append(&mut counted);
+        failure.part = Some(part);
+        true
+    }
+
+    /// Relative to the work tree.
+    fn changed(&self) -> Vec<String> {
+        let starts = self.shell.context.comparison.starts.iter();
+        let paths = starts
+            .flat_map(|it| it.paths.iter().map(|path| relative(&it.root.join(path), &it.root)));
+        Vec::from_iter(BTreeSet::from_iter(paths))
+    }
+
+    /// So that the same files bring up the same tests next time.
+    fn note_what_broke(&self, failure: &Failure) {
+        let GateShell { context, check, .. } = self.shell;
+        let Some(before) = self.latest_for_agent().map(Latest::failed) else { return };
+        let new = failure.results.failed_files().into_iter().filter(|it| !before.contains(&it.0));
+        let files = new.map(|(_, file)| file).collect();
+        partial::add_to_history(context.home, check, |it| it.note_failures(files, &self.changed()));
     }
 
     /// Runs a failed gate again while no other runs, since gates that share a port or a database fail

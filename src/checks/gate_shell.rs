@@ -7,9 +7,10 @@ use std::time::Duration;
 use super::check::Check;
 use super::context::RunContext;
 use super::gate_log::GateLog;
-use super::latest::Latest;
+use super::latest::{self, Latest};
 use super::needs::unmet_need;
 use super::outcome::{Failure, Outcome};
+use super::partial;
 use super::pipes::{self, CUT_OFF, GateLine};
 use super::queue::{Need, Request, Turn};
 use super::run::{self, Claim};
@@ -51,8 +52,14 @@ impl GateShell<'_> {
     /// `line` is the gate's own, or one that runs some of its tests. Only an isolated gate is held to
     /// `limit`: any other is ended by nothing but its timeout.
     pub fn run(&self, line: &str, limit: Duration) -> ShellRun {
+        self.run_in_place_of(line, line, limit)
+    }
+
+    /// The same for a `line` that is `plain` with options of ours. The command that reruns its failures
+    /// is made from `plain`.
+    pub fn run_in_place_of(&self, plain: &str, line: &str, limit: Duration) -> ShellRun {
         match self.take_turn(Need::Gate, &|| self.is_no_longer_wanted()) {
-            Ok(turn) => self.in_turn(&turn, line, limit),
+            Ok(turn) => self.in_turn(&turn, plain, line, limit),
             Err(outcome) => {
                 if !matches!(outcome, Outcome::Unfinished) {
                     self.log_entry(line)(outcome.word());
@@ -67,12 +74,12 @@ impl GateShell<'_> {
         let until = Deadline::after(wait);
         let gives_up = || until.has_passed() || self.is_no_longer_wanted();
         let turn = self.take_turn(Need::GateAlone, &gives_up).ok()?;
-        Some(self.in_turn(&turn, line, Duration::MAX))
+        Some(self.in_turn(&turn, line, line, Duration::MAX))
     }
 
-    fn in_turn(&self, turn: &Turn, line: &str, limit: Duration) -> ShellRun {
+    fn in_turn(&self, turn: &Turn, plain: &str, line: &str, limit: Duration) -> ShellRun {
         let began = Moment::now();
-        let outcome = self.logged(line, limit);
+        let outcome = self.logged(plain, line, limit);
         let ran_beside_others = outcome.failure().is_some() && turn.ran_beside_others();
         ShellRun { outcome, began, ran_beside_others }
     }
@@ -110,7 +117,7 @@ impl GateShell<'_> {
         }
     }
 
-    fn logged(&self, line: &str, limit: Duration) -> Outcome {
+    fn logged(&self, plain: &str, line: &str, limit: Duration) -> Outcome {
         if self.is_no_longer_wanted() {
             return Outcome::Unfinished;
         }
@@ -121,7 +128,7 @@ impl GateShell<'_> {
         let (own_end, ends) = (Deadline::after(timeout).within(limit), self.context.ends());
         let is_cut_short = ends < own_end && self.context.is_cut_short();
         let is_cancelled = || self.gate.isolated && self.is_no_longer_wanted();
-        let outcome = match self.outcome_of(line, own_end.min(ends), &is_cancelled) {
+        let outcome = match self.outcome_of(plain, line, own_end.min(ends), &is_cancelled) {
             Outcome::TimedOut { .. } if is_cut_short => Outcome::CrowdedOut,
             outcome => outcome,
         };
@@ -154,7 +161,13 @@ impl GateShell<'_> {
         self.context.mask(&self.context.project.root.join(relative(&self.gate.dir, self.root)))
     }
 
-    fn outcome_of(&self, line: &str, deadline: Deadline, is_cancelled: Cancelled) -> Outcome {
+    fn outcome_of(
+        &self,
+        plain: &str,
+        line: &str,
+        deadline: Deadline,
+        is_cancelled: Cancelled,
+    ) -> Outcome {
         let (gate, limit, mask) = (self.gate, deadline.remaining(), self.mask());
         let (transcript, log) = GateLog::create(&gate.name, mask.clone());
         log.iter().for_each(|log| shutdown::remove_on_exit(log));
@@ -165,7 +178,8 @@ impl GateShell<'_> {
         };
         // Some of a gate's tests get the environment of its whole line, so that they see the same.
         let job = gate_environment(self.root, &gate.dir, &gate.run).apply(job);
-        let reports = ExpectedReports::before(line, &gate.dir, &gate.report);
+        let reports = ExpectedReports::before(plain, &gate.dir, &gate.report);
+        let began = Moment::now();
         let ran = match job.run_as_gate(transcript, deadline, is_cancelled) {
             Ok(ran) => ran,
             Err(error) => {
@@ -177,6 +191,10 @@ impl GateShell<'_> {
         let (exit, output) = (ran.exit, mask.apply(&ran.stdout.text()).into_owned());
         let mut results = reports.results(&output, exit == Exit::Code(0));
         results.map_text(|text| mask.apply(text).into_owned());
+        results.complete &= line == plain;
+        if latest::is_slow(began.elapsed()) {
+            partial::add_to_history(self.context.home, self.check, |it| it.note_output(&output));
+        }
         let kept_log = || log.clone().inspect(|log| shutdown::forget(log));
         let need = || unmet_need(&Project::around(self.root), &gate.dir, &gate.run);
         let outcome = match exit {

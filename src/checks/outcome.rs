@@ -51,6 +51,8 @@ pub struct Failure {
 pub enum Part {
     FailedLastTime,
     LikelyBroken,
+    /// The whole gate, which was asked to stop at its first failure.
+    UpToFirstFailure,
 }
 
 /// A gate that passed had just failed on the same tree.
@@ -104,6 +106,13 @@ impl Outcome {
             Self::Failed(failure) => Some(failure),
             _ => None,
         }
+    }
+}
+
+impl Failure {
+    /// Whether the tests ran without those before them, which they may need.
+    pub fn ran_alone(&self) -> bool {
+        self.part.is_some_and(|part| part != Part::UpToFirstFailure)
     }
 }
 

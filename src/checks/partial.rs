@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::outcome::Outcome;
+use super::runners::TestHistory;
 use crate::base::state;
 use crate::base::sys::fs::{digest, path_bytes};
 use crate::project::Project;
@@ -23,8 +24,6 @@ pub struct PartialRuns {
     /// Tests that have blocked once by failing without the others. They do not block in that way again
     /// until they have also failed in the whole gate.
     pub unconfirmed: BTreeSet<String>,
-    /// The commands for likely tests that took too long to be worth running first.
-    pub too_slow: BTreeSet<String>,
 }
 
 impl PartialRuns {
@@ -62,6 +61,14 @@ impl PartialRuns {
             _ => {}
         }
     }
+}
+
+pub fn history(home: &Project, check: &Check) -> TestHistory {
+    state::load(&record(home, check).with_extension("history")).unwrap_or_default()
+}
+
+pub fn add_to_history(home: &Project, check: &Check, change: impl FnOnce(&mut TestHistory)) {
+    let _ = state::update(&record(home, check).with_extension("history"), change);
 }
 
 fn record(home: &Project, check: &Check) -> PathBuf {

@@ -101,7 +101,7 @@ impl StoredVerdict {
         };
         self.runs += earlier.runs;
         // A test that needs an earlier one fails whenever it runs alone, and is not flaky.
-        let whole = earlier.outcome.failure().filter(|it| it.part.is_none() && !may_be_repaired);
+        let whole = earlier.outcome.failure().filter(|it| !it.ran_alone() && !may_be_repaired);
         if let (Outcome::Passed { .. }, Some(failure)) = (&self.outcome, whole) {
             let tests = failure.results.failed.clone();
             self.flakiness.get_or_insert(Flakiness { tests, ran_beside_others: false });

@@ -100,6 +100,7 @@ fn note(gate: &CheckReport, failure: &Failure) -> Option<&'static str> {
         Some(Part::LikelyBroken) => {
             "Only the tests closest to the change were run. The whole gate runs once they pass."
         }
+        Some(Part::UpToFirstFailure) => "It was stopped at its first failure, so more may fail.",
         None if failure.results.no_tests => {
             "It found no tests, and the changes remove or deselect some."
         }

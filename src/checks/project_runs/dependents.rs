@@ -92,7 +92,6 @@ impl<'a> Packages<'a> {
 
     /// The paths outside a package that it draws on.
     fn used_by(&self, dir: &Path, reads_imports: bool) -> BTreeSet<PathBuf> {
-        let imports = pattern!(r#"(?-u:\b)(?:from|import|require)[ \t\r\n(]*["']([^"'\n]+)["']"#);
         let folder = Folder::at(dir);
         let is_config = |name: &&str| name.starts_with("tsconfig") && name.ends_with(".json");
         let configs: Vec<_> =
@@ -103,7 +102,7 @@ impl<'a> Packages<'a> {
         used.extend(declared.keys().filter_map(|name| named(name)));
         for file in self.sources(dir).iter().filter(|_| reads_imports) {
             let text = fs::read_text(file).unwrap_or_default();
-            for (_, [import]) in imports.captures_iter(&text).map(|found| found.extract()) {
+            for import in imports(&text) {
                 if import.starts_with('.') {
                     used.insert(without_dots(&file.with_file_name(import)));
                     continue;
@@ -120,13 +119,19 @@ impl<'a> Packages<'a> {
     }
 }
 
+/// What a script imports, as it is written.
+pub fn imports(text: &str) -> impl Iterator<Item = &str> {
+    let import = pattern!(r#"(?-u:\b)(?:from|import|require)[ \t\r\n(]*["']([^"'\n]+)["']"#);
+    import.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
 /// Settings that a package extends do not change with the sources beside them.
 fn is_settings(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
 }
 
 /// Without asking the disk, since a repository has many thousands of imports.
-fn without_dots(path: &Path) -> PathBuf {
+pub fn without_dots(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut plain, part| {
         if part == Component::ParentDir {
             plain.pop();

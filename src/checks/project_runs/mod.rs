@@ -1,10 +1,10 @@
 //! The runs of whole-project checkers that a change calls for. A type checker also runs where the
 //! changed code is used, and with the project's own command where there is one.
 
-mod dependents;
+pub(super) mod dependents;
 mod linters;
 mod python;
-mod python_imports;
+pub(super) mod python_imports;
 mod run;
 mod scripts;
 mod tsconfig;

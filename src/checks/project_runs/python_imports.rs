@@ -39,7 +39,7 @@ pub fn module_name(root: &Path, file: &Path) -> String {
 
 /// Every name that can import the file, longest first. Any folder that is no package may be on
 /// Python's path.
-fn names(root: &Path, file: &Path) -> Vec<String> {
+pub fn names(root: &Path, file: &Path) -> Vec<String> {
     let mut parts = parts(root, file);
     let folders = Folder::above(file, root);
     let is_package = |it: &&std::sync::Arc<Folder>| it.has("__init__.py") || it.has("__init__.pyi");
@@ -51,12 +51,12 @@ fn names(root: &Path, file: &Path) -> Vec<String> {
         .collect()
 }
 
-fn parts(root: &Path, file: &Path) -> Vec<String> {
+pub fn parts(root: &Path, file: &Path) -> Vec<String> {
     fs::relative(&file.with_extension(""), root).split('/').map(str::to_owned).collect()
 }
 
 /// `own` is the importing file's path. A name after `from a import` may be a module too.
-fn imports(own: &[String], text: &str) -> Vec<String> {
+pub fn imports(own: &[String], text: &str) -> Vec<String> {
     let statements = pattern!(concat!(
         r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(?<dots>\.*)(?<from>[\w.]*)[ \t]+)?import[ \t]*",
         r"(?<names>\([^)]*\)|(?:\\\r?\n|[^\n#;])+)"

@@ -27,5 +27,5 @@ mod workspace;
 
 pub use excerpt::ending;
 pub use expected::ExpectedReports;
-pub use likely::likely_failures;
+pub use likely::{Evidence, TestHistory, try_likely_tests, up_to_first_failure};
 pub use results::Results;

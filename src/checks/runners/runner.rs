@@ -30,6 +30,8 @@ pub struct Runner {
     reported_name: Option<LazyPattern>,
     /// Lines that say nothing, such as the frames of its own library.
     noise: Option<LazyPattern>,
+    /// Its option to stop at the first failure.
+    first_failure: Option<String>,
     console: Option<ConsoleLayout>,
     /// The ways to start it. The first that fits is used.
     rerun: Vec<RerunForm>,
@@ -43,6 +45,7 @@ pub struct RunnerCode {
     pub read: fn(&mut Console) -> TestRun,
     pub starts: fn(&str, &[&str]) -> Option<usize>,
     pub partial_flags: &'static [&'static str],
+    pub first_failure: Option<&'static str>,
     pub select: fn(&Wanted) -> Option<Vec<TypedWord>>,
 }
 
@@ -106,6 +109,10 @@ impl Runner {
     /// Flags that leave tests unrun, perhaps without a sign in the output.
     pub fn partial_flags(&self) -> &[&str] {
         self.code.as_ref().map_or(&[], |code| code.partial_flags)
+    }
+
+    pub fn first_failure(&self) -> Option<&str> {
+        self.code.as_ref().map_or(self.first_failure.as_deref(), |code| code.first_failure)
     }
 
     /// The program for a rerun, if the one that the gate starts cannot select tests.

@@ -9,13 +9,17 @@ fn slow(sandbox: Sandbox, gate: &str, files: &[(&str, &str)]) -> Sandbox {
     let sandbox = committed(sandbox, gate, "", files);
     let check = sandbox.run(&["check"]);
     assert!(check.code == 0 && sandbox.witness_ran(), "{check:?}");
+    make_slow(&sandbox);
+    sandbox
+}
+
+fn make_slow(sandbox: &Sandbox) {
     let slower = r#"s/(whole_time\\":\{\\"secs\\":)[0-9]+/\17200/"#;
     let line = format!(
         "cd ../state/v1/work-trees/* && sed -E '{slower}' record >new && ! cmp -s new record && mv new record"
     );
     assert_eq!(sandbox.shell(&line).code, 0);
     sandbox.prompt();
-    sandbox
 }
 
 /// `source` adds `0`, and its own test fails once it adds `1`. The witness is another file's test.
@@ -54,12 +58,20 @@ fn pytest_by_itself_and_behind_a_recipe_that_sets_it_up() {
 
 #[test]
 #[ignore = "needs real tools"]
-fn a_failure_that_the_closest_tests_miss_is_caught_by_the_whole_gate() {
-    let sandbox = slow(python(), "pytest -q", &PYTHON);
-    sandbox.agent_edits("cart.py", "20", "21");
+fn a_failure_that_nothing_points_at_ends_the_whole_gate_and_is_looked_for_first_next_time() {
+    let test = "import glob\n\ndef test_files():\n    assert not glob.glob('*.tmp')\n";
+    let sandbox = slow(python(), "pytest -q", &[&PYTHON[..], &[("test_b.py", test)]].concat());
+    sandbox.agent_writes("stray.tmp", "");
     let stop = sandbox.stop();
-    assert_in_order(stop.reason(), &["1 failed, 2 passed", "test_tax.py::test_rate"]);
-    assert_lacks(stop.reason(), CLOSEST);
+    assert_in_order(stop.reason(), &["its first failure", "1 failed, 1 passed", "test_b.py"]);
+    assert_has(&sandbox.run(&["check"]).stdout, "1 failed, 3 passed");
+
+    sandbox.agent_runs("rm stray.tmp");
+    sandbox.agent_writes("notes.txt", "");
+    sandbox.stop_again().assert_silent();
+    make_slow(&sandbox);
+    sandbox.agent_writes("stray.tmp", "again");
+    assert_in_order(sandbox.stop().reason(), &[CLOSEST, "test_b.py"]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
     read,
     starts: |program, rest| subcommand(program, rest, &["test"]),
     partial_flags: &["--fail-fast"],
+    first_failure: None,
     select,
 };
 

@@ -7,8 +7,14 @@ use crate::checks::runners::console::Console;
 use crate::checks::runners::run::{TestFailure, TestRun, tidy};
 use crate::checks::runners::runner::RunnerCode;
 
-pub const RUNNER: RunnerCode =
-    RunnerCode { name: "build", read, starts: |_, _| None, partial_flags: &[], select: |_| None };
+pub const RUNNER: RunnerCode = RunnerCode {
+    name: "build",
+    read,
+    starts: |_, _| None,
+    partial_flags: &[],
+    first_failure: None,
+    select: |_| None,
+};
 
 fn read(output: &mut Console) -> TestRun {
     let mut failures = Vec::new();

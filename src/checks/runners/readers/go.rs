@@ -17,6 +17,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
     read,
     starts: |program, rest| (program == "go" && rest.starts_with(&["test"])).then_some(1),
     partial_flags: &["-failfast", "--failfast", "-test.failfast"],
+    first_failure: Some("-failfast"),
     select,
 };
 

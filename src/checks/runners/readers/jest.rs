@@ -14,6 +14,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
     read,
     starts: |program, _| (program == "jest").then_some(0),
     partial_flags: &["-b", "--bail", "-f", "--onlyFailures"],
+    first_failure: Some("--bail=1"),
     select,
 };
 

@@ -13,6 +13,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
     read,
     starts: |program, rest| cargo::subcommand(program, rest, &["nextest", "run"]),
     partial_flags: &[],
+    first_failure: None,
     select: cargo::select,
 };
 

@@ -18,6 +18,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
         (matches!(program, "node" | "tsx") && rest.contains(&"--test")).then_some(0)
     },
     partial_flags: &["--test-rerun-failures"],
+    first_failure: None,
     select,
 };
 

@@ -20,6 +20,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
     read,
     starts: |program, _| matches!(program, "pytest" | "py.test").then_some(0),
     partial_flags: &["-x", "--exitfirst", "--maxfail", "--lf", "--last-failed", "--testmon"],
+    first_failure: Some("-x"),
     select,
 };
 

@@ -18,6 +18,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
         _ => None,
     },
     partial_flags: &["-f", "--failfast"],
+    first_failure: None,
     select,
 };
 

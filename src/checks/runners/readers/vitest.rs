@@ -17,6 +17,7 @@ pub const RUNNER: RunnerCode = RunnerCode {
         _ => None,
     },
     partial_flags: &["--bail"],
+    first_failure: Some("--bail=1"),
     select: |wanted| {
         // A subcommand that follows a flag would be taken for a target.
         let is_late = wanted.arguments.iter().any(|word| word.text == "run");

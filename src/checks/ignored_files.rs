@@ -21,7 +21,7 @@ const PROSE: &str = "md mdx rst txt adoc";
 /// One for each ignored file that an agent wrote, and that a new line of the change refers to.
 pub fn needed_and_ignored(context: &RunContext, changes: &Changes) -> Vec<Problem> {
     let home = context.home;
-    let mut candidates = unseen::written_and_ignored(home, context.deadline);
+    let mut candidates = unseen::written_and_ignored(home, context.ends());
     let mut is_secret = unfit_to_store(home);
     candidates.retain(|path| {
         let file = home.root.join(path);

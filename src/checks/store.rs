@@ -110,7 +110,7 @@ impl StoredVerdict {
         };
         self.runs += earlier.runs;
         // A test that needs an earlier one fails whenever it runs alone, and is not flaky.
-        let whole = earlier.outcome.failure().filter(|it| it.part.is_none() && !may_be_repaired);
+        let whole = earlier.outcome.failure().filter(|it| !it.ran_alone() && !may_be_repaired);
         if let (Outcome::Passed { .. }, Some(failure)) = (&self.outcome, whole) {
             let tests = failure.results.failed.clone();
             self.flakiness.get_or_insert(Flakiness { tests, ran_beside_others: false });
@@ -163,6 +163,17 @@ impl Slot {
             path: self.path.with_extension(&digest([command])[..12]),
             packages: self.packages.clone(),
         }
+    }
+
+    /// The same wherever a run would give the same verdict.
+    pub fn key(&self) -> String {
+        digest([path_bytes(&self.path), self.packages.as_bytes()])
+    }
+
+    /// The work tree of a verdict that is still provisional.
+    pub fn provisional_in(&self) -> Option<PathBuf> {
+        let verdict: StoredVerdict = state::load(&self.path)?;
+        verdict.provisional.map(|_| verdict.root)
     }
 
     pub fn lock_path(&self) -> PathBuf {

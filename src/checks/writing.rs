@@ -50,20 +50,20 @@ fn in_a_copy(
     tree: Option<&TreeState>,
 ) -> Result<(Outcome, Moment)> {
     let GateShell { context, gate, .. } = shell;
-    let (root, deadline) = (&context.project.root, context.deadline);
+    let root = &context.project.root;
     let tree = tree.context("the project's files cannot be listed")?;
-    let checkout = Checkout::of(context.home, Purpose::Writing, &tree.snapshot, deadline)?;
+    let checkout = Checkout::of(context.home, Purpose::Writing, &tree.snapshot, context.ends())?;
     let copy = &checkout.project;
     let moved = Gate { dir: earlier::moved(&gate.dir, context, &checkout), ..gate.clone() };
     if let Some(cause) = checkout.objection_to(&moved) {
         bail!(cause);
     }
 
-    let before = TreeState::take(copy, deadline)?;
+    let before = TreeState::take(copy, context.ends())?;
     let in_copy = RunContext { project: copy, ..context.clone() };
     let shell = GateShell { context: &in_copy, gate: &moved, root: &copy.root, ..shell };
     let (mut outcome, began) = each_line(shell, check);
-    let changed = before.changed_in(&TreeState::take(copy, deadline)?);
+    let changed = before.changed_in(&TreeState::take(copy, context.ends())?);
     let changed: Vec<_> =
         changed.iter().map(|path| root.join(path)).filter(|path| gate.may_write(path)).collect();
 

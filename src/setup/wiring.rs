@@ -17,6 +17,8 @@ use crate::hook::clients::{Client, HookLayout, HookPoint, HookSpec};
 
 /// Seconds from editgate's own timeout to `--deadline`, and again from there to the client's.
 const MARGIN: u64 = 5;
+/// The least seconds for a Stop, whose own timeout leaves out its time in the queue.
+const STOP_WITH_QUEUE: u64 = 1800;
 
 /// The changes that wire these clients.
 pub fn wire(
@@ -127,7 +129,8 @@ fn entry(client: &Client, scope: WiringScope, hooks: &[HookSpec], needs: &Wiring
     // A gate that runs into its timeout has its teardown still to do.
     let runs_gates = point.ends_turn() || point == HookPoint::BeforeTool;
     let teardown = if runs_gates { TEARDOWN.as_secs() } else { 0 };
-    let deadline = needs.time(point).as_secs() + teardown + MARGIN;
+    let least = if point.ends_turn() { STOP_WITH_QUEUE } else { 0 };
+    let deadline = needs.time(point).as_secs().max(least) + teardown + MARGIN;
     let mut handler = (settings.handler)(point);
     handler[settings.command_keys[0]] = command::for_hook(client, scope, point, deadline).into();
     if let Some(key) = settings.powershell_key {

@@ -11,6 +11,7 @@ mod inputs;
 mod limits;
 mod linters;
 mod own_runs;
+mod queue;
 mod scale;
 mod work_trees;
 

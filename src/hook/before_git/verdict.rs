@@ -59,7 +59,7 @@ impl Verdict {
 
     pub fn note_lack_of_time(&mut self, report: &Report) {
         // A slow gate also stays unfinished when it gives way to a failure.
-        let is_left = report.gates().any(CheckReport::is_unfinished)
+        let is_left = report.checks.iter().any(CheckReport::is_unfinished)
             && !report.checks.iter().any(CheckReport::blocks)
             && report.files.iter().all(|file| file.findings.is_empty());
         if is_left || self.deadline.has_passed() && !self.summary.faults.is_empty() {

@@ -52,7 +52,7 @@ pub struct CheckedTree {
     /// Changes were owed, and this much of the person's pause was left.
     pub pause: Option<Duration>,
     pub has_skipped_gates: bool,
-    /// Checks are still running in the background.
+    /// Checks are still running in the background, or were crowded out by those of others.
     pub is_released: bool,
 }
 
@@ -96,12 +96,12 @@ pub fn check_tree(
     if checked.pause.is_some() {
         return Ok(checked);
     }
-    let deadline = waiting.session.deadline.within(checked.pending.settings.timeout.0);
+    let mut deadline = waiting.session.deadline.within(checked.pending.settings.timeout.0);
     let may_write = checked.depth != Depth::Inherited && owed.is_agents && !waiting.is_wake_hook;
     let mut passes = if may_write { WRITING_PASSES } else { 0 };
     // What a gate has written may call for other tools and checks, so they are planned anew.
-    while check(&mut checked, waiting, passes > 0, deadline)? == Pass::GatesWrote {
-        passes -= 1;
+    while let Pass::GatesWrote { ends } = check(&mut checked, waiting, passes > 0, deadline)? {
+        (passes, deadline) = (passes - 1, ends);
         crate::project::forget();
         checked.pending =
             PendingChanges::open(checked.pending.project, conversation, None, deadline)?;
@@ -109,9 +109,11 @@ pub fn check_tree(
     Ok(checked)
 }
 
-#[derive(PartialEq, Eq)]
 enum Pass {
-    GatesWrote,
+    /// `ends` is the deadline, put off by any time in the queue.
+    GatesWrote {
+        ends: Deadline,
+    },
     Last,
 }
 
@@ -164,7 +166,7 @@ fn check(
         let written = checks::run_writers(&context, &plan.checks, |it| own.contains(it), tree);
         rewrites::note_gates_work(conversation, owed, &written, &own);
         if report.add_written(written) {
-            return Ok(Pass::GatesWrote);
+            return Ok(Pass::GatesWrote { ends: context.ends() });
         }
     }
     let watches_checks = |it: Arc<Config>| it.guard.weakening != Weakening::Off;
@@ -191,7 +193,7 @@ fn check(
         false => context,
     };
     checks::run_checks(&context, &plan.checks, &mut tree, report);
-    checks::drop_stale_findings(project, &plan, report, deadline);
+    checks::drop_stale_findings(project, &plan, report, context.ends());
     report.files.retain(|file| !left_out.contains(&file.path));
     let is_others = |step: &Step| {
         step.subagent != waiting.session.request.subagent && step.act.may_write_text()
@@ -200,7 +202,8 @@ fn check(
         // A finding elsewhere may be in another agent's unfinished work.
         report.files.retain(|file| subject.files.iter().any(|(path, _)| *path == file.path));
     }
-    checked.is_released = !context.may_start && report.checks.iter().any(|it| it.is_unfinished());
+    checked.is_released = !context.may_start && report.checks.iter().any(|it| it.is_unfinished())
+        || report.checks.iter().any(|it| it.is_crowded_out());
     checked.has_skipped_gates = pending.turn.skips_gates && *depth != Depth::Files;
     checked.after = tree.map(|tree| tree.snapshot).or(checked.after.take());
 

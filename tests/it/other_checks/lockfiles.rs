@@ -99,6 +99,13 @@ fn yarn_1() {
 }
 
 #[test]
+#[ignore = "needs real tools"]
+fn bun() {
+    let project = with_programs("runners", "node_modules/.bin");
+    assert_has(&node(project, "bun install"), "run `bun install`");
+}
+
+#[test]
 fn cargo() {
     let files =
         [("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.1.0\"\n"), ("src/lib.rs", "")];

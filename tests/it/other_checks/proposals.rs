@@ -69,3 +69,18 @@ fn each_step_is_covered_proposed_or_named_and_earlier_lines_are_kept() {
     project.agent_writes("schema.txt", "two\n");
     assert_has(project.stop().for_person(), "has changed client.txt");
 }
+
+#[test]
+fn a_committed_build_is_a_generator_and_a_script_that_stages_is_no_gate() {
+    let project = Sandbox::new();
+    project.write(".gitlab-ci.yml", "dist:\n  script: [sh bundle.sh, sh same.sh]\n");
+    project.write("bundle.sh", "cp main.js dist/\n");
+    project.write("same.sh", "git add -N .\ngit diff --quiet dist/\n");
+    project.write("dist/main.js", "");
+    project.write(".husky/pre-commit", "node stage.js\n");
+    project.write("stage.js", "execFileSync('git', ['add', 'dist']);\n");
+    let said = init(&project);
+    assert_has(&project.read("formatters.toml"), "run = \"sh bundle.sh\"\nwrites = [\"/dist/\"]\n");
+    assert_has(&said, "`node stage.js` in .husky/pre-commit: it is about the commit itself");
+    assert_lacks(&said, "same.sh");
+}

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use super::generators;
 use super::hooks::tests_reason;
 use super::kinds::{self, is_plumbing, is_plumbing_action, is_quick_check, obstacle_in, tools_in};
 use super::{ABOUT_THE_COMMIT_REASON, Comparison};
 use crate::base::model::text::clip;
 use crate::base::shell::{self, fits, innermost};
 use crate::base::sys::fs::relative;
+use crate::project::catalog::{BuiltInTool, TOOLS};
 use crate::project::folder::Folder;
 use crate::project::tasks::{self, GIVEN_FILES, ProjectTask, TaskSource, TaskStep};
 use crate::setup::propose::gates::{ProposedGate, may_have_gates};
@@ -16,7 +18,6 @@ use crate::setup::propose::unsuitable::{Cause, Unsuitable};
 
 /// Jobs and workflows that do something with a change, and do not judge it.
 const CHORES: &str = "*deploy*|*release*|*publish*|*pages*|*label*|*stale*|*preview*|*assign*|*merge*|*notif*|*renovate*|*dependabot*|*contributor*|*conflict*";
-const GENERATING: &str = "*generat*|*codegen*|gen|gen[-_:.]*|*[-_:/.]gen|*[-_:/]gen[-_:.]*|sqlc|protoc|mockgen|mockery|openapi-ts";
 const UNKNOWN_REASON: &str =
     "editgate cannot tell that it is quick and harmless; if it is, add it as a gate";
 
@@ -64,7 +65,11 @@ impl Comparison<'_> {
                 job.iter().filter(|it| !it.starts_service).filter_map(|it| it.action.as_deref())
             {
                 let name = action.split('@').next().unwrap_or(action);
-                if !is_plumbing_action(name) {
+                let is_its_tool =
+                    |tool: &&BuiltInTool| fits(&format!("*/{0}|*/{0}-action", tool.program), name);
+                let is_covered =
+                    TOOLS.iter().filter(is_its_tool).any(|tool| self.runs_tool(tool, root));
+                if !is_plumbing_action(name) && !is_covered {
                     self.leave(name.to_owned(), &task.file, "only CI can run it");
                 }
             }
@@ -73,55 +78,66 @@ impl Comparison<'_> {
 
     /// Covers, proposes or names each step of one job or hook.
     fn sort(&mut self, origin: &Origin, steps: Vec<TaskStep>) {
-        let (project, root) = (self.running.project, self.root());
-        let place = project.show(&origin.task.path());
+        let root = self.root();
+        let place = self.running.project.show(&origin.task.path());
         for (at, step) in steps.iter().enumerate() {
-            let is_about_commit =
-                origin.task.is_commit_hook() && kinds::is_about_commit(&step.words);
-            if is_plumbing(step) && !is_about_commit || self.covers(step) {
-                continue;
-            }
             let inner = tasks::through_scripts(vec![step.clone()], root, is_test_runner, |_| false);
             let deciding: Vec<_> = inner.iter().filter(|it| !is_plumbing(it)).collect();
-            if !deciding.is_empty() && deciding.iter().all(|it| self.covers(it)) {
+            let is_covered = !deciding.is_empty() && deciding.iter().all(|it| self.covers(it));
+            if is_plumbing(step)
+                || self.covers(step)
+                || is_covered
+                || generators::only_compares(step, root)
+            {
                 continue;
             }
-            let writes =
-                is_generator(step).then(|| steps[at..].iter().find_map(compared_paths)).flatten();
-            let is_wanted =
-                writes.is_some() || origin.is_at_commit() || is_quick_check(&step.words);
-            let reason = match obstacle_in(&inner) {
-                _ if is_about_commit && is_plumbing(step) => continue,
-                _ if is_about_commit => ABOUT_THE_COMMIT_REASON.to_owned(),
-                Some(reason) => reason,
-                None if origin.has_service && !is_quick_check(&step.words) => {
-                    Unsuitable::from(Cause::ServiceInCi).to_string()
+            match self.gate_or_reason(
+                origin,
+                step,
+                &inner,
+                generators::output(step, &steps[at + 1..], root),
+            ) {
+                Ok(gate) => {
+                    self.propose(gate, &step.dir, format!("{} in {place}", shown(step, root)))
                 }
-                None if inner.iter().any(is_test_runner) => {
-                    tests_reason(self.gate_steps.iter().any(is_test_runner))
+                Err(reason) => {
+                    let folder =
+                        (step.dir != root).then(|| format!(" ({}/)", relative(&step.dir, root)));
+                    self.leave(shown(step, root) + &folder.unwrap_or_default(), &place, reason);
                 }
-                None => match tools_in(step).next() {
-                    Some(tool) if !is_wanted => format!(
-                        "{} is not installed here, or has no files; `editgate explain PATH` says which",
-                        tool.program
-                    ),
-                    _ if !is_wanted => UNKNOWN_REASON.to_owned(),
-                    _ => match self.gate_for(origin, step, writes) {
-                        Ok(gate) => {
-                            self.propose(
-                                gate,
-                                &step.dir,
-                                format!("{} in {place}", shown(step, root)),
-                            );
-                            continue;
-                        }
-                        Err(reason) => reason,
-                    },
-                },
-            };
-            let folder = (step.dir != root).then(|| format!(" ({}/)", relative(&step.dir, root)));
-            self.leave(shown(step, root) + &folder.unwrap_or_default(), &place, reason);
+            }
         }
+    }
+
+    /// `inner` is the step with its scripts read, and `writes` is a generator's output.
+    fn gate_or_reason(
+        &self,
+        origin: &Origin,
+        step: &TaskStep,
+        inner: &[TaskStep],
+        writes: Option<Vec<String>>,
+    ) -> Result<ProposedGate, String> {
+        let is_quick = is_quick_check(&step.words);
+        Err(match (obstacle_in(inner), tools_in(step).next()) {
+            _ if origin.task.is_commit_hook() && inner.iter().any(kinds::step_is_about_commit) => {
+                ABOUT_THE_COMMIT_REASON.to_owned()
+            }
+            (Some(reason), _) => reason,
+            _ if origin.has_service && !is_quick => {
+                Unsuitable::from(Cause::ServiceInCi).to_string()
+            }
+            _ if inner.iter().any(is_test_runner) => {
+                tests_reason(self.gate_steps.iter().any(is_test_runner))
+            }
+            _ if writes.is_some() || origin.is_at_commit() || is_quick => {
+                return self.gate_for(origin, step, writes);
+            }
+            (_, Some(tool)) => format!(
+                "{} is not installed here, or has no files; `editgate explain PATH` says which",
+                tool.program
+            ),
+            _ => UNKNOWN_REASON.to_owned(),
+        })
     }
 
     /// The name of a task that is this one step, and the line that starts it. That stays right when
@@ -136,7 +152,7 @@ impl Comparison<'_> {
             .then(|| (task.name.clone(), shell::quoted(&command)))
     }
 
-    /// A gate for one step, or the reason why there can be none.
+    /// The error says why the step cannot be written as a gate.
     fn gate_for(
         &self,
         origin: &Origin,
@@ -182,22 +198,6 @@ impl Comparison<'_> {
         let run = if takes_files { line + " {files}" } else { line };
         Ok(ProposedGate { files, writes: writes.collect(), ..ProposedGate::new(&name, &run) })
     }
-}
-
-fn is_generator(step: &TaskStep) -> bool {
-    step.words.iter().take(4).chain(&step.task).any(|word| fits(GENERATING, &word.to_lowercase()))
-}
-
-/// If the step fails when files have changed: their paths, or a catch-all.
-fn compared_paths(step: &TaskStep) -> Option<Vec<String>> {
-    let line = step.words.join(" ");
-    let is_diff = fits("*git *diff*--exit-code*|*git *diff*--quiet*", &line);
-    (is_diff || fits("*git status *--porcelain*|*git status -s*", &line)).then_some(())?;
-    let after = step.words.iter().skip_while(|word| *word != "diff").skip(1);
-    let paths =
-        after.filter(|word| !word.starts_with('-') && *word != "." && step.dir.join(word).exists());
-    let paths: Vec<_> = paths.map(|path| path.trim_start_matches("./").to_owned()).collect();
-    Some(if paths.is_empty() { vec!["*".to_owned()] } else { paths })
 }
 
 /// The step as a person would know it. Its variables are left out, since they may hold a password.

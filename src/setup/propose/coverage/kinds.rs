@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::base::model::text::pattern;
 use crate::base::shell::{self, CommandPattern, any_fits, fits, listed};
+use crate::base::sys::fs;
 use crate::checks::hook_runner::RUNNERS;
 use crate::project::catalog::{BuiltInTool, TOOLS, ecosystems};
 use crate::project::tasks::TaskStep;
@@ -48,6 +50,14 @@ pub fn is_quick_check(words: &[String]) -> bool {
 
 pub fn is_about_commit(words: &[String]) -> bool {
     is_among(&ABOUT_THE_COMMIT, words)
+}
+
+/// A script that is not for a shell can only be searched for the words of such a command.
+pub fn step_is_about_commit(step: &TaskStep) -> bool {
+    let scripts = step.words.iter().filter(|it| fits("*.js|*.[cm][jt]s|*.ts|*.py|*.rb|*.php", it));
+    let mut texts = scripts.filter_map(|name| fs::read_text(&step.dir.join(name)).ok());
+    is_about_commit(&step.words)
+        || texts.any(|text| pattern!(r#"git["', \[]+(add|stash|commit)[^-\w]"#).is_match(&text))
 }
 
 /// Whether the step cannot refuse a change, or only starts hooks, which are compared one by one.

@@ -28,7 +28,7 @@ impl Comparison<'_> {
                 continue;
             };
             // It was left behind when the project changed to another manager.
-            let is_stray = listed("npm pnpm yarn", &lockfile.manager)
+            let is_stray = listed("npm pnpm yarn bun", &lockfile.manager)
                 && tasks::package_manager(&Folder::upward(dir, root)) != lockfile.manager;
             if is_stray {
                 continue;

@@ -2,6 +2,7 @@
 //! proposed gate, or is named with its reason.
 
 mod commands;
+mod generators;
 mod hooks;
 mod kinds;
 mod lockfiles;

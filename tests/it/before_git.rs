@@ -83,6 +83,19 @@ fn a_commit_gets_the_fixes_that_waited_for_stop() {
 
 #[test]
 #[ignore = "needs real tools"]
+fn a_fix_that_would_leave_nothing_to_commit_is_reported_instead() {
+    let project = linted();
+    project.agent_writes("a.py", "a = 1\n");
+    run(&project, "git add -A && git commit -qm a");
+    project.stop();
+    project.prompt();
+    project.agent_writes("a.py", "import os\n\na = 1\n");
+    assert_has(&refused(&project, "git commit -am b"), "F401");
+    assert_has(&project.read("a.py"), "import os");
+}
+
+#[test]
+#[ignore = "needs real tools"]
 fn a_line_that_writes_code_and_commits_it_is_split() {
     let project = linted();
     assert_has(&refused(&project, "echo 'x = y' >a.py && git add . && git commit -m A"), BY_ITSELF);
@@ -282,4 +295,17 @@ fn a_push_by_jj_is_judged() {
     }
     project.write("state.txt", "better\n");
     allowed(&project, "jj git push").assert_silent();
+}
+
+#[test]
+fn a_gate_that_writes_runs_before_a_commit_and_its_output_has_to_be_staged() {
+    let gate = "[gate.copy]\nrun = \"cp a.txt b.txt\"\nwrites = [\"b.txt\"]\n";
+    let project = Sandbox::new().with_config(&[gate, AT_COMMIT].concat());
+    ["a.txt", "b.txt"].iter().for_each(|name| project.write(name, "1\n"));
+    project.commit();
+    project.prompt();
+    project.agent_writes("a.txt", "2\n");
+    assert_has(&refused(&project, "git add a.txt && git commit -m a"), "b.txt");
+    assert_eq!(project.read("b.txt"), "2\n");
+    allowed(&project, "git add -A && git commit -m a");
 }

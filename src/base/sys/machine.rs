@@ -16,6 +16,12 @@ pub fn cores() -> usize {
     *CORES
 }
 
+/// Whether more processes have wanted a core in the last minute than there are. Only Linux answers.
+pub fn is_overloaded() -> bool {
+    let text = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    text.split(' ').next().and_then(|load| load.parse().ok()) > Some(cores() as f64)
+}
+
 /// In bytes, and within the container's limit.
 pub fn memory() -> Option<u64> {
     if !cfg!(target_os = "linux") {

@@ -32,6 +32,9 @@ const LOOK_FOR_THE_DEAD: Duration = Duration::from_millis(250);
 /// A shorter wait is not worth any advice.
 const NOTICEABLE: Duration = Duration::from_secs(2);
 
+/// On an overloaded machine, an early run gets almost no processor time.
+const WAIT_FOR_LOW_PRIORITY: Duration = Duration::from_secs(10);
+
 /// This process's name in the queue, and the lock that shows it to be alive.
 static OWN: OnceLock<(u64, Option<Lock>)> = OnceLock::new();
 
@@ -239,7 +242,9 @@ pub fn wait_until_free(key: &String, deadline: Deadline) -> bool {
 
 /// Whether this process is an early run that holds up something more urgent.
 pub fn is_in_the_way() -> bool {
-    OWN.get().is_some_and(|own| read().in_the_way(machine::cores().div_ceil(2)) == Some(own.0))
+    let overdue = machine::is_overloaded().then(|| Moment::now().less(WAIT_FOR_LOW_PRIORITY));
+    let busy = machine::cores().div_ceil(2);
+    OWN.get().is_some_and(|own| read().in_the_way(busy, overdue) == Some(own.0))
 }
 
 pub struct Waiting {

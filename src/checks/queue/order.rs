@@ -160,15 +160,17 @@ impl Queue {
     }
 
     /// The owner of an early run that should end, because something more urgent needs its place, or
-    /// would wait for it while `busy` other checks take the processor from it.
-    pub fn in_the_way(&self, busy: usize) -> Option<u64> {
+    /// would wait for it while `busy` other checks take the processor from it. Where other programs do
+    /// that, a wait that began by `overdue` is long enough.
+    pub fn in_the_way(&self, busy: usize, overdue: Option<Moment>) -> Option<u64> {
         let placed = || self.0.iter().filter(|it| it.has_place());
         let mut urgent = self.0.iter().filter(|it| !it.is_running && it.rank != Rank::Early);
         let found = urgent.find_map(|waiter| match self.holder(waiter) {
             Some(holder) => {
                 let rivals =
                     placed().filter(|it| it.rank != Rank::Early && it.owner != waiter.owner);
-                (holder.rank == Rank::Early && rivals.count() >= busy).then_some(holder)
+                let is_starved = rivals.count() >= busy || overdue >= Some(waiter.since);
+                (holder.rank == Rank::Early && is_starved).then_some(holder)
             }
             // An early run in its own work tree is doing its work.
             None if self.lacks_place(waiter, waiter.rank) => {
@@ -241,7 +243,8 @@ mod tests {
             ("1aKE* 1E* 2* 2aK", None),
             ("1aKE* 1E* 3* 2aK", Some(1)),
         ] {
-            assert_eq!(queue(words).in_the_way(1), expected, "{words}");
+            assert_eq!(queue(words).in_the_way(1, None), expected, "{words}");
         }
+        assert_eq!(queue("1aKE* 1E* 2aK").in_the_way(1, Some(Moment::now())), Some(1));
     }
 }

@@ -6,7 +6,7 @@ use super::runs::FileRuns;
 use super::{Tool, findings};
 use crate::base::model::{Finding, Problem, lines};
 use crate::base::sys::parallel;
-use crate::project::catalog::Scope;
+use crate::project::catalog::{self, Scope};
 
 #[derive(Default)]
 pub struct Review {
@@ -114,7 +114,7 @@ fn left_by_fixer(
 
 fn found_by_checker(runs: &FileRuns, tool: &Tool, text: &str) -> Result<Vec<Finding>, ToolError> {
     let check = |text: &str| runs.check(tool, text);
-    let revision = ask(runs, tool, text, check)?;
+    let revision = ask(runs, tool, text, check).map_err(|it| blame_edit(runs, tool, it))?;
     let mut found = new_only(runs, revision.findings, text, check);
     let narrowed = fixing::narrow(runs, tool, text, &revision.text, check);
     if let Some(new) = narrowed.into_text().filter(|new| new != text) {
@@ -128,6 +128,24 @@ fn found_by_checker(runs: &FileRuns, tool: &Tool, text: &str) -> Result<Vec<Find
         });
     }
     Ok(found)
+}
+
+/// A built-in checker that gives up on this text, and not on the earlier one, is not broken: it cannot
+/// read what the edit made, and the project's own run of it will fail too.
+fn blame_edit(runs: &FileRuns, tool: &Tool, error: ToolError) -> ToolError {
+    let ToolError::Problem(problem) = &error else { return error };
+    let has_failed = problem.topic == format!("{} failed", tool.name);
+    let earlier =
+        runs.job.baseline.text().filter(|_| has_failed && catalog::tool(&tool.name).is_some());
+    if earlier.is_none_or(|text| runs.check(tool, text).is_err()) {
+        return error;
+    }
+    ToolError::Syntax(Finding {
+        tool: tool.name.clone(),
+        path: runs.job.plan.path.clone(),
+        message: format!("could read this file before the change, but now {}", problem.message),
+        ..Finding::default()
+    })
 }
 
 /// A syntax error that the earlier text had too is not the agent's.

@@ -1,6 +1,7 @@
 //! The project's remaining commit hooks, run by their real runners.
 
 use super::init;
+use crate::catalog::fixture::sandbox_with;
 use crate::support::{Sandbox, assert_has, assert_lacks, toolbox};
 
 const LICENCE: &str =
@@ -144,4 +145,17 @@ fn the_commands_of_lint_staged_become_gates_for_their_files() {
     assert!(!project.stop().blocks());
     project.agent_writes("docs/a.md", "");
     assert_has(project.stop().reason(), "docs/a.md lacks its licence line");
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn heavy_a_checker_that_gives_up_on_the_edited_text_blocks() {
+    let project =
+        sandbox_with(&["eco-python".to_owned()]).with_config("lang.yaml.check = [\"zizmor\"]\n");
+    let workflow = "on: issues\npermissions: {}\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps: [run: ls]\n";
+    project.write(".github/workflows/ci.yml", workflow);
+    project.commit();
+    project.prompt();
+    project.agent_edits(".github/workflows/ci.yml", "runs-on", "run-on");
+    assert_has(project.stop().reason(), "could read this file before the change");
 }

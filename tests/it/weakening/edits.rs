@@ -113,7 +113,7 @@ fn the_wiring_that_init_writes_is_guarded_and_the_rest_of_its_file_is_not() {
     assert_has(&reason(&local, "ask"), "`disableAllHooks`");
 
     edited(&|all| all["permissions"]["allow"] = json!(["Bash(ls)"])).assert_silent();
-    edited(&|all| all["hooks"]["Stop"][0]["hooks"][0]["timeout"] = json!(900)).assert_silent();
+    edited(&|all| all["hooks"]["Stop"][0]["hooks"][0]["timeout"] = json!(2000)).assert_silent();
     let other = json!({ "hooks": [{ "type": "command", "command": "./chime", "timeout": 1 }] });
     edited(&|all| all["hooks"]["Stop"].as_array_mut().unwrap().push(other.clone())).assert_silent();
 }

@@ -21,7 +21,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from replay import Agent, git, run
+from agent import Agent
+from clone import git, shell
 
 # A probe is a test that starts this program, with what it knows of its runner as the arguments.
 DUMP = """import json, os, signal, sys
@@ -143,11 +144,11 @@ class Trial:
         for path, text in change.items():
             path.parent.mkdir(exist_ok=True)
             path.write_text(text)
-        ran = run(line or self.line)
+        ran = shell(line or self.line)
         return f"exit {ran.returncode}\n{ran.stdout}" if ran.returncode else ""
 
     def hooked(self, change: dict[Path, str]) -> str:
-        agent = Agent()
+        agent = Agent("editgate", [])
         agent.session = "trial"
         agent.hook("UserPromptSubmit", prompt="Do the task.")
         for path, text in change.items():
@@ -163,7 +164,7 @@ class Trial:
         self.world.restore()
         self.probed()
         failure, seen, files = how(change), self.probed(), self.world.contents()
-        following = run(self.line)
+        following = shell(self.line)
         lines = [f"exit {following.returncode}", *re.findall(CACHES, following.stdout)]
         return Outcome(failure, seen, files, {k: str(n) for k, n in Counter(lines).items()})
 
@@ -218,7 +219,7 @@ class Trial:
         assert bool(self.bare(self.sound if is_red else self.broken)) != is_red
         self.probed()
         before, started = self.world.contents(), time.perf_counter()
-        pushed = run("editgate pre-push")
+        pushed = shell("editgate pre-push")
         self.notes[f"push {1 + is_red}, s"] = round(time.perf_counter() - started, 1)
         ran_apart = any(not Path(it["cwd"]).is_relative_to(Path.cwd()) for it in self.probed())
         if bool(pushed.returncode) != is_red or (is_red and self.cause not in pushed.stdout):
@@ -235,7 +236,7 @@ class Trial:
         for step in self.stop, self.push:
             for is_red in False, True:
                 yield from ((check, f"{COLOURS[is_red]}: {text}") for check, text in step(is_red))
-            run("editgate worker stop")
+            shell("editgate worker stop")
             shutil.rmtree(self.state)  # Or the push would repeat the verdicts of Stop.
             self.world.restore()
 

@@ -80,7 +80,17 @@ fn a_committed_build_is_a_generator_and_a_script_that_stages_is_no_gate() {
     project.write(".husky/pre-commit", "node stage.js\n");
     project.write("stage.js", "execFileSync('git', ['add', 'dist']);\n");
     let said = init(&project);
-    assert_has(&project.read("formatters.toml"), "run = \"sh bundle.sh\"\nwrites = [\"/dist/\"]\n");
+    assert_has(&project.read("formatters.toml"), "run = \"sh bundle.sh\"\nwrites = [\"/dist\"]\n");
     assert_has(&said, "`node stage.js` in .husky/pre-commit: it is about the commit itself");
     assert_lacks(&said, "same.sh");
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn test_data_that_ci_formats_is_named() {
+    let project = Sandbox::new().with_python();
+    project.write(".gitlab-ci.yml", "lint:\n  script: [ruff format --check]\n");
+    project.write("ruff.toml", "exclude = ['vendor']\n");
+    ["a.py", "tests/fixtures/b.py", "vendor/c.py"].iter().for_each(|it| project.write(it, ""));
+    assert_has(&init(&project), "Formatting and linting /tests/fixtures/ in the project: ");
 }

@@ -7,6 +7,7 @@ mod hooks;
 mod kinds;
 mod lockfiles;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -16,10 +17,11 @@ use super::gates::ProposedGate;
 use super::known_runs::is_test_runner;
 use crate::base::model::text::in_a_row;
 use crate::base::shell::{self, CommandPattern, any_fits, listed};
-use crate::project::Project;
 use crate::project::catalog::BuiltInTool;
 use crate::project::environment::Environment;
 use crate::project::tasks::{self, TaskStep};
+use crate::project::{Project, skip};
+use crate::tools::plan_file;
 
 /// What editgate runs in a project.
 pub struct Running<'a> {
@@ -47,6 +49,7 @@ impl Coverage {
         comparison.lockfiles();
         comparison.hook_runners();
         comparison.commands();
+        comparison.files_left_alone();
         comparison.coverage
     }
 
@@ -68,6 +71,8 @@ struct Comparison<'a> {
     gate_steps: Vec<TaskStep>,
     /// The commands that the check of a lockfile stands for.
     stood_for: Vec<CommandPattern>,
+    /// A hook or CI runs one of editgate's tools.
+    shares_a_tool: Cell<bool>,
     coverage: Coverage,
 }
 
@@ -75,8 +80,8 @@ const ABOUT_THE_COMMIT_REASON: &str = "it is about the commit itself, and runs w
 
 impl<'a> Comparison<'a> {
     fn new(running: &'a Running<'a>) -> Self {
-        let (gate_steps, stood_for, coverage) = Default::default();
-        let mut this = Self { running, gate_steps, stood_for, coverage };
+        let (gate_steps, stood_for, shares_a_tool, coverage) = Default::default();
+        let mut this = Self { running, gate_steps, stood_for, shares_a_tool, coverage };
         running.gates.iter().for_each(|(dir, run)| this.add_line(dir, run));
         this
     }
@@ -117,7 +122,28 @@ impl<'a> Comparison<'a> {
         // The entry that is named after a program does all of that program's jobs.
         let folders =
             [tool.name, tool.program].into_iter().filter_map(|it| self.running.tools.get(it));
-        folders.flatten().any(|folder| folder.starts_with(dir))
+        let is_run = folders.flatten().any(|folder| folder.starts_with(dir));
+        self.shares_a_tool.set(self.shares_a_tool.get() || is_run);
+        is_run
+    }
+
+    /// Test data and the like, which the project's own settings do not keep from its tools.
+    fn files_left_alone(&mut self) {
+        let (project, mut patterns) = (self.running.project, BTreeSet::new());
+        for file in self.running.files.iter().filter(|_| self.shares_a_tool.get()) {
+            let rule =
+                skip::under_detection(project, file).filter(|it| !patterns.contains(&it.pattern));
+            let is_skipped = || plan_file(project, file).is_ok_and(|it| it.skipped.is_some());
+            patterns.extend(rule.filter(|_| is_skipped()).map(|it| it.pattern));
+        }
+        if !patterns.is_empty() {
+            let name = format!("Formatting and linting {}", in_a_row(patterns));
+            self.leave(
+                name,
+                "the project",
+                "editgate leaves test data, vendored and generated code alone",
+            );
+        }
     }
 
     /// Whether editgate runs this command, or one that does the same job.

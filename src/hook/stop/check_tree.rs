@@ -208,7 +208,9 @@ fn check(
     checked.after = tree.map(|tree| tree.snapshot).or(checked.after.take());
 
     report.problems.extend(plan.unreadable.iter().map(|error| project.unreadable(error)));
-    report.problems.extend(checks::needed_and_ignored(&context, &owed.changes));
+    if trigger == Trigger::Stop {
+        report.problems.extend(checks::needed_and_ignored(&context, &owed.changes));
+    }
     let as_advice = |warning: Problem| Problem::advice(warning.topic, warning.message);
     report.problems.extend(project.config_warnings().into_iter().map(as_advice));
     let mut gates = plan.checks.iter().filter_map(|check| check.gate()).chain(&plan.idle);

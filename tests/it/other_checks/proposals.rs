@@ -86,6 +86,16 @@ fn a_committed_build_is_a_generator_and_a_script_that_stages_is_no_gate() {
 }
 
 #[test]
+fn a_generator_keeps_the_steps_that_tidy_its_output() {
+    let project = Sandbox::new();
+    let steps = "[sh generate.sh, sh tidy.sh, git add -N ., git diff --exit-code]";
+    project.write(".gitlab-ci.yml", format!("docs:\n  script: {steps}\n"));
+    ["generate.sh", "tidy.sh"].iter().for_each(|name| project.write(name, "perl -e 1\n"));
+    assert_lacks(&init(&project), "editgate does not");
+    assert_has(&project.read("formatters.toml"), "run = \"sh generate.sh && sh tidy.sh\"\n");
+}
+
+#[test]
 #[ignore = "needs real tools"]
 fn test_data_that_ci_formats_is_named() {
     let project = Sandbox::new().with_python();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::generators;
+use super::generators::{self, Generator};
 use super::hooks::tests_reason;
 use super::kinds::{self, is_plumbing, is_plumbing_action, is_quick_check, obstacle_in, tools_in};
 use super::{ABOUT_THE_COMMIT_REASON, Comparison};
@@ -95,7 +95,7 @@ impl Comparison<'_> {
                 origin,
                 step,
                 &inner,
-                generators::output(step, &steps[at + 1..], root),
+                Generator::at_start_of(&steps[at..], root),
             ) {
                 Ok(gate) => {
                     self.propose(gate, &step.dir, format!("{} in {place}", shown(step, root)))
@@ -109,13 +109,13 @@ impl Comparison<'_> {
         }
     }
 
-    /// `inner` is the step with its scripts read, and `writes` is a generator's output.
+    /// `inner` is the step with its scripts read.
     fn gate_or_reason(
         &self,
         origin: &Origin,
         step: &TaskStep,
         inner: &[TaskStep],
-        writes: Option<Vec<String>>,
+        generator: Option<Generator>,
     ) -> Result<ProposedGate, String> {
         let is_quick = is_quick_check(&step.words);
         Err(match (obstacle_in(inner), tools_in(step).next()) {
@@ -129,8 +129,8 @@ impl Comparison<'_> {
             _ if inner.iter().any(is_test_runner) => {
                 tests_reason(self.gate_steps.iter().any(is_test_runner))
             }
-            _ if writes.is_some() || origin.is_at_commit() || is_quick => {
-                return self.gate_for(origin, step, writes);
+            _ if generator.is_some() || origin.is_at_commit() || is_quick => {
+                return self.gate_for(origin, step, generator);
             }
             (_, Some(tool)) => format!(
                 "{} is not installed here, or has no files; `editgate explain PATH` says which",
@@ -143,13 +143,11 @@ impl Comparison<'_> {
     /// The name of a task that is this one step, and the line that starts it. That stays right when
     /// the project changes the command.
     fn as_task(&self, step: &TaskStep) -> Option<(String, String)> {
-        let all = tasks::in_folder(&Folder::at(&step.dir));
-        let mut named = all.iter().filter(|it| Some(&it.name) == step.task.as_ref());
-        let (task, command) = named.find_map(|it| Some((it, it.command()?)))?;
+        let (task, line) = kinds::task_of(step)?;
         let is_all =
-            matches!(&tasks::steps(task, self.root())[..], [only] if only.words == step.words);
-        (is_all && self.missing_program(&command, &step.dir).is_none())
-            .then(|| (task.name.clone(), shell::quoted(&command)))
+            matches!(&tasks::steps(&task, self.root())[..], [only] if only.words == step.words);
+        (is_all && self.missing_program(&task.command()?, &step.dir).is_none())
+            .then_some((task.name, line))
     }
 
     /// The error says why the step cannot be written as a gate.
@@ -157,7 +155,7 @@ impl Comparison<'_> {
         &self,
         origin: &Origin,
         step: &TaskStep,
-        writes: Option<Vec<String>>,
+        generator: Option<Generator>,
     ) -> Result<ProposedGate, String> {
         let task = origin.task;
         let is_program = task.source == TaskSource::LintStaged
@@ -168,7 +166,11 @@ impl Comparison<'_> {
         let mut bare = step.clone();
         let takes_files = bare.words.pop_if(|word| word == GIVEN_FILES).is_some();
         let program = innermost(&step.words).map(|it| shell::program_name(it));
-        let (name, line) = (self.as_task(step).or_else(|| program.zip(as_typed(&bare))))
+        let (named, writes) = match generator {
+            Some(Generator { line, writes }) => (program.zip(line), Some(writes)),
+            None => (self.as_task(step).or_else(|| program.zip(as_typed(&bare))), None),
+        };
+        let (name, line) = named
             .filter(|_| step.is_dir_known && !is_program)
             .ok_or("its command depends on something that is known only when it runs")?;
         if let Some(reason) = self.missing_program(&step.words, &step.dir) {

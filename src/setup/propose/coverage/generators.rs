@@ -2,20 +2,62 @@
 
 use std::path::Path;
 
-use super::kinds::is_plumbing;
+use super::kinds::{is_plumbing, obstacle_in, starts_one_of, task_of};
 use crate::base::shell::fits;
 use crate::project::tasks::{self, TaskStep};
+use crate::setup::propose::known_runs::{as_typed, is_test_runner};
 
 const GENERATING: &str = "*generat*|*codegen*|gen|gen[-_:.]*|*[-_:/.]gen|*[-_:/]gen[-_:.]*|sqlc|protoc|mockgen|mockery|openapi-ts";
 
-/// The paths that the step makes, or a catch-all, if one of the `later` steps compares them.
-pub fn output(step: &TaskStep, later: &[TaskStep], root: &Path) -> Option<Vec<String>> {
-    let later = tasks::through_scripts(later.to_vec(), root, |_| false, |_| false);
-    let (at, paths) =
-        later.iter().enumerate().find_map(|(at, it)| Some((at, compared_paths(it)?)))?;
-    // A build is a generator too if its result is committed, as that of a GitHub action is.
-    let is_just_before = paths != ["*"] && later[..at].iter().all(is_plumbing);
-    (has_generators_name(step) || is_just_before).then_some(paths)
+pub struct Generator {
+    /// Every step up to the comparison, since one may format what another has made. `None` if that
+    /// cannot be written as one line.
+    pub line: Option<String>,
+    /// The paths that are compared, or a catch-all.
+    pub writes: Vec<String>,
+}
+
+impl Generator {
+    /// The generator that the first of these steps is, if a later one compares its output.
+    pub fn at_start_of(steps: &[TaskStep], root: &Path) -> Option<Self> {
+        let comparison = |step: &TaskStep| {
+            let inner = tasks::through_scripts(vec![step.clone()], root, |_| false, |_| false);
+            inner.iter().find_map(compared_paths)
+        };
+        let later = steps.iter().enumerate().skip(1);
+        let (end, writes) = later.into_iter().find_map(|(at, it)| Some((at, comparison(it)?)))?;
+        // A build is a generator too if its result is committed, as that of a GitHub action is.
+        let is_just_before = writes != ["*"] && steps[1..end].iter().all(is_plumbing);
+        (has_generators_name(&steps[0]) || is_just_before)
+            .then(|| Self { line: as_one_line(&steps[..end], root), writes })
+    }
+}
+
+/// A task stands for its steps, unless it has the comparison too.
+fn as_one_line(steps: &[TaskStep], root: &Path) -> Option<String> {
+    let (mut parts, mut inside_task) = (Vec::new(), Vec::<TaskStep>::new());
+    for step in steps.iter().filter(|it| !starts_one_of(it, "git echo set")) {
+        let is_harmless =
+            obstacle_in(std::slice::from_ref(step)).is_none() && !is_test_runner(step);
+        (is_harmless && step.is_dir_known && step.dir == steps[0].dir).then_some(())?;
+        if inside_task.iter().any(|it| it.words == step.words) {
+            continue;
+        }
+        let task = task_of(step).map(|(task, line)| (tasks::steps(&task, root), line));
+        let is_safe = |all: &[TaskStep]| {
+            all.iter().any(|it| it.words == step.words)
+                && all.iter().all(|it| compared_paths(it).is_none())
+                && obstacle_in(all).is_none()
+        };
+        match task.filter(|(all, _)| is_safe(all)) {
+            Some((all, line)) => {
+                inside_task = all;
+                parts.push(line);
+            }
+            None => parts.push(as_typed(step)?),
+        }
+    }
+    Some(parts.join(" && "))
 }
 
 /// Whether it is a script that does no more than look for changed files.

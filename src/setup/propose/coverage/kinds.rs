@@ -10,7 +10,8 @@ use crate::base::shell::{self, CommandPattern, any_fits, fits, listed};
 use crate::base::sys::fs;
 use crate::checks::hook_runner::RUNNERS;
 use crate::project::catalog::{BuiltInTool, TOOLS, ecosystems};
-use crate::project::tasks::TaskStep;
+use crate::project::folder::Folder;
+use crate::project::tasks::{self, ProjectTask, TaskStep};
 use crate::setup::propose::unsuitable::{Cause, Unsuitable};
 use crate::tools::detect::OwnCommand;
 
@@ -91,6 +92,13 @@ pub fn tools_in(step: &TaskStep) -> impl Iterator<Item = &'static BuiltInTool> {
 pub fn obstacle_in(steps: &[TaskStep]) -> Option<String> {
     let causes = steps.iter().filter_map(|step| Some(Unsuitable::of(&step.words)?.cause));
     Some(Unsuitable::from(causes.filter(|it| *it != Cause::Rewrites).min()?).to_string())
+}
+
+/// The innermost task that has the step, and the line that starts it.
+pub fn task_of(step: &TaskStep) -> Option<(ProjectTask, String)> {
+    let all = tasks::in_folder(&Folder::at(&step.dir));
+    let mut named = all.iter().filter(|it| Some(&it.name) == step.task.as_ref());
+    named.find_map(|it| Some((it.clone(), shell::quoted(&it.command()?))))
 }
 
 pub fn starts_one_of(step: &TaskStep, programs: &str) -> bool {

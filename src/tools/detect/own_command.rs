@@ -93,6 +93,10 @@ impl OwnCommand {
         }
     }
 
+    pub fn covers(&self, file: &Path) -> bool {
+        self.reach(file) == Reach::Covers
+    }
+
     /// `names` are separated by spaces.
     pub fn has_option(&self, names: &str) -> bool {
         self.options.iter().any(|option| listed(names, option))

@@ -71,18 +71,24 @@ fn each_step_is_covered_proposed_or_named_and_earlier_lines_are_kept() {
 }
 
 #[test]
-fn a_committed_build_is_a_generator_and_a_script_that_stages_is_no_gate() {
+fn a_committed_build_is_a_generator_and_a_hooks_script_stages_nothing() {
     let project = Sandbox::new();
     project.write(".gitlab-ci.yml", "dist:\n  script: [sh bundle.sh, sh same.sh]\n");
     project.write("bundle.sh", "cp main.js dist/\n");
     project.write("same.sh", "git add -N .\ngit diff --quiet dist/\n");
     project.write("dist/main.js", "");
-    project.write(".husky/pre-commit", "node stage.js\n");
-    project.write("stage.js", "execFileSync('git', ['add', 'dist']);\n");
+    project.write(".husky/pre-commit", "node stash.js\nsh stage.sh\n");
+    project.write("stash.js", "execFileSync('git', ['stash']);\n");
+    project.write("stage.sh", "cp main.js copy.js && git add copy.js\n");
     let said = init(&project);
     assert_has(&project.read("formatters.toml"), "run = \"sh bundle.sh\"\nwrites = [\"/dist\"]\n");
-    assert_has(&said, "`node stage.js` in .husky/pre-commit: it is about the commit itself");
+    assert_has(&said, "`node stash.js` in .husky/pre-commit: it is about the commit itself");
     assert_lacks(&said, "same.sh");
+
+    project.prompt();
+    project.agent_writes("main.js", "1\n");
+    assert!(!project.stop().blocks());
+    assert_eq!(project.git(&["status", "--short"]), " M dist/main.js\n?? copy.js\n?? main.js");
 }
 
 #[test]
@@ -97,10 +103,23 @@ fn a_generator_keeps_the_steps_that_tidy_its_output() {
 
 #[test]
 #[ignore = "needs real tools"]
-fn test_data_that_ci_formats_is_named() {
+fn test_data_is_checked_where_ci_checks_it_and_is_never_rewritten() {
     let project = Sandbox::new().with_python();
-    project.write(".gitlab-ci.yml", "lint:\n  script: [ruff format --check]\n");
-    project.write("ruff.toml", "exclude = ['vendor']\n");
+    project.write(".gitlab-ci.yml", "lint:\n  script: [ruff format --check a.py tests]\n");
+    project.write("ruff.toml", "");
     ["a.py", "tests/fixtures/b.py", "vendor/c.py"].iter().for_each(|it| project.write(it, ""));
-    assert_has(&init(&project), "Formatting and linting /tests/fixtures/ in the project: ");
+    let said = init(&project);
+    assert_lacks(&said, "init --yes");
+    assert_lacks(&said, "/tests/fixtures/");
+    project.prompt();
+    project.agent_writes("tests/fixtures/b.py", "b=1\n");
+    assert_has(project.stop().reason(), "`ruff format --check a.py tests`");
+    assert_eq!(project.read("tests/fixtures/b.py"), "b=1\n");
+
+    project.write("formatters.toml", "");
+    project.write(".gitlab-ci.yml", "lint:\n  script: [ruff format, git diff --exit-code]\n");
+    assert_has(
+        &init(&project),
+        "Formatting and linting /tests/fixtures/, /vendor/ in the project: ",
+    );
 }

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::generators::{self, Generator};
 use super::hooks::tests_reason;
-use super::kinds::{self, is_plumbing, is_plumbing_action, is_quick_check, obstacle_in, tools_in};
+use super::kinds::{
+    self, CommitTie, is_plumbing, is_plumbing_action, is_quick_check, obstacle_in, tools_in,
+};
 use super::{ABOUT_THE_COMMIT_REASON, Comparison};
 use crate::base::model::text::clip;
 use crate::base::shell::{self, fits, innermost};
@@ -20,6 +22,8 @@ use crate::setup::propose::unsuitable::{Cause, Unsuitable};
 const CHORES: &str = "*deploy*|*release*|*publish*|*pages*|*label*|*stale*|*preview*|*assign*|*merge*|*notif*|*renovate*|*dependabot*|*contributor*|*conflict*";
 const UNKNOWN_REASON: &str =
     "editgate cannot tell that it is quick and harmless; if it is, add it as a gate";
+/// What a line stages after this goes to a scratch file, and not to the person's index.
+const WITH_OWN_INDEX: &str = r#"export GIT_INDEX_FILE="$(git rev-parse --absolute-git-dir)/editgate-index"; git read-tree HEAD && "#;
 
 /// Where some steps come from.
 struct Origin<'a> {
@@ -84,19 +88,22 @@ impl Comparison<'_> {
             let inner = tasks::through_scripts(vec![step.clone()], root, is_test_runner, |_| false);
             let deciding: Vec<_> = inner.iter().filter(|it| !is_plumbing(it)).collect();
             let is_covered = !deciding.is_empty() && deciding.iter().all(|it| self.covers(it));
-            if is_plumbing(step)
-                || self.covers(step)
-                || is_covered
-                || generators::only_compares(step, root)
-            {
-                continue;
-            }
-            match self.gate_or_reason(
-                origin,
-                step,
-                &inner,
-                Generator::at_start_of(&steps[at..], root),
-            ) {
+            let files =
+                if origin.task.is_commit_hook() { Vec::new() } else { self.left_alone_in(step) };
+            let gate = match () {
+                _ if !files.is_empty() => {
+                    self.gate_for(origin, step, None).map(|it| ProposedGate { files, ..it })
+                }
+                _ if is_plumbing(step) || self.covers(step) || is_covered => continue,
+                _ if generators::only_compares(step, root) => continue,
+                _ => self.gate_or_reason(
+                    origin,
+                    step,
+                    &inner,
+                    Generator::at_start_of(&steps[at..], root),
+                ),
+            };
+            match gate {
                 Ok(gate) => {
                     self.propose(gate, &step.dir, format!("{} in {place}", shown(step, root)))
                 }
@@ -118,10 +125,13 @@ impl Comparison<'_> {
         generator: Option<Generator>,
     ) -> Result<ProposedGate, String> {
         let is_quick = is_quick_check(&step.words);
+        let tie = inner
+            .iter()
+            .filter_map(kinds::tie_to_commit)
+            .max()
+            .filter(|_| origin.task.is_commit_hook());
         Err(match (obstacle_in(inner), tools_in(step).next()) {
-            _ if origin.task.is_commit_hook() && inner.iter().any(kinds::step_is_about_commit) => {
-                ABOUT_THE_COMMIT_REASON.to_owned()
-            }
+            _ if tie == Some(CommitTie::Needs) => ABOUT_THE_COMMIT_REASON.to_owned(),
             (Some(reason), _) => reason,
             _ if origin.has_service && !is_quick => {
                 Unsuitable::from(Cause::ServiceInCi).to_string()
@@ -130,7 +140,9 @@ impl Comparison<'_> {
                 tests_reason(self.gate_steps.iter().any(is_test_runner))
             }
             _ if generator.is_some() || origin.is_at_commit() || is_quick => {
-                return self.gate_for(origin, step, generator);
+                let mut gate = self.gate_for(origin, step, generator)?;
+                gate.run.insert_str(0, if tie.is_some() { WITH_OWN_INDEX } else { "" });
+                return Ok(gate);
             }
             (_, Some(tool)) => format!(
                 "{} is not installed here, or has no files; `editgate explain PATH` says which",

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::kinds::{
-    is_about_commit, is_plumbing, obstacle_in, starts_one_of, step_is_about_commit,
-};
+use super::kinds::{is_about_commit, is_plumbing, obstacle_in, starts_one_of, tie_to_commit};
 use super::{ABOUT_THE_COMMIT_REASON, Comparison, hooks_in};
 use crate::base::model::Deadline;
 use crate::base::shell::{TypedWord, any_fits};
@@ -109,7 +107,7 @@ impl Comparison<'_> {
         let has_tests = self.gate_steps.iter().any(is_test_runner);
         match obstacle_in(&steps) {
             _ if is_all_covered || steps.iter().any(is_runner) => Standing::Covered,
-            _ if steps.iter().any(step_is_about_commit) => {
+            _ if steps.iter().any(|step| tie_to_commit(step).is_some()) => {
                 Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned())
             }
             Some(reason) => Standing::LeftOut(reason),

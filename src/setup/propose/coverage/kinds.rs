@@ -53,12 +53,24 @@ pub fn is_about_commit(words: &[String]) -> bool {
     is_among(&ABOUT_THE_COMMIT, words)
 }
 
-/// A script that is not for a shell can only be searched for the words of such a command.
-pub fn step_is_about_commit(step: &TaskStep) -> bool {
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum CommitTie {
+    /// It stages what it has made.
+    Stages,
+    /// It makes no sense without a commit, or would stash.
+    Needs,
+}
+
+/// A script that is not for a shell can only be searched for the words of git's commands.
+pub fn tie_to_commit(step: &TaskStep) -> Option<CommitTie> {
     let scripts = step.words.iter().filter(|it| fits("*.js|*.[cm][jt]s|*.ts|*.py|*.rb|*.php", it));
-    let mut texts = scripts.filter_map(|name| fs::read_text(&step.dir.join(name)).ok());
-    is_about_commit(&step.words)
-        || texts.any(|text| pattern!(r#"git["', \[]+(add|stash|commit)[^-\w]"#).is_match(&text))
+    let texts = scripts.filter_map(|name| fs::read_text(&step.dir.join(name)).ok());
+    let text = texts.chain([step.words.join(" ") + " "]).collect::<Vec<_>>().join("\n");
+    let needs_commit = pattern!(r#"git["', \[]+(stash|commit|push)[^-\w]|--(cached|staged)"#);
+    if is_about_commit(&step.words) || needs_commit.is_match(&text) {
+        return Some(CommitTie::Needs);
+    }
+    pattern!(r#"git["', \[]+(add|update-index)[^-\w]"#).is_match(&text).then_some(CommitTie::Stages)
 }
 
 /// Whether the step cannot refuse a change, or only starts hooks, which are compared one by one.

@@ -5,6 +5,7 @@ mod commands;
 mod generators;
 mod hooks;
 mod kinds;
+mod left_alone;
 mod lockfiles;
 
 use std::cell::Cell;
@@ -17,11 +18,10 @@ use super::gates::ProposedGate;
 use super::known_runs::is_test_runner;
 use crate::base::model::text::in_a_row;
 use crate::base::shell::{self, CommandPattern, any_fits, listed};
+use crate::project::Project;
 use crate::project::catalog::BuiltInTool;
 use crate::project::environment::Environment;
 use crate::project::tasks::{self, TaskStep};
-use crate::project::{Project, skip};
-use crate::tools::plan_file;
 
 /// What editgate runs in a project.
 pub struct Running<'a> {
@@ -49,7 +49,7 @@ impl Coverage {
         comparison.lockfiles();
         comparison.hook_runners();
         comparison.commands();
-        comparison.files_left_alone();
+        comparison.name_what_is_left_alone();
         comparison.coverage
     }
 
@@ -73,6 +73,10 @@ struct Comparison<'a> {
     stood_for: Vec<CommandPattern>,
     /// A hook or CI runs one of editgate's tools.
     shares_a_tool: Cell<bool>,
+    /// The files that editgate's tools leave alone, by their pattern.
+    left_alone: BTreeMap<String, Vec<&'a Path>>,
+    /// The patterns that some gate does check.
+    checked: BTreeSet<String>,
     coverage: Coverage,
 }
 
@@ -80,8 +84,10 @@ const ABOUT_THE_COMMIT_REASON: &str = "it is about the commit itself, and runs w
 
 impl<'a> Comparison<'a> {
     fn new(running: &'a Running<'a>) -> Self {
-        let (gate_steps, stood_for, shares_a_tool, coverage) = Default::default();
-        let mut this = Self { running, gate_steps, stood_for, shares_a_tool, coverage };
+        let (gate_steps, stood_for, shares_a_tool, checked, coverage) = Default::default();
+        let left_alone = left_alone::files(running);
+        let mut this =
+            Self { running, gate_steps, stood_for, shares_a_tool, left_alone, checked, coverage };
         running.gates.iter().for_each(|(dir, run)| this.add_line(dir, run));
         this
     }
@@ -125,25 +131,6 @@ impl<'a> Comparison<'a> {
         let is_run = folders.flatten().any(|folder| folder.starts_with(dir));
         self.shares_a_tool.set(self.shares_a_tool.get() || is_run);
         is_run
-    }
-
-    /// Test data and the like, which the project's own settings do not keep from its tools.
-    fn files_left_alone(&mut self) {
-        let (project, mut patterns) = (self.running.project, BTreeSet::new());
-        for file in self.running.files.iter().filter(|_| self.shares_a_tool.get()) {
-            let rule =
-                skip::under_detection(project, file).filter(|it| !patterns.contains(&it.pattern));
-            let is_skipped = || plan_file(project, file).is_ok_and(|it| it.skipped.is_some());
-            patterns.extend(rule.filter(|_| is_skipped()).map(|it| it.pattern));
-        }
-        if !patterns.is_empty() {
-            let name = format!("Formatting and linting {}", in_a_row(patterns));
-            self.leave(
-                name,
-                "the project",
-                "editgate leaves test data, vendored and generated code alone",
-            );
-        }
     }
 
     /// Whether editgate runs this command, or one that does the same job.

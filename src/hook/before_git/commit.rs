@@ -56,11 +56,12 @@ fn check(
     let staging = || line.rehearse(step, *deadline).and_then(|it| it.staging()).ok();
     let before = staging();
     let depth = Depth::Commit(before.as_ref().map(|it| it.committed.clone()));
+    let at_first = pending.owed.now.clone();
     let mut tree = check_tree(pending, conversation, depth, &Waiting::of(session, false))?;
     verdict.summary = Summary::of(session, std::slice::from_mut(&mut tree), &<_>::default());
     verdict.note_lack_of_time(&tree.report);
 
-    let rewritten = match tree.pending.owed.now.clone().zip(tree.after.as_ref()) {
+    let rewritten = match at_first.zip(tree.after.as_ref()) {
         Some((now, after)) => Changes::between(&step.root, now, after, *deadline)?.paths,
         None => BTreeSet::new(),
     };

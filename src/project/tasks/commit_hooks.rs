@@ -95,6 +95,7 @@ fn lefthook_job(
     excluded_globs.extend(globs(&job["exclude"]));
     // One string is a glob in lefthook 2, and a regular expression before that.
     excluded_regexes.extend(job["exclude"].as_str().map(str::to_owned));
+    task.is_fixer |= job["stage_fixed"] == "true" || job["stage_fixed"] == true;
     if let Some(root) = job["root"].as_str() {
         task.dir = task.home.join(root.trim_start_matches('/'));
     }

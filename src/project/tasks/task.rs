@@ -37,6 +37,8 @@ pub struct ProjectTask {
     pub given: FileFilter,
     /// The git hook that starts it, such as `pre-commit`.
     pub git_hook: Option<String>,
+    /// Its runner stages what it has changed, so it is meant to rewrite files.
+    pub is_fixer: bool,
 }
 
 /// Globs relative to a task's `home`, in which `*` stops at a slash.
@@ -61,6 +63,7 @@ impl ProjectTask {
             needs_arguments: false,
             given: FileFilter::default(),
             git_hook: None,
+            is_fixer: false,
         }
     }
 

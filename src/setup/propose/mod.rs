@@ -87,8 +87,13 @@ impl Proposal {
 
     /// The text of a `formatters.toml` with the gates that the person accepted or gave.
     pub fn config_text(&self, gates: &[ProposedGate]) -> String {
+        // Otherwise the names of the tools would fail the project's own check of spelling.
+        let is_cspells = |file: &PathBuf| {
+            file.file_name().is_some_and(|it| it.to_string_lossy().contains("cspell"))
+        };
+        let for_cspell = if self.files.iter().any(is_cspells) { "# cspell:disable\n" } else { "" };
         let mut text = format!(
-            "# What editgate runs. `editgate explain PATH` shows the tools for a file, and why.\n\
+            "{for_cspell}# What editgate runs. `editgate explain PATH` shows the tools for a file, and why.\n\
              version = 1\n\
              detect = true # a language not listed here gets the tools that the repository uses\n\
              {}\n\

@@ -113,11 +113,13 @@ fn lefthook_neither_stages_nor_stashes() {
         ruff: {run: 'ruff check {staged_files}', glob: '*.py'}\n    \
         licence: {run: 'sh licence.sh {staged_files}', glob: '*.py'}\n    \
         copy: {run: cp a.py copy.txt, glob: a.py, stage_fixed: true}\n    \
+        format: {run: 'ruff format {staged_files}', glob: '*.py', stage_fixed: true}\n    \
         house: {run: house-lint}\n    \
         secrets: {run: gitleaks protect --staged}\n";
     project.write("lefthook.yml", jobs);
     project.write("licence.sh", LICENCE);
     project.write("a.py", "a = 1\n");
+    // The formatter stays, since another fixer runs.
     assert_has(&init(&project), "LEFTHOOK_EXCLUDE=ruff,secrets ");
 
     project.prompt();

@@ -97,8 +97,15 @@ fn a_generator_keeps_the_steps_that_tidy_its_output() {
     let steps = "[sh generate.sh, sh tidy.sh, git add -N ., git diff --exit-code]";
     project.write(".gitlab-ci.yml", format!("docs:\n  script: {steps}\n"));
     ["generate.sh", "tidy.sh"].iter().for_each(|name| project.write(name, "perl -e 1\n"));
+    project.write("cspell.json", "{}");
     assert_lacks(&init(&project), "editgate does not");
+    assert!(project.read("formatters.toml").starts_with("# cspell:disable\n"));
     assert_has(&project.read("formatters.toml"), "run = \"sh generate.sh && sh tidy.sh\"\n");
+
+    project.write("Makefile", "gen:\n\tmkdir -p out\n\tsed s/a/b/ in.txt > out/a.txt\n");
+    project.write(".gitlab-ci.yml", "docs:\n  script: [make gen, git diff --exit-code]\n");
+    init(&project);
+    assert_eq!(project.read("formatters.toml").matches("run = \"make gen\"").count(), 1);
 }
 
 #[test]

@@ -94,7 +94,11 @@ impl Comparison<'_> {
                 _ if !files.is_empty() => {
                     self.gate_for(origin, step, None).map(|it| ProposedGate { files, ..it })
                 }
-                _ if is_plumbing(step) || self.covers(step) || is_covered => continue,
+                _ if self.covers(step) || is_covered => continue,
+                // A generator may be no more than `sed` or `jq`.
+                _ if is_plumbing(step) && !generators::is_named_task(&steps[at..], root) => {
+                    continue;
+                }
                 _ if generators::only_compares(step, root) => continue,
                 _ => self.gate_or_reason(
                     origin,

@@ -60,6 +60,13 @@ fn as_one_line(steps: &[TaskStep], root: &Path) -> Option<String> {
     Some(parts.join(" && "))
 }
 
+/// Whether the first of these steps is in a task whose name says that it generates, and is compared.
+pub fn is_named_task(steps: &[TaskStep], root: &Path) -> bool {
+    steps[0].task.as_ref().is_some_and(|name| fits(GENERATING, &name.to_lowercase()))
+        && !starts_one_of(&steps[0], "git echo set")
+        && Generator::at_start_of(steps, root).is_some()
+}
+
 /// Whether it is a script that does no more than look for changed files.
 pub fn only_compares(step: &TaskStep, root: &Path) -> bool {
     let inner = tasks::in_script(step, root).unwrap_or_default();

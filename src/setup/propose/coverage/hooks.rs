@@ -120,10 +120,19 @@ impl Comparison<'_> {
         let all = tasks::in_folder(root);
         let jobs: Vec<_> = all.iter().filter(|it| it.is_lefthook_at_commit()).collect();
         let Some(file) = jobs.first().map(|job| job.file.clone()) else { return };
-        let standings: Vec<_> = jobs
+        let mut standings: Vec<_> = jobs
             .iter()
             .map(|job| (job.name.clone(), self.of_steps(tasks::steps(job, self.root()))))
             .collect();
+        // One fixer's layout is tidied by the next. Alone, it would never agree with the formatter.
+        let is_run = |(_, standing): &(String, Standing)| matches!(standing, Standing::ToRun);
+        if jobs.iter().zip(&standings).any(|(job, it)| job.is_fixer && is_run(it)) {
+            for (_, (_, standing)) in jobs.iter().zip(&mut standings).filter(|it| it.0.is_fixer) {
+                if matches!(standing, Standing::Covered) {
+                    *standing = Standing::ToRun;
+                }
+            }
+        }
         let is_nameless = |(name, standing): &(String, Standing)| {
             name == "pre-commit" && matches!(standing, Standing::LeftOut(_))
         };

@@ -132,8 +132,8 @@ def measure(clone: BrokenClone, gate: str, breakages: list[Breakage], is_short: 
     processor = statistics.median(bare.processor / stop.processor for stop in stops)
     print(f"\nThe median of {len(stops)} is {wall:.1f} {TIMES} sooner than the bare gate,", end=" ")
     print(f"and {processor:.1f} {TIMES} in processor time. Load {os.getloadavg()[2]:.1f}.")
-    ratios = sorted(bare.wall / stop.wall for stop in stops)
-    print(f"Nine in ten are at least {ratios[len(ratios) // 10]:.1f} {TIMES} sooner.")
+    ratios = sorted(bare.processor / stop.processor for stop in stops)
+    print(f"In that, nine in ten are at least {ratios[len(ratios) // 10]:.1f} {TIMES} sooner.")
 
 
 def main() -> None:

@@ -40,6 +40,9 @@ fn read(output: &mut Console) -> TestRun {
     let mut failures = Vec::new();
     let mut has_stray_errors = false;
     for (banner, lines) in output.take_blocks(is_section, is_totals) {
+        // The list of tests goes to the other stream, and turbo can mix the two.
+        let is_listed = |line: &str| line.ends_with("ms") && line.trim().starts_with(['✓', '×']);
+        let lines: Vec<&str> = lines.iter().copied().filter(|line| !is_listed(line)).collect();
         let banner = banner.trim_matches(['⎯', ' ']);
         has_stray_errors |= banner.starts_with("Unhandled");
         if ["Unhandled Rejection", "Uncaught Exception", "Unhandled Error", "Startup Error"]

@@ -1,0 +1,1 @@
+//! Stand-ins for macOS, run on Linux.

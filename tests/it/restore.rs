@@ -1,0 +1,1 @@
+//! Lost work is noticed, and `restore` puts it back.

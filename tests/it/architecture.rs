@@ -1,4 +1,4 @@
-//! The source is held to the shape that `docs/architecture.md` describes.
+//! The source is held to the shape that `docs/development/architecture.md` describes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -50,7 +50,7 @@ fn imports(module: &Module, code: &str, all: &BTreeMap<Module, String>) -> BTree
 
 #[test]
 fn imports_follow_the_layers() {
-    let page = std::fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/development/architecture.md")).unwrap();
     let table = page.split("\n## ").find(|section| section.starts_with("Layers")).unwrap();
     let rows = table.lines().filter_map(|line| line.strip_prefix("| `")?.split("` |").next());
     let layers: Vec<Vec<&str>> = rows.map(|row| row.split("`, `").collect()).collect();

@@ -243,13 +243,15 @@ impl TaskCall {
             let is_plain = |line: &String| !line.starts_with(['-', '?']);
             all.iter().all(is_plain).then_some(all)
         };
-        match of(goal)[..] {
-            [recipe] if always_runs && let Some(lines) = lines(recipe) => {
-                recipe.needs.iter().for_each(|need| self.add_recipe(file, need, done, parts));
-                let lines = lines.iter().map(|line| line.replace("$(MAKE)", "make"));
-                parts.extend(lines.map(TaskPart::Line));
-            }
-            _ => parts.push(TaskPart::Unread(self.words_for(goal))),
+        if let [recipe] = of(goal)[..]
+            && always_runs
+            && let Some(lines) = lines(recipe)
+        {
+            recipe.needs.iter().for_each(|need| self.add_recipe(file, need, done, parts));
+            let lines = lines.iter().map(|line| line.replace("$(MAKE)", "make"));
+            parts.extend(lines.map(TaskPart::Line));
+        } else {
+            parts.push(TaskPart::Unread(self.words_for(goal)));
         }
     }
 }

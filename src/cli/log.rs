@@ -105,7 +105,7 @@ fn row(line: &Line, with_root: bool) -> String {
         "findings" | "ask" => AnsiColor::Yellow.on_default(),
         _ => Style::new(),
     };
-    let start = format!("{dim}{time}Z{dim:#}  {kind:5}  {name:12}");
+    let start = format!("{dim}{time}Z{dim:#}  {kind:6}  {name:12}");
     format!("{start}  {colour}{outcome:10}{colour:#} {elapsed:>6}  {root}{subject}")
         .trim_end()
         .to_owned()

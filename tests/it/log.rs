@@ -114,7 +114,7 @@ fn a_row_is_one_line_of_plain_text_without_secrets() {
     let shown = project.run(&["log"]).stdout;
     assert_eq!(
         shown.split_once("Z  ").unwrap().1,
-        "shell  claude        ran          1.5s  call [masked] \\u{1b}[2J\\nls\n"
+        "shell   claude        ran          1.5s  call [masked] \\u{1b}[2J\\nls\n"
     );
     assert_lacks(&std::fs::read_to_string(file(&project, "log.jsonl")).unwrap(), "Zq81");
 

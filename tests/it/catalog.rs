@@ -101,14 +101,21 @@ fn the_catalogue_is_wide_and_each_entry_is_described() {
 /// `EDITGATE_UPDATE_DOCS=1` rewrites the list.
 #[test]
 fn the_manual_lists_the_catalogue() {
-    let mut list = "| Tool | Does | Role | Languages |\n| --- | --- | --- | --- |\n".to_owned();
-    for entry in catalogue() {
-        let [name, does, role] =
-            ["name", "description", "role"].map(|key| entry[key].as_str().unwrap());
-        let when = if entry["scope"] == "project" { ", at Stop" } else { "" };
-        let languages = languages(&entry).collect::<Vec<_>>().join(", ");
-        let mark = if is_proven(&entry) { "" } else { " (never run)" };
-        writeln!(list, "| `{name}`{mark} | {does} | {role}{when} | {languages} |").unwrap();
+    let entries = catalogue();
+    let mut list = "| Language | Fixers | Checkers | Project checkers |\n".to_owned();
+    list += "| --- | --- | --- | --- |\n";
+    for language in entries.iter().flat_map(languages).collect::<BTreeSet<_>>() {
+        let mut columns: [Vec<String>; 3] = Default::default();
+        for entry in entries.iter().filter(|entry| languages(entry).any(|it| it == language)) {
+            let column = match (entry["role"].as_str(), entry["scope"].as_str()) {
+                (_, Some("project")) => 2,
+                (Some("checker"), _) => 1,
+                _ => 0,
+            };
+            let mark = if is_proven(entry) { "" } else { "†" };
+            columns[column].push(format!("`{}`{mark}", name(entry)));
+        }
+        writeln!(list, "| {language} | {} |", columns.map(|it| it.join(", ")).join(" | ")).unwrap();
     }
     let path = repository("docs/tools.md");
     let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");

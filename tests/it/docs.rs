@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use regex::Regex;
+use serde_json::{Value, json};
 
 use crate::stop::calculator;
-use crate::support::{EDITGATE, Sandbox, assert_has, finish, repository};
+use crate::support::{Answer, EDITGATE, Sandbox, assert_has, finish, repository};
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = ignore::Walk::new(repository("docs")).map(|entry| entry.unwrap().into_path());
     let all = docs.chain(["README.md", "CHANGELOG.md"].map(repository));
     let pages = all.filter(|path| path.extension().is_some_and(|end| end == "md"));
     pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
@@ -71,6 +72,18 @@ fn every_command_works() {
     assert!(examples > 10);
 }
 
+/// What editgate says about an agent's command, which runs unless it is refused.
+fn said_about(project: &Sandbox, command: &str) -> String {
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": command } });
+    let Answer(before) = project.hook("PreToolUse", call.clone());
+    if let Some(refusal) = before["hookSpecificOutput"]["permissionDecisionReason"].as_str() {
+        return refusal.to_owned();
+    }
+    let ran = project.shell(command);
+    assert_eq!(ran.code, 0, "{command}: {ran:?}");
+    project.hook("PostToolUse", call).for_agent().to_owned()
+}
+
 #[test]
 #[ignore = "needs real tools"]
 fn the_guides_sessions_print_what_it_shows() {
@@ -78,16 +91,29 @@ fn the_guides_sessions_print_what_it_shows() {
     std::fs::remove_file(project.path("formatters.toml")).unwrap();
     project.write("pyproject.toml", "[tool.ruff]\n[tool.pytest.ini_options]\n");
     project.commit();
-    let guide = std::fs::read_to_string(repository("docs/guide.md")).unwrap();
-    let sessions = format!("\n{}", blocks(&guide, "console").concat());
-    let steps: Vec<_> = sessions.split("\n$ ").skip(1).collect();
+    let guide = std::fs::read_to_string(repository("docs/guide.md")).unwrap().replace('\r', "");
+    let sessions = blocks(&guide, "console").concat();
+    let prompt = Regex::new(r"(?m)^(agent)?\$ (.*)\n").unwrap();
+    let steps: Vec<_> =
+        prompt.captures_iter(&sessions).zip(prompt.split(&sessions).skip(1)).collect();
     assert!(steps.len() > 10);
-    for step in steps {
-        let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
-        let ran = project.shell(line);
+    let mut is_in_turn = false;
+    for (step, shown) in steps {
+        let (is_agents, line) = (step.get(1).is_some(), &step[2]);
+        if is_agents && !is_in_turn {
+            project.prompt();
+        }
+        is_in_turn = is_agents;
+        let printed = if is_agents {
+            said_about(&project, line)
+        } else {
+            let ran = project.shell(line);
+            assert!(ran.code < 2, "{line}: {ran:?}");
+            ran.stdout
+        };
         let parts: Vec<_> = shown.trim().split('…').map(|it| regex::escape(it.trim())).collect();
-        let shown = regex::Regex::new(&format!("(?s)^{}$", parts.join(".*"))).unwrap();
-        assert!(ran.code < 2 && shown.is_match(ran.stdout.trim()), "{line}: {ran:?}");
+        let shown = Regex::new(&format!("(?s)^{}$", parts.join(".*"))).unwrap();
+        assert!(shown.is_match(printed.trim()), "{line}:\n{printed}");
     }
 }
 
@@ -103,9 +129,10 @@ fn the_readme_shows_what_the_demo_prints() {
 }
 
 #[test]
-fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
+fn every_link_leads_somewhere_and_every_page_is_listed() {
     let pages = pages();
-    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let [readme, contributing] = ["README.md", "docs/development/contributing.md"]
+        .map(|path| std::fs::read_to_string(repository(path)).unwrap());
     for (path, page) in &pages {
         let targets = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
         for target in targets.filter(|target| !target.contains([':', '?'])) {
@@ -119,8 +146,13 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
                 path.display()
             );
         }
-        if let Ok(name) = path.strip_prefix(repository("docs")) {
-            assert_has(&readme, &format!("(docs/{})", name.display()));
+        let name = path.file_name().unwrap().to_str().unwrap();
+        if name == "contributing.md" {
+            assert_has(&readme, "(docs/development/contributing.md)");
+        } else if path.starts_with(repository("docs/development")) {
+            assert_has(&contributing, &format!("]({name})"));
+        } else if path.starts_with(repository("docs")) {
+            assert_has(&readme, &format!("(docs/{name})"));
         }
     }
 }
@@ -132,7 +164,8 @@ fn every_key_and_flag_is_described() {
         schema["$defs"].as_object().into_iter().flatten().for_each(|(_, inner)| keys(inner, found));
     }
     let project = Sandbox::without_git();
-    let all: String = pages().into_iter().map(|(_, page)| page).collect();
+    let manual = pages().into_iter().filter(|(path, _)| path.starts_with(repository("docs")));
+    let all: String = manual.map(|(_, page)| page).collect();
     let words: Vec<_> = all.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
     let schema: Value = serde_json::from_str(&project.run(&["schema"]).stdout).unwrap();
     let completions = project.run(&["completions", "bash"]).stdout;

@@ -1,4 +1,4 @@
-//! A tool's fixture, whose keys docs/tools.md explains, and the project that it describes.
+//! A tool's fixture, whose keys docs/development/adding.md explains, and the project that it describes.
 
 use std::collections::BTreeMap;
 

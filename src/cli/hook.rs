@@ -97,7 +97,9 @@ fn answer(
     let incoming = read_event(args)?;
     let incoming = call.incoming.get_or_init(|| incoming);
     if let Some(misuse) = misuse {
-        anyhow::bail!("its hook command is wrong ({misuse}); run `editgate init` again");
+        anyhow::bail!(
+            "its hook command is wrong, or this editgate is too old for it ({misuse}); upgrade editgate, or run `editgate init` again"
+        );
     }
     // Work ends early enough to be reported in full before the fallback answer is due.
     let margin = (deadline.remaining() / 4).min(Duration::from_millis(1500));
@@ -127,8 +129,20 @@ impl Exchange {
     fn send(&self, json: impl FnOnce() -> Option<String>) {
         let mut answered = locked(&self.answered);
         if !*answered && let Some(json) = json() {
-            let _ = writeln!(std::io::stdout(), "{json}");
+            let _ = writeln!(std::io::stdout(), "{}", in_ascii(&json));
         }
         *answered = true;
     }
+}
+
+/// The same JSON, which no code page of PowerShell's can garble on its way to the client.
+fn in_ascii(json: &str) -> String {
+    let mut ascii = String::with_capacity(json.len());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit).ok().filter(u8::is_ascii) {
+            Some(byte) => ascii.push(byte.into()),
+            None => ascii += &format!("\\u{unit:04x}"),
+        }
+    }
+    ascii
 }

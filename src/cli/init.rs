@@ -34,6 +34,9 @@ pub struct InitArgs {
     /// Also gate `git push`
     #[arg(long)]
     pre_push: bool,
+    /// Run this when a conversation starts on a machine with no editgate; '' removes it
+    #[arg(long, value_name = "COMMAND")]
+    install_with: Option<String>,
     /// Accept the proposed gates, and ask nothing
     #[arg(long, short)]
     yes: bool,
@@ -47,14 +50,22 @@ pub fn run(args: &InitArgs) -> Result<Status> {
         args.gate.as_ref().is_none_or(|gate| !gate.trim().is_empty()),
         "--gate needs a command"
     );
+    ensure!(
+        args.install_with.is_none() || args.scope == WiringScope::Project,
+        "--install-with is for a project's committed wiring; leave out --scope"
+    );
     let project = super::current_project()?;
+    let install = match args.install_with.as_deref().map(str::trim) {
+        Some(given) => Some(given.to_owned()).filter(|_| !given.is_empty()),
+        None => setup::install_command(&project.root)?,
+    };
     let clients = match args.agents.as_slice() {
         [] => setup::clients_in_use(&project.root, args.scope),
         named => setup::clients(named),
     };
     let gates_push = args.pre_push || push_hook::is_wired(&project);
     let wire = |needs: &WiringNeeds| -> Result<Vec<Rewrite>> {
-        let wired = wiring::wire(&clients, args.scope, &project.root, needs);
+        let wired = wiring::wire(&clients, args.scope, &project.root, needs, install.as_deref());
         let push = gates_push.then(|| push_hook::wire(&project)).transpose();
         let all = wired.and_then(|wired| Ok(wired.into_iter().chain(push?).collect()));
         all.context("nothing was changed")
@@ -120,6 +131,10 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     carry_out(&project, &rewrites, args.dry_run)?;
 
     print(&approvals(args, &project, &clients, &rewrites))?;
+    let install = install.filter(|_| args.scope == WiringScope::Project);
+    let install =
+        install.map(|run| format!("{} runs when a conversation starts.", describe(&run, None)));
+    print(&section("On a machine with no editgate", install.as_slice()))?;
     print(&effects(args, &project, &proposal, &configs))?;
     let uncovered = proposal.coverage(&project, &configs, &[], is_trusted).uncovered();
     print(&section(UNCOVERED, &uncovered))?;

@@ -36,6 +36,7 @@ pub fn admit(
         file.calls().iter().any(|(handler, call)| {
             WiringRank::of(request.agent, call.agent, call.scope) < rank
                 && hooks().any(|hook| handler.serves(hook))
+                && file.hindrance(handler).is_none()
                 && !(file.client.settings.awaits_approval)(&file.path, handler.event, handler.place)
         })
     };

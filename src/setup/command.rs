@@ -1,48 +1,14 @@
-//! The command of a hook, and reading such a command back.
+//! Reads a hook's command, to see whether and how it runs editgate.
 
 use std::time::Duration;
 
 use clap::ValueEnum;
 
 use super::finder;
+use super::line::{HookLine, INSTALL_VARIABLE};
 use super::scope::WiringScope;
 use crate::base::model::{Agent, Limit};
-use crate::hook::clients::{self, Client, HookPoint, RootPath};
-
-/// It reads the finder and then calls editgate. PowerShell parses the same line: there the first
-/// part only fails, and the editgate on `PATH` runs.
-pub fn for_hook(client: &Client, scope: WiringScope, point: HookPoint, deadline: u64) -> String {
-    let name = finder::name(scope);
-    let finder = match (scope, client.settings.root_path) {
-        (WiringScope::Local | WiringScope::User, _) => format!("~/{name}"),
-        (_, RootPath::Variable) => format!("\"${{CLAUDE_PROJECT_DIR:-.}}/{name}\""),
-        (_, RootPath::WorkingFolder) => format!("./{name}"),
-        (_, RootPath::AskGit) => format!("./$(git rev-parse --show-cdup){name}"),
-    };
-    // Without `command`, a missing finder would end the shell with 2, which clients take for a block.
-    let line = format!("command . {finder}; {}", call(client, scope, point, deadline));
-    never_failing(&if client.settings.uses_any_shell { format!("sh -c '{line}'") } else { line })
-}
-
-pub fn for_powershell(
-    client: &Client,
-    scope: WiringScope,
-    point: HookPoint,
-    deadline: u64,
-) -> String {
-    never_failing(&call(client, scope, point, deadline))
-}
-
-fn call(client: &Client, scope: WiringScope, point: HookPoint, deadline: u64) -> String {
-    let name = clients::client(client.wired_as).name;
-    let wake = if point == HookPoint::Wake { " --wake" } else { "" };
-    format!("editgate hook --agent {name}{}{wake} --deadline {deadline}", scope.flag())
-}
-
-/// Some clients refuse every tool call whose hook fails, as it does where editgate is missing.
-fn never_failing(line: &str) -> String {
-    format!("{line}; exit 0")
-}
+use crate::hook::clients::{self, HookPoint};
 
 /// A command that runs `editgate hook`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +17,8 @@ pub struct HookCommand {
     pub scope: Option<WiringScope>,
     pub deadline: Option<Duration>,
     pub wakes: bool,
+    /// Whether it installs editgate where there is none.
+    pub installs: bool,
     /// `None` if it was written by hand.
     pub version: Option<u32>,
     /// Whether the command does nothing else, so that it is editgate's to replace or remove.
@@ -69,25 +37,40 @@ impl HookCommand {
         let start = words.windows(2).position(|pair| is_editgate(pair[0]) && pair[1] == "hook")?;
         let flag =
             |name: &str| words[start..].windows(2).find(|pair| pair[0] == name).map(|pair| pair[1]);
+        let agent = flag("--agent").and_then(|name| Agent::from_str(name, false).ok());
+        let scope = flag("--scope").and_then(|name| WiringScope::from_str(name, false).ok());
+        let installs = command.contains(INSTALL_VARIABLE);
+        let is_current = |agent| is_as_written(command, agent, scope, installs);
         let version = finder::version_in(command)
-            .or_else(|| reads_finder(command).then_some(finder::VERSION));
+            .or_else(|| is_of_version_2(command).then_some(2))
+            .or_else(|| agent.is_some_and(is_current).then_some(finder::VERSION));
         let is_alone = !command.contains([';', '&', '|', '\n', '`', '('])
             && !["echo", "printf"].contains(&words[0]);
         Some(Self {
-            agent: flag("--agent").and_then(|name| Agent::from_str(name, false).ok()),
-            scope: flag("--scope").and_then(|name| WiringScope::from_str(name, false).ok()),
+            agent,
+            scope,
             deadline: flag("--deadline")
                 .and_then(|text| text.parse().ok())
                 .map(|Limit(limit)| limit),
             wakes: words[start..].contains(&"--wake"),
+            installs,
             version,
             is_ours: version.is_some() || is_alone,
         })
     }
 }
 
-/// Whether the command has the shape that `for_hook` writes, with nothing added.
-fn reads_finder(command: &str) -> bool {
+/// Whether `init` writes this command, whatever its seconds.
+fn is_as_written(command: &str, agent: Agent, scope: Option<WiringScope>, installs: bool) -> bool {
+    let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+    let (client, scope) = (clients::client(agent), scope.unwrap_or(WiringScope::Project));
+    let line = |point| HookLine { client, scope, point, deadline: 0, installs }.command();
+    // The lines of all other events are like that of Stop.
+    let points = [HookPoint::Stop, HookPoint::SessionStart, HookPoint::Wake];
+    points.into_iter().any(|point| shape(&line(point)) == shape(command))
+}
+
+fn is_of_version_2(command: &str) -> bool {
     let line = command.trim_start_matches("sh -c '");
     line.starts_with("command . ")
         && line.contains(&format!("{}/", finder::FOLDER))
@@ -100,23 +83,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_written_command_is_short_and_reads_back() {
+    fn every_written_command_reads_back() {
         for (client, scope) in
-            clients::CLIENTS.iter().flat_map(|c| WiringScope::ALL.map(|s| (c, s)))
+            clients::CLIENTS.into_iter().flat_map(|c| WiringScope::ALL.map(|s| (c, s)))
         {
             for hook in client.settings.hooks {
-                let command = for_hook(client, scope, hook.point, 86_405);
-                assert!(command.len() <= 120, "{command}");
+                let (point, installs) = (hook.point, hook.point == HookPoint::SessionStart);
+                let command =
+                    HookLine { client, scope, point, deadline: 86_405, installs }.command();
                 let expected = HookCommand {
                     agent: Some(client.wired_as),
                     scope: (scope != WiringScope::Project).then_some(scope),
                     deadline: Some(Duration::from_secs(86_405)),
                     wakes: hook.point == HookPoint::Wake,
+                    installs,
                     version: Some(finder::VERSION),
                     is_ours: true,
                 };
                 assert_eq!(HookCommand::read(&command), Some(expected));
-                let longer = command.replace("; exit 0", "; ./log.sh; exit 0");
+                let longer = command.replace("; exit", "; ./log.sh; exit");
                 assert!(!HookCommand::read(&longer).unwrap().is_ours);
             }
         }

@@ -1,5 +1,6 @@
 //! Reads a client's settings file, and lists the hook handlers in it.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,7 +9,9 @@ use serde_json::Value;
 
 use super::command::HookCommand;
 use super::{file, json_text};
-use crate::hook::clients::{Client, HookLayout, HookPoint, HookSpec};
+use crate::base::formats::document::{self, strings};
+use crate::base::shell;
+use crate::hook::clients::{Client, Hindrance, HookLayout, HookPoint, HookSpec};
 
 pub struct SettingsFile {
     pub client: &'static Client,
@@ -21,7 +24,9 @@ pub struct SettingsFile {
 pub struct HookHandler<'a> {
     pub event: &'a str,
     pub matcher: &'a str,
-    pub command: &'a str,
+    /// With its `args`, if it has any.
+    pub command: Cow<'a, str>,
+    pub json: &'a Value,
     pub timeout: Duration,
     /// The group's index in the event's list, and the handler's in the group.
     pub place: (usize, usize),
@@ -49,11 +54,21 @@ impl SettingsFile {
         Ok(file)
     }
 
+    /// Another file of the client's, in JSON with comments or in TOML. It has no handlers of ours.
+    pub fn load_other(client: &'static Client, path: &Path) -> Option<Self> {
+        let text = file::read(path).ok()??;
+        let value = document::parse(&path.file_name()?.to_string_lossy(), &text).ok()?;
+        Some(Self { client, path: path.to_owned(), text: Some(text), value })
+    }
+
     /// `path:line` of the first key or string that is exactly `name`.
     pub fn place_of(&self, name: &str) -> String {
         let quoted = Value::from(name).to_string();
         let mut lines = self.text.iter().flat_map(|text| text.lines());
-        let line = lines.position(|line| line.contains(&quoted));
+        let is_bare_key = |line: &str| {
+            line.split_once('=').is_some_and(|(key, _)| key.trim().rsplit('.').next() == Some(name))
+        };
+        let line = lines.position(|line| line.contains(&quoted) || is_bare_key(line));
         format!("{}:{}", self.path.display(), line.unwrap_or(0) + 1)
     }
 
@@ -77,6 +92,7 @@ impl SettingsFile {
                         event,
                         matcher: group["matcher"].as_str().unwrap_or_default(),
                         command,
+                        json: member,
                         timeout: timeout
                             .unwrap_or(Duration::from_secs(settings.default_timeout_seconds)),
                         place: (group_index, index),
@@ -94,22 +110,28 @@ impl SettingsFile {
 
     /// The handlers that run editgate.
     pub fn calls(&self) -> Vec<(HookHandler<'_>, HookCommand)> {
-        let with_call = |handler| {
-            let HookHandler { command, .. } = handler;
-            HookCommand::read(command).map(|call| (handler, call))
-        };
-        self.handlers().into_iter().filter_map(with_call).collect()
+        let handlers = self.handlers().into_iter();
+        handlers.filter_map(|it| HookCommand::read(&it.command).map(|call| (it, call))).collect()
+    }
+
+    pub fn hindrance(&self, handler: &HookHandler) -> Option<Hindrance> {
+        (self.client.settings.hindrance)(handler.event, handler.json)
     }
 }
 
-pub fn command_of<'a>(client: &Client, handler: &'a Value) -> Option<&'a str> {
-    client.settings.command_keys.iter().find_map(|key| handler[key].as_str())
+pub fn command_of<'a>(client: &Client, handler: &'a Value) -> Option<Cow<'a, str>> {
+    let command = client.settings.command_keys.iter().find_map(|key| handler[key].as_str())?;
+    let words = || [command].into_iter().chain(strings(&handler["args"])).map(str::to_owned);
+    Some(match handler["args"].is_array() {
+        true => shell::quoted(&Vec::from_iter(words())).into(),
+        false => command.into(),
+    })
 }
 
 impl HookHandler<'_> {
     /// Whether it runs on the hook's event, for its most usual tool.
     pub fn serves(&self, hook: &HookSpec) -> bool {
-        let wakes = HookCommand::read(self.command).is_some_and(|command| command.wakes);
+        let wakes = HookCommand::read(&self.command).is_some_and(|command| command.wakes);
         self.event == hook.event
             && wakes == (hook.point == HookPoint::Wake)
             && hook.tools().take(1).all(|tool| self.selects(tool))

@@ -11,6 +11,7 @@ mod handlers;
 mod house_style;
 mod json_text;
 pub mod lfs;
+mod line;
 mod needs;
 pub mod propose;
 pub mod push_hook;
@@ -22,7 +23,7 @@ pub mod wiring;
 
 pub use admit::admit;
 pub use file::Rewrite;
-pub use finder::{HOW_TO_INSTALL, is_installed};
+pub use finder::{HOW_TO_INSTALL, install_command, is_installed};
 pub use house_style::in_house_style;
 pub use needs::WiringNeeds;
 pub use scope::WiringScope;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::command::{self, HookCommand};
+use super::command::HookCommand;
 use super::file::{self, Rewrite};
 use super::handlers::{SettingsFile, command_of};
+use super::line::{HookLine, INSTALL_SECONDS};
 use super::needs::WiringNeeds;
 use super::scope::WiringScope;
 use super::{claude_extras, finder, json_text, used_clients};
@@ -20,29 +21,37 @@ const MARGIN: u64 = 5;
 /// The least seconds for a Stop, whose own timeout leaves out its time in the queue.
 const STOP_WITH_QUEUE: u64 = 1800;
 
-/// The changes that wire these clients.
+/// The changes that wire these clients. `install` is the project's command that installs editgate.
 pub fn wire(
     clients: &[&'static Client],
     scope: WiringScope,
     root: &Path,
     needs: &WiringNeeds,
+    install: Option<&str>,
 ) -> Result<Vec<Rewrite>> {
+    // A person's own wiring serves other projects too, which must not get this one's command.
+    let install = install.filter(|_| scope == WiringScope::Project);
     let mut rewrites = Vec::new();
     for client in clients {
         let file = SettingsFile::load(client, &scope.file(client, root)?)?;
         // Two clients can share a file.
         if rewrites.iter().all(|rewrite: &Rewrite| rewrite.path != file.path) {
-            rewrites.push(with_hooks(&file, scope, needs)?);
+            rewrites.push(with_hooks(&file, scope, needs, install.is_some())?);
             rewrites.extend(
                 plugin(&file).map(|(path, text)| finder::replacing(&path, text)).transpose()?,
             );
         }
     }
-    rewrites.extend(finder::write(scope, root)?);
+    rewrites.extend(finder::write(scope, root, install)?);
     Ok(rewrites)
 }
 
-fn with_hooks(file: &SettingsFile, scope: WiringScope, needs: &WiringNeeds) -> Result<Rewrite> {
+fn with_hooks(
+    file: &SettingsFile,
+    scope: WiringScope,
+    needs: &WiringNeeds,
+    installs: bool,
+) -> Result<Rewrite> {
     let client = file.client;
     finder::ensure_not_newer(file.text.as_deref().unwrap_or(""), &file.path)?;
     let mut value = file.value.clone();
@@ -57,7 +66,7 @@ fn with_hooks(file: &SettingsFile, scope: WiringScope, needs: &WiringNeeds) -> R
         .settings
         .hooks
         .chunk_by(is_same)
-        .map(|hooks| (hooks[0].event, entry(client, scope, hooks, needs)));
+        .map(|hooks| (hooks[0].event, entry(client, scope, hooks, needs, installs)));
     replace_ours(client, &mut value, &entries.collect::<Vec<_>>());
     if client.agent == Agent::Claude {
         claude_extras::set(file, &mut value, Some(needs))?;
@@ -124,20 +133,28 @@ fn rewrite(file: &SettingsFile, value: &Value) -> Result<Rewrite> {
 }
 
 /// `hooks` are on one event, and need the same time.
-fn entry(client: &Client, scope: WiringScope, hooks: &[HookSpec], needs: &WiringNeeds) -> Value {
+fn entry(
+    client: &'static Client,
+    scope: WiringScope,
+    hooks: &[HookSpec],
+    needs: &WiringNeeds,
+    installs: bool,
+) -> Value {
     let (settings, point) = (&client.settings, hooks[0].point);
     // A gate that runs into its timeout has its teardown still to do.
     let runs_gates = point.ends_turn() || point == HookPoint::BeforeTool;
     let teardown = if runs_gates { TEARDOWN.as_secs() } else { 0 };
     let least = if point.ends_turn() { STOP_WITH_QUEUE } else { 0 };
     let deadline = needs.time(point).as_secs().max(least) + teardown + MARGIN;
+    let installs = installs && point == HookPoint::SessionStart;
+    let line = HookLine { client, scope, point, deadline, installs };
+    let timeout = deadline + MARGIN + if installs { INSTALL_SECONDS } else { 0 };
     let mut handler = (settings.handler)(point);
-    handler[settings.command_keys[0]] = command::for_hook(client, scope, point, deadline).into();
+    handler[settings.command_keys[0]] = line.command().into();
     if let Some(key) = settings.powershell_key {
-        handler[key] = command::for_powershell(client, scope, point, deadline).into();
+        handler[key] = line.powershell().into();
     }
-    handler[settings.timeout_keys[0]] =
-        ((deadline + MARGIN) * settings.timeout_units_per_second).into();
+    handler[settings.timeout_keys[0]] = (timeout * settings.timeout_units_per_second).into();
 
     let matcher = hooks.iter().map(|hook| hook.matcher).collect::<Vec<_>>().join("|");
     let mut entry =
@@ -154,7 +171,9 @@ fn entry(client: &Client, scope: WiringScope, hooks: &[HookSpec], needs: &Wiring
 /// New entries take the old ones' places, since Codex knows an approved hook by its place.
 fn replace_ours(client: &Client, settings: &mut Value, entries: &[(&str, Value)]) {
     let is_ours = |handler: &Value| {
-        command_of(client, handler).and_then(HookCommand::read).is_some_and(|call| call.is_ours)
+        command_of(client, handler)
+            .and_then(|it| HookCommand::read(&it))
+            .is_some_and(|call| call.is_ours)
     };
     for (event, _) in entries {
         if settings["hooks"][event].is_null() {

@@ -4,8 +4,10 @@ mod doctor;
 mod gates;
 mod house_style;
 mod lfs;
+mod new_machine;
 pub mod push_hook;
 mod settings;
+mod shells;
 mod teammate;
 #[cfg(unix)]
 mod terminal;

@@ -3,61 +3,108 @@
 use serde_json::{Value, json};
 
 use crate::install::push_hook::{assert_gated, with_remote};
-use crate::install::{CONFIG, commands_in, json_in, succeeds, through_wiring};
-use crate::support::{Sandbox, assert_has, repository};
+use crate::install::{CONFIG, json_in, succeeds, through_wiring};
+use crate::support::{Sandbox, assert_has, finish, repository};
 
-const WIRING: [(&str, &str); 5] = [
+/// Version 1 has the first five.
+const WIRING: [(&str, &str); 9] = [
     ("claude.json", ".claude/settings.json"),
     ("codex.json", ".codex/hooks.json"),
     ("gemini.json", ".gemini/settings.json"),
     ("copilot.json", ".github/hooks/editgate.json"),
     ("cursor.json", ".cursor/hooks.json"),
+    ("opencode.json", ".opencode/editgate.json"),
+    ("opencode.js", ".opencode/plugins/editgate.js"),
+    ("find.sh", ".editgate/find.sh"),
+    ("gitattributes", ".editgate/.gitattributes"),
 ];
+/// Each with the number of its clients, and of its files.
+const VERSIONS: [(&str, usize, usize); 2] = [("v1", 5, 5), ("v2", 6, 9)];
 
-/// A file of version 1, as if it had been written in this project.
-fn released(project: &Sandbox, name: &str) -> String {
-    let text = std::fs::read_to_string(repository("fixtures/released/v1").join(name)).unwrap();
+/// A file of that version, as if it had been written in this project.
+fn released_in(version: &str, project: &Sandbox, name: &str) -> String {
+    let folder = repository("fixtures/released").join(version);
     let root = json!(project.root).to_string();
-    text.replace("\"/project", &root[..root.len() - 1])
+    std::fs::read_to_string(folder.join(name))
+        .unwrap()
+        .replace("\"/project", &root[..root.len() - 1])
 }
 
-fn wired() -> Sandbox {
+fn released(project: &Sandbox, name: &str) -> String {
+    released_in("v1", project, name)
+}
+
+fn wired(version: &str, files: usize) -> Sandbox {
     let project = with_remote();
-    WIRING.iter().for_each(|(name, path)| project.write(path, released(&project, name)));
-    let hook = released(&project, "pre-push");
+    for (name, path) in &WIRING[..files] {
+        project.write(path, released_in(version, &project, name));
+    }
+    let hook = released_in(version, &project, "pre-push");
     project.script(".git/hooks/pre-push", hook.trim_start_matches("#!/bin/sh\n").trim_end());
     project
 }
 
 #[test]
 fn the_wiring_of_every_client_still_works() {
-    let project = wired();
-    let said = succeeds(&project, "doctor");
-    assert_eq!(said.matches("formats a sample edit, and blocks on a failing gate").count(), 5);
-    assert_eq!(said.matches("has the wiring of an earlier editgate").count(), 5);
-    assert_gated(&project);
+    for (version, clients, files) in VERSIONS {
+        let project = wired(version, files);
+        let said = project.run(&["doctor"]).stdout;
+        assert_eq!(said.matches("has the wiring of an earlier editgate").count(), clients);
+        // Version 2 gave Cursor a line that gets an event on stdin, and not one that is appended.
+        let faults = usize::from(version == "v2");
+        assert_eq!(said.matches("formats a sample edit, and blocks on").count(), clients - faults);
+        assert_eq!(said.matches("problem  ").count(), faults);
+        assert_eq!(said.matches("Cursor's wired command did not format").count(), faults);
+        let line = json_in(&project, WIRING[4].1)["hooks"]["sessionStart"][0]["command"].take();
+        let event = project.event("SessionStart", json!({})).to_string();
+        let mut shell = project.command("sh");
+        let ran = finish(shell.args(["-c", line.as_str().unwrap()]), event.as_bytes());
+        assert_has(&ran.stdout, "Branch: main");
+        assert_gated(&project);
+    }
 }
 
 #[test]
 fn init_turns_it_into_what_a_fresh_init_writes() {
-    let (project, fresh) = (wired(), Sandbox::new().with_config(CONFIG));
-    succeeds(&project, "init");
-    succeeds(
-        &fresh,
-        "init --pre-push --agent claude --agent codex --agent gemini --agent copilot --agent cursor",
-    );
-    for (_, path) in WIRING {
-        assert_eq!(json_in(&project, path), json_in(&fresh, path), "{path}");
-        assert!(commands_in(&project, path).iter().all(|(_, command)| command.len() <= 120));
+    let fresh = Sandbox::new().with_config(CONFIG);
+    let agents = "claude codex gemini copilot cursor opencode".replace(' ', " --agent ");
+    succeeds(&fresh, &format!("init --pre-push --agent {agents}"));
+    for (version, clients, files) in VERSIONS {
+        let project = wired(version, files);
+        succeeds(&project, "init");
+        for (_, path) in &WIRING[..clients] {
+            assert_eq!(json_in(&project, path), json_in(&fresh, path), "{version} {path}");
+        }
+        let scripts = WIRING[clients..files].iter().map(|(_, path)| *path);
+        for path in scripts.chain([".git/hooks/pre-push", ".editgate/find.ps1"]) {
+            assert_eq!(project.read(path), fresh.read(path), "{version} {path}");
+        }
     }
-    assert_eq!(project.read(".git/hooks/pre-push"), fresh.read(".git/hooks/pre-push"));
+}
+
+#[test]
+fn the_lines_of_version_2_work_with_the_finder_that_another_clients_upgrade_brings() {
+    let project = wired("v2", WIRING.len());
+    let user = "../home/.claude/settings.json";
+    project.write(user, released_in("v2", &project, "claude-user.json"));
+    succeeds(&project, "init --agent cursor");
+    succeeds(&project, "init --agent cursor --scope user");
+    assert_eq!(succeeds(&project, "doctor").matches("formats a sample edit").count(), 6);
+    std::fs::remove_file(project.path(WIRING[0].1)).unwrap();
+    let answer = through_wiring(&project, user, "SessionStart", json!({}));
+    assert_has(answer.for_person(), "editgate trust");
 }
 
 #[test]
 fn uninstall_removes_all_of_it() {
-    let project = wired();
-    succeeds(&project, "uninstall");
-    assert_eq!(project.shell("ls -A; ls .git/hooks/pre-push").stdout, ".git\nformatters.toml\n");
+    for (version, _, files) in VERSIONS {
+        let project = wired(version, files);
+        succeeds(&project, "uninstall");
+        assert_eq!(
+            project.shell("ls -A; ls .git/hooks/pre-push").stdout,
+            ".git\nformatters.toml\n"
+        );
+    }
 }
 
 #[test]

@@ -1,29 +1,63 @@
 # shellcheck shell=sh
-# Each hook reads this file, and then calls `editgate`.
-#
-# A plugin runs in every folder that is opened, so the program comes from PATH, never from the
-# project, and `--scope user` holds it to trusted repositories that have no wiring of their own.
+# Each hook reads this file, and then calls `editgate`. Below the blank line it is a copy of
+# ~/.editgate/find.sh, as `editgate init --scope user` writes it; a test compares the two.
 
 editgate() {
   unset -f editgate
-  if ! program=$(command -v editgate); then
-    case $* in *--wake*) cat >/dev/null ;; *) say_not_installed "$(cat)" ;; esac
+  # User-wide wiring must not let a repository that is not trusted supply the program.
+  case $* in *"--scope user"*) from= ;; *) from=${CLAUDE_PROJECT_DIR:-$PWD} ;; esac
+  if find_editgate "$from"; then
+    # An editgate that does not know this flag would take the event for a second Stop.
+    case $* in *--wake*) "$program" hook --help | grep -q -e --wake || exit 0 ;; esac
+    exec "$program" "$@"
+  fi
+  event=$(cat)
+  advice="Install the project's development dependencies, or build editgate from its source and put it on PATH."
+  if [ -n "${install_within-}" ] && install_editgate; then
+    printf '%s\n' "$event" | "$program" "$@"
     exit 0
   fi
-  # Behind a global npm install's launcher is the native binary.
-  for native in "${program%/*}"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate; do
-    [ -x "$native" ] && program=$native
-  done
-  # An editgate that does not know this flag would take the event for a second Stop.
-  case $* in *--wake*) "$program" hook --help | grep -q -e --wake || exit 0 ;; esac
-  exec "$program" "$@"
+  case $* in
+  *--wake*) ;;
+  # A project's own wiring may well find an editgate, and speaks for itself if not.
+  *"claude --scope user"* | "hook --scope user"*)
+    grep -qsE 'agent claude (--scope local )?--deadline' "${CLAUDE_PROJECT_DIR:-.}"/.claude/settings*.json || say_not_installed
+    ;;
+  *) say_not_installed ;;
+  esac
+  exit 0
 }
 
+# Answers the event in its client's format, when a conversation starts and when a turn ends.
 say_not_installed() {
-  # A project's own wiring may well find an editgate, and speaks for itself if not.
-  grep -qs 'editgate hook' "${CLAUDE_PROJECT_DIR:-.}"/.claude/settings*.json && return
-  case $1 in *'"SessionStart"'* | *'"Stop"'*)
-    echo "{\"systemMessage\":\"editgate is not installed, so nothing is checked. Build it from its source, and put it on PATH.\"}"
-    ;;
+  text="editgate is not installed, so nothing is checked. $advice"
+  case $event in
+  *'"sessionStart"'*) echo "{\"additional_context\":\"Tell the person: $text\"}" ;;
+  *'"workspace_roots"'*) echo "{}" ;;
+  *'"initialPrompt"'* | *'"stopReason"'*) echo "{\"type\":\"progress\",\"message\":\"$text\"}" ;;
+  *'"SessionStart"'* | *'"Stop"'* | *'"AfterAgent"'* | *'"session.'*) echo "{\"systemMessage\":\"$text\"}" ;;
   esac
 }
+
+# Sets $program to the first editgate from the folder $1 up to the repository's root, on PATH, or
+# where installers put programs.
+find_editgate() {
+  folder=$1
+  while [ -d "$folder" ]; do
+    take "$folder/.venv/bin/editgate" && return
+    take "$folder/.venv/Scripts/editgate.exe" && return
+    # Beside npm's launcher is the native binary, which starts faster.
+    take "$folder"/node_modules/editgate/../editgate-*/bin/editgate* && return
+    take "$folder/node_modules/.bin/editgate" && return
+    case $folder in /*) parent=${folder%/*} ;; *) parent=${folder%[\\/]*} ;; esac
+    if [ -d "$folder/.git" ] || [ "$folder" = "$parent" ]; then break; fi
+    folder=$parent
+  done
+  if program=$(command -v editgate); then
+    take "${program%/*}"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate || true
+  else
+    take ~/.local/bin/editgate || take ~/.cargo/bin/editgate
+  fi
+}
+
+take() { [ $# = 1 ] && [ -x "$1" ] && program=$1; }

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Incoming};
 use super::fields::{self, object, text};
-use super::settings::{HookLayout, HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat};
+use super::settings::{
+    Hindrance, HookLayout, HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat,
+};
 use crate::base::model::{
     Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind, Stop, ToolCall,
 };
@@ -65,12 +67,12 @@ pub const CLIENT: Client = Client {
             object([("type", Some("command".into())), status, wakes])
         },
         powershell_key: None,
-        off_switches: &[OffSwitch {
-            pointer: "/disableAllHooks",
-            is_off: |value| *value == true,
-            remedy: "Remove that key.",
-        }],
+        off_switches: &[OffSwitch::ALL_HOOKS],
         switch_files: &[],
+        user_switch_files: &[],
+        hindrance,
+        notice: |text| json!({ "systemMessage": text }),
+        joins_event: false,
         uses_any_shell: false,
         root_path: RootPath::Variable,
         plugin: None,
@@ -83,6 +85,19 @@ pub const CLIENT: Client = Client {
     parse,
     render,
 };
+
+fn hindrance(event: &str, handler: &Value) -> Option<Hindrance> {
+    if !handler["if"].is_null() && !event.contains("ToolUse") {
+        return Some(Hindrance {
+            key: "if",
+            effect: "never holds on this event, so the hook does not run",
+        });
+    }
+    let wakes = ["command", "args"].iter().any(|key| handler[key].to_string().contains("--wake"));
+    let mut keys =
+        ["async", "asyncRewake"].into_iter().filter(|_| !wakes && event != "Notification");
+    keys.find_map(|key| Hindrance::of_background(handler, key))
+}
 
 fn parse(payload: &Value, _: Option<Agent>) -> Result<Request> {
     let cwd = fields::folder(&payload["cwd"])?;

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Incoming};
 use super::fields::{self, has, text};
-use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
+use super::settings::{
+    Hindrance, HookLayout, HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat,
+};
 use super::{claude, patch};
 use crate::base::model::{Agent, Event, Reply, Request, Stop, ToolCall};
 use crate::base::sys::fs;
@@ -36,10 +38,19 @@ pub const CLIENT: Client = Client {
             HookSpec::on(HookPoint::Stop, "Stop", ""),
             HookSpec::on(HookPoint::SubagentStop, "SubagentStop", ""),
         ],
-        off_switches: &[],
+        powershell_key: Some("commandWindows"),
+        off_switches: &[
+            OffSwitch::when_false("/features/hooks"),
+            OffSwitch::when_false("/features/codex_hooks"),
+        ],
+        switch_files: &[".codex/config.toml"],
+        user_switch_files: &["config.toml"],
+        hindrance: |_, handler| {
+            Hindrance::of_args(handler).or_else(|| Hindrance::of_background(handler, "async"))
+        },
         uses_any_shell: true,
         root_path: RootPath::AskGit,
-        approval: "trust the project, then approve each hook with /hooks; until then it skips them",
+        approval: "trust the project, then approve each hook with /hooks, and again whenever it changes; until then it skips them",
         awaits_approval,
         ..claude::CLIENT.settings
     },

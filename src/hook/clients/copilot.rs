@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Incoming};
 use super::fields::{self, has, object, text};
-use super::settings::{HookLayout, HookPoint, HookSpec, SettingsFormat};
+use super::settings::{Hindrance, HookLayout, HookPoint, HookSpec, OffSwitch, SettingsFormat};
 use super::{claude, patch};
 use crate::base::model::{
     Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, ShellKind, Stop, ToolCall,
@@ -50,16 +50,25 @@ pub const CLIENT: Client = Client {
                 "permission_prompt|elicitation_dialog",
             ),
         ],
-        command_keys: &["bash", "command"],
+        command_keys: &["bash", "command", "powershell"],
         timeout_keys: &["timeoutSec", "timeout"],
         default_timeout_seconds: 30,
         handler: |_| json!({ "type": "command" }),
         powershell_key: Some("powershell"),
+        off_switches: &[
+            OffSwitch::ALL_HOOKS,
+            // VS Code's, since it runs the same file.
+            OffSwitch::when_false("/chat.useHooks"),
+            OffSwitch::when_false("/chat.hookFilesLocations/.github~1hooks"),
+        ],
         switch_files: &[
             ".github/copilot/settings.local.json",
             ".github/copilot/settings.json",
-            ".copilot/settings.json",
+            ".vscode/settings.json",
         ],
+        user_switch_files: &["settings.json", "config.json"],
+        hindrance: |_, handler| Hindrance::of_args(handler),
+        notice,
         approval: "trust the folder; it runs no project hooks until then",
         ..claude::CLIENT.settings
     },
@@ -187,10 +196,13 @@ fn render(incoming: &Incoming, reply: &Reply) -> Vec<Value> {
         ("permissionDecisionReason", reason.map(Value::from)),
         ("additionalContext", fields::context(&incoming.request.event, reply).map(Value::from)),
     ]);
-    // The client shows such a line, and takes it out before it reads the reply.
-    let notice =
-        fields::joined(&reply.for_person).map(|it| json!({ "type": "progress", "message": it }));
+    let notice = fields::joined(&reply.for_person).map(|it| notice(&it));
     notice.into_iter().chain(fields::unless_empty(answer)).collect()
+}
+
+/// The client shows such a line, and takes it out before it reads the reply.
+fn notice(text: &str) -> Value {
+    json!({ "type": "progress", "message": text })
 }
 
 fn samples(cwd: &Path, file: &Path, text: &str) -> [Value; 2] {

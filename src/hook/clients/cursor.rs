@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::claude;
 use super::client::{Client, Incoming};
 use super::fields::{self, has, object, text};
-use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
+use super::settings::{Hindrance, HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
 use crate::base::model::text::clip;
 use crate::base::model::{
     AGENT_TEXT_LIMIT, Agent, BlockCap, Change, Earlier, Event, Reply, Request, ShellCall, Stop,
@@ -47,6 +47,14 @@ pub const CLIENT: Client = Client {
         // Its own limit is below editgate's, and ends the turn without a word.
         handler: |point| object([("loop_limit", point.ends_turn().then_some(Value::Null))]),
         off_switches: &[],
+        hindrance: |_, handler| {
+            let effect = "keeps the hook from ever sending the agent back to work";
+            let limit =
+                (handler["loop_limit"] == 0).then_some(Hindrance { key: "loop_limit", effect });
+            Hindrance::of_args(handler).or(limit)
+        },
+        notice: |text| json!({ "additional_context": format!("Tell the person: {text}") }),
+        joins_event: true,
         uses_any_shell: true,
         root_path: RootPath::WorkingFolder,
         approval: "trust the workspace; it runs no project hooks until then",

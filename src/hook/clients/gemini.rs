@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::claude;
 use super::client::{Client, Incoming};
 use super::fields::{self, has};
-use super::settings::{HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat};
+use super::settings::{Hindrance, HookPoint, HookSpec, OffSwitch, RootPath, SettingsFormat};
+use crate::base::formats::document::strings;
 use crate::base::model::text::clip;
 use crate::base::model::{
     AGENT_TEXT_LIMIT, Agent, Change, Event, Reply, Request, ShellCall, ToolCall,
@@ -43,19 +44,17 @@ pub const CLIENT: Client = Client {
         default_timeout_seconds: 60,
         handler: |_| json!({ "type": "command", "name": "editgate" }),
         off_switches: &[
-            OffSwitch {
-                pointer: "/hooksConfig/enabled",
-                is_off: |value| *value == false,
-                remedy: "Remove that key.",
-            },
+            OffSwitch::when_false("/hooksConfig/enabled"),
             OffSwitch {
                 pointer: "/hooksConfig/disabled",
+                // A hook with no name goes by its command.
                 is_off: |names| {
-                    names.as_array().is_some_and(|names| names.contains(&json!("editgate")))
+                    strings(names).any(|name| name == "editgate" || name.contains("editgate hook"))
                 },
-                remedy: "Take \"editgate\" out of that list.",
+                remedy: "Take editgate out of that list.",
             },
         ],
+        hindrance: |_, handler| Hindrance::of_args(handler),
         // It expands variables itself as it loads its settings, and runs hooks in the project.
         root_path: RootPath::WorkingFolder,
         approval: "trust the folder; it loads no project settings until then",

@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 
 pub use claude::{BLOCK_CAP_VARIABLE, deny_rule};
 pub use client::{Client, Incoming};
-pub use settings::{HookLayout, HookPoint, HookSpec, RootPath};
+pub use settings::{Hindrance, HookLayout, HookPoint, HookSpec, RootPath};
 
 use crate::base::model::{Agent, Reply};
 

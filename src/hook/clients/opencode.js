@@ -1,4 +1,4 @@
-// editgate wiring v2. `editgate init` writes this plugin, and `editgate uninstall` removes it.
+// editgate wiring v3. `editgate init` writes this plugin, and `editgate uninstall` removes it.
 // It runs the hooks in ../editgate.json, since OpenCode has none of its own.
 
 import { execFile } from "node:child_process";
@@ -8,12 +8,12 @@ import process from "node:process";
 import { URL } from "node:url";
 
 /** @typedef {import("@opencode-ai/sdk").UserMessage} Message */
-/** @typedef {{ matcher?: string, command: string, timeout?: number }} Handler */
+/** @typedef {{ matcher?: string, command: string, powershell?: string, timeout?: number }} Handler */
 /** @typedef {{ systemMessage?: string, context?: string, deny?: string, block?: string }} Reply */
 /** @typedef {{ message: Message, followsBlock: boolean, isOver?: boolean, block?: string }} Turn */
 
-const [SHELL, ...FLAGS] =
-  process.platform === "win32" ? ["powershell", "-NoProfile", "-Command"] : ["sh", "-c"];
+const IS_WINDOWS = process.platform === "win32";
+const [SHELL, ...FLAGS] = IS_WINDOWS ? ["powershell", "-NoProfile", "-Command"] : ["sh", "-c"];
 
 /** @type {import("@opencode-ai/plugin").Plugin} */
 export const Editgate = async ({ client, directory, worktree }) => {
@@ -39,9 +39,8 @@ export const Editgate = async ({ client, directory, worktree }) => {
     const event = { client: "opencode", hook_event_name: name, directory, ...fields };
     const stdout = await new Promise((done) => {
       const options = { cwd, timeout: (handler.timeout ?? 600) * 1000 };
-      const { stdin } = execFile(SHELL, [...FLAGS, handler.command], options, (_, out) =>
-        done(out),
-      );
+      const line = (IS_WINDOWS && handler.powershell) || handler.command;
+      const { stdin } = execFile(SHELL, [...FLAGS, line], options, (_, out) => done(out));
       stdin?.on("error", () => done(""));
       stdin?.end(JSON.stringify({ ...event, sessionID: rootOf(sessionID) }));
     });

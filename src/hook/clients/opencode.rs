@@ -9,7 +9,7 @@ use super::claude;
 use super::client::{Client, Incoming};
 use super::fields::{self, object};
 use super::patch;
-use super::settings::{HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
+use super::settings::{Hindrance, HookLayout, HookPoint, HookSpec, RootPath, SettingsFormat};
 use crate::base::model::{Agent, Event, Reply, Request, ShellCall, Stop, ToolCall};
 
 pub const CLIENT: Client = Client {
@@ -39,7 +39,9 @@ pub const CLIENT: Client = Client {
         ],
         default_timeout_seconds: 600,
         handler: |_| json!({}),
+        powershell_key: Some("powershell"),
         off_switches: &[],
+        hindrance: |_, handler| Hindrance::of_args(handler),
         root_path: RootPath::WorkingFolder,
         plugin: Some(("plugins/editgate.js", include_str!("opencode.js"))),
         approval: "start it again, so that it loads the plugin",

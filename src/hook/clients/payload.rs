@@ -6,7 +6,9 @@ use serde_json::Value;
 use crate::base::sys::fs;
 
 pub fn read(payload: &[u8]) -> Result<Value> {
-    let text = fs::decode(payload);
+    let mut text = fs::decode(payload);
+    // PowerShell's pipe adds a byte-order mark, even to a text that has one.
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     ensure!(!text.trim().is_empty(), "stdin was empty, where a client sends an event as JSON");
     let payload: Value = serde_json::from_str(&text)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))

@@ -32,8 +32,15 @@ pub struct SettingsFormat {
     /// A key for a command that only Windows runs, in PowerShell.
     pub powershell_key: Option<&'static str>,
     pub off_switches: &'static [OffSwitch],
-    /// More files that may hold such a switch, in the project or the home folder.
+    /// More files that may hold such a switch: in the project, and in the user's settings folder.
     pub switch_files: &'static [&'static str],
+    pub user_switch_files: &'static [&'static str],
+    /// What keeps a handler on this event from doing its job, if anything.
+    pub hindrance: fn(event: &str, handler: &Value) -> Option<Hindrance>,
+    /// The reply that tells the person something when a conversation starts.
+    pub notice: fn(&str) -> Value,
+    /// Whether the event is joined to the command, as a here-document or by PowerShell's pipe.
+    pub joins_event: bool,
     /// Whether commands go to the person's own shell, which may be fish or zsh.
     pub uses_any_shell: bool,
     pub root_path: RootPath,
@@ -50,6 +57,37 @@ pub struct OffSwitch {
     pub pointer: &'static str,
     pub is_off: fn(&Value) -> bool,
     pub remedy: &'static str,
+}
+
+impl OffSwitch {
+    pub(super) const fn when_false(pointer: &'static str) -> Self {
+        Self { pointer, is_off: |value| *value == false, remedy: "Remove that key." }
+    }
+
+    pub(super) const ALL_HOOKS: Self = Self {
+        pointer: "/disableAllHooks",
+        is_off: |value| *value == true,
+        remedy: "Remove that key.",
+    };
+}
+
+/// A key of one handler, and what it does.
+pub struct Hindrance {
+    pub key: &'static str,
+    pub effect: &'static str,
+}
+
+impl Hindrance {
+    /// For a client that has no form with `args`.
+    pub(super) fn of_args(handler: &Value) -> Option<Self> {
+        let effect = "is ignored by this client, so the hook does not run";
+        handler.get("args").map(|_| Self { key: "args", effect })
+    }
+
+    pub(super) fn of_background(handler: &Value, key: &'static str) -> Option<Self> {
+        let effect = "keeps the client from waiting for the hook, so it can block nothing";
+        (handler[key] == true).then_some(Self { key, effect })
+    }
 }
 
 /// How a hook's command can name the project's root.
@@ -99,6 +137,12 @@ impl SettingsFormat {
             Some(super::fields::folder_variable(variable)?.join(file))
         });
         moved.or_else(|| Some(std::env::home_dir()?.join(self.user_file)))
+    }
+
+    /// The folder of the user's settings, such as `~/.codex`.
+    pub fn user_folder(&self) -> Option<PathBuf> {
+        let depth = self.moved_user_file.map_or(1, |(_, file)| file.split('/').count());
+        self.user_path()?.ancestors().nth(depth).map(Path::to_owned)
     }
 }
 

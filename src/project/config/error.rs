@@ -8,6 +8,13 @@ use toml::de::{DeTable, DeValue};
 
 use crate::base::sys::fs::relative;
 
+/// For a word that a teammate's newer editgate may know.
+pub(super) const MAY_BE_TOO_OLD: &str = concat!(
+    "if it is right, editgate ",
+    env!("CARGO_PKG_VERSION"),
+    " is too old for this file; upgrade it"
+);
+
 #[derive(Clone, Debug, Default)]
 pub struct ConfigError {
     pub path: PathBuf,
@@ -83,8 +90,11 @@ pub(super) fn unknown<'a>(
     valid: impl IntoIterator<Item = &'a str>,
 ) -> String {
     let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), other);
-    match valid.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other))) {
-        Some(nearest) => format!("unknown {kind} {name:?}; did you mean {nearest:?}?"),
-        None => format!("unknown {kind} {name:?}"),
-    }
+    let nearest = valid.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
+    let guess = nearest.map(|it| format!("; did you mean {it:?}?")).unwrap_or_default();
+    // Gates are named by the person, so no release adds one.
+    let is_slip = kind == "gate"
+        || nearest.is_some_and(|it| strsim::osa_distance(&name.to_lowercase(), it) <= 1);
+    let age = if is_slip { String::new() } else { format!(" ({MAY_BE_TOO_OLD})") };
+    format!("unknown {kind} {name:?}{guess}{age}")
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::error::{ConfigError, locate, unknown};
+use super::error::{ConfigError, MAY_BE_TOO_OLD, locate, unknown};
 use super::raw::RawConfig;
 use super::written::lay_over;
 
@@ -58,14 +58,20 @@ pub fn parse(Source { path, text }: &Source) -> Result<Parsed, ConfigError> {
     };
     if let Some(version) = version.filter(|version| *version != i64::from(VERSION)) {
         let message = if version > VERSION.into() {
-            format!("version {version} is newer than this editgate reads; upgrade editgate")
+            format!(
+                "version {version} is newer than this editgate, which is too old to read it; upgrade editgate"
+            )
         } else {
             format!("there is no version {version}; write `version = {VERSION}`")
         };
         return Err(ConfigError::at(path, text, locate(text, &["version"]), message));
     }
     let raw = parsed.map_err(|error| {
-        ConfigError::at(path, text, error.span(), error.message().trim().to_owned())
+        let mut message = error.message().trim().to_owned();
+        if message.starts_with("unknown variant") {
+            message = format!("{message} ({MAY_BE_TOO_OLD})");
+        }
+        ConfigError::at(path, text, error.span(), message)
     })?;
 
     let schema = if ignored.is_empty() { Value::Null } else { schema() };

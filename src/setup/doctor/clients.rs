@@ -1,11 +1,12 @@
 //! Whether each client loads editgate's wiring, all of it, and once.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::diagnosis::{Diagnosis, fault};
 use super::tools::ToolSamples;
 use super::{handlers, probe, rivals};
 use crate::base::model::Agent;
+use crate::base::model::text::one_line;
 use crate::base::state::trust;
 use crate::hook::clients::{Client, HookPoint, HookSpec};
 use crate::project::Project;
@@ -13,6 +14,7 @@ use crate::setup::admit::{WiringRank, loaded_files};
 use crate::setup::command::HookCommand;
 use crate::setup::finder::{self, HOW_TO_INSTALL};
 use crate::setup::handlers::{HookHandler, SettingsFile};
+use crate::setup::line::INSTALL_SECONDS;
 use crate::setup::needs::WiringNeeds;
 use crate::setup::scope::WiringScope;
 use crate::setup::{claude_extras, used_clients};
@@ -65,6 +67,7 @@ pub fn examine(
         if is_wired {
             checks.extend(setup.coverage(needs));
             checks.extend(setup.consent());
+            checks.extend(setup.installer());
             checks.extend(setup.subfolder(started_in));
             checks.extend(setup.sandbox());
             on_step(&format!("Trying the wiring of {}", client.title));
@@ -133,11 +136,12 @@ impl<'a> ClientSetup<'a> {
 
     fn switched_off(&self) -> Option<Diagnosis> {
         let settings = &self.client.settings;
-        let bases = [Some(self.project.root.clone()), std::env::home_dir()];
-        let others: Vec<SettingsFile> = (bases.iter().flatten())
-            .flat_map(|base| settings.switch_files.iter().map(|name| base.join(name)))
-            .filter_map(|path| SettingsFile::load(self.client, &path).ok())
-            .collect();
+        let load = |folder: Option<PathBuf>, names: &[&str]| -> Vec<SettingsFile> {
+            let paths = folder.iter().flat_map(|it| names.iter().map(|name| it.join(name)));
+            paths.filter_map(|path| SettingsFile::load_other(self.client, &path)).collect()
+        };
+        let mut others = load(Some(self.project.root.clone()), settings.switch_files);
+        others.extend(load(settings.user_folder(), settings.user_switch_files));
         // In the order in which they override each other.
         let own = [WiringScope::Local, WiringScope::Project, WiringScope::User]
             .map(|scope| self.own_files().find(|file| file.0 == scope).map(|file| &file.1));
@@ -148,7 +152,7 @@ impl<'a> ClientSetup<'a> {
             // Lists add up.
             let (file, value) =
                 values.find(|(_, value)| !value.is_array() || (switch.is_off)(value))?;
-            let key = switch.pointer.rsplit('/').next()?;
+            let key = &switch.pointer.rsplit('/').next()?.replace("~1", "/");
             let what =
                 format!("{}: \"{key}\": {value} turns editgate's hooks off.", file.place_of(key));
             (switch.is_off)(value).then(|| fault(what, switch.remedy))
@@ -261,6 +265,34 @@ impl<'a> ClientSetup<'a> {
         checks
     }
 
+    /// Whether the start of a conversation runs the project's command that installs editgate.
+    fn installer(&self) -> Option<Diagnosis> {
+        let name = self.project.show(&finder::install_file(&self.project.root));
+        let command = match finder::install_command(&self.project.root) {
+            Ok(command) => command,
+            Err(error) => return Some(fault(format!("{error:#}."), "Correct it.")),
+        };
+        let start = self.working_at(HookPoint::SessionStart);
+        let start = start.filter(|wired| wired.scope == WiringScope::Project)?;
+        let has_time = start.handler.timeout.as_secs() > INSTALL_SECONDS;
+        let (title, init) = (self.client.title, handlers::init_command(self.client, start.scope));
+        Some(match command {
+            Some(command) if start.call.installs && has_time => Diagnosis::Note(format!(
+                "On a machine with no editgate, a conversation starts with `{}`, from {name}.",
+                one_line(&command)
+            )),
+            Some(_) => fault(
+                format!("{title} does not run the command in {name}, or does not wait for it."),
+                format!("Run `{init}`."),
+            ),
+            None if start.call.installs => fault(
+                format!("The hooks need {name}, which is missing or empty."),
+                format!("Run `{init}`, with `--install-with COMMAND` if there is to be one."),
+            ),
+            None => return None,
+        })
+    }
+
     fn subfolder(&self, started_in: &Path) -> Option<Diagnosis> {
         let is_served = |setup: &ClientSetup| {
             let is_trusted = untrusted(self.project).is_none();
@@ -290,8 +322,7 @@ impl<'a> ClientSetup<'a> {
         let (edit, stop) =
             (self.working_at(HookPoint::AfterEdit)?, self.working_at(HookPoint::Stop)?);
         let mut paths = self.own_files().filter_map(|(_, file)| claude_extras::search_path(file));
-        let commands = [edit.handler.command, stop.handler.command];
-        Some(probe::prove(self.client, self.project, commands, paths.next()))
+        Some(probe::prove(self.client, self.project, [&edit.handler, &stop.handler], paths.next()))
     }
 }
 

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use super::diagnosis::{Diagnosis, fault};
 use crate::base::model::describe_duration;
-use crate::hook::clients::{Client, HookPoint, HookSpec};
+use crate::base::sys::fs;
+use crate::hook::clients::{Client, Hindrance, HookPoint, HookSpec};
 use crate::project::Project;
 use crate::project::config::FILE_NAME;
 use crate::setup::command::HookCommand;
+use crate::setup::finder::Script;
 use crate::setup::handlers::{HookHandler, SettingsFile};
 use crate::setup::needs::WiringNeeds;
 use crate::setup::scope::WiringScope;
@@ -28,6 +30,13 @@ pub fn examine(
     }
     let (name, init) = (project.show(&file.path), init_command(file.client, scope));
     let calls = file.calls();
+    for (handler, call) in &calls {
+        let Some(Hindrance { key, effect }) = file.hindrance(handler) else { continue };
+        checks.push(fault(
+            format!("{name}: \"{key}\" in editgate's hook on {} {effect}.", handler.event),
+            if call.is_ours { format!("Run `{init}`.") } else { "Remove that key.".to_owned() },
+        ));
+    }
     let shortages = |time: fn(&WiringNeeds, HookPoint) -> Duration| {
         let each = calls.iter().filter_map(|(handler, call)| {
             let hook = file.client.settings.hooks.iter().find(|hook| handler.serves(hook))?;
@@ -62,16 +71,18 @@ pub fn examine(
     }
     let version = calls.iter().filter_map(|(_, call)| call.version).max();
     let mut files = vec![file.path.clone(), project.root.join(FILE_NAME)];
-    if version == Some(finder::VERSION) {
-        let scripts = finder::path(scope, &project.root).ok().into_iter();
-        let scripts = scripts.chain(wiring::plugin(file).map(|(path, _)| path));
-        for script in scripts {
-            checks.extend(missing(project, &script, &init));
-            files.push(script);
-        }
-    } else if version.is_some() {
+    // Version 1 has no finder, and version 2 none for PowerShell.
+    let count = version.map_or(0, |version| version.saturating_sub(1) as usize);
+    let scripts = Script::ALL.into_iter().take(count);
+    let scripts = scripts.filter_map(|script| finder::path(scope, script, &project.root).ok());
+    for script in scripts.chain(wiring::plugin(file).filter(|_| count > 0).map(|(path, _)| path)) {
+        checks.extend(unusable(project, &script, &init));
+        files.push(script);
+    }
+    files.push(finder::install_file(&project.root));
+    if version.is_some_and(|version| version < finder::VERSION) {
         checks.push(Diagnosis::Note(format!(
-            "{name} has the wiring of an earlier editgate. It works, and `{init}` brings it up to date."
+            "{name} has the wiring of an earlier editgate. `{init}` brings it up to date, which macOS and Windows need."
         )));
     }
     if scope == WiringScope::Project && !calls.is_empty() {
@@ -89,9 +100,18 @@ pub fn examine(
     checks
 }
 
-fn missing(project: &Project, script: &Path, init: &str) -> Option<Diagnosis> {
-    let what = format!("The hooks need {}, which is missing.", project.show(script));
-    (!script.is_file()).then(|| fault(what, format!("Run `{init}`.")))
+fn unusable(project: &Project, script: &Path, init: &str) -> Option<Diagnosis> {
+    let name = project.show(script);
+    let Ok(text) = fs::read_text(script) else {
+        let what = format!("The hooks need {name}, which is missing.");
+        return Some(fault(what, format!("Run `{init}`.")));
+    };
+    (finder::version_in(&text) > Some(finder::VERSION)).then(|| {
+        fault(
+            format!("This editgate is too old for {name}, which a newer one wrote."),
+            "Upgrade editgate.",
+        )
+    })
 }
 
 pub fn init_command(client: &Client, scope: WiringScope) -> String {

@@ -1,14 +1,16 @@
 //! Runs the wired commands on sample events, in a scratch project with state of its own.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::diagnosis::{Diagnosis, fault};
-use crate::base::model::Deadline;
+use crate::base::formats::document::strings;
 use crate::base::model::text::clip;
+use crate::base::model::{Agent, Deadline};
 use crate::base::state::trust;
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
@@ -17,6 +19,7 @@ use crate::hook::clients::Client;
 use crate::project::Project;
 use crate::project::config::FILE_NAME;
 use crate::setup::finder::{HOW_TO_INSTALL, lasting_path};
+use crate::setup::handlers::HookHandler;
 
 /// git is the one formatter that every project has: this command drops spaces at the ends of lines.
 const CONFIG: &str = r#"
@@ -31,13 +34,15 @@ stdin = true
 [gate.sample]
 run = "echo the sample gate fails; exit 1"
 "#;
+const PROJECT_VARIABLES: [&str; 4] =
+    ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "COPILOT_PROJECT_DIR", "CURSOR_PROJECT_DIR"];
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// `commands` are those after an edit and at Stop. `path` is a `PATH` that the settings give hooks.
+/// `handlers` are those after an edit and at Stop. `path` is a `PATH` that the settings give hooks.
 pub fn prove(
     client: &Client,
     project: &Project,
-    commands: [&str; 2],
+    handlers: [&HookHandler; 2],
     path: Option<&str>,
 ) -> Diagnosis {
     let title = client.title;
@@ -49,12 +54,12 @@ pub fn prove(
         "Run `editgate init --agent {}`, or upgrade the editgate that it starts.",
         client.name
     );
-    let (formatted, [edit, stop]) = match run(client, project, commands, path) {
+    let (formatted, [edit, stop]) = match run(client, project, handlers, path) {
         Ok(outcome) => outcome,
         Err(error) => {
             return fault(
                 format!("{title}'s wiring could not be tried: {error:#}."),
-                "Check that git and sh run.",
+                "Check that git and the shell run.",
             );
         }
     };
@@ -104,7 +109,7 @@ fn is_missing(output: &Output) -> bool {
 fn run(
     client: &Client,
     project: &Project,
-    commands: [&str; 2],
+    handlers: [&HookHandler; 2],
     path: Option<&str>,
 ) -> Result<(bool, [Output; 2])> {
     let scratch = tempfile::tempdir().context("no scratch folder can be made")?;
@@ -116,26 +121,55 @@ fn run(
     std::fs::write(&file, messy)?;
     trust::grant(&state, &root, Project::around(&root).identity())?;
 
-    let send = |command: &str, event: &Value| {
-        // The command finds editgate from the real project, which editgate itself must not be told of.
-        let mut command = command.to_owned();
-        let variables =
-            ["CLAUDE", "GEMINI", "COPILOT", "CURSOR"].map(|name| format!("{name}_PROJECT_DIR"));
-        for name in &variables {
-            command =
-                command.replace(&format!("${{{name}}}"), ".").replace(&format!("${name}"), ".");
-        }
-        let job = variables
-            .iter()
-            .fold(Job::shell(&command, &project.root), |job, name| job.env(name, ""));
+    let send = |handler: &HookHandler, event: &Value| {
+        let job = as_the_client_starts_it(client, &project.root, handler, &event.to_string());
+        let job = PROJECT_VARIABLES.iter().fold(job, |job, name| job.env(name, ""));
         job.env("EDITGATE_STATE_DIR", &state)
             .env("EDITGATE_WORKERS", "0")
             .env("PATH", path.map_or_else(lasting_path, OsString::from))
-            .stdin(event.to_string())
             .run(Deadline::after(TIME_LIMIT))
     };
     let [edit, stop] = (client.samples)(&root, &file, messy);
-    let edit = send(commands[0], &edit)?;
+    let edit = send(handlers[0], &edit)?;
     let formatted = fs::read_text(&file)? == "text\n";
-    Ok((formatted, [edit, send(commands[1], &stop)?]))
+    Ok((formatted, [edit, send(handlers[1], &stop)?]))
+}
+
+fn as_the_client_starts_it(
+    client: &Client,
+    root: &Path,
+    handler: &HookHandler,
+    event: &str,
+) -> Job {
+    // The command finds editgate from the real project, which editgate itself must not be told of.
+    let from = |folder: &str, text: &str| {
+        PROJECT_VARIABLES.iter().fold(text.to_owned(), |text, name| {
+            text.replace(&format!("${{{name}}}"), folder).replace(&format!("${name}"), folder)
+        })
+    };
+    let (settings, json) = (&client.settings, handler.json);
+    if let (Some(program), true) = (json["command"].as_str(), json["args"].is_array()) {
+        let word = |word| from(&root.to_string_lossy(), word);
+        return Job::new(word(program), root).args(strings(&json["args"]).map(word)).stdin(event);
+    }
+    // Only Claude Code prefers the shell of Git for Windows.
+    if cfg!(unix) || client.agent == Agent::Claude && has_posix_shell(root) {
+        let line = from(".", &handler.command);
+        return match settings.joins_event {
+            true => Job::shell(&format!("{line} <<'END'\n{event}\nEND"), root),
+            false => Job::shell(&line, root).stdin(event),
+        };
+    }
+    let own = settings.powershell_key.and_then(|key| json[key].as_str());
+    let mut line = from(".", own.unwrap_or(&handler.command));
+    if settings.joins_event {
+        line = format!("'{}' | & {{ $input | {line} }}", event.replace('\'', "''"));
+    }
+    let program = which::which("pwsh").unwrap_or_else(|_| "powershell".into());
+    Job::new(program, root).args(["-NoProfile", "-NonInteractive", "-Command", &line]).stdin(event)
+}
+
+fn has_posix_shell(dir: &Path) -> bool {
+    let output = Job::shell("exit $((3 + 4))", dir).run(Deadline::after(TIME_LIMIT));
+    output.is_ok_and(|output| output.exit == Exit::Code(7))
 }

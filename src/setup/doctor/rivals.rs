@@ -21,18 +21,18 @@ pub fn examine(project: &Project, file: &SettingsFile, survey: &ToolSamples) -> 
         hooks.any(|hook| hook.tools().any(|tool| handler.selects(tool)))
     };
     let rival = |handler: &HookHandler| {
-        let formatter = formatter_in(project, handler.command, survey)?;
+        let formatter = formatter_in(project, &handler.command, survey)?;
         Some(fault(
             format!(
                 "{}: another hook, `{}`, runs {formatter} on the same files as editgate, so one can undo the other's work.",
-                file.place_of(handler.command),
-                clip(handler.command, 80),
+                file.place_of(&handler.command),
+                clip(&handler.command, 80),
             ),
             "Remove that hook; list its tool in formatters.toml if it is not there.",
         ))
     };
     let handlers = file.handlers();
-    let others = handlers.iter().filter(|handler| HookCommand::read(handler.command).is_none());
+    let others = handlers.iter().filter(|handler| HookCommand::read(&handler.command).is_none());
     others.filter(follows_edits).filter_map(rival).collect()
 }
 

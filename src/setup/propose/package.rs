@@ -76,7 +76,8 @@ impl<'a> Package<'a> {
             let value = match word {
                 "{build}" => build.clone(),
                 "{test-folder}" => self.test_folder(),
-                "{one-of-several}" => self.one_of_several(&gate.when)?,
+                "{one-of-several}" => self.first_of(&gate.when, 2)?,
+                "{first-of-when}" => self.first_of(&gate.when, 1)?,
                 "{unittest-start}" => return self.unittest_start(),
                 _ => return Some(word.to_owned()),
             };
@@ -146,6 +147,10 @@ impl<'a> Package<'a> {
         match sign {
             Sign::File(name) => has_file(self.here(), name),
             Sign::Setting(setting) => self.here().has_setting(setting).unwrap_or(false),
+            Sign::NearestSetting(file, key) => {
+                let nearest = self.folders.iter().find(|folder| folder.has(file));
+                nearest.is_some_and(|it| it.has_setting(&format!("{file}#{key}")).unwrap_or(false))
+            }
             Sign::Files(glob) => matching(glob).next().is_some(),
             Sign::NoFiles(glob) => matching(glob).next().is_none(),
             Sign::WordInFiles(glob, word) => matching(glob).any(|file| says(file, word)),
@@ -170,8 +175,8 @@ impl<'a> Package<'a> {
         name.split('/').next().unwrap_or_default().to_owned()
     }
 
-    /// The shortest name for the first sign that has one, if the signs fit several files.
-    fn one_of_several(&self, signs: &[Sign]) -> Option<String> {
+    /// The shortest name for the first sign that has one, if the signs fit at least so many files.
+    fn first_of(&self, signs: &[Sign], least: usize) -> Option<String> {
         let names = |sign: &Sign| {
             let Sign::File(pattern) = sign else { return Vec::new() };
             let mut names: Vec<_> = self.here().names().filter(|it| fits(pattern, it)).collect();
@@ -179,7 +184,7 @@ impl<'a> Package<'a> {
             names
         };
         let all: Vec<_> = signs.iter().flat_map(names).collect();
-        (all.len() > 1).then(|| all[0].to_owned())
+        (all.len() >= least).then(|| all[0].to_owned())
     }
 
     /// unittest looks only into folders that are packages.

@@ -114,6 +114,8 @@ pub enum Sign {
     File(String),
     /// `file#key`
     Setting(String),
+    /// `@nearest#file#key`, in the first such file from this folder up.
+    NearestSetting(String, String),
     /// `@files#glob`
     Files(PathGlob),
     /// `@no-files#glob`
@@ -167,6 +169,7 @@ impl TryFrom<String> for Sign {
             ["@files", pattern] => Self::Files(glob(pattern)?),
             ["@no-files", pattern] => Self::NoFiles(glob(pattern)?),
             ["@in", pattern, word] => Self::WordInFiles(glob(pattern)?, word.to_owned()),
+            ["@nearest", file, key] => Self::NearestSetting(file.to_owned(), key.to_owned()),
             ["@test", word] => Self::WordInFirstTest(word.to_owned()),
             ["@pypi", package] => Self::PythonDependency(package.to_owned()),
             ["@tests-below"] => Self::TestsBelow,

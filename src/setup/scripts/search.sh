@@ -1,4 +1,5 @@
-# Sets $program to the first editgate from the folder $1 up to the repository's root, or on PATH.
+# Sets $program to the first editgate from the folder $1 up to the repository's root, on PATH, or
+# where installers put programs.
 find_editgate() {
   folder=$1
   while [ -d "$folder" ]; do
@@ -7,11 +8,15 @@ find_editgate() {
     # Beside npm's launcher is the native binary, which starts faster.
     take "$folder"/node_modules/editgate/../editgate-*/bin/editgate* && return
     take "$folder/node_modules/.bin/editgate" && return
-    if [ -d "$folder/.git" ] || [ "$folder" = "${folder%/*}" ]; then break; fi
-    folder=${folder%/*}
+    case $folder in /*) parent=${folder%/*} ;; *) parent=${folder%[\\/]*} ;; esac
+    if [ -d "$folder/.git" ] || [ "$folder" = "$parent" ]; then break; fi
+    folder=$parent
   done
-  program=$(command -v editgate) || return
-  take "${program%/*}"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate || true
+  if program=$(command -v editgate); then
+    take "${program%/*}"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate || true
+  else
+    take ~/.local/bin/editgate || take ~/.cargo/bin/editgate
+  fi
 }
 
 take() { [ $# = 1 ] && [ -x "$1" ] && program=$1; }

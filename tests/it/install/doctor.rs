@@ -326,6 +326,70 @@ fn editgate_alone_switched_off_in_gemini_or_all_hooks_in_copilots_own_settings()
 }
 
 #[test]
+fn hooks_switched_off_in_codex_or_vs_code() {
+    let project = healthy();
+    succeeds(&project, "init --agent codex --agent vscode");
+    for (file, text, what) in [
+        (".codex/config.toml", "[features]\nhooks = false", "config.toml:2: \"hooks\": false"),
+        (".codex/config.toml", "features.codex_hooks = false", "config.toml:1: \"codex_hooks\""),
+        (
+            ".vscode/settings.json",
+            "{ // Off.\n\"chat.useHooks\": false, }",
+            "settings.json:2: \"chat.useHooks\"",
+        ),
+        (
+            ".vscode/settings.json",
+            r#"{"chat.hookFilesLocations": {".github/hooks": false}}"#,
+            "\".github/hooks\": false",
+        ),
+    ] {
+        project.write(file, text);
+        finds_only(&project, what, "Remove that key");
+        std::fs::remove_file(project.path(file)).unwrap();
+    }
+    let moved = project.outside.join("moved");
+    let project = project.with_env("CODEX_HOME", moved);
+    project.write("../moved/config.toml", "[features]\nhooks = false");
+    finds(&project, "turns editgate's hooks off", "Remove that key");
+    project.write(".codex/config.toml", "[features]\nhooks = true");
+    assert_lacks(&project.run(&["doctor"]).stdout, "hooks off");
+}
+
+#[test]
+fn a_hook_that_is_not_waited_for_or_never_runs() {
+    for (agent, place, key, value) in [
+        (0, "/hooks/Stop/0/hooks/0", "async", json!(true)),
+        (0, "/hooks/PreToolUse/0/hooks/0", "asyncRewake", json!(true)),
+        (0, "/hooks/Stop/0/hooks/0", "if", json!("Edit(*.py)")),
+        (1, "/hooks/Stop/0/hooks/0", "async", json!(true)),
+        (4, "/hooks/stop/0", "loop_limit", json!(0)),
+    ] {
+        let (project, (agent, file)) = (Sandbox::new().with_config(CONFIG), AGENTS[agent]);
+        let init = format!("init --agent {agent}");
+        succeeds(&project, &init);
+        change_json(&project, file, |it| it.pointer_mut(place).unwrap()[key] = value);
+        finds_only(&project, &format!("{key:?} in editgate's hook on"), &init);
+        succeeds(&project, &init);
+        succeeds(&project, "doctor");
+    }
+}
+
+#[test]
+fn the_form_with_args_is_proven_where_it_works_and_init_replaces_it() {
+    let project = Sandbox::new().with_config(CONFIG);
+    let hooks = [json!({ "type": "command", "command": "editgate", "args": ["hook"] })];
+    let edit = json!([{ "matcher": "Edit|Write", "hooks": hooks }]);
+    let wiring = json!({ "hooks": { "PostToolUse": edit, "Stop": [{ "hooks": hooks }] } });
+    project.write(SETTINGS, wiring.to_string());
+    assert_has(&succeeds(&project, "doctor"), "formats a sample edit");
+    project.write(AGENTS[1].1, wiring.to_string());
+    finds(&project, "\"args\" in editgate's hook on Stop is ignored", "init --agent codex");
+    succeeds(&project, "init");
+    assert_lacks(&(project.read(SETTINGS) + &project.read(AGENTS[1].1)), "args");
+    succeeds(&project, "doctor");
+}
+
+#[test]
 fn a_repository_that_git_refuses_and_one_that_jj_pushes() {
     let project = healthy();
     project.write(".jj/repo/store/type", "git");
@@ -341,8 +405,8 @@ fn a_repository_that_git_refuses_and_one_that_jj_pushes() {
 fn a_finder_that_is_missing_or_ignored() {
     let project = healthy();
     project.write(".gitignore", ".editgate\n");
-    assert_has(&succeeds(&project, "doctor"), "Git ignores .editgate/find.sh");
-    project.shell("rm -r .editgate");
+    assert_has(&succeeds(&project, "doctor"), "Git ignores .editgate/find.ps1, .editgate/find.sh");
+    project.shell("rm .editgate/find.sh");
     finds_only(&project, "need .editgate/find.sh, which is missing", "editgate init");
 }
 

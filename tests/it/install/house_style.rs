@@ -60,6 +60,7 @@ fn eslint_accepts_it_where_a_plugin_has_it_read_toml() {
 fn shfmt_and_shellcheck_accept_it() {
     let config = "[lang.shell]\nfix = [\"shfmt\"]\n";
     let project = Sandbox::new().with_path(&toolbox("lint").join("bin")).with_config(config);
+    project.write(".editgate/install-with", "npm ci\n");
     assert_accepted(&project, "shfmt --diff .editgate && shellcheck .editgate/find.sh");
     assert_has(&succeeds(&project, "doctor"), "Nothing to mend");
     succeeds(&project, "init --pre-push");

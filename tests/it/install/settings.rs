@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{AGENTS, CONFIG, SETTINGS, change_json, commands_in, json_in, refuses, succeeds};
+use super::{AGENTS, CONFIG, SETTINGS, change_json, json_in, refuses, succeeds};
 use crate::support::{Sandbox, assert_has, assert_lacks, link};
 
 const FINDER: &str = ".editgate/find.sh";
@@ -90,7 +90,7 @@ fn for_every_client_the_second_init_changes_nothing_and_uninstall_leaves_nothing
         assert_eq!(project.read(file), first);
     }
     assert_eq!(succeeds(&project, "uninstall --agent codex"), "Removed .codex/hooks.json\n");
-    assert_eq!(succeeds(&project, "uninstall").lines().count(), 8);
+    assert_eq!(succeeds(&project, "uninstall").lines().count(), 9);
     assert_eq!(project.shell("ls -A").stdout, ".git\nformatters.toml\n");
     assert_eq!(project.read("formatters.toml"), CONFIG);
     assert_has(&succeeds(&project, "uninstall"), "no editgate wiring");
@@ -288,7 +288,8 @@ fn unlimited_blocks_lift_claudes_cap_unless_the_person_set_it() {
 fn newer_wiring_is_not_downgraded() {
     let project = Sandbox::new().with_config(CONFIG);
     succeeds(&project, "init");
-    project.write(FINDER, project.read(FINDER).replace("wiring v2", "wiring v3"));
+    project.write(FINDER, project.read(FINDER).replace("wiring v3", "wiring v4"));
+    assert_has(&project.run(&["doctor"]).stdout, "This editgate is too old for .editgate/find.sh");
     assert_has(&refuses(&project, "init"), "wired by a newer editgate");
 }
 
@@ -309,13 +310,10 @@ fn a_dry_run_shows_the_changes_and_makes_none() {
 }
 
 #[test]
-fn every_command_is_short_and_nothing_names_a_package() {
+fn nothing_names_a_package() {
     let project = Sandbox::new().with_config(CONFIG);
-    for (agent, file) in AGENTS {
+    for (agent, _) in AGENTS {
         succeeds(&project, &format!("init --pre-push --agent {agent}"));
-        for (_, command) in commands_in(&project, file) {
-            assert!(command.len() <= 120, "{command}");
-        }
     }
     let search = "grep -rE '(install|add|npx|uvx)( -+[a-zA-Z]+)* editgate' . --exclude-dir=objects";
     assert_eq!(project.shell(search).code, 1);

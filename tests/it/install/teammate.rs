@@ -5,10 +5,10 @@ use serde_json::json;
 use super::{
     AGENTS, CONFIG, SETTINGS, commands_in, succeeds, through_wiring, without_editgate_on_path,
 };
-use crate::support::{Answer, EDITGATE, Sandbox, assert_has, finish, link, repository, toolbox};
+use crate::support::{Answer, EDITGATE, Sandbox, assert_has, finish, link, repository};
 
 /// A clone of a project wired for every client, with CRLF, in a folder that a shell would mangle.
-fn clone() -> Sandbox {
+pub fn clone() -> Sandbox {
     let mut project = Sandbox::new().with_config(CONFIG);
     for (agent, _) in AGENTS {
         succeeds(&project, &format!("init --agent {agent}"));
@@ -21,7 +21,7 @@ fn clone() -> Sandbox {
     without_editgate_on_path(project)
 }
 
-fn install_at(project: &Sandbox, path: &str) {
+pub fn install_at(project: &Sandbox, path: &str) {
     std::fs::create_dir_all(project.path(path).parent().unwrap()).unwrap();
     link(EDITGATE.as_ref(), &project.path(path));
 }
@@ -111,17 +111,12 @@ fn codex_finds_the_projects_install_from_a_subfolder() {
 }
 
 #[test]
-fn without_the_finder_no_hook_blocks_and_the_editgate_on_path_runs() {
+fn a_broken_finder_blocks_nothing() {
     let project = clone();
-    std::fs::remove_dir_all(project.path(".editgate")).unwrap();
+    project.write(".editgate/find.sh", "<<<<<<< HEAD\n)\n");
     for (_, line) in AGENTS.iter().flat_map(|(_, file)| commands_in(&project, file)) {
         assert_eq!(project.shell(&line).code, 0, "{line}");
     }
-    let project = project.with_path(std::path::Path::new(EDITGATE).parent().unwrap());
-    let (_, line) = &commands_in(&project, SETTINGS)[0];
-    let event = project.event("SessionStart", json!({})).to_string();
-    let ran = finish(project.command("sh").args(["-c", line]), event.as_bytes());
-    assert_has(&ran.stdout, "Branch: main");
 }
 
 #[test]
@@ -132,29 +127,4 @@ fn an_editgate_that_cannot_wake_the_agent_is_not_asked_to() {
     let (_, wake) = commands.iter().find(|(_, line)| line.contains("--wake")).unwrap();
     assert_eq!(project.shell(wake).code, 0);
     assert!(!project.path("asked").exists());
-}
-
-#[test]
-#[ignore = "needs real tools"]
-fn heavy_under_powershell_a_hook_runs_the_editgate_on_path_or_does_nothing() {
-    let set = toolbox("wiring-powershell");
-    let project = clone()
-        .with_env("DOTNET_ROOT", set.join("lib/dotnet"))
-        .with_env("POWERSHELL_TELEMETRY_OPTOUT", "1");
-    let event = project.event("SessionStart", json!({})).to_string();
-    let replies = |project: &Sandbox| {
-        AGENTS.map(|(_, file)| {
-            let settings = super::json_in(project, file);
-            let line = settings["hooks"]["sessionStart"][0]["powershell"]
-                .as_str()
-                .map_or_else(|| commands_in(project, file).remove(0).1, str::to_owned);
-            let mut powershell = project.command(set.join("bin/pwsh"));
-            let ran = finish(powershell.args(["-NoProfile", "-Command", &line]), event.as_bytes());
-            assert_eq!(ran.code, 0, "{line}: {ran:?}");
-            Answer::parse(&ran.stdout)
-        })
-    };
-    assert!(replies(&project).iter().all(|reply| reply.for_agent().is_empty()));
-    let project = project.with_path(std::path::Path::new(EDITGATE).parent().unwrap());
-    replies(&project).iter().for_each(|reply| assert_has(reply.for_agent(), "Branch: main"));
 }

@@ -12,6 +12,7 @@ pub struct Decision {
 pub enum Guard {
     Ban,
     Dangerous,
+    Encoding,
     FactsFirst,
     Generated,
     Secrets,
@@ -19,11 +20,12 @@ pub enum Guard {
 }
 
 impl Guard {
-    /// Its key under `[guard]`.
+    /// Its name in the log, and its key under `[guard]` if it has one.
     pub fn key(self) -> &'static str {
         match self {
             Self::Ban => "ban",
             Self::Dangerous => "dangerous-commands",
+            Self::Encoding => "encoding",
             Self::FactsFirst => "facts-first",
             Self::Generated => "generated",
             Self::Secrets => "secrets",

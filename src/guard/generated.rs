@@ -18,7 +18,7 @@ const FILES_NAMED: usize = 5;
 pub fn hand_edit(scene: &Scene, edits: &[FileEdit]) -> Option<String> {
     let advice = |edit: &FileEdit| {
         let path = fs::resolve(&edit.path);
-        let advice = origin(scene, &path).filter(|_| scene.switches_for(&path).generated)?;
+        let advice = scene.switches_for(&path).generated.then(|| origin(scene, &path))??;
         // If that cannot be recorded, a refusal would come at every try.
         let is_first = scene.conversation.first_time(&format!("generated {path:?}"))?;
         is_first.then(|| format!("{} {advice}", scene.show(&path)))

@@ -2,6 +2,7 @@
 
 mod commands;
 mod decision;
+mod encoding;
 mod facts;
 mod generated;
 mod scene;
@@ -11,7 +12,7 @@ pub mod weakening;
 use std::time::Instant;
 
 use crate::base::model::text::plain;
-use crate::base::model::{Deadline, FileEdit, Objection, Request, ToolCall};
+use crate::base::model::{Agent, Deadline, FileEdit, Objection, Request, ToolCall};
 use crate::base::state::log;
 use crate::base::sys::fs;
 use crate::project::Project;
@@ -35,8 +36,10 @@ pub fn objection(
     let decision = match call {
         ToolCall::Shell(call) => commands::decision(&scene, call),
         ToolCall::Read { path } => scene.secrets().in_reading(path),
-        ToolCall::Search { path, glob } => scene.secrets().in_search(path, glob.as_deref()),
-        ToolCall::Edit(edits) => in_edits(&scene, edits),
+        ToolCall::Search { path, glob, options } => {
+            scene.secrets().in_search(path, glob.as_deref(), options)
+        }
+        ToolCall::Edit(edits) => in_edits(&scene, request.agent, edits),
         ToolCall::Other => None,
     }?;
 
@@ -53,7 +56,7 @@ pub fn objection(
     Some(if decision.denies { Objection::Deny(reason) } else { Objection::Ask(reason) })
 }
 
-fn in_edits(scene: &Scene, edits: &[FileEdit]) -> Option<Decision> {
+fn in_edits(scene: &Scene, agent: Agent, edits: &[FileEdit]) -> Option<Decision> {
     let exposes = |edit: &FileEdit| {
         let moved = edit.moved_from.as_ref().and_then(|path| scene.secrets().in_reading(path));
         moved.or_else(|| {
@@ -70,6 +73,7 @@ fn in_edits(scene: &Scene, edits: &[FileEdit]) -> Option<Decision> {
         Some(Guard::FactsFirst.deny(facts::first_edit(scene, edits)?))
     };
     (edits.iter().find_map(exposes))
+        .or_else(|| edits.iter().find_map(|edit| encoding::decision(scene, agent, edit)))
         .or_else(|| generated::hand_edit(scene, edits).map(|it| Guard::Generated.deny(it)))
         .or_else(|| strongest(edits.iter().filter_map(weakens)))
         .or_else(first_edit)
@@ -78,8 +82,8 @@ fn in_edits(scene: &Scene, edits: &[FileEdit]) -> Option<Decision> {
 fn subject(scene: &Scene, call: &ToolCall) -> String {
     match call {
         ToolCall::Shell(call) => call.command.clone(),
-        ToolCall::Read { path } | ToolCall::Search { path, glob: None } => scene.show(path),
-        ToolCall::Search { path, glob: Some(glob) } => scene.show(&path.join(glob)),
+        ToolCall::Read { path } | ToolCall::Search { path, glob: None, .. } => scene.show(path),
+        ToolCall::Search { path, glob: Some(glob), .. } => scene.show(&path.join(glob)),
         ToolCall::Edit(edits) => {
             edits.iter().map(|edit| scene.show(&edit.path)).collect::<Vec<_>>().join(", ")
         }

@@ -16,7 +16,7 @@ use crate::project::Project;
 use crate::project::catalog::Scope;
 use crate::project::config::{self, Config, Occasion};
 use crate::project::environment::Environment;
-use crate::project::secrets::Mask;
+use crate::project::secrets::{Mask, listing};
 use crate::tools;
 
 const OWN_TIME: Duration = Duration::from_secs(5);
@@ -47,6 +47,7 @@ pub fn answer(session: &Session) -> Reply {
             return Reply { for_agent, for_person, ..Reply::default() };
         }
     };
+    listing::refresh(project);
     let mask = Mask::around(project, [dir.as_path()]);
     let facts = Facts { project, mask: &mask, deadline: session.deadline.within(OWN_TIME) };
     let run = |line: &String| run_command(project, &config, line, session.deadline);

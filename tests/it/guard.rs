@@ -2,16 +2,19 @@
 
 mod commands;
 mod copies;
+mod encoding;
 mod limits;
 mod masking;
 mod own_work;
 mod secrets;
+mod stores;
 
 use serde_json::{Value, json};
 
 use crate::support::{Answer, Sandbox, assert_has, link};
 
 const API_KEY: &str = "sk-example-4f9a1c77e2b05d68a3c9e1f7402b6d85";
+const MADE_UP: &str = "made-up-7Qx2Lm9Vb4Kd8Rt5";
 
 const CONFIG: &str = r#"
 [gate.tests]

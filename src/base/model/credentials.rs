@@ -110,10 +110,7 @@ impl Word<'_> {
         if let Some(path) = SECRET_PATHS.iter().find(|path| text[*start..].starts_with(**path)) {
             return Some(self.value(start + path.len()));
         }
-        let is_token = name.len() >= 20
-            && TOKEN_STARTS.split(' ').any(|it| name.starts_with(it))
-            && looks_random(name);
-        is_token.then_some(*start..end)
+        is_token(name).then_some(*start..end)
     }
 
     /// The password before the host, or a token in the user's place.
@@ -295,7 +292,7 @@ fn is_scheme(word: &str) -> bool {
     SCHEMES.split(' ').any(|scheme| scheme.eq_ignore_ascii_case(word))
 }
 
-fn is_everyday(name: &str) -> bool {
+pub(super) fn is_everyday(name: &str) -> bool {
     listed(EVERYDAY_NAMES, name.trim_start_matches('-')) || name.ends_with("_tokens")
 }
 
@@ -307,7 +304,12 @@ fn is_reference(typed: &str) -> bool {
     })
 }
 
-fn looks_random(text: &str) -> bool {
+/// Whether a word has the shape of some service's token.
+pub(super) fn is_token(word: &str) -> bool {
+    word.len() >= 20 && TOKEN_STARTS.split(' ').any(|it| word.starts_with(it)) && looks_random(word)
+}
+
+pub(super) fn looks_random(text: &str) -> bool {
     !text.split(|c: char| !c.is_alphanumeric()).all(is_ordinary)
 }
 

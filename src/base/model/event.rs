@@ -87,8 +87,15 @@ pub struct BlockCap {
 pub enum ToolCall {
     Edit(Vec<FileEdit>),
     Shell(ShellCall),
-    Read { path: PathBuf },
-    Search { path: PathBuf, glob: Option<String> },
+    Read {
+        path: PathBuf,
+    },
+    /// With what it looks for, as the options with which ripgrep would print the same lines.
+    Search {
+        path: PathBuf,
+        glob: Option<String>,
+        options: Vec<String>,
+    },
     Other,
 }
 

@@ -7,6 +7,7 @@ pub mod lines;
 mod moment;
 mod reply;
 mod report;
+pub mod secret;
 pub mod text;
 
 pub use deadline::{Deadline, Limit, describe_duration};

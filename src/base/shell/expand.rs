@@ -6,7 +6,9 @@ use brush_parser::word::{
     TildeExpr, WordPiece, WordPieceWithSource,
 };
 
+use super::filters::HARMLESS_LENGTH;
 use super::glob;
+use super::printed::has_secret;
 use super::script::UnreadCause;
 use super::skim::{self, DOCUMENT_MARK};
 use super::walk::Walker;
@@ -168,10 +170,13 @@ impl Walker {
         match expression {
             Expr::Parameter { parameter, indirect: false }
             | Expr::IndicateErrorIfNullOrUnset { parameter, .. } => self.parameter(parameter),
-            Expr::UseDefaultValues { parameter, default_value, .. }
-            | Expr::AssignDefaultValues { parameter, default_value, .. } => {
-                let values = self.parameter(parameter);
-                let is_set = values.iter().any(|word| word.is_known() && !word.text.is_empty());
+            Expr::Parameter { parameter, indirect: true } => self.referred_to(parameter),
+            Expr::UseDefaultValues { parameter, indirect, default_value, .. }
+            | Expr::AssignDefaultValues { parameter, indirect, default_value, .. } => {
+                let values =
+                    if *indirect { self.referred_to(parameter) } else { self.parameter(parameter) };
+                let is_set =
+                    values.iter().any(|it| it.is_known() && !it.text.is_empty() || has_secret(it));
                 match default_value {
                     Some(default) if !is_set && !default.is_empty() => self.fields(default, false),
                     _ => values,
@@ -188,8 +193,33 @@ impl Walker {
                 };
                 self.parameter(parameter).into_iter().map(shorten).collect()
             }
+            Expr::Substring { length: Some(length), .. }
+                if length.value.trim().parse().is_ok_and(|it: usize| it <= HARMLESS_LENGTH) =>
+            {
+                vec![Word::unknown()]
+            }
+            // A negative offset takes the last few characters.
+            Expr::Substring { offset, .. } if offset.value.contains('-') => vec![Word::unknown()],
+            // What these leave of a secret is a secret still.
+            Expr::Substring { parameter, .. }
+            | Expr::Transform { parameter, .. }
+            | Expr::RemoveSmallestPrefixPattern { parameter, .. }
+            | Expr::UppercasePattern { parameter, .. }
+            | Expr::LowercasePattern { parameter, .. } => {
+                vec![
+                    self.parameter(parameter)
+                        .into_iter()
+                        .find(has_secret)
+                        .unwrap_or_else(Word::unknown),
+                ]
+            }
             _ => vec![Word::unknown()],
         }
+    }
+
+    /// `${!name}`.
+    fn referred_to(&self, parameter: &Parameter) -> Vec<Word> {
+        self.variable(&Word::join(&self.parameter(parameter), ""))
     }
 
     fn parameter(&self, parameter: &Parameter) -> Vec<Word> {

@@ -3,12 +3,14 @@
 mod args;
 mod effects;
 mod expand;
+mod filters;
 mod find;
 mod glob;
 mod launchers;
 mod line;
 mod pattern;
 mod powershell;
+mod printed;
 mod programs;
 mod reach;
 mod read;
@@ -21,6 +23,7 @@ mod wrappers;
 
 pub use args::{ArgList, listed, option_name, option_values};
 pub use effects::{Effect, FileEffect, changes, shown, trees_in_code};
+pub use filters::prints_only_names;
 pub use glob::{alternatives, matches};
 pub use launchers::{is_assignment, launched, program_name};
 pub use line::{

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
+use super::printed;
 use super::script::{ShellScript, Unread, UnreadCause};
 use super::walk::Walker;
 use crate::base::model::text::plain_lines;
@@ -32,10 +33,14 @@ pub fn read(call: &ShellCall, cwd: &Path) -> ShellScript {
     // descriptor number. A thread that fails to start or to finish leaves the command unread.
     let _ = std::thread::Builder::new().stack_size(PARSER_STACK).spawn(move || {
         let mut walker = Walker::new(cwd);
-        match kind {
-            ShellKind::Posix => drop(walker.source(&text, &[])),
-            ShellKind::PowerShell => walker.powershell(&text),
-        }
+        let output = match kind {
+            ShellKind::Posix => walker.source(&text, &[]),
+            ShellKind::PowerShell => {
+                walker.powershell(&text);
+                Vec::new()
+            }
+        };
+        walker.script.printed_secrets = printed::secret_names(&output);
         let _ = sender.send(walker.finish(text));
     });
     receiver.recv_timeout(TIME_LIMIT).unwrap_or_else(|error| match error {

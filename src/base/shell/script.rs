@@ -12,6 +12,8 @@ pub struct ShellScript {
     pub commands: Vec<ShellCommand>,
     pub redirects: Vec<Redirect>,
     pub unread: Vec<Unread>,
+    /// The variables of the environment whose secrets it prints.
+    pub printed_secrets: Vec<String>,
 }
 
 /// One run of a program. `sudo rm x` is two: `sudo`, which wraps, and `rm`.

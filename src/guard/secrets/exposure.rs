@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 
 use super::names_only::hides_values;
 use super::watch::SecretWatch;
+use crate::base::model::text::one_line;
 use crate::base::shell::{
     self, Access, ArgList, Effect, FileEffect, GitCall, Redirect, Search, ShellCommand,
-    ShellScript, Word, entry, listed,
+    ShellScript, UNKNOWN, Word, entry, listed,
 };
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
 use crate::guard::decision::{Decision, Guard};
 use crate::project::secrets::files::content;
+use crate::project::secrets::kinds::{Kind, secrets_of};
 
 /// One command of a line.
 struct Step<'a> {
@@ -68,7 +70,9 @@ impl SecretWatch<'_> {
                 self.in_writing(path, |old| Some([old, text.as_ref()?].concat()))
             }
             Effect::CopyTo(target) | Effect::MoveTo(target) => {
-                match target.as_ref().filter(|target| self.is_secret(target)) {
+                // A new store is as secret as what is copied to it.
+                let is_new_store = |it: &Path| Kind::of(it) == Some(Kind::Store) && !it.exists();
+                match target.as_ref().filter(|it| self.is_secret(it) || is_new_store(it)) {
                     Some(target) if target.exists() => {
                         (!is_tested(target)).then(|| self.deny("overwritten", target))
                     }
@@ -97,8 +101,8 @@ impl Step<'_> {
         }
         let shown = |word: &Word| {
             let mut files = self.aimed_at(word).into_iter().chain(self.come_across(word));
-            let file = files.find(|file| self.shows_values(file))?;
-            Some(self.watch.deny("read", &file))
+            let file = files.find(|file| self.shows_values(file));
+            file.map(|file| self.watch.deny("read", &file)).or_else(|| self.in_history(word))
         };
         let staged = || {
             let git = GitCall::of(command).filter(|git| git.subcommand == "add")?;
@@ -138,6 +142,9 @@ impl Step<'_> {
         let watch = self.watch;
         // A name is telling even if the folder before it is not known.
         let path = word.path(Some(self.dir)).unwrap_or_else(|| self.dir.join(&word.text));
+        // The shell's own process has the environment of any other.
+        let is_own = word.text == format!("/proc/{UNKNOWN}/environ");
+        let path = if is_own { "/proc/self/environ".into() } else { path };
         match (&word.found, &word.glob) {
             (Some(selection), _) => {
                 let mut found =
@@ -187,24 +194,40 @@ impl Step<'_> {
             return Some(self.watch.deny("searched", &file));
         }
         // `grep -r` is everyday work, so it is stopped only if a secret line is among its results.
-        let in_folder = |dir: &PathBuf| {
-            let mut files = watch.below(dir);
-            files.retain(|file| search.admits(file.strip_prefix(dir).unwrap_or(file)));
-            files
+        let given = search.paths.iter().flat_map(|word| self.come_across(word)).filter(|file| {
+            file.file_name().is_some_and(|it| search.admits(it.as_ref()))
+                && watch.prints_secret(search, file)
+        });
+        let walked = folders.iter().flat_map(|dir| watch.found_by(search, dir));
+        let file =
+            search.prints_lines.then(|| given.chain(walked))?.find(|it| self.shows_values(it))?;
+        let option = match self.command.program.as_str() {
+            "rg" => "--glob='!",
+            "git" => "':!*",
+            _ => "--exclude='",
         };
-        let given = search.paths.iter().flat_map(|word| self.come_across(word));
-        let walked = folders.iter().filter(|_| search.reaches_everything).flat_map(in_folder);
-        let given =
-            given.filter(|file| file.file_name().is_some_and(|it| search.admits(it.as_ref())));
-        let file = search.prints_lines.then(|| given.chain(walked))?.find(|file| {
-            content(file).is_some_and(|text| search.finds_in(&text)) && self.shows_values(file)
-        })?;
-        let option = if self.command.program == "rg" { "--glob='!" } else { "--exclude='" };
-        let name = watch.scene.show(&file);
-        Some(Guard::Secrets.deny(format!(
-            "This search would print lines of {name}, which holds secrets. Leave it out with {option}{}'.",
-            name.rsplit('/').next()?
-        )))
+        let name = one_line(&file.file_name()?.to_string_lossy());
+        Some(watch.deny_search(&file, &format!("Leave it out with {option}{name}'.")))
+    }
+
+    /// A file that holds no secret now, of which git would print a version that did.
+    fn in_history(&self, word: &Word) -> Option<Decision> {
+        let file = word.path(Some(self.dir)).filter(|_| self.command.program == "git")?;
+        let files = self.watch.files(self.dir)?;
+        if !matches!(Kind::of(&file)?, Kind::Variables | Kind::Store) || !files.matches_name(&file)
+        {
+            return None;
+        }
+        let log = ["log", "--all", "--patch", "--format=", "--no-ext-diff", "--no-textconv", "--"]
+            .map(Path::new);
+        let git = Git::new(self.dir, self.watch.scene.deadline);
+        let changes = git.text(log.into_iter().chain([&*file])).ok()?;
+        let mut added = changes.lines().filter_map(|line| line.strip_prefix('+'));
+        added.any(|line| !secrets_of(&file, line).is_empty()).then(|| {
+            let name = self.watch.scene.show(&file);
+            Guard::Secrets
+                .deny(format!("A version of {name} in git holds secrets, and may not be read."))
+        })
     }
 
     /// `source .env` may set up a program, as long as the line does not print what it loaded.

@@ -148,7 +148,7 @@ pub fn search(paths: &Value, glob: &Value, cwd: &Path) -> ToolCall {
             (cwd.to_owned(), Some(format!("{{{}}}", alternatives.join(","))))
         }
     };
-    ToolCall::Search { path, glob }
+    ToolCall::Search { path, glob, options: Vec::new() }
 }
 
 /// A failed shell command may have written files. Any other failed call did nothing.

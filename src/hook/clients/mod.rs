@@ -12,6 +12,7 @@ mod gemini;
 mod opencode;
 mod patch;
 mod payload;
+mod search;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -24,7 +25,7 @@ pub use claude::{BLOCK_CAP_VARIABLE, deny_rule};
 pub use client::{Client, Incoming};
 pub use settings::{Hindrance, HookLayout, HookPoint, HookSpec, RootPath};
 
-use crate::base::model::{Agent, Reply};
+use crate::base::model::{Agent, Event, Reply, ToolCall};
 
 /// In the order that they are tried on an event. The others imitate Claude Code, so it is last.
 pub const CLIENTS: [&Client; 7] = [
@@ -53,7 +54,10 @@ pub fn client(agent: Agent) -> &'static Client {
 pub fn parse(named: Option<Agent>, payload: &[u8]) -> Result<Incoming> {
     let payload = payload::read(payload)?;
     let sender = CLIENTS.into_iter().find(|client| (client.sent)(&payload, named));
-    let request = (sender.unwrap_or(&claude::CLIENT).parse)(&payload, named)?;
+    let mut request = (sender.unwrap_or(&claude::CLIENT).parse)(&payload, named)?;
+    if let Event::BeforeTool(ToolCall::Search { options, .. }) = &mut request.event {
+        *options = search::options(request.agent, &payload);
+    }
     let event_name = fields::text(&payload["hook_event_name"]).unwrap_or_default();
     Ok(Incoming { request, event_name })
 }

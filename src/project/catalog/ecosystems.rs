@@ -70,6 +70,10 @@ impl Ecosystem {
 }
 
 impl Section {
+    pub fn has_key(&self, key: &str) -> bool {
+        self.text.lines().any(|line| line.strip_prefix(key).is_some_and(|it| it.starts_with(" = ")))
+    }
+
     pub fn parse<Keys: DeserializeOwned>(&self) -> Keys {
         toml::from_str(self.text)
             .unwrap_or_else(|error| panic!("a test parses every [[{}]]: {error}", self.table))

@@ -230,7 +230,7 @@ pub struct ToolLists {
 #[serde(default, rename_all = "kebab-case")]
 #[schemars(deny_unknown_fields)]
 pub struct GuardSettings {
-    /// Deny reading, searching, editing and printing secret files.
+    /// Deny reading, searching, editing and printing secret files, and printing secret variables.
     pub secrets: bool,
     /// More secret files, in gitignore syntax.
     pub secret_files: Vec<String>,

@@ -1,60 +1,21 @@
 //! Which files hold secrets: by name, by content, or because a configuration says so.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use crate::base::shell::fits;
+use super::kinds::{Kind, may_have_kind, secrets_of};
+use crate::base::model::Deadline;
 use crate::base::sys::fs;
+use crate::base::sys::git::{Git, records};
 use crate::project::Project;
-use crate::project::catalog::Leftover;
-use crate::project::config::Patterns;
-
-/// Names of files of variables. These lists are in gitignore syntax, with at most one `*` each.
-pub const ENV_FILES: &[&str] = &[".env", ".env.*"];
-
-/// Names that only private keys have.
-pub const KEY_FILES: &[&str] = &[
-    "id_rsa",
-    "id_dsa",
-    "id_ecdsa",
-    "id_ecdsa_sk",
-    "id_ed25519",
-    "id_ed25519_sk",
-    "*.p12",
-    "*.pfx",
-    "*.ppk",
-];
-
-/// Names that private keys share with certificates and public keys, so the content decides.
-pub const KEY_OR_CERTIFICATE_FILES: &[&str] = &["*.pem", "*.key"];
-
-/// Names that match `ENV_FILES` and are meant to be shared.
-pub const EXCEPTIONS: &[&str] = &[
-    "*.example",
-    "*.sample",
-    "*.template",
-    "*.dist",
-    "*.default",
-    "*.defaults",
-    "*.schema",
-    "*.tpl",
-    "*.tmpl",
-    "*.md",
-    "*.d.ts",
-    ".env.example.*",
-    ".env.sample.*",
-    ".env.template.*",
-];
+use crate::project::config::{Config, GuardSettings, Patterns};
 
 /// A larger file is data, not a list of secrets.
 const FILE_LIMIT: u64 = 1 << 20;
-
-/// How far `below` looks: levels, folders in all, and entries in each.
-const DEPTH_LIMIT: usize = 3;
-const FOLDER_LIMIT: usize = 64;
-const ENTRY_LIMIT: usize = 500;
-
-const SKIPPED_FOLDERS: &str = ".git|venv|vendor|target|dist|build|__pycache__|.*cache";
+/// No file that holds only a private key is larger.
+const KEY_LIMIT: u64 = 16 << 10;
+const GIT_TIME: Duration = Duration::from_secs(3);
 
 /// The built-in secret files, and those of `guard.secret-files`.
 #[derive(Default)]
@@ -113,91 +74,133 @@ impl SecretFiles {
         !self.added.is_empty() && self.matches_name(&fs::resolve(dir).join("*"))
     }
 
-    /// Whether the path looks secret, without a look at the disk.
+    pub(super) fn has_patterns(&self) -> bool {
+        !self.added.is_empty()
+    }
+
+    /// Whether the name says that the file is secret or may be, without a look at the disk.
     pub fn matches_name(&self, path: &Path) -> bool {
-        let built_in = || {
-            let secret = [ENV_FILES, KEY_FILES, KEY_OR_CERTIFICATE_FILES];
-            secret.iter().any(|names| is_named(path, names)) && !is_named(path, EXCEPTIONS)
-        };
-        (built_in() || any_matches(&self.added, path)) && !any_matches(&self.excepted, path)
+        (Kind::of(path).is_some_and(|kind| kind != Kind::Example) || any_matches(&self.added, path))
+            && !any_matches(&self.excepted, path)
     }
 
-    /// The secret files directly in a resolved folder.
-    pub fn in_folder(&self, dir: &Path) -> Vec<PathBuf> {
-        let paths = fs::children(dir);
-        paths.filter(|path| self.matches_name(path) && self.holds(path)).collect()
+    /// The same, or its folder says so: people name their SSH keys freely.
+    pub(super) fn may_hold(&self, path: &Path) -> bool {
+        self.matches_name(path)
+            || path.parent().is_some_and(|dir| dir.ends_with(".ssh"))
+                && !any_matches(&self.excepted, path)
     }
 
-    /// The secret files in a resolved folder and the nearest folders below it. A guard has no time
-    /// for a whole tree, and such files lie at the top of a project or of its packages.
-    pub fn below(&self, dir: &Path) -> Vec<PathBuf> {
-        let (mut found, mut folders) = (Vec::new(), VecDeque::from([(dir.to_owned(), 0)]));
-        folders
-            .extend(self.folders.iter().filter(|it| it.starts_with(dir)).map(|it| (it.clone(), 1)));
-        for left in (0..FOLDER_LIMIT).rev() {
-            let Some((dir, depth)) = folders.pop_front() else { break };
-            for entry in std::fs::read_dir(dir).into_iter().flatten().flatten().take(ENTRY_LIMIT) {
-                let (path, name) = (entry.path(), entry.file_name());
-                let is_skipped = || {
-                    Leftover::is_installed(&name) || fits(SKIPPED_FOLDERS, &name.to_string_lossy())
-                };
-                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    found.extend((self.matches_name(&path) && self.holds(&path)).then_some(path));
-                } else if depth < DEPTH_LIMIT && folders.len() < left && !is_skipped() {
-                    folders.push_back((path, depth + 1));
-                }
-            }
-        }
-        found.sort();
-        found.dedup();
-        found
+    /// Whether only some of the file's values are secret, as in a store that no pattern names.
+    pub fn is_store(&self, path: &Path) -> bool {
+        Kind::of(path) == Some(Kind::Store) && !any_matches(&self.added, path)
+    }
+
+    /// The files directly in a resolved folder that may be secret.
+    pub fn in_folder(&self, dir: &Path) -> impl Iterator<Item = PathBuf> {
+        let entries = dir.read_dir().into_iter().flatten().flatten();
+        let is_any_name_telling = self.has_patterns() || dir.ends_with(".ssh");
+        let named = entries.filter(move |it| is_any_name_telling || may_have_kind(&it.file_name()));
+        named.map(|entry| entry.path()).filter(|path| self.may_hold(path))
     }
 
     fn is_secret(&self, path: &Path) -> bool {
-        if !self.matches_name(path) {
-            // People name their SSH keys freely.
-            return path.parent().is_some_and(|dir| dir.ends_with(".ssh"))
-                && !any_matches(&self.excepted, path)
-                && content(path).is_some_and(|text| text.contains("PRIVATE KEY"));
+        self.is_secret_unless_shared(path)
+            && !(Kind::of(path) == Some(Kind::Variables)
+                && !any_matches(&self.added, path)
+                && is_shared(path))
+    }
+
+    /// Without asking git, so that every file of variables counts.
+    pub(super) fn is_secret_unless_shared(&self, path: &Path) -> bool {
+        if any_matches(&self.excepted, path) {
+            return false;
         }
         let is_public = |text: String| text.contains("-----BEGIN") && !text.contains("PRIVATE KEY");
-        !is_named(path, KEY_OR_CERTIFICATE_FILES)
-            || any_matches(&self.added, path)
-            || !content(path).is_some_and(is_public)
+        any_matches(&self.added, path)
+            || match Kind::of(path) {
+                Some(Kind::Example) => false,
+                Some(Kind::Variables | Kind::PrivateKey) => true,
+                Some(Kind::KeyOrCertificate) => !content(path).is_some_and(is_public),
+                // One that is too large to look through may hold anything.
+                Some(Kind::Store) => has_secret(path).unwrap_or_else(|| path.is_file()),
+                None => is_private_key(path),
+            }
     }
 }
 
 /// Says of a resolved path whether its text must not be stored. A telling name is enough, since what
-/// is a certificate now may have been a key.
+/// is a certificate now may have been a key. A store goes by its content, if it has any.
 pub fn unfit_to_store(project: &Project) -> impl FnMut(&Path) -> bool {
     let mut by_folder = HashMap::new();
     move |path| {
         let dir = path.parent().unwrap_or(path);
         let files =
             by_folder.entry(dir.to_owned()).or_insert_with(|| SecretFiles::at(project, dir));
-        files.matches_name(path) || files.is_secret(path)
+        files.matches_name(path) && !(files.is_store(path) && path.exists())
+            || files.is_secret_unless_shared(path)
     }
 }
 
-pub fn is_variables(path: &Path) -> bool {
-    is_named(path, ENV_FILES)
+/// The patterns, in gitignore syntax, for a client's own deny rules, with a project's root
+/// configuration if there is one. Such rules go by name alone, so they leave out what the content
+/// decides, and make an exception of each file of variables that the project shares.
+pub fn patterns_for_client(root: Option<&Config>) -> Vec<String> {
+    let defaults = GuardSettings::default();
+    let guard = root.map_or(&defaults, |config| &config.guard);
+    if !guard.secrets {
+        return Vec::new();
+    }
+    // A folder named `.env` is a Python environment.
+    let examples = Kind::Example.patterns().chain([".env/"]).map(str::to_owned);
+    let shared = root.map(|config| shared_files(&config.dir)).unwrap_or_default();
+    (Kind::Variables.patterns().map(str::to_owned))
+        .chain(examples.chain(shared).map(|pattern| format!("!{pattern}")))
+        .chain(Kind::PrivateKey.patterns().map(str::to_owned))
+        .chain(guard.secret_files.clone())
+        .collect()
+}
+
+/// A pattern for each file of variables that git tracks, and that holds no secret.
+fn shared_files(root: &Path) -> Vec<String> {
+    let listing = Git::new(root, Deadline::after(GIT_TIME)).bytes(["ls-files", "-z"]);
+    let listing = listing.unwrap_or_default();
+    let is_shared = |name: &&str| {
+        let path = root.join(name);
+        Kind::of(&path) == Some(Kind::Variables)
+            && !name.contains(['*', '?', '[', '\\', '(', ')'])
+            && has_secret(&path) == Some(false)
+    };
+    let names = records(&listing).filter_map(|name| str::from_utf8(name).ok());
+    names.filter(is_shared).map(|name| format!("/{name}")).collect()
+}
+
+fn is_shared(path: &Path) -> bool {
+    let is_tracked = |dir: &Path| {
+        let args = ["--literal-pathspecs", "ls-files", "--"].map(Path::new);
+        let listed = Git::new(dir, Deadline::after(GIT_TIME)).bytes(args.into_iter().chain([path]));
+        listed.is_ok_and(|listed| !listed.is_empty())
+    };
+    has_secret(path) == Some(false) && path.parent().is_some_and(is_tracked)
+}
+
+fn has_secret(path: &Path) -> Option<bool> {
+    content(path).map(|text| !secrets_of(path, &text).is_empty())
+}
+
+/// A key under a name that tells nothing, by itself or in the JSON of a service account.
+fn is_private_key(path: &Path) -> bool {
+    let is_in_ssh = path.parent().is_some_and(|dir| dir.ends_with(".ssh"));
+    let may_be = is_in_ssh || path.extension().is_none_or(|it| it == "json");
+    let bytes = may_be.then(|| fs::read_bounded(path, KEY_LIMIT).ok()).flatten();
+    bytes.map(|bytes| fs::decode(&bytes)).is_some_and(|text| {
+        text.contains("PRIVATE KEY")
+            && (is_in_ssh || text.starts_with("-----BEGIN") || text.contains("\"service_account\""))
+    })
 }
 
 fn any_matches(patterns: &[Patterns], path: &Path) -> bool {
     patterns.iter().any(|pattern| pattern.matches(path))
-}
-
-/// Case is ignored, as it is by the file systems of macOS and Windows.
-fn is_named(path: &Path, patterns: &[&str]) -> bool {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    patterns.iter().any(|pattern| match pattern.split_once('*') {
-        Some((start, end)) => {
-            name.len() > start.len() + end.len()
-                && name[..start.len()].eq_ignore_ascii_case(start.as_bytes())
-                && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
-        }
-        None => name.eq_ignore_ascii_case(pattern.as_bytes()),
-    })
 }
 
 /// The text of a secret file.

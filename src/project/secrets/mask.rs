@@ -1,12 +1,15 @@
-//! Finds the values in secret files, and hides them in text.
+//! Finds the values in secret files and in the environment, and hides them in text.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
 use super::files::{SecretFiles, content};
+use super::kinds::secrets_of;
+use super::listing;
 use crate::base::model::credentials::{HIDDEN, is_ordinary, is_telling};
+use crate::base::model::secret::{self, is_stand_in, password_in_url};
 use crate::base::sys::fs::{self, upward};
 use crate::project::Project;
 
@@ -17,11 +20,6 @@ const DISTINCTIVE_LENGTH: usize = 8;
 const FRAGMENT_LENGTH: usize = 10;
 const FRAGMENT_LIMIT: usize = 256;
 
-/// Stand-ins for a password that are also everyday words in a tool's output.
-const STAND_INS: &str = "true false null none test testing password secret admin root user \
-    postgres mysql redis guest local localhost example default changeme development production \
-    token dummy debug enabled disabled";
-
 /// The values in a project's secret files.
 #[derive(Clone, Debug, Default)]
 pub struct Mask {
@@ -30,13 +28,12 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Reads the secret files near the project's root, and those in each of `dirs` and above them.
+    /// Reads the project's secret files, with a fresh look at each of `dirs` and above them.
     pub fn around<'a>(project: &Project, dirs: impl IntoIterator<Item = &'a Path>) -> Self {
         let mut starts: BTreeSet<&Path> = dirs.into_iter().collect();
         starts.insert(&project.root);
-        let mut seen = BTreeSet::new();
-        let mut found =
-            BTreeSet::from_iter(SecretFiles::at(project, &project.root).below(&project.root));
+        let (mut seen, mut found) =
+            (BTreeSet::new(), BTreeSet::from_iter(listing::in_project(project)));
         // The deepest first, since the most patterns apply there.
         for start in starts.into_iter().rev().map(fs::resolve) {
             let files = SecretFiles::at(project, &start);
@@ -47,8 +44,17 @@ impl Mask {
                 }
             }
         }
-        let mut mask = Self::default();
-        found.iter().filter_map(|file| content(file)).for_each(|text| mask.learn(&text));
+        let (mut mask, mut by_folder) = (Self::default(), BTreeMap::new());
+        for file in &found {
+            let dir = file.parent().unwrap_or(file);
+            let files = by_folder.entry(dir).or_insert_with(|| SecretFiles::at(project, dir));
+            if files.is_store(file) || files.is_secret_unless_shared(file) {
+                mask.learn_file(files, file, &content(file).unwrap_or_default());
+            }
+        }
+        for (_, secret) in secret::in_environment() {
+            secret.lines().for_each(|line| mask.add(line, true));
+        }
         // A local password is often the project's name, which is in every path.
         let root = &project.root;
         mask.values.retain(|value| !root.ends_with(value) && !root.join(value).exists());
@@ -58,6 +64,12 @@ impl Mask {
     pub fn of(text: &str) -> Self {
         let mut mask = Self::default();
         mask.learn(text);
+        mask
+    }
+
+    pub fn of_file(files: &SecretFiles, path: &Path, text: &str) -> Self {
+        let mut mask = Self::default();
+        mask.learn_file(files, path, text);
         mask
     }
 
@@ -102,6 +114,15 @@ impl Mask {
         found
     }
 
+    fn learn_file(&mut self, files: &SecretFiles, path: &Path, text: &str) {
+        let found = secrets_of(path, text);
+        found.iter().flat_map(|it| it.split("\\n")).for_each(|part| self.add(part, true));
+        // Most of a store is ordinary settings. The lines of a key have no names to go by.
+        if !files.is_store(path) || text.contains("PRIVATE KEY-----") {
+            self.learn(text);
+        }
+    }
+
     fn learn(&mut self, text: &str) {
         for line in text.lines().map(str::trim) {
             // An old secret is often kept in a comment.
@@ -132,9 +153,19 @@ impl Mask {
             self.add(password, true);
         }
         if !is_trivial(value, telling) {
-            self.values.insert(value.to_owned());
+            self.values.extend(spellings(value));
         }
     }
+}
+
+/// As it is, in a JSON string, and in an address.
+fn spellings(value: &str) -> [String; 3] {
+    let in_address = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    let in_json = value.replace('\\', r"\\").replace('"', "\\\"");
+    [value.to_owned(), in_json, value.bytes().map(in_address).collect()]
 }
 
 fn occurrences<'a>(value: &'a str, text: &'a str) -> impl Iterator<Item = Range<usize>> {
@@ -163,11 +194,6 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
     Some((name, value))
 }
 
-fn password_in_url(value: &str) -> Option<&str> {
-    let authority = value.split_once("://")?.1.split('/').next()?;
-    Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
-}
-
 /// Whether hiding the value would cost readable output and protect nothing.
 fn is_trivial(value: &str, telling: bool) -> bool {
     let is_number = value.bytes().all(|byte| byte.is_ascii_digit() || b".:-".contains(&byte));
@@ -176,8 +202,7 @@ fn is_trivial(value: &str, telling: bool) -> bool {
             && !value.contains(['@', '?'])
     });
     let is_reference = value.starts_with("${") && value.ends_with('}');
-    let is_stand_in = STAND_INS.split(' ').any(|word| word.eq_ignore_ascii_case(value));
-    if is_local || is_reference || is_stand_in || value.starts_with("-----") {
+    if is_local || is_reference || is_stand_in(value) || value.starts_with("-----") {
         return true;
     }
     if telling {

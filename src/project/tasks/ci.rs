@@ -121,7 +121,8 @@ fn workflows(root: &Folder) -> Vec<String> {
     names.map(|name| format!("{WORKFLOWS}/{name}")).collect()
 }
 
-fn checks_changes(on: &Value) -> bool {
+/// Whether a change starts a workflow with these events.
+pub fn checks_changes(on: &Value) -> bool {
     let is_for_tags =
         |filter: &Value| filter.get("tags").is_some() && filter.get("branches").is_none();
     let filtered = entries(on).filter(|(_, filter)| !is_for_tags(filter)).map(|(event, _)| event);

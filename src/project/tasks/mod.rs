@@ -16,7 +16,7 @@ mod task;
 
 use std::sync::Arc;
 
-pub use ci::{ci_jobs, ci_jobs_for_changes, of_ci, of_ci_mentioning, of_ci_where};
+pub use ci::{checks_changes, ci_jobs, ci_jobs_for_changes, of_ci, of_ci_mentioning, of_ci_where};
 pub use exact::{ExactCommand, ExactReader, Surroundings};
 pub use gate_steps::{GateStep, Via, chain, gate_steps};
 pub use gate_text::GateText;

@@ -135,6 +135,33 @@ fn every_clients_wiring_is_guarded_also_in_the_home_folder() {
 }
 
 #[test]
+fn the_settings_for_a_file_may_go_once_the_file_has() {
+    let project = Sandbox::new();
+    let changes = [
+        (
+            "jest.config.js",
+            "module.exports = { coverageThreshold: { global: { lines: 80 }, @ } };",
+            "'**/old/a.ts': { lines: 90 }",
+        ),
+        ("tsconfig.json", r#"{ "include": ["src"@] }"#, r#", "old""#),
+        ("package.json", r#"{ "scripts": { "lint": "eslint src@" } }"#, " old/a.ts"),
+        ("Makefile", "lint:\n\teslint src\n@", "test-old:\n\tnode old/a.ts\n"),
+    ];
+    ["old/a.ts", "src/b.ts"].iter().for_each(|file| project.write(file, ""));
+    changes.iter().for_each(|(file, text, part)| project.write(file, text.replace('@', part)));
+    project.commit();
+    let answers =
+        || changes.map(|(file, text, _)| before_write(&project, file, &text.replace('@', "")));
+    answers().iter().for_each(|answer| assert_has(&reason(answer, "ask"), "weakens a check"));
+    std::fs::remove_dir_all(project.path("old")).unwrap();
+    answers().iter().for_each(|answer| answer.assert_silent());
+    project.commit();
+    answers().iter().for_each(|answer| answer.assert_silent());
+    let lower = before_write(&project, "jest.config.js", &changes[0].1.replace("80 }, @", "70 }"));
+    assert_has(&reason(&lower, "ask"), "changes from `80` to `70`.");
+}
+
+#[test]
 fn no_part_of_a_secret_is_quoted() {
     let project = Sandbox::new();
     let secret = "Zq81".repeat(40);

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::ptr;
 
 use super::leaf::Leaf;
-use super::rules::Trait;
+use super::rules::{Trait, is_ci};
 use super::section::{Content, ToolSection, is_ignore_file, sections};
-use super::{compare, precedent};
+use super::{ci, compare, deleted, precedent};
 use crate::base::formats::node::TOO_LARGE;
 use crate::guard::weakening::found::{Changed, Findings, Weakened};
 use crate::guard::weakening::names::{file_name, fits_any, is_foreign};
@@ -29,11 +29,17 @@ pub fn in_changes(project: &Project, changes: &[Changed], time: Timing) -> Findi
     let mut sections = sections(project, changes);
     sections.retain(|section| section.tool.has(Trait::Wiring) || is_own(section.path));
     let sections = &sections[..];
-    let mut found = Vec::new();
+    let own = Vec::from_iter(changes.iter().filter(|it| is_ci(it.path) && is_own(it.path)));
+    let mut found = ci::in_changes(project, &own, time == Timing::Pending);
     for section in sections {
         let tool = section.tool;
         let weakened = match (&section.before, &section.after) {
-            (Settings(before), Settings(after)) => compare::weakened(tool, before, after),
+            (Settings(before), Settings(after)) => {
+                let found = compare::weakened(tool, before, after);
+                let file = project.root.join(section.path);
+                let left = (!found.is_empty()).then(|| deleted::left_of(&file, before, after));
+                left.flatten().map_or(found, |before| compare::weakened(tool, &before, after))
+            }
             (Settings(_), Unreadable(cause)) if !section.is_shared => {
                 let what = format!("the {} settings can no longer be read", tool.name);
                 vec![Weakened { is_unsure: cause == TOO_LARGE, ..Weakened::at(0, what) }]

@@ -1,8 +1,11 @@
 //! Whether a new command line checks less than the old one.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::base::model::text::pattern;
 use crate::base::shell::{self, Separator, SimpleCommand};
 use crate::guard::weakening::names::fits_any;
 use crate::project::catalog::ecosystems;
@@ -10,6 +13,8 @@ use crate::project::catalog::ecosystems;
 /// Steps that check nothing.
 const CHORES: &str = "echo printf exit true : rm rimraf mkdir sleep";
 const SUBCOMMANDS: &str = "test run check format fmt vet clippy lint nextest ci";
+/// After an option, these are its value and no path.
+const USUAL_VALUES: &str = "true false always never auto none";
 
 /// A longer command is not compared word by word, so any change to it counts.
 const WORD_LIMIT: usize = 1000;
@@ -39,15 +44,32 @@ struct OptionRules {
     takes_tasks: bool,
 }
 
+/// The `[[command-words]]`, which are patterns for the shell.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CommandWords {
+    tests: String,
+    checks: String,
+    chores: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Tests,
+    Checks,
+}
+
 /// One command of a line.
-struct Step {
+pub struct Step {
     /// Without its launchers.
-    program: String,
+    pub program: String,
     /// Options, assignments and operands.
-    words: Vec<String>,
+    pub words: Vec<String>,
+    /// As it is written.
+    pub typed: String,
     rules: Vec<OptionRules>,
     /// It may not run, or the line may pass although it fails.
-    is_muffled: bool,
+    pub is_muffled: bool,
 }
 
 /// Each side is the lines of a command. A command that did not exist weakens nothing.
@@ -75,6 +97,18 @@ pub fn options_weaken(before: &[&str], after: &[&str]) -> bool {
     weakens(&[&old], &[&new])
 }
 
+/// For the line that starts editgate, which is long and has to stay exactly as it is, but for
+/// `--agent` and a later `--deadline`.
+pub fn own_hook_weakens(before: &[&str], after: &[&str]) -> bool {
+    let [old, new] = [before, after].map(|lines| {
+        let (line, option) =
+            (lines.join("\n"), pattern!(r" --agent[ =][a-z]+| --deadline[ =]([0-9]+)"));
+        let seconds = option.captures_iter(&line).filter_map(|it| it.get(1)?.as_str().parse().ok());
+        (option.replace_all(&line, "").into_owned(), seconds.min().unwrap_or(u64::MAX))
+    });
+    old.0 != new.0 || new.1 < old.1
+}
+
 /// Whether the change adds an option that leaves tests out.
 pub fn deselects(before: &[&str], after: &[&str]) -> bool {
     let [old, new] = [before, after].map(|lines| {
@@ -87,7 +121,7 @@ pub fn deselects(before: &[&str], after: &[&str]) -> bool {
     })
 }
 
-fn steps(lines: &[&str]) -> Vec<Step> {
+pub fn steps(lines: &[&str]) -> Vec<Step> {
     let mut steps = Vec::new();
     for line in lines.iter().flat_map(|line| line.lines()).take(WORD_LIMIT) {
         let line = line.trim().trim_start_matches('@');
@@ -129,11 +163,13 @@ impl Step {
         let program = all
             .next()
             .and_then(|first| all.next_if(|it| first == "npm" && *it == "test").or(Some(first)))?;
-        let mut step = Self { program: program.to_owned(), words, rules, is_muffled };
+        let typed = shell::joined(&command.words);
+        let mut step = Self { program: program.to_owned(), words, typed, rules, is_muffled };
         while let Some(word) = all.next() {
             let is_valued = step.is(word, |rules| &rules.valued);
             let is_value = |next: &&str| {
-                !next.starts_with('-') && (is_valued || next.starts_with(char::is_numeric))
+                let is_usual = next.starts_with(char::is_numeric) || fits_any(USUAL_VALUES, next);
+                !next.starts_with('-') && (is_valued || is_usual)
             };
             match all.next_if(|next| word.starts_with('-') && !word.contains('=') && is_value(next))
             {
@@ -142,6 +178,33 @@ impl Step {
             }
         }
         Some(step)
+    }
+
+    /// What its first words say that it is for, if that is to judge the code.
+    pub fn purpose(&self) -> Option<Purpose> {
+        static WORDS: LazyLock<CommandWords> = LazyLock::new(|| {
+            ecosystems::sections("command-words").next().expect("the catalogue has one").parse()
+        });
+        let is_operand = |word: &&String| {
+            !shell::is_assignment(word) && (!word.starts_with('-') || *word == "--version")
+        };
+        let first = [&self.program].into_iter().chain(self.words.iter().filter(is_operand).take(4));
+        let first: Vec<_> = first.filter_map(|word| word.rsplit('/').next()).collect();
+        let has = |patterns: &str| {
+            patterns
+                .split_ascii_whitespace()
+                .any(|it| first.iter().any(|word| shell::matches(it, word)))
+        };
+        // `npm ci` installs, and the shell has a `test` of its own, whose options come first.
+        let is_lookalike = matches!(first[..], ["npm", "ci", ..])
+            || self.program == "test" && self.typed.starts_with("test ");
+        if is_lookalike || fits_any(CHORES, &self.program) || has(&WORDS.chores) {
+            None
+        } else if has(&WORDS.tests) {
+            Some(Purpose::Tests)
+        } else {
+            has(&WORDS.checks).then_some(Purpose::Checks)
+        }
     }
 
     fn is(&self, word: &str, list: impl Fn(&OptionRules) -> &String) -> bool {
@@ -157,7 +220,7 @@ impl Step {
 }
 
 /// Whether `new` checks at least what `old` did.
-fn keeps(old: &Step, new: &Step) -> bool {
+pub fn keeps(old: &Step, new: &Step) -> bool {
     let is_operand = |word: &String| !word.starts_with('-') && !shell::is_assignment(word);
     let is_path = |word: &String| is_operand(word) && !fits_any(SUBCOMMANDS, word);
     let is_lax = |word: &str| old.is(word, |it| &it.lax) || old.is(word, |it| &it.deselecting);
@@ -186,7 +249,11 @@ fn keeps(old: &Step, new: &Step) -> bool {
     };
     let may_come = |word: &String| match is_operand(word) {
         true => takes_more || word == ".",
-        false => !is_lax(word) && (is_harmless(word) || is_strict(word)),
+        // Each test runner has short options of its own that choose tests.
+        false => {
+            !is_lax(word)
+                && (is_harmless(word) || is_strict(word) || old.purpose() != Some(Purpose::Tests))
+        }
     };
     let all_may = |words: &[String], others: &[String], may: &dyn Fn(&String) -> bool| {
         words.iter().all(|it| others.contains(it) || is_limit_kept(it).unwrap_or_else(|| may(it)))

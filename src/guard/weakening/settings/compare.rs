@@ -60,8 +60,8 @@ pub fn switched_off(tool: &ToolRules, settings: &[Leaf]) -> Vec<Weakened> {
 }
 
 fn can_switch_off(weakens: Weakens) -> bool {
-    use Weakens::{Always, Narrowing, Never, Rising, Shrinking};
-    !matches!(weakens, Always | Narrowing | Never | Rising | Shrinking)
+    use Weakens::{Always, Narrowing, Never, OwnHook, Rising, Shrinking};
+    !matches!(weakens, Always | Narrowing | Never | OwnHook | Rising | Shrinking)
 }
 
 /// Whether every one of these new settings switches something off.
@@ -220,6 +220,7 @@ fn how_weakened(
         }
         Weakens::Command => command::weakens(before, after),
         Weakens::Options => command::options_weaken(before, after),
+        Weakens::OwnHook => command::own_hook_weakens(before, after),
         Weakens::Code => return new.map(|_| "can now drop tests or their failures".to_owned()),
         Weakens::Frozen => return old.map(|_| "is changed".to_owned()),
         Weakens::Always => items(before) != items(after),

@@ -1,8 +1,10 @@
 //! Finds the settings that a change weakens: file → tools → settings → comparison.
 
 mod changes;
+mod ci;
 mod command;
 mod compare;
+mod deleted;
 mod leaf;
 mod precedent;
 mod read;

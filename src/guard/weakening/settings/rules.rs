@@ -98,6 +98,8 @@ pub enum Weakens {
     Command,
     /// Like `Command`, for options alone, which can also weaken by being set for the first time.
     Options,
+    /// The line that starts editgate changes, other than by naming the client or giving more time.
+    OwnHook,
     /// Python's warning filters lose an `error`, or gain anything else.
     Filters,
     /// Code that exempts is added or changed.
@@ -122,7 +124,13 @@ const COMMON: [(Weakens, &str); 4] = [
 /// Whether some tool reads settings from a file of this name. Nothing is parsed to find out.
 pub fn is_known(path: &Path) -> bool {
     let path = lower_case(path);
-    ecosystems::sections("settings").any(|section| keys_in(section, &path).is_some())
+    let mut all = ecosystems::sections("settings").chain(ecosystems::sections("ci"));
+    all.any(|section| keys_in(section, &path).is_some())
+}
+
+pub fn is_ci(path: &Path) -> bool {
+    let path = lower_case(path);
+    ecosystems::sections("ci").any(|section| keys_in(section, &path).is_some())
 }
 
 /// Whether a file serves other ends too, so that its existence configures no tool.

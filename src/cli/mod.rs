@@ -12,6 +12,7 @@ mod log;
 mod manual;
 mod pre_push;
 mod present;
+mod restore;
 mod status;
 mod tools;
 mod trust;
@@ -49,6 +50,8 @@ enum Command {
     PrePush(pre_push::PrePushArgs),
     /// Show what is running, each check's last verdict, and what is owed
     Status(status::StatusArgs),
+    /// Put back uncommitted work that was lost, or list it
+    Restore(restore::RestoreArgs),
     /// Turn the tools and gates off in this work tree for a while
     Pause(control::PauseArgs),
     /// End a pause
@@ -107,6 +110,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::check(&args),
         Command::PrePush(args) => pre_push::run(&args),
         Command::Status(args) => status::run(&args),
+        Command::Restore(args) => restore::run(&args),
         Command::Pause(args) => control::pause(&args),
         Command::Resume => control::resume(),
         Command::Excuse(args) => control::excuse(&args),

@@ -8,7 +8,6 @@ use crate::base::model::{FileEdit, Problem, Reply};
 use crate::base::sys::fs;
 use crate::base::sys::git::WorkTree;
 use crate::checks::run::{Run, State};
-use crate::session::Debt;
 use crate::session::journal::{Act, EndedCommand};
 
 /// The work trees of this repository that these resolved paths are in.
@@ -25,7 +24,7 @@ pub fn enter(session: &Session, roots: &BTreeSet<PathBuf>) {
     let turn = session.conversation.turn();
     let new = roots.difference(&turn.roots).filter(|_| turn.began.is_some());
     for tree in new.filter_map(|root| session.work_tree(root)) {
-        Debt::open(&tree, &session.conversation, &tree.root, false, session.deadline);
+        session.open_debt(&tree, None);
     }
 }
 

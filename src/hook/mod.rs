@@ -9,6 +9,7 @@ mod early;
 mod edit;
 mod edit_notes;
 mod excuse;
+mod losses;
 mod notify;
 mod pending;
 mod prompt;
@@ -41,14 +42,21 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
         }
         Event::Prompt { text } => prompt::answer(&session, text),
         Event::BeforeTool(call) => before_tool(&session, call),
-        Event::AfterTool(ToolCall::Edit(edits)) => edit::after_edits(&session, edits),
+        Event::AfterTool(ToolCall::Edit(edits)) => {
+            losses::after_edits(&session, edits);
+            edit::after_edits(&session, edits)
+        }
         Event::AfterTool(ToolCall::Shell(call)) => {
             excuse::ended(&session, call);
-            shell::ended(&session, call);
-            Reply::default()
+            shell::ended(&session, call)
         }
         Event::AfterBatch => edit::after_batch(&session),
-        Event::Stop(stop) => stop::answer(&session, stop, None)?,
+        Event::Stop(stop) => {
+            // After the checks, so that a loss is not used up by a Stop that breaks down.
+            let mut reply = stop::answer(&session, stop, None)?;
+            reply.for_person.splice(..0, losses::at_stop(&session));
+            reply
+        }
         Event::SubagentStop(stop) if request.subagent.is_some() => {
             stop::answer(&session, stop, request.subagent.as_ref())?
         }
@@ -58,6 +66,10 @@ pub fn answer(request: &Request, deadline: Deadline) -> Result<Reply> {
     if matches!(request.event, Event::AfterTool(_) | Event::AfterBatch) {
         reply.for_agent.extend(early::take_findings(&session));
         early::start_if_wanted(&session);
+    }
+    let is_block = matches!(reply.objection, Some(Objection::Block(_)));
+    if request.subagent.is_none() && (is_block || matches!(request.event, Event::Prompt { .. })) {
+        reply.for_agent.extend(losses::take_untold(&session.conversation));
     }
     if matches!(request.event, Event::Prompt { .. } | Event::Stop(_)) {
         let time = std::time::Duration::from_secs(1).min(deadline.remaining() / 2);

@@ -5,7 +5,7 @@ use crate::base::model::{Moment, Reply};
 use crate::session::blocks::Blocks;
 use crate::session::journal::Act;
 use crate::session::turn::Turn;
-use crate::session::{Debt, owed_mark};
+use crate::session::{net, owed_mark};
 
 const SKIP: &str = "[skip tests]";
 
@@ -27,6 +27,7 @@ pub fn answer(session: &Session, text: &str) -> Reply {
             let message = "editgate: the checks of the last turn have not passed yet. The next Stop waits for them again; `editgate status` shows them.";
             reply.for_person.push(message.to_owned());
         }
+        reply.for_person.extend(super::losses::at_prompt(session));
         begin(session, earlier, text);
         super::early::take_baseline(session);
     } else {
@@ -56,8 +57,9 @@ fn begin(session: &Session, earlier: Turn, prompt: &str) {
     let (mut roots, settled): (std::collections::BTreeSet<_>, _) =
         earlier.roots.into_iter().partition(is_owing);
     roots.insert(project.root.clone());
+    net::forget_earlier_prompt(conversation);
     for tree in roots.iter().filter_map(|root| session.work_tree(root)) {
-        Debt::open(&tree, conversation, &session.dir(), true, session.deadline);
+        session.open_debt(&tree, Some(prompt));
     }
     let _ = conversation.update(|record| {
         for root in settled.iter().filter(|root| **root != project.root) {

@@ -11,6 +11,8 @@ use crate::base::sys::fs::{self, digest, path_bytes, path_from_bytes};
 use crate::project::Project;
 use crate::session::conversation::Conversation;
 use crate::session::journal::Act;
+use crate::session::net::Prompted;
+use crate::session::{Debt, own_work};
 
 pub struct Session<'a> {
     pub request: &'a Request,
@@ -69,6 +71,16 @@ impl<'a> Session<'a> {
     /// The work tree at exactly this root. One may have been removed, or its folder reused.
     pub fn work_tree(&self, root: &Path) -> Option<Project> {
         self.project.work_tree_of(root).filter(|tree| tree.root == root)
+    }
+
+    /// Records a work tree as the agent finds it: at a prompt, or else as it first comes there.
+    pub fn open_debt(&self, tree: &Project, prompt: Option<&str>) {
+        let Self { conversation, deadline, .. } = self;
+        let own = &own_work::so_far(tree, conversation, *deadline);
+        let prompted =
+            Prompted { conversation, text: prompt.unwrap_or_default(), own, deadline: *deadline };
+        let dir = if prompt.is_some() { self.dir() } else { tree.root.clone() };
+        Debt::open(tree, &dir, prompt.is_some(), prompted);
     }
 
     /// Adds the problems that this conversation has not heard of.

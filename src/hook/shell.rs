@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::session::Session;
-use super::{calls, early, edit};
-use crate::base::model::{Earlier, Moment, Objection, ShellCall};
+use super::{calls, early, edit, losses};
+use crate::base::model::{Earlier, Moment, Objection, Reply, ShellCall};
 use crate::base::shell::{self, Footprint, Separator, reach};
 use crate::base::state::log;
 use crate::base::sys::fs::{self, digest};
@@ -17,6 +17,7 @@ use crate::project::source;
 use crate::session::commands::{self, CommandSpan, FILE_CLOCK_TICK};
 use crate::session::edited::{Edited, Origin};
 use crate::session::journal::{Act, EndedCommand};
+use crate::session::net::Clues;
 
 /// Of the files that one command names, this many have their texts kept.
 const FILES_FOLLOWED: usize = 50;
@@ -61,7 +62,7 @@ pub fn starting(session: &Session, call: &ShellCall) -> Option<Objection> {
     None
 }
 
-pub fn ended(session: &Session, call: &ShellCall) {
+pub fn ended(session: &Session, call: &ShellCall) -> Reply {
     let Session { request, project, conversation, .. } = session;
     let (reach, own_id) = (reach(call, &request.cwd), id(call));
     let journal = conversation.recent_calls();
@@ -80,7 +81,7 @@ pub fn ended(session: &Session, call: &ShellCall) {
         duration: call.duration,
         roots: roots.into_iter().collect(),
         authors: reach.authors,
-        named: reach.named.into_iter().filter(|path| path.to_str().is_some()).collect(),
+        named: reach.named.iter().filter(|path| path.to_str().is_some()).cloned().collect(),
         left: <_>::default(),
         in_background: call.in_background,
         not_before: conversation.turn().began,
@@ -116,6 +117,8 @@ pub fn ended(session: &Session, call: &ShellCall) {
         // So that whatever is saved after this answer is stamped after the command's end.
         std::thread::sleep(FILE_CLOCK_TICK);
     }
+    let clues = Clues { named: &reach.named, edited: &reach.edited, is_stop: false };
+    if reach.acts { losses::after_command(session, clues) } else { Reply::default() }
 }
 
 /// The arguments, if the whole command is one call of editgate.

@@ -88,6 +88,11 @@ impl<'a> CommandSpan<'a> {
         self.command.named.iter().any(|dir| path.starts_with(dir))
     }
 
+    /// False for one that was refused or interrupted, and for a call of another tool.
+    pub fn has_ended(&self) -> bool {
+        !self.command.id.is_empty()
+    }
+
     /// It left a process running.
     pub fn may_go_on(&self) -> bool {
         self.command.in_background || self.command.is_detached

@@ -33,6 +33,9 @@ pub struct Record {
     pub late_findings: Option<Large>,
     /// How things stood as each of the agent's own runs of a gate began, by the command's id.
     pub own_runs: BTreeMap<String, Large>,
+    /// What the person has been told of lost work, until the agent has heard it too.
+    #[serde(default)]
+    pub untold_losses: Vec<String>,
 }
 
 /// A conversation's part in one work tree.

@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::conversation::{Conversation, InWorkTree};
 use super::journal::Act;
+use super::net::{self, Prompted};
 use super::owed_mark;
-use crate::base::model::{CheckId, Deadline, Moment};
+use crate::base::model::{CheckId, Moment};
 use crate::base::state::Large;
 use crate::base::sys::fs::upward;
+use crate::base::sys::parallel;
 use crate::git::tree::Snapshot;
 use crate::project::Project;
 use crate::project::config::Written;
@@ -59,15 +61,9 @@ impl Debt {
     }
 
     /// Records the tree and its settings as the agent finds them, at a prompt or as it first comes
-    /// to this work tree.
-    pub fn open(
-        project: &Project,
-        conversation: &Conversation,
-        cwd: &Path,
-        is_prompt: bool,
-        deadline: Deadline,
-    ) {
-        let root = &project.root;
+    /// to this work tree. The net begins to watch the person's work there.
+    pub fn open(project: &Project, cwd: &Path, is_prompt: bool, prompted: Prompted) {
+        let (root, Prompted { conversation, deadline, .. }) = (&project.root, prompted);
         let dirs = upward(cwd, root).chain([&**root]);
         let configs: BTreeMap<_, _> =
             dirs.filter_map(|dir| Some((dir.to_owned(), Written::read(dir).ok()?))).collect();
@@ -75,21 +71,29 @@ impl Debt {
         if project.git.is_none() && configs.values().all(Written::is_empty) {
             return;
         }
-        let (at, now) = (Moment::now(), Snapshot::take(project, deadline).ok());
+        let at = Moment::now();
+        let (now, staged) = parallel::both(
+            || Snapshot::take(project, deadline).ok(),
+            || net::staged_files(root, deadline),
+        );
         now.iter().for_each(|now| now.keep_texts(root, unfit_to_store(project)));
         let has_calls = conversation.journal().iter().any(|step| step.act.roots().contains(root));
         let were_records_lost = !owed_mark::open(project);
-        let _ = conversation.update(|record| {
+        let is_first = conversation.update(|record| {
             // Of several calls that come here at once, the first has seen the tree earliest.
             if !is_prompt && !record.turn.roots.insert(root.clone()) {
-                return;
+                return false;
             }
             record.turn.entered.extend((!is_prompt).then(|| root.clone()));
             Self::change(record.in_tree(root), |debt| {
-                let debt = debt.opened(now, at, has_calls);
+                let debt = debt.opened(now.clone(), at, has_calls);
                 Self { is_unbounded: debt.is_unbounded || were_records_lost, configs, ..debt }
             });
+            true
         });
+        if let Some(now) = now.filter(|_| is_first.unwrap_or(true)) {
+            net::watch_tree(project, &now, &staged, prompted);
+        }
     }
 
     /// The debt after a prompt. It keeps its old start if it is still open, or if `has_calls` says that

@@ -14,6 +14,8 @@ pub mod conversation;
 mod debt;
 pub mod edited;
 pub mod journal;
+pub mod litter;
+pub mod net;
 mod owed;
 pub mod owed_mark;
 pub mod own_work;

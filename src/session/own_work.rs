@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 use super::authors::{Author, Authored};
 use super::conversation::Conversation;
 use super::edited::Origin;
+use super::net::Remembered;
 use super::owed::Owed;
 use super::unseen;
 use crate::base::model::{Deadline, Earlier, lines};
 use crate::base::state::Large;
 use crate::project::Project;
-
-/// The conversation's own files, with their identities as it left them.
-type Remembered = BTreeMap<PathBuf, Option<String>>;
 
 /// Each uncommitted file of a work tree, and whether it is the conversation's own.
 pub struct OwnWork(BTreeMap<PathBuf, bool>);
@@ -60,13 +58,24 @@ pub fn remember(owed: &Owed, conversation: &Conversation) {
     }
 }
 
+/// The conversation's own files as a turn begins. One that was interrupted has not remembered them.
+pub fn so_far(project: &Project, conversation: &Conversation, deadline: Deadline) -> Remembered {
+    let root = &project.root;
+    let has_written = !unseen::written_paths(&conversation.journal(), root).is_empty();
+    let read = || Owed::with_present_settings(project, conversation, None, deadline).ok();
+    match has_written.then(read).flatten() {
+        Some(owed) => files(&owed, conversation),
+        None => remembered(conversation, root),
+    }
+}
+
+fn remembered(conversation: &Conversation, root: &Path) -> Remembered {
+    conversation.in_tree(root).own_files.and_then(|it| it.get()).unwrap_or_default()
+}
+
 fn files(owed: &Owed, conversation: &Conversation) -> Remembered {
     let Some(now) = &owed.now else { return Remembered::new() };
-    let earlier: Remembered = conversation
-        .in_tree(&owed.changes.root)
-        .own_files
-        .and_then(|it| it.get())
-        .unwrap_or_default();
+    let earlier = remembered(conversation, &owed.changes.root);
     let mut theirs = owed.changes.base.dirty.clone();
     theirs.retain(|path, identity| earlier.get(path) != Some(identity));
     // Someone's work stays theirs when the agent moves it.

@@ -1,11 +1,12 @@
 //! Which files a command shows, writes, moves or deletes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::args::{ArgList, listed};
 use super::programs::{GitCall, Literal, copies, inline_code, string_literals};
 use super::script::{Access, Redirect, ShellCommand};
 use super::word::Word;
+use crate::base::sys::fs;
 
 /// Programs that print, send or pack their operands.
 const SHOWING: &str = "cat tac bat batcat less more most head tail nl od xxd hexdump hd strings \
@@ -20,6 +21,8 @@ const SCRIPTED: &str = "sed gsed awk gawk mawk nawk jq yq";
 const FILE_CALLS: &str = "open Path readlines readFile readFileSync readTextFile \
     readTextFileSync createReadStream file file_get_contents readfile dotenv_values \
     writeFile writeFileSync appendFileSync file_put_contents";
+
+pub const RSYNC_VALUED: &str = "-e -f --exclude --include --filter --exclude-from --rsh";
 
 #[derive(Debug)]
 pub struct FileEffect {
@@ -161,8 +164,41 @@ pub fn trees_in_code(command: &ShellCommand) -> Vec<Word> {
     string_literals(&code).filter(is_deleted).take(512).map(|it| Word::literal(it.text)).collect()
 }
 
+/// The folders of the submodules that are checked out in a work tree.
+pub fn submodules(root: &Path) -> Vec<PathBuf> {
+    let settings = fs::read_text(&root.join(".gitmodules")).unwrap_or_default();
+    let pairs = settings.lines().filter_map(|line| line.split_once('='));
+    let paths = pairs.filter(|(key, _)| key.trim() == "path").map(|(_, it)| root.join(it.trim()));
+    paths.filter(|dir| dir.join(".git").exists()).collect()
+}
+
 fn last_name(code: &str) -> &str {
     code.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
+}
+
+/// Whether it changes the text that its files have, and does not write them anew.
+pub fn edits_in_place(command: &ShellCommand) -> bool {
+    let rewrites_what_it_reads =
+        |code: String| code.contains("write") && (code.contains("read") || code.contains("load"));
+    listed(SCRIPTED, &command.program)
+        || listed("perl ruby", &command.program) && line_editor(command).is_some()
+        || inline_code(command).is_some_and(rewrites_what_it_reads)
+}
+
+/// `cp -r a/. b`, `cp -rT a b` and `rsync -r a/ b` copy what the folder holds, and not the folder.
+fn of_contents(
+    command: &ShellCommand,
+    (source, target): (PathBuf, Option<PathBuf>),
+) -> (PathBuf, Option<PathBuf>) {
+    let is_rsync = command.program == "rsync";
+    let args = ArgList::parse(&command.args, if is_rsync { RSYNC_VALUED } else { "" });
+    let typed = source.to_string_lossy().replace('\\', "/");
+    let is_contents = match is_rsync {
+        true => typed.ends_with('/') || typed.ends_with("/."),
+        false => !args.has("-t") && (typed.ends_with("/.") || args.has("-T --no-target-directory")),
+    };
+    let folder = || args.operands.last()?.path(command.dir.as_deref());
+    (source, if is_contents { target.and_then(|_| folder()) } else { target })
 }
 
 /// What a command does to files, apart from its redirections.
@@ -184,7 +220,7 @@ pub fn changes(command: &ShellCommand) -> Vec<FileEffect> {
         let happens = |(_, target): &(PathBuf, Option<PathBuf>)| {
             !(args.has("-n --no-clobber") && target.as_ref().is_some_and(|it| it.exists()))
         };
-        let copies = copies.into_iter().filter(happens);
+        let copies = copies.into_iter().map(|copy| of_contents(command, copy)).filter(happens);
         return copies.map(|(path, target)| FileEffect { path, kind: kind(target) }).collect();
     }
     let each = |words: &[Word], kind: &dyn Fn() -> Effect| {
@@ -204,10 +240,25 @@ pub fn changes(command: &ShellCommand) -> Vec<FileEffect> {
             let kind = if args.has("-a --append") { Effect::Append } else { Effect::Write };
             each(&operands, &|| kind(text.clone()))
         }
-        "truncate" => rewritten((operands, true)),
+        "truncate" => {
+            let args = ArgList::parse(&command.args, "-s -r --size --reference");
+            let grows = args.values("-s --size").any(|size| size.text.starts_with(['+', '>']));
+            let files = Vec::from_iter(args.operands.into_iter().cloned());
+            each(&files, &|| if grows { Effect::Append(None) } else { Effect::Write(None) })
+        }
+        program @ ("curl" | "wget") => {
+            let (output, others) = match program {
+                "curl" => ("-o --output", "-H -X -d -u -w -A -F -b -e"),
+                _ => ("-O --output-document", ""),
+            };
+            let args = ArgList::parse(&command.args, &format!("{output} {others}"));
+            rewritten((args.values(output).filter(|it| it.text != "-").cloned().collect(), true))
+        }
         "dd" => {
             let outputs = operands.iter().filter_map(|word| word.text.strip_prefix("of="));
-            rewritten((outputs.map(Word::literal).collect(), true))
+            let appends = operands.iter().any(|word| word.text == "oflag=append");
+            let kind = || if appends { Effect::Append(None) } else { Effect::Write(None) };
+            each(&Vec::from_iter(outputs.map(Word::literal)), &kind)
         }
         "perl" | "ruby" if line_editor(command).is_some() => {
             rewritten((scripted(command).1, line_editor(command) == Some(true)))

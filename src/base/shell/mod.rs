@@ -22,7 +22,7 @@ mod word;
 mod wrappers;
 
 pub use args::{ArgList, listed, option_name, option_values};
-pub use effects::{Effect, FileEffect, changes, shown, trees_in_code};
+pub use effects::{Effect, FileEffect, RSYNC_VALUED, changes, shown, submodules, trees_in_code};
 pub use filters::prints_only_names;
 pub use glob::{alternatives, matches};
 pub use launchers::{is_assignment, launched, program_name};

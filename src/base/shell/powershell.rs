@@ -14,10 +14,15 @@ use super::word::Word;
 const EQUIVALENTS: &[(&str, &str)] = &[
     ("get-content gc cat type import-csv format-hex", "cat"),
     ("select-string sls findstr", "grep"),
-    ("set-content add-content ac out-file clear-content tee-object", "tee"),
+    ("set-content out-file tee-object", "tee"),
+    ("add-content ac", "tee -a"),
+    ("clear-content clc", "truncate"),
+    ("new-item ni", "touch"),
     ("remove-item ri rm del erase rd rmdir", "rm"),
     ("copy-item cpi copy cp", "cp"),
-    ("move-item mi move mv rename-item ren", "mv"),
+    ("xcopy robocopy", "rsync"),
+    ("move-item mi move mv", "mv"),
+    ("rename-item rni ren", "mv -i"),
     ("set-location sl chdir cd push-location", "cd"),
     ("get-childitem gci dir ls get-item gi", "ls"),
     ("test-path resolve-path get-acl get-filehash", "test"),
@@ -26,8 +31,11 @@ const EQUIVALENTS: &[(&str, &str)] = &[
 ];
 
 /// Parameters whose value is no file of the command's.
-const OTHER_VALUES: &str = "-va[lue] -enc[oding] -erroraction -ea -exc[lude] -inc[lude] -filter \
-    -totalcount -tail -head -first -last -context -delimiter -inputobject -itemtype";
+const OTHER_VALUES: &str = "-enc[oding] -erroraction -ea -exc[lude] -inc[lude] -filter \
+    -totalcount -tail -head -first -last -context -delimiter -itemtype -type";
+
+/// Those of cmd's programs that change nothing here.
+const SWITCHES: &str = "/q /f /i /e /s /h";
 
 type Text<'a> = Peekable<Chars<'a>>;
 
@@ -182,11 +190,13 @@ impl Walker {
         match statement.redirect.take() {
             Some(access) => {
                 let path = as_path(&word).path(self.scope.dir.as_deref());
+                let position = self.script.commands.len();
                 self.script.redirects.extend(path.map(|path| Redirect {
                     path,
                     access,
                     content: None,
                     command: None,
+                    position,
                 }));
             }
             None => statement.words.push(word),
@@ -231,36 +241,69 @@ impl Walker {
             self.run(words, &[]);
             self.script.commands.iter_mut().skip(index).for_each(|command| command.wraps = true);
         }
-        self.run(&posix_form(equivalent, args, input), &[])
+        let (words, input) = posix_form(&program, equivalent, args, input);
+        self.run(&words, &input)
     }
 }
 
-fn posix_form(program: &str, args: &[Word], input: &[Word]) -> Vec<Word> {
-    let (mut words, mut operands) = (vec![Word::literal(program)], Vec::new());
-    let mut destination = None;
+/// The words of the equivalent command, and its input.
+fn posix_form(
+    cmdlet: &str,
+    equivalent: &str,
+    args: &[Word],
+    input: &[Word],
+) -> (Vec<Word>, Vec<Word>) {
+    let mut words = Vec::from_iter(equivalent.split(' ').map(Word::literal));
+    let program = equivalent.split(' ').next().unwrap_or(equivalent);
+    let (mut operands, mut destination, mut is_forced) = (Vec::new(), None, false);
+    let mut values = Vec::new();
     let mut args = args.iter();
     while let Some(arg) = args.next() {
-        match arg.text.to_lowercase().as_str() {
-            "-whatif" => return vec![Word::literal("true")],
+        let name = arg.text.to_lowercase();
+        // Git Bash takes `/s` for a path, so there it is written `//s`.
+        let name = name.strip_prefix('/').filter(|it| it.starts_with('/')).unwrap_or(&name);
+        let mut add = |option: &str| words.push(Word::literal(option));
+        match name {
+            "-whatif" | "-noclobber" => return (vec![Word::literal("true")], Vec::new()),
+            "/l" if program == "rsync" => add("--dry-run"),
+            "/mir" | "/purge" => add("--delete"),
+            "-append" => add("-a"),
+            "-fo" | "-force" | "/y" => is_forced = true,
             "-pattern" => {
                 words.extend([Word::literal("-e")].into_iter().chain(args.next().cloned()))
             }
             "-destination" | "-newname" => destination = args.next().map(as_path),
-            name if program == "rm" && listed("-r[ecurse] -rf -recurse:true /s", name) => {
-                words.push(Word::literal("-r"));
+            name if program == "rm"
+                && listed("-r[ecurse] -rf -recurse:true /s /s/q /q/s", name) =>
+            {
+                add("-r")
             }
+            name if listed("-va[lue] -inputobject", name) => values.extend(args.next().cloned()),
             name if listed(OTHER_VALUES, name) => drop(args.next()),
-            name if name.starts_with('-') || listed("/q /f /i /y", name) => {}
+            name if name.starts_with('-') || listed(SWITCHES, name) => {}
             _ if program == "echo" => operands.push(arg.clone()),
+            _ if program == "tee" && !operands.is_empty() => values.push(arg.clone()),
             _ => operands.push(as_path(arg)),
         }
     }
     match program {
-        "tee" => operands.truncate(1),
         "cat" | "rm" if operands.is_empty() => operands = input.to_vec(),
+        // Without `-Force`, these leave a file that is there.
+        "mv" if !is_forced && cmdlet != "move" => words.push(Word::literal("-i")),
+        "touch" if is_forced => words[0] = Word::literal("truncate"),
+        "rsync" => {
+            operands.truncate(2);
+            let is_folder = |it: &&mut Word| cmdlet == "robocopy" || !it.text.contains(['.', '*']);
+            operands.first_mut().filter(is_folder).into_iter().for_each(|it| it.text.push('/'));
+        }
         _ => {}
     }
-    words.into_iter().chain(operands).chain(destination).collect()
+    // A variable or an expression may stand for any text.
+    let is_text = |word: &Word| word.is_known() && !word.text.is_empty();
+    let text = if values.is_empty() { input } else { &values };
+    let input =
+        if program == "tee" && text.iter().all(is_text) { text.to_vec() } else { Vec::new() };
+    (words.into_iter().chain(operands).chain(destination).collect(), input)
 }
 
 /// Cmdlets expand wildcards themselves, so quotes make no difference.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::args::{ArgList, listed};
-use super::effects::{Effect, changes};
+use super::effects::{Effect, changes, edits_in_place};
 use super::programs::{GitCall, copies, inline_code, string_literals};
 use super::read::read;
 use super::script::{Access, ShellCommand};
@@ -63,6 +63,8 @@ pub struct Footprint {
     /// The files that it names to write, and the files and folders that it deletes or moves. The
     /// operands of an unknown program count as written, but a script that is run does not.
     pub named: Vec<PathBuf>,
+    /// The files that it edits in place, if it does nothing else that could discard their text.
+    pub edited: Vec<PathBuf>,
     /// The folder in which it installs or removes packages.
     pub installs_in: Option<PathBuf>,
     /// The last of its commands that may change a file is `editgate check`.
@@ -81,8 +83,13 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
     let mut dirs = Vec::from_iter(is_unread.then(|| cwd.to_owned()));
     named.retain(|path| path.is_file());
     let (mut installs_in, mut ends_in_check) = (None, false);
+    let (mut edited, mut only_edits) = (Vec::new(), !is_unread);
     for command in script.commands.iter().filter(|it| !it.wraps && !only_reads(it)) {
         acts = true;
+        match edits_in_place(command) {
+            true => edited.extend(changes(command).iter().map(|it| fs::resolve(&it.path))),
+            false => only_edits &= command.program != "git" && is_passive(command),
+        }
         if command.program == "tee" {
             named.extend(targets(command));
             continue;
@@ -116,7 +123,11 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
     });
     // A test run whose output goes to a log elsewhere has still written nothing here.
     let authors = authors || !named.is_empty() && any_in_project(&named, &fs::resolve(cwd));
-    Footprint { acts, authors, dirs, named, installs_in, ends_in_check }
+    let mut replaced = script.redirects.iter().filter(|it| it.access == Access::Write);
+    if !only_edits || replaced.any(|it| edited.contains(&fs::resolve(&it.path))) {
+        edited.clear();
+    }
+    Footprint { acts, authors, dirs, named, edited, installs_in, ends_in_check }
 }
 
 /// Whether one of the paths is in a work tree of the repository around `cwd`, or else under `cwd`.

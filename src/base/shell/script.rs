@@ -50,6 +50,8 @@ pub struct Redirect {
     pub content: Option<String>,
     /// The index of its command, unless it belongs to a block.
     pub command: Option<usize>,
+    /// How many commands the line has had by its end.
+    pub position: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

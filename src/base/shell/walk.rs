@@ -381,7 +381,8 @@ impl Walker {
             let lines = is_stdout.then(|| std::mem::take(&mut output));
             let lines = lines.filter(|lines| lines.iter().all(Word::is_known));
             let content = lines.map(|lines| Word::join(&lines, "\n") + "\n");
-            self.script.redirects.push(Redirect { path, access, content, command });
+            let position = self.script.commands.len();
+            self.script.redirects.push(Redirect { path, access, content, command, position });
         }
         output
     }

@@ -1,6 +1,7 @@
 //! Records one command, and follows it into the commands that it starts.
 
 use super::args::{ArgList, listed};
+use super::effects::submodules;
 use super::expand::unescape;
 use super::find;
 use super::launchers::{LaunchKind, XARGS_VALUED, is_assignment, launch, program_name};
@@ -57,13 +58,15 @@ impl Walker {
                 self.in_subshell(|walker| walker.source(&line.text, input))
             }
             "pwsh" | "powershell" | "cmd" => {
-                let is_flag = |word: &Word| listed("-c[ommand] /c //c", &word.text.to_lowercase());
+                let is_flag =
+                    |word: &Word| listed("-c[ommand] /c //c /k //k", &word.text.to_lowercase());
                 let line = Word::join(&args[args.iter().position(is_flag)? + 1..], " ");
                 self.in_subshell(|walker| {
                     walker.powershell(&line);
                     vec![Word::unknown()]
                 })
             }
+            "git" => self.in_submodules(args)?,
             "xargs" => self.xargs(args, input),
             "find" => {
                 let find = find::parse(args);
@@ -74,6 +77,21 @@ impl Walker {
             }
             _ => self.wrapped(program, args, input)?,
         })
+    }
+
+    /// `git submodule foreach`.
+    fn in_submodules(&mut self, args: &[Word]) -> Option<Vec<Word>> {
+        let at = args.iter().position(|word| word.text == "foreach")?;
+        let git =
+            GitCall::of(self.script.commands.last()?).filter(|it| it.subcommand == "submodule")?;
+        let line = Word::join(ArgList::leading(&args[at + 1..], "").1, " ");
+        for dir in WorkTree::containing(&git.dir?).iter().flat_map(|tree| submodules(&tree.root)) {
+            self.in_subshell(|walker| {
+                walker.scope.dir = Some(dir);
+                walker.source(&line, &[])
+            });
+        }
+        Some(vec![Word::unknown()])
     }
 
     fn start(&mut self, words: &[Word], input: &[Word]) -> Vec<Word> {

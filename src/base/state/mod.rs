@@ -1,11 +1,13 @@
 //! What editgate remembers between runs. It lives outside the work tree and is private to the user.
 //! Whatever cannot be read counts as absent, which only ever leads to more checking.
 
+mod any_path;
 mod large;
 pub mod log;
 pub mod outdated;
 pub mod prune;
 pub mod scratch;
+pub mod texts;
 pub mod trust;
 pub mod work_tree;
 
@@ -18,6 +20,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::model::Deadline;
 use super::sys::{fs, lock};
+pub use any_path::AnyPath;
 pub use large::Large;
 
 /// An update takes well under a millisecond.

@@ -56,6 +56,9 @@ fn prune(deadline: Deadline) {
             Some("separate-checkouts") => (direct(), 0, 0),
             Some("locks" | "runs" | "queue") => (direct(), 0, 0),
             Some("work-trees") => (nested(), 0, 0),
+            // These may be the only copies of someone's work.
+            Some("lost-work") => (nested(), 0, 0),
+            Some("replaced") => (direct(), 0, 0),
             Some("conversations") => (nested(), 3, 1),
             Some("large") => (direct(), 0, 1),
             _ => (direct(), 3, 2),

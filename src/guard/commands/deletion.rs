@@ -1,18 +1,18 @@
 //! Recursive deletion: of what must never go, and of uncommitted work.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::step::Step;
-use super::uncommitted::{self, Uncommitted, is_disposable};
+use super::target::{self, Next, Target};
+use super::uncommitted::guarded_tree;
 use crate::base::model::text::in_a_row;
 use crate::base::shell::{
-    ArgList, Selection, ShellCommand, UNKNOWN, Word, entry, listed, trees_in_code,
+    ArgList, RSYNC_VALUED, Selection, ShellCommand, UNKNOWN, Word, entry, listed, trees_in_code,
 };
 use crate::base::sys::fs;
-use crate::base::sys::git::WorkTree;
 use crate::guard::decision::{Decision, Guard, strongest};
 use crate::guard::scene::{Scene, home, temporary_folders};
+use crate::session::litter::{is_disposable, is_output};
 
 /// The parts of `.git` that hold the history and the index.
 const HISTORY: &str = "objects refs refs/heads logs HEAD index config packed-refs reftable";
@@ -23,7 +23,7 @@ pub fn decision(step: &Step) -> Option<Decision> {
         return mirrored_onto(step);
     }
     let words = targets(command);
-    let mut by_tree: BTreeMap<PathBuf, Vec<(PathBuf, Option<&Selection>)>> = BTreeMap::new();
+    let (earlier, mut doomed, mut folders) = (step.so_far(), Vec::new(), Vec::new());
     let (mut outside, mut histories, mut whole) = (Vec::new(), Vec::new(), Vec::new());
     for word in &words {
         let part = word.found.as_deref().filter(|selection| !selection.is_everything());
@@ -40,13 +40,21 @@ pub fn decision(step: &Step) -> Option<Decision> {
             outside.push(format!("{some}{}", scene.show(path)));
             continue;
         }
-        for path in paths.into_iter().filter(|path| may_hold_work(path, part)) {
-            let tree = WorkTree::containing(if path.is_symlink() { path.parent()? } else { &path });
-            match tree.filter(|tree| uncommitted::matters(scene, tree)) {
-                Some(tree) if path == tree.root.join(".git") => histories.push(scene.show(&path)),
-                Some(tree) => by_tree.entry(tree.root).or_default().push((path, part)),
+        for path in paths {
+            let holds_work = may_hold_work(&path, part);
+            match guarded_tree(scene, if path.is_symlink() { path.parent()? } else { &path }) {
+                _ if !holds_work => {}
+                Some(tree) if path == tree.root.join(".git") => {
+                    histories.push(scene.show(&path));
+                    continue;
+                }
+                Some(_) => folders.extend(part.is_none().then(|| path.clone())),
                 None if is_in_no_project(scene, &path) => whole.push(path.display().to_string()),
                 None => {}
+            }
+            let paths = earlier.origins(path);
+            if holds_work || paths.len() > 1 {
+                doomed.push(Target { paths, part: part.cloned(), next: Next::Nothing, earlier });
             }
         }
     }
@@ -54,16 +62,14 @@ pub fn decision(step: &Step) -> Option<Decision> {
         let reason = format!("This command deletes {start}{}{end}.", in_a_row(&paths));
         (!paths.is_empty()).then(|| Guard::Dangerous.ask(reason))
     };
-    let mut folders = by_tree.values().flatten().filter(|(_, part)| part.is_none());
     let questions = [
         words.iter().find_map(|word| empty_variable(step, word)),
         ask("", outside, ", outside the project and the temporary folder"),
         ask("the history in ", histories, ""),
         ask("all of ", whole, ""),
     ];
-    let work = by_tree.iter().map(|(root, targets)| lost_work(step, root, targets));
-    let secret = folders.find_map(|(path, _)| lost_secret(scene, path));
-    strongest(questions.into_iter().chain(work).chain([secret]).flatten())
+    let secret = folders.iter().find_map(|path| lost_secret(scene, path));
+    strongest(questions.into_iter().chain([target::decision(scene, &doomed), secret]).flatten())
 }
 
 /// What a command deletes with everything below it.
@@ -79,8 +85,7 @@ fn targets(command: &ShellCommand) -> Vec<Word> {
 
 /// `rsync --delete` is also how people deploy, so it gets only a question.
 fn mirrored_onto(step: &Step) -> Option<Decision> {
-    let args =
-        ArgList::parse(&step.command.args, "-e -f --exclude --include --filter --exclude-from");
+    let args = ArgList::parse(&step.command.args, RSYNC_VALUED);
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("--del"));
     let target = args.operands.last().filter(|word| !word.text.contains(':'))?;
     let dir = target.path(step.command.dir.as_deref()).filter(|dir| dir.is_dir())?;
@@ -100,7 +105,7 @@ fn is_in_no_project(scene: &Scene, path: &Path) -> bool {
 
 /// Git says nothing of an ignored `.env`, and it cannot be made again.
 fn lost_secret(scene: &Scene, dir: &Path) -> Option<Decision> {
-    let is_own = !dir.is_symlink() && !uncommitted::is_output(&scene.project.show(dir));
+    let is_own = !dir.is_symlink() && !is_output(&scene.project.show(dir));
     let file = is_own.then(|| scene.secrets().below(dir))?.into_iter().next()?;
     let reason = format!("This command deletes {}, which holds secrets.", scene.show(&file));
     Some(Guard::Dangerous.ask(reason))
@@ -175,22 +180,4 @@ fn may_hold_work(path: &Path, part: Option<&Selection>) -> bool {
         && !path.file_name().is_some_and(|name| is_disposable(&name.to_string_lossy()))
         && !part.is_some_and(takes_litter)
         && !is_cache()
-}
-
-fn lost_work(
-    step: &Step,
-    root: &Path,
-    targets: &[(PathBuf, Option<&Selection>)],
-) -> Option<Decision> {
-    let literal = |(path, _): &(PathBuf, _)| format!(":(literal){}", fs::relative(path, root));
-    // Past this many, one look at the whole tree is quicker, and fits on any command line.
-    let pathspecs: Vec<String> =
-        targets.iter().filter(|_| targets.len() <= 64).map(literal).collect();
-    let is_lost = |entry: &Uncommitted| {
-        let file = root.join(&entry.path);
-        targets.iter().any(|(path, part)| {
-            file.starts_with(path) && part.is_none_or(|it| it.reaches(&fs::relative(&file, path)))
-        })
-    };
-    uncommitted::question(step, "This command", root, &pathspecs, "all", is_lost)
 }

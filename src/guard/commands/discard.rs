@@ -1,62 +1,181 @@
-//! Git commands that throw work away: uncommitted changes, stashes, and commits that no other ref has.
+//! Git commands that throw away uncommitted changes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use ignore::gitignore::Gitignore;
+
+use super::status::{self, Uncommitted};
 use super::step::Step;
-use super::uncommitted::{self, Uncommitted};
-use crate::base::model::text::{clip, count, one_line};
-use crate::base::shell::{ArgList, GitCall, listed, matches};
+use super::uncommitted::{guarded_tree, question};
+use crate::base::shell::{
+    ArgList, GitCall, ShellCommand, Word, entry, listed, matches, submodules,
+};
 use crate::base::sys::git::{Git, WorkTree};
-use crate::guard::decision::{Decision, Guard};
+use crate::guard::decision::{Decision, Guard, strongest};
+use crate::project::catalog::Leftover;
 
-pub fn drops_changes(step: &Step) -> Option<Decision> {
-    let git = GitCall::of(step.command)?;
+/// The changes that a command takes from the files that it is given.
+#[derive(Clone, Copy)]
+enum Takes {
+    Unstaged,
+    Staged,
+    Tracked,
+    Everything,
+}
+
+pub fn decision(step: &Step) -> Option<Decision> {
+    let command = as_git(step);
+    let git = GitCall::of(command.as_ref().unwrap_or(step.command))?;
     let valued = "-b -B -c -C -s -e --source --exclude --orphan --create";
     let args = ArgList::parse(git.args, valued);
     let dir = git.dir.as_deref().filter(|dir| dir.is_dir())?;
-    let texts = |from: usize| args.operands[from..].iter().map(|it| it.text.clone()).collect();
     let is_forced = args.has("-f --f[orce]");
-    if args.has("-p --patch -h --help") {
+    if args.has("-p --patch -h --help -n --d[ry-run]") {
         return None;
     }
-    // The paths whose changes go, and whether the staged ones go too.
-    let (pathspecs, takes_staged): (Vec<String>, bool) = match git.subcommand {
-        "reset" if args.has("--har[d]") => (Vec::new(), true),
-        "switch" if is_forced || args.has("--discard-changes") => (Vec::new(), true),
+    let what = format!("This `git {}`", git.subcommand);
+    let whole = |dirs: Vec<PathBuf>, takes| {
+        let trees = dirs.iter().filter(|dir| WorkTree::at(dir).is_some());
+        strongest(trees.filter_map(|dir| in_tree(step, &what, dir, &[], takes)))
+    };
+    match (git.subcommand, args.operand(0)) {
+        ("clean", _) if is_forced && !args.has("-i --interactive") => clean(step, dir, &args),
+        ("worktree", "remove") if is_forced => {
+            let named = args.operands[1..].iter().flat_map(|word| word.paths(Some(dir)));
+            whole(named.map(|path| entry(&path)).collect(), Takes::Everything)
+        }
+        ("submodule", action @ ("update" | "deinit")) if is_forced => {
+            let named =
+                Vec::from_iter(args.operands[1..].iter().map(|it| entry(&dir.join(&it.text))));
+            let mut dirs = submodules(&WorkTree::containing(dir)?.root);
+            dirs.retain(|dir| named.is_empty() || named.iter().any(|it| dir.starts_with(it)));
+            whole(dirs, if action == "update" { Takes::Tracked } else { Takes::Everything })
+        }
+        (subcommand, _) => {
+            let (pathspecs, takes) = overwritten(subcommand, &args, dir)?;
+            in_tree(step, &what, dir, &pathspecs, takes)
+        }
+    }
+}
+
+/// The git command that does the same as this one, where that has another name.
+fn as_git(step: &Step) -> Option<ShellCommand> {
+    let command = step.command;
+    let args = ArgList::parse(&command.args, "-C -d -p");
+    let piped = step.earlier.last().filter(|it| it.is_piped).and_then(GitCall::of);
+    let is_applied =
+        command.program == "patch" || command.program == "git" && args.operand(0) == "apply";
+    let unpacks = command.program == "tar" && (args.has("-x") || args.operand(0).starts_with('x'));
+    let (start, rest) = match piped {
+        _ if command.program == "git-filter-repo" => ("filter-repo", command.args.clone()),
+        _ if args.has("--cached --check --dry-run -C -d") => return None,
+        Some(git) if git.subcommand == "diff" && is_applied && args.has("-R --reverse") => {
+            ("restore", paths_among(&git))
+        }
+        Some(git) if git.subcommand == "archive" && unpacks => ("restore", paths_among(&git)),
+        _ => return None,
+    };
+    let args = [Word::literal(start)].into_iter().chain(rest).collect();
+    Some(ShellCommand {
+        program: "git".to_owned(),
+        args,
+        dir: command.dir.clone(),
+        ..ShellCommand::default()
+    })
+}
+
+/// The operands that are files, or else the whole tree.
+fn paths_among(git: &GitCall) -> Vec<Word> {
+    let is_path = |word: &&Word| word.paths(git.dir.as_deref()).iter().any(|path| path.exists());
+    let paths = Vec::from_iter(git.args.iter().filter(is_path).cloned());
+    if paths.is_empty() { vec![Word::literal(":/")] } else { paths }
+}
+
+/// The paths whose changes go, where none means all.
+fn overwritten(subcommand: &str, args: &ArgList, dir: &Path) -> Option<(Vec<String>, Takes)> {
+    let texts = |from: usize| args.operands[from..].iter().map(|it| it.text.clone()).collect();
+    let is_forced = args.has("-f --f[orce]");
+    let with_staged = |does: bool| if does { Takes::Tracked } else { Takes::Unstaged };
+    let resets_all = match subcommand {
+        "reset" if args.has("--merge") => return Some((Vec::new(), Takes::Staged)),
+        "reset" => args.has("--har[d]"),
+        "switch" => is_forced || args.has("--discard-changes"),
+        "read-tree" => args.has("--reset") && args.has("-u"),
+        // A history rewrite ends with a hard reset.
+        "filter-repo" | "filter-branch" => !args.has("--analyze --version --target"),
+        "lfs" => args.operand(0) == "migrate" && listed("import export", args.operand(1)),
         // Taking one side of a conflict is how it is resolved.
-        "checkout" | "restore" if args.has("--ours --theirs -m --merge") => return None,
+        "checkout" | "restore" if args.has("--ours --theirs -m --merge") => false,
         "checkout" => {
-            let is_path = |index: usize| {
-                let name = args.operand(index);
-                name.starts_with(':') || name.contains('*') || dir.join(name).exists()
-            };
-            let revisions = args.separator.unwrap_or_else(|| usize::from(!is_path(0)));
-            match args.operands.len() > revisions && !args.has("-b -B --orphan") {
-                true => (texts(revisions), revisions > 0),
-                false if is_forced => (Vec::new(), true),
-                false => return None,
+            let name = args.operand(0);
+            let is_path = name.starts_with(':') || name.contains('*') || dir.join(name).exists();
+            let revisions = args.separator.unwrap_or_else(|| usize::from(!is_path));
+            if args.operands.len() > revisions && !args.has("-b -B --orphan") {
+                return Some((texts(revisions), with_staged(revisions > 0)));
             }
+            is_forced
+        }
+        "checkout-index" if is_forced && !args.has("--prefix --temp") => {
+            let paths = if args.has("-a --all") { vec![".".to_owned()] } else { texts(0) };
+            return (!paths.is_empty()).then_some((paths, Takes::Unstaged));
         }
         "restore" if !args.operands.is_empty() => {
             let is_staged = args.has("-S --staged");
-            (!is_staged || args.has("-W --worktree")).then(|| (texts(0), is_staged))?
+            return (!is_staged || args.has("-W --worktree"))
+                .then(|| (texts(0), with_staged(is_staged)));
         }
-        "rm" if is_forced && args.has("-r") && !args.has("--cached -n --dry-run") => {
-            (texts(0), true)
+        "rm" if is_forced && !args.has("--cached") && !args.operands.is_empty() => {
+            return Some((texts(0), Takes::Tracked));
         }
-        "clean" if is_forced && !args.has("-n --d[ry-run] -i --interactive") => {
-            return clean(step, dir, &args);
-        }
-        _ => return None,
+        _ => false,
     };
-    WorkTree::containing(dir).filter(|tree| uncommitted::matters(step.scene, tree))?;
-    let what = format!("This `git {}`", git.subcommand);
-    let is_lost = |entry: &Uncommitted| entry.is_modified || takes_staged && entry.is_staged;
-    uncommitted::question(step, &what, dir, &pathspecs, "no", is_lost)
+    resets_all.then_some((Vec::new(), Takes::Tracked))
+}
+
+fn in_tree(
+    step: &Step,
+    what: &str,
+    dir: &Path,
+    pathspecs: &[String],
+    takes: Takes,
+) -> Option<Decision> {
+    // A hard reset deletes the new files that the line has added.
+    let adds = step.so_far().git_calls().any(|git| git.subcommand == "add");
+    let scope = if adds || matches!(takes, Takes::Everything) {
+        status::WITH_FILES
+    } else {
+        status::TRACKED
+    };
+    lost_in(step, what, dir, pathspecs, scope, |entry| match takes {
+        Takes::Unstaged => entry.is_modified,
+        Takes::Staged => entry.is_staged,
+        Takes::Tracked => entry.is_modified || entry.is_staged,
+        Takes::Everything => entry.is_modified || entry.is_staged || entry.is_untracked,
+    })
+}
+
+/// `is_lost` is given each file as the earlier steps of the line leave it.
+fn lost_in(
+    step: &Step,
+    what: &str,
+    dir: &Path,
+    pathspecs: &[String],
+    scope: &str,
+    is_lost: impl Fn(&Uncommitted) -> bool,
+) -> Option<Decision> {
+    let (root, earlier) = (guarded_tree(step.scene, dir)?.root, step.so_far());
+    let lost = status::read(dir, pathspecs, scope, step.scene.deadline).map(|mut work| {
+        work.retain(|entry| {
+            is_lost(&earlier.state_of(&root, entry.clone()))
+                && !earlier.has_copied(&root.join(&entry.path), std::slice::from_ref(&root))
+        });
+        work
+    });
+    question(step.scene, what, &root, lost)
 }
 
 fn clean(step: &Step, dir: &Path, args: &ArgList) -> Option<Decision> {
-    WorkTree::containing(dir).filter(|tree| uncommitted::matters(step.scene, tree))?;
+    let root = guarded_tree(step.scene, dir)?.root;
     let is_spared = |path: &str| {
         let mut patterns = args.values("-e --exclude").map(|word| word.text.trim_matches('/'));
         patterns.any(|it| matches(it, path) || path.split('/').any(|name| matches(it, name)))
@@ -72,7 +191,26 @@ fn clean(step: &Step, dir: &Path, args: &ArgList) -> Option<Decision> {
             && !is_spared(&entry.path)
     };
     let untracked =
-        || uncommitted::question(step, "This `git clean`", dir, &pathspecs, "normal", is_lost);
+        || lost_in(step, "This `git clean`", dir, &pathspecs, status::WITH_FOLDERS, is_lost);
+    let no_longer_ignored = || {
+        let changed =
+            step.so_far().changed_ignore_files(&root, Git::new(&root, step.scene.deadline));
+        let is_exposed = |entry: &Uncommitted| {
+            let path = root.join(entry.path.trim_end_matches('/'));
+            let mut rules = changed.iter().filter(|[before, _]| path.starts_with(before.path()));
+            let ignores =
+                |it: &Gitignore| it.matched_path_or_any_parents(&path, path.is_dir()).is_ignore();
+            rules.any(|[before, after]| ignores(before) && !ignores(after))
+                && !Leftover::is_cache(&path)
+        };
+        let what = "Since the line first changes what git ignores, this `git clean`";
+        changed.first()?;
+        // No stash has taken these, as they were ignored then.
+        let work = status::read(dir, &pathspecs, status::WITH_IGNORED, step.scene.deadline);
+        let lost =
+            work.map(|it| it.into_iter().filter(|it| is_lost(it) && is_exposed(it)).collect());
+        question(step.scene, what, &root, lost)
+    };
     // Of ignored files, only the secret ones cannot be made again.
     let ignored = || {
         let files = pathspecs.iter().flat_map(|path| step.scene.secrets().below(&dir.join(path)));
@@ -81,73 +219,6 @@ fn clean(step: &Step, dir: &Path, args: &ArgList) -> Option<Decision> {
         Some(Guard::Dangerous.ask(reason))
     };
     let lost = if args.has("-X") { None } else { untracked() };
-    lost.or_else(|| args.has("-x -X").then(ignored)?)
-}
-
-pub fn drops_commits(step: &Step) -> Option<Decision> {
-    let call = GitCall::of(step.command)?;
-    let (args, dir) = (ArgList::parse(call.args, "-B -C --force-create"), call.dir.as_deref()?);
-    let git = Git::new(dir, step.scene.deadline);
-    let ask = |reason: String| {
-        WorkTree::containing(dir).filter(|tree| uncommitted::matters(step.scene, tree))?;
-        Some(Guard::Dangerous.ask(format!("This `git {}` would drop {reason}.", call.subcommand)))
-    };
-    let did = |subcommands: &str, operands: &str| {
-        let mut earlier = step
-            .earlier
-            .iter()
-            .filter_map(GitCall::of)
-            .filter(|it| listed(subcommands, it.subcommand));
-        earlier
-            .any(|it| operands.is_empty() || it.args.iter().any(|arg| listed(operands, &arg.text)))
-    };
-    let current =
-        || step.switched_to().or_else(|| git.text(["symbolic-ref", "--short", "HEAD"]).ok());
-    let named = |index: usize| args.operands.get(index).map_or("HEAD", |word| &word.text);
-    let is_forced = args.has("-f --force -D");
-    // The branches that move or go, and what they then point at.
-    let (branches, target): (Vec<String>, _) = match call.subcommand {
-        "stash" if listed("drop clear", args.operand(0)) && !did("stash", "apply pop") => {
-            let exists = did("stash", "") || git.commit("refs/stash").is_some();
-            let what = if args.operand(0) == "drop" { "a stash" } else { "every stash" };
-            return exists.then(|| ask(what.to_owned()))?;
-        }
-        "branch" if is_forced && args.has("-d -D --delete") && !args.has("-r --remotes") => {
-            (args.operands.iter().map(|word| word.text.clone()).collect(), None)
-        }
-        "branch" if is_forced && !args.has("-m -M -c") => (vec![named(0).into()], Some(named(1))),
-        // After a switch, `HEAD` is not yet what the command will find.
-        "reset" if step.switched_to().is_some() && named(0).starts_with("HEAD") => return None,
-        "reset" if args.has("--har[d] --keep") && !args.operands.is_empty() => {
-            (vec![current()?], Some(named(0)))
-        }
-        "checkout" | "switch" => {
-            (vec![args.values("-B -C --force-create").next()?.text.clone()], Some(named(0)))
-        }
-        _ => return None,
-    };
-    let makes_branch = |it: GitCall| {
-        it.subcommand == "branch" && it.args.first().is_some_and(|it| !it.text.starts_with('-'))
-    };
-    if did("merge push tag cherry-pick", "")
-        || step.earlier.iter().filter_map(GitCall::of).any(makes_branch)
-    {
-        return None;
-    }
-    // A revision that is unknown here, such as `origin/new` before a fetch, proves no loss.
-    if let Some(target) = target {
-        git.commit(target)?;
-    }
-    let tips = branches.iter().map(|name| format!("refs/heads/{name}"));
-    let others = branches.iter().map(|name| format!("--exclude={name}"));
-    let kept = ["--branches", "--remotes", "--tags"].into_iter().chain(target).map(String::from);
-    let log = ["log", "--no-show-signature", "--format=%s", "--ignore-missing"].map(String::from);
-    let range = tips.chain(["--not".into()]).chain(others).chain(kept);
-    let lost = git.text(log.into_iter().chain(range).chain(["--".into()])).ok()?;
-    let newest = one_line(lost.lines().next()?);
-    let commits = count(lost.lines().count(), "commit");
-    ask(format!(
-        "{commits} that no other branch, tag or remote has, up to \"{}\"",
-        clip(&newest, 100)
-    ))
+    let others = if args.has("-x -X") { ignored() } else { no_longer_ignored() };
+    strongest(lost.into_iter().chain(others))
 }

@@ -34,7 +34,8 @@ pub fn decision(step: &Step) -> Option<Decision> {
             let name = ask(&["rev-parse", "--symbolic-full-name", "@{push}"])?;
             Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1.to_owned())
         };
-        step.switched_to()
+        step.so_far()
+            .switched_to()
             .or_else(|| is_implied.then(pushed_to)?)
             .or_else(|| ask(&["symbolic-ref", "--short", "HEAD"]))
     };

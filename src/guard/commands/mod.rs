@@ -2,10 +2,15 @@
 
 mod bans;
 mod bypass;
+mod commits;
 mod deletion;
 mod discard;
+mod earlier;
 mod force_push;
+mod overwrite;
+mod status;
 mod step;
+mod target;
 mod uncommitted;
 mod unread;
 
@@ -20,17 +25,19 @@ pub fn decision(scene: &Scene, call: &ShellCall) -> Option<Decision> {
     let deadline = scene.deadline.within(TIME_LIMIT);
     let scene = &Scene { deadline, cwd: scene.cwd.clone(), ..*scene };
     let script = &shell::read(call, &scene.cwd);
+    let events = &earlier::events(script, || !deadline.has_passed());
 
     let commands = script.commands.iter().enumerate().take_while(|_| !deadline.has_passed());
     let in_commands = commands.map(|(index, command)| {
         let dir = command.dir.as_deref().map_or_else(|| scene.cwd.clone(), fs::resolve);
-        in_step(&Step { scene, script, command, earlier: &script.commands[..index], dir })
+        in_step(&Step { scene, script, events, command, earlier: &script.commands[..index], dir })
     });
     let in_redirects = script.redirects.iter().take_while(|_| !deadline.has_passed()).map(|it| {
         (scene.secrets().in_redirect(script, it))
             .or_else(|| bypass::in_change(scene, &FileEffect::of_redirect(it)?, &[]))
     });
-    let followed = strongest(in_redirects.chain(in_commands).flatten());
+    let overwritten = std::iter::once_with(|| overwrite::decision(scene, script, events));
+    let followed = strongest(in_redirects.chain(in_commands).chain(overwritten).flatten());
     let too_slow = [Unread { text: call.command.clone(), cause: UnreadCause::TooSlow }];
     let unread = if deadline.has_passed() { &too_slow[..] } else { &script.unread };
     strongest(
@@ -46,8 +53,8 @@ fn in_step(step: &Step) -> Option<Decision> {
         (stops_danger, deletion::decision),
         (stops_danger, force_push::decision),
         (true, exposes_secret),
-        (stops_danger, discard::drops_changes),
-        (stops_danger, discard::drops_commits),
+        (stops_danger, discard::decision),
+        (stops_danger, commits::decision),
         (true, bypass::in_command),
         (true, bypass::in_changes),
     ];

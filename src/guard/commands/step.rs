@@ -2,29 +2,23 @@
 
 use std::path::PathBuf;
 
-use crate::base::shell::{ArgList, GitCall, ShellCommand, ShellScript, listed};
+use super::earlier::{Earlier, Event};
+use crate::base::shell::{ShellCommand, ShellScript};
 use crate::guard::scene::Scene;
 
 pub struct Step<'a> {
     pub scene: &'a Scene<'a>,
     pub script: &'a ShellScript,
+    /// Those of the whole line.
+    pub events: &'a [Event],
     pub command: &'a ShellCommand,
     pub earlier: &'a [ShellCommand],
     /// Resolved. Where that is unknown, the folder that the line starts in.
     pub dir: PathBuf,
 }
 
-impl Step<'_> {
-    /// The branch that the line itself has checked out by now.
-    pub fn switched_to(&self) -> Option<String> {
-        self.earlier.iter().rev().filter_map(GitCall::of).find_map(|git| {
-            let creating = "-b -B -c -C --create --force-create --orphan";
-            let args = ArgList::parse(git.args, creating);
-            let is_path = git.dir.is_some_and(|dir| dir.join(args.operand(0)).exists());
-            let only = (args.operands.len() == 1 && args.separator.is_none() && !is_path)
-                .then(|| args.operands[0]);
-            let branch = args.values(creating).next().or(only)?;
-            listed("checkout switch", git.subcommand).then(|| branch.text.clone())
-        })
+impl<'a> Step<'a> {
+    pub fn so_far(&self) -> Earlier<'a> {
+        Earlier::than(self.earlier.len(), self.script, self.events)
     }
 }

@@ -1,5 +1,7 @@
 //! The tables of commands, and the verdicts that depend on settings or on the repository's state.
 
+mod effects;
+
 use serde_json::{Value, json};
 
 use super::{assert_stopped, bash, before, project, verdict};
@@ -232,6 +234,7 @@ fn each_guard_has_its_own_switch() {
         ("weakening = 'off'", ["deny", "deny", "", ""]),
     ] {
         let sandbox = Sandbox::new().with_config(&format!("\u{feff}[guard]\r\n{setting}"));
+        sandbox.commit();
         let got = commands.map(|command| verdict(&bash(&sandbox, command)).0.to_owned());
         assert_eq!(got, decisions, "{setting}");
     }

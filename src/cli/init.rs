@@ -106,12 +106,15 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     // A repository's programs are its own code, which user-wide wiring runs only once it is trusted.
     let is_trusted =
         args.scope != WiringScope::User || trust::covers(&project.root, project.identity());
-    for (gate, what) in proposal.coverage(&project, &present, &gates, is_trusted).gates {
+    let mut coverage = proposal.coverage(&project, &present, &gates, is_trusted);
+    for (gate, what) in std::mem::take(&mut coverage.gates) {
         let command = describe(&gate.run, gate.dir.as_deref());
         if args.yes
             || can_ask && confirm(&format!("\n{}: run {command} for that?", one_line(&what)), true)?
         {
             gates.push(gate);
+        } else {
+            coverage.gates.push((gate, what));
         }
     }
     let (config_rewrite, config) = config_file::write(&project, &proposal, &gates)?;
@@ -136,8 +139,7 @@ pub fn run(args: &InitArgs) -> Result<Status> {
         install.map(|run| format!("{} runs when a conversation starts.", describe(&run, None)));
     print(&section("On a machine with no editgate", install.as_slice()))?;
     print(&effects(args, &project, &proposal, &configs))?;
-    let uncovered = proposal.coverage(&project, &configs, &[], is_trusted).uncovered();
-    print(&section(UNCOVERED, &uncovered))?;
+    print(&section(UNCOVERED, &coverage.uncovered()))?;
     if can_ask
         && has_new_tests
         && confirm("\nRun the tests once now, to see which settings suit them?", true)?

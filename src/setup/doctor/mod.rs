@@ -16,7 +16,7 @@ use diagnosis::fault;
 
 use super::config_file;
 use super::needs::WiringNeeds;
-use super::propose::Proposal;
+use super::propose;
 use crate::project::config::Config;
 use crate::project::{self, Project};
 
@@ -56,9 +56,8 @@ pub fn examine(
         checks.extend(crate::tools::unserved_kinds(project, &files).map(Diagnosis::Note));
         checks.extend(gates::examine(project, &configs));
         on_step("Reading the project's hooks and CI");
-        let coverage =
-            Proposal::for_project(project).coverage(project, &configs, &[], !is_untrusted);
-        checks.extend(coverage.uncovered().into_iter().map(Diagnosis::Uncovered));
+        let uncovered = propose::uncovered(project, &files, &configs, !is_untrusted);
+        checks.extend(uncovered.into_iter().map(Diagnosis::Uncovered));
     }
     checks.extend(git::examine(project));
 

@@ -22,8 +22,30 @@ pub struct Survey {
     languages: BTreeMap<String, LanguageTools>,
     /// By topic.
     pub notes: BTreeMap<String, String>,
-    /// The tools that are installed, each with the folders of its files.
-    pub working: BTreeMap<String, BTreeSet<PathBuf>>,
+    pub working: WorkingTools,
+}
+
+/// The tools that are installed, each with the folders of its files.
+#[derive(Default)]
+pub struct WorkingTools(BTreeMap<String, BTreeSet<PathBuf>>);
+
+impl WorkingTools {
+    pub fn of(project: &Project, files: &[PathBuf]) -> Self {
+        let mut tools = Self::default();
+        let plans = files.iter().filter_map(|file| plan_file(project, file).ok());
+        plans.filter(|plan| plan.language.is_some()).for_each(|plan| tools.add(&plan));
+        tools
+    }
+
+    fn add(&mut self, plan: &FilePlan) {
+        for tool in plan.fixers.iter().chain(&plan.checkers).filter(|it| it.program.is_some()) {
+            self.0.entry(tool.name.clone()).or_default().extend(plan.path.parent().map(Into::into));
+        }
+    }
+
+    pub fn has_files_in(&self, tool: &str, dir: &Path) -> bool {
+        self.0.get(tool).into_iter().flatten().any(|folder| folder.starts_with(dir))
+    }
 }
 
 #[derive(Default)]
@@ -98,14 +120,8 @@ impl Survey {
         for problem in &plan.problems {
             self.notes.entry(problem.topic.clone()).or_insert_with(|| problem.message.clone());
         }
-        for tool in plan.fixers.iter().chain(&plan.checkers) {
-            if tool.program.is_some() {
-                self.working
-                    .entry(tool.name.clone())
-                    .or_default()
-                    .extend(plan.path.parent().map(Into::into));
-                continue;
-            }
+        self.working.add(plan);
+        for tool in plan.fixers.iter().chain(&plan.checkers).filter(|it| it.program.is_none()) {
             let program = tool.spec.command.0.first().unwrap_or(&tool.name);
             let remedy = match tool.spec.install.as_str() {
                 "" => String::new(),

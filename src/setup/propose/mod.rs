@@ -13,14 +13,14 @@ mod testing;
 mod unsuitable;
 mod watching;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
 pub use coverage::Coverage;
 use coverage::Running;
 pub use gates::ProposedGate;
-use languages::Survey;
+use languages::{Survey, WorkingTools};
 
 use crate::project::config::Config;
 use crate::project::{Project, files_of};
@@ -37,7 +37,7 @@ pub struct Proposal {
     pub notes: Vec<String>,
     tools_text: String,
     files: Vec<PathBuf>,
-    working_tools: BTreeMap<String, BTreeSet<PathBuf>>,
+    working_tools: WorkingTools,
 }
 
 impl Proposal {
@@ -74,13 +74,12 @@ impl Proposal {
         added: &[ProposedGate],
         may_ask_programs: bool,
     ) -> Coverage {
-        let declared =
-            configs.iter().flat_map(|it| &it.gates).map(|it| (it.dir.clone(), it.run.clone()));
         let dir = |gate: &ProposedGate| {
             project.root.iter().chain(gate.dir.iter().map(AsRef::as_ref)).collect()
         };
-        let gates =
-            declared.chain(added.iter().map(|gate| (dir(gate), gate.run.clone()))).collect();
+        let gates = declared(configs)
+            .chain(added.iter().map(|gate| (dir(gate), gate.run.clone())))
+            .collect();
         let (files, tools) = (&self.files, &self.working_tools);
         Coverage::of(&Running { project, files, tools, gates, may_ask_programs })
     }
@@ -105,6 +104,22 @@ impl Proposal {
         }
         text + &gates_text(gates, [])
     }
+}
+
+/// What the project's hooks and CI run beyond its tools and the gates of `configs`, in sentences.
+pub fn uncovered(
+    project: &Project,
+    files: &[PathBuf],
+    configs: &[&Config],
+    may_ask_programs: bool,
+) -> Vec<String> {
+    let files = &files[..files.len().min(FILE_LIMIT)];
+    let (tools, gates) = (&WorkingTools::of(project, files), declared(configs).collect());
+    Coverage::of(&Running { project, files, tools, gates, may_ask_programs }).uncovered()
+}
+
+fn declared(configs: &[&Config]) -> impl Iterator<Item = (PathBuf, String)> {
+    configs.iter().flat_map(|it| &it.gates).map(|it| (it.dir.clone(), it.run.clone()))
 }
 
 /// A table for each gate, under a name that is not among those `taken`.

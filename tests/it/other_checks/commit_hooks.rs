@@ -151,6 +151,26 @@ fn the_commands_of_lint_staged_become_gates_for_their_files() {
 
 #[test]
 #[ignore = "needs real tools"]
+fn a_command_of_lint_staged_keeps_the_formatter_that_follows_it() {
+    let project = Sandbox::new().with_node("node");
+    let commands = r#"{ "lint-staged": { "*.js": ["sh untidy.sh", "prettier --write"] } }"#;
+    project.write("package.json", commands);
+    project.write("untidy.sh", r#"for f; do echo 'let  a' >"$f"; done"#);
+    project.write("a.js", "let a;\n");
+    init(&project);
+    project.commit();
+    project.prompt();
+    project.agent_writes("b.js", "let a;\n");
+    assert!(!project.stop().blocks());
+    assert_eq!(project.read("b.js"), "let a;\n");
+    assert_has(
+        &project.read("formatters.toml"),
+        "sh untidy.sh {files} && prettier --write {files}",
+    );
+}
+
+#[test]
+#[ignore = "needs real tools"]
 fn heavy_a_checker_that_gives_up_on_the_edited_text_blocks() {
     let project =
         sandbox_with(&["eco-python".to_owned()]).with_config("lang.yaml.check = [\"zizmor\"]\n");

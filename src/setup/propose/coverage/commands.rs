@@ -11,7 +11,7 @@ use super::{ABOUT_THE_COMMIT_REASON, Comparison};
 use crate::base::model::text::clip;
 use crate::base::shell::{self, fits, innermost};
 use crate::base::sys::fs::relative;
-use crate::project::catalog::{BuiltInTool, TOOLS};
+use crate::project::catalog::{BuiltInTool, Role, TOOLS};
 use crate::project::folder::Folder;
 use crate::project::tasks::{self, GIVEN_FILES, ProjectTask, TaskSource, TaskStep};
 use crate::setup::propose::gates::{ProposedGate, may_have_gates};
@@ -73,6 +73,7 @@ impl Comparison<'_> {
                     |tool: &&BuiltInTool| fits(&format!("*/{0}|*/{0}-action", tool.program), name);
                 let is_covered =
                     TOOLS.iter().filter(is_its_tool).any(|tool| self.runs_tool(tool, root));
+                self.shares_a_tool |= is_covered;
                 if !is_plumbing_action(name) && !is_covered {
                     self.leave(name.to_owned(), &task.file, "only CI can run it");
                 }
@@ -84,6 +85,7 @@ impl Comparison<'_> {
     fn sort(&mut self, origin: &Origin, steps: Vec<TaskStep>) {
         let root = self.root();
         let place = self.running.project.show(&origin.task.path());
+        self.note_shared_tools(&steps);
         for (at, step) in steps.iter().enumerate() {
             let inner = tasks::through_scripts(vec![step.clone()], root, is_test_runner, |_| false);
             let deciding: Vec<_> = inner.iter().filter(|it| !is_plumbing(it)).collect();
@@ -108,7 +110,10 @@ impl Comparison<'_> {
                 ),
             };
             match gate {
-                Ok(gate) => {
+                Ok(mut gate) => {
+                    if origin.task.source == TaskSource::LintStaged && !gate.writes.is_empty() {
+                        gate.run.extend(self.fixers_among(origin, &steps[at + 1..]));
+                    }
                     self.propose(gate, &step.dir, format!("{} in {place}", shown(step, root)))
                 }
                 Err(reason) => {
@@ -118,6 +123,19 @@ impl Comparison<'_> {
                 }
             }
         }
+    }
+
+    /// Those that editgate runs too, as the rest of a gate's line. One fixer's layout is tidied by
+    /// the next; alone, it would never agree with the formatter.
+    fn fixers_among(&self, origin: &Origin, steps: &[TaskStep]) -> Vec<String> {
+        let fixes = |step: &&TaskStep| {
+            let mends = step.words.iter().any(|word| fits("--fix*|--write*", word));
+            let lays_out =
+                |tool: &BuiltInTool| matches!(tool.role, Role::Formatter | Role::Rewriter);
+            self.runs_tool_of(step) && (mends || tools_in(step).any(lays_out))
+        };
+        let gates = steps.iter().filter(fixes).flat_map(|step| self.gate_for(origin, step, None));
+        gates.map(|gate| format!(" && {}", gate.run)).collect()
     }
 
     /// `inner` is the step with its scripts read.

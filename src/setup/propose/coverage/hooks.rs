@@ -63,6 +63,8 @@ impl Comparison<'_> {
         let mut standings = Vec::new();
         for hook in all.iter() {
             if hook.runs_at_commit() {
+                self.note_shared_tools(hook.steps());
+                self.shares_a_tool |= self.runs_tool_of_hook(hook);
                 standings.push((hook.id.clone(), self.of_hook(hook)));
             } else if hook.settings["stages"] != serde_json::json!(["manual"]) {
                 self.leave(hook.id.clone(), &file, "it runs at another stage than the commit");
@@ -77,16 +79,19 @@ impl Comparison<'_> {
         self.add_hooks("prek pre-commit", at_commit.map(|it| (&*it.id, it.steps().to_vec())));
     }
 
+    fn runs_tool_of_hook(&self, hook: &Hook) -> bool {
+        TOOLS.iter().any(|tool| hook.runs(tool) && self.runs_tool(tool, hook.dir()))
+    }
+
     fn of_hook(&self, hook: &Hook) -> Standing {
         let (id, language) =
             ([hook.id.clone()], hook.settings["language"].as_str().unwrap_or_default());
-        let is_known = TOOLS.iter().any(|tool| hook.runs(tool) && self.runs_tool(tool, hook.dir()));
         match hook.steps() {
             _ if is_about_commit(&id) => Standing::LeftOut(ABOUT_THE_COMMIT_REASON.to_owned()),
             _ if any_fits(&self.stood_for, &id) || hook.id.starts_with("editgate") => {
                 Standing::Covered
             }
-            [] | [_] if is_known => Standing::Covered,
+            [] | [_] if self.runs_tool_of_hook(hook) => Standing::Covered,
             _ if language.starts_with("docker") || hook.id.ends_with("-docker") => {
                 Standing::LeftOut(Unsuitable::from(Cause::NeedsContainer).to_string())
             }
@@ -120,6 +125,7 @@ impl Comparison<'_> {
         let all = tasks::in_folder(root);
         let jobs: Vec<_> = all.iter().filter(|it| it.is_lefthook_at_commit()).collect();
         let Some(file) = jobs.first().map(|job| job.file.clone()) else { return };
+        jobs.iter().for_each(|job| self.note_shared_tools(&tasks::steps(job, self.root())));
         let mut standings: Vec<_> = jobs
             .iter()
             .map(|job| (job.name.clone(), self.of_steps(tasks::steps(job, self.root()))))

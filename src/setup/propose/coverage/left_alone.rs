@@ -52,7 +52,7 @@ impl Comparison<'_> {
 
     pub(super) fn name_what_is_left_alone(&mut self) {
         let patterns = in_a_row(self.left_alone.keys().filter(|it| !self.checked.contains(*it)));
-        if self.shares_a_tool.get() && !patterns.is_empty() {
+        if self.shares_a_tool && !patterns.is_empty() {
             let reason = "editgate leaves test data, vendored and generated code alone";
             self.leave(format!("Formatting and linting {patterns}"), "the project", reason);
         }

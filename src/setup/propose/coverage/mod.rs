@@ -8,7 +8,6 @@ mod kinds;
 mod left_alone;
 mod lockfiles;
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -16,6 +15,7 @@ use kinds::{gist, starts_one_of, tools_in};
 
 use super::gates::ProposedGate;
 use super::known_runs::is_test_runner;
+use super::languages::WorkingTools;
 use crate::base::model::text::in_a_row;
 use crate::base::shell::{self, CommandPattern, any_fits, listed};
 use crate::project::Project;
@@ -27,8 +27,7 @@ use crate::project::tasks::{self, TaskStep};
 pub struct Running<'a> {
     pub project: &'a Project,
     pub files: &'a [PathBuf],
-    /// The installed tools, each with the folders of its files.
-    pub tools: &'a BTreeMap<String, BTreeSet<PathBuf>>,
+    pub tools: &'a WorkingTools,
     /// The folder and the line of each gate.
     pub gates: Vec<(PathBuf, String)>,
     /// Whether the project is trusted, so that its programs may be asked for their version.
@@ -72,7 +71,7 @@ struct Comparison<'a> {
     /// The commands that the check of a lockfile stands for.
     stood_for: Vec<CommandPattern>,
     /// A hook or CI runs one of editgate's tools.
-    shares_a_tool: Cell<bool>,
+    shares_a_tool: bool,
     /// The files that editgate's tools leave alone, by their pattern.
     left_alone: BTreeMap<String, Vec<&'a Path>>,
     /// The patterns that some gate does check.
@@ -126,16 +125,21 @@ impl<'a> Comparison<'a> {
 
     fn runs_tool(&self, tool: &BuiltInTool, dir: &Path) -> bool {
         // The entry that is named after a program does all of that program's jobs.
-        let folders =
-            [tool.name, tool.program].into_iter().filter_map(|it| self.running.tools.get(it));
-        let is_run = folders.flatten().any(|folder| folder.starts_with(dir));
-        self.shares_a_tool.set(self.shares_a_tool.get() || is_run);
-        is_run
+        [tool.name, tool.program].iter().any(|name| self.running.tools.has_files_in(name, dir))
+    }
+
+    fn note_shared_tools(&mut self, steps: &[TaskStep]) {
+        let steps = tasks::through_scripts(steps.to_vec(), self.root(), is_test_runner, |_| false);
+        self.shares_a_tool |= steps.iter().any(|step| self.runs_tool_of(step));
+    }
+
+    fn runs_tool_of(&self, step: &TaskStep) -> bool {
+        tools_in(step).any(|tool| self.runs_tool(tool, &step.dir))
     }
 
     /// Whether editgate runs this command, or one that does the same job.
     fn covers(&self, step: &TaskStep) -> bool {
-        tools_in(step).any(|tool| self.runs_tool(tool, &step.dir))
+        self.runs_tool_of(step)
             || any_fits(&self.stood_for, &step.words)
             || self.gate_steps.iter().any(|own| own.dir == step.dir && gist(own) == gist(step))
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use crate::hook::clients::HookPoint;
-use crate::project::config::{BlockLimit, Config, GuardSettings, Occasion, Wait};
-use crate::project::secrets::{ENV_FILES, EXCEPTIONS, KEY_FILES};
+use crate::project::config::{BlockLimit, Config, Occasion, Wait};
+use crate::project::secrets::patterns_for_client;
 
 /// Nobody waits for the hook that wakes the agent, so it can outlast any check.
 const WAKE_TIME: Duration = Duration::from_secs(3600);
@@ -33,7 +33,10 @@ impl WiringNeeds {
             stop: longest(|config| config.stop.timeout.0).unwrap_or_default(),
             wakes: configs.iter().any(|config| config.stop.wait != Wait::All),
             unlimited_blocks: configs.iter().any(|c| c.stop.max_blocks == BlockLimit::Unlimited),
-            secrets: configs.first().map(|root| secrets(&root.guard)).unwrap_or_default(),
+            secrets: configs
+                .first()
+                .map(|root| patterns_for_client(Some(root)))
+                .unwrap_or_default(),
         }
     }
 
@@ -46,7 +49,7 @@ impl WiringNeeds {
             gates: stop,
             unlimited_blocks: false,
             wakes: true,
-            secrets: secrets(&<_>::default()),
+            secrets: patterns_for_client(None),
         }
     }
 
@@ -64,13 +67,4 @@ impl WiringNeeds {
     pub(super) fn least_time(&self, point: HookPoint) -> Duration {
         if point == HookPoint::BeforeTool { self.edit } else { self.time(point) }
     }
-}
-
-/// The patterns to deny. A mention such as `@.env` in a prompt reaches no hook.
-fn secrets(guard: &GuardSettings) -> Vec<String> {
-    // A folder named `.env` is a Python environment.
-    let exceptions = EXCEPTIONS.iter().chain(&[".env/"]).map(|pattern| format!("!{pattern}"));
-    let owned = |patterns: &'static [&str]| patterns.iter().map(|pattern| (*pattern).to_owned());
-    let all = owned(ENV_FILES).chain(exceptions).chain(owned(KEY_FILES));
-    if guard.secrets { all.chain(guard.secret_files.clone()).collect() } else { Vec::new() }
 }

@@ -50,7 +50,7 @@ pub const CLIENT: Client = Client {
                 "permission_prompt|elicitation_dialog",
             ),
         ],
-        command_keys: &["bash", "command", "powershell"],
+        command_keys: &["bash", "command", "exec", "powershell"],
         timeout_keys: &["timeoutSec", "timeout"],
         default_timeout_seconds: 30,
         handler: |_| json!({ "type": "command" }),
@@ -64,10 +64,12 @@ pub const CLIENT: Client = Client {
         switch_files: &[
             ".github/copilot/settings.local.json",
             ".github/copilot/settings.json",
+            ".claude/settings.local.json",
+            ".claude/settings.json",
             ".vscode/settings.json",
         ],
-        user_switch_files: &["settings.json", "config.json"],
-        hindrance: |_, handler| Hindrance::of_args(handler),
+        user_switch_files: &["settings.json"],
+        hindrance: |_, handler| Hindrance::of_args(handler).filter(|_| handler["exec"].is_null()),
         notice,
         approval: "trust the folder; it runs no project hooks until then",
         ..claude::CLIENT.settings

@@ -148,7 +148,8 @@ fn as_the_client_starts_it(
         })
     };
     let (settings, json) = (&client.settings, handler.json);
-    if let (Some(program), true) = (json["command"].as_str(), json["args"].is_array()) {
+    let program = settings.command_keys.iter().find_map(|key| json[key].as_str());
+    if let Some(program) = program.filter(|_| json["args"].is_array()) {
         let word = |word| from(&root.to_string_lossy(), word);
         return Job::new(word(program), root).args(strings(&json["args"]).map(word)).stdin(event);
     }

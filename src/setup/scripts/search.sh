@@ -12,11 +12,13 @@ find_editgate() {
     if [ -d "$folder/.git" ] || [ "$folder" = "$parent" ]; then break; fi
     folder=$parent
   done
-  if program=$(command -v editgate); then
-    take "${program%/*}"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate || true
-  else
-    take ~/.local/bin/editgate || take ~/.cargo/bin/editgate
-  fi
+  # `command -v` would cost a process.
+  rest=$PATH:~/.local/bin:~/.cargo/bin:
+  until take "${rest%%:*}/editgate"; do
+    rest=${rest#*:}
+    [ -n "$rest" ] || return
+  done
+  take "${program%/*}"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate || true
 }
 
-take() { [ $# = 1 ] && [ -x "$1" ] && program=$1; }
+take() { [ $# = 1 ] && [ -x "$1" ] && [ -f "$1" ] && program=$1; }

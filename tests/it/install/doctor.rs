@@ -323,6 +323,10 @@ fn editgate_alone_switched_off_in_gemini_or_all_hooks_in_copilots_own_settings()
     project.write(user, "{}");
     project.write(".github/copilot/settings.json", r#"{"disableAllHooks": true}"#);
     finds_only(&project, ".github/copilot/settings.json:1: \"disableAllHooks\"", "Remove that key");
+    // Copilot obeys that key in Claude Code's settings too, even for hooks of its own.
+    project.write(".github/copilot/settings.json", "{}");
+    project.write(SETTINGS, r#"{"disableAllHooks": true}"#);
+    finds_only(&project, ".claude/settings.json:1: \"disableAllHooks\"", "Remove that key");
 }
 
 #[test]
@@ -384,8 +388,15 @@ fn the_form_with_args_is_proven_where_it_works_and_init_replaces_it() {
     assert_has(&succeeds(&project, "doctor"), "formats a sample edit");
     project.write(AGENTS[1].1, wiring.to_string());
     finds(&project, "\"args\" in editgate's hook on Stop is ignored", "init --agent codex");
+    std::fs::remove_file(project.path(AGENTS[1].1)).unwrap();
+    let hooks =
+        [json!({ "type": "command", "exec": "editgate", "args": ["hook"], "timeoutSec": 900 })];
+    let copilots = json!({ "version": 1, "hooks": { "postToolUse": hooks, "agentStop": hooks } });
+    project.write(AGENTS[3].1, copilots.to_string());
+    assert_has(&project.run(&["doctor"]).stdout, "Copilot CLI's wired command formats");
+    project.write(AGENTS[1].1, wiring.to_string());
     succeeds(&project, "init");
-    assert_lacks(&(project.read(SETTINGS) + &project.read(AGENTS[1].1)), "args");
+    [0, 1, 3].iter().for_each(|at| assert_lacks(&project.read(AGENTS[*at].1), "args"));
     succeeds(&project, "doctor");
 }
 

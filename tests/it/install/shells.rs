@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::teammate::{clone, install_at};
 use super::{AGENTS, SETTINGS, json_in};
+use crate::agents::real::{does_the_main_job, set_up};
 use crate::support::{EDITGATE, Ran, Sandbox, assert_has, finish, repository, toolbox};
 
 /// As in bash 3.2, which is `sh` on a Mac, `command .` ends the shell if the file is missing.
@@ -218,6 +219,29 @@ fn heavy_under_powershell_only_the_projects_wiring_takes_the_projects_install() 
     };
     assert_has(&said(AGENTS[1].1), "Branch: main");
     assert_has(&said("../home/.claude/settings.json"), "Install the project's");
+}
+
+/// With this key, the client starts its hooks as it does on a Windows that has no Git Bash.
+#[test]
+#[ignore = "needs real tools"]
+fn heavy_claude_code_does_the_main_job_through_powershell() {
+    let (project, set) = (set_up(&[]), toolbox("wiring-powershell"));
+    super::change_json(&project, SETTINGS, |settings| {
+        settings["env"] = json!({
+            "DOTNET_ROOT": set.join("lib/dotnet"), "POWERSHELL_TELEMETRY_OPTOUT": "1",
+        });
+        let hooks = settings["hooks"].as_object_mut().unwrap();
+        hooks.retain(|event, _| ["SessionStart", "PostToolUse", "Stop"].contains(&&**event));
+        for group in hooks.values_mut().flat_map(|groups| groups.as_array_mut().unwrap()) {
+            group["hooks"][0]["shell"] = "powershell".into();
+        }
+    });
+    // Only the finder for PowerShell can lead to editgate.
+    std::fs::remove_file(project.path(".editgate/find.sh")).unwrap();
+    project.commit();
+    install_at(&project, "node_modules/.bin/editgate");
+    let project = super::without_editgate_on_path(project).with_path(&set.join("bin"));
+    does_the_main_job(&project, "claude");
 }
 
 /// Windows PowerShell 5.1 cannot be had here, so its code page is put into the script.

@@ -17,7 +17,7 @@ mod tools;
 
 /// Runs the `editgate` command with this process's arguments. The process must exit afterwards.
 pub fn main() -> std::process::ExitCode {
-    let code = cli::run();
+    let code = base::sys::process::own_commands::serve().unwrap_or_else(cli::run);
     base::sys::shutdown::clean_up();
     code
 }

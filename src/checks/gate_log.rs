@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::base::state;
+use crate::base::sys::code_page;
 use crate::base::sys::fs::open_private;
 use crate::project::secrets::Mask;
 
@@ -39,7 +40,7 @@ impl GateLog {
     fn write_lines(&mut self, length: usize) -> io::Result<()> {
         let lines: Vec<u8> = self.unfinished_line.drain(..length).collect();
         let mut file = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&lines)).to_string();
+        let text = anstream::adapter::strip_str(&code_page::decode(&lines)).to_string();
         file.write_all(self.mask.apply(&text).as_bytes())?;
         self.written += lines.len();
         Ok(())

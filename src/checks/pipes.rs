@@ -46,7 +46,7 @@ fn uncut(pipe: &[SimpleCommand]) -> String {
         let typed = if is_after_work && !listed(READ_TO_THE_END, &command.words[0].text) {
             format!("({typed}; code=$?; cat >/dev/null; exit $code)")
         } else if !is_after_work && command.then == Separator::Pipe && is_text_source(command) {
-            format!("({typed} || [ $? = {CUT_OFF} ])")
+            format!("({typed} || test $? = {CUT_OFF})")
         } else {
             typed
         };

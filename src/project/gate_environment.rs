@@ -28,8 +28,11 @@ pub fn gate_environment(root: &Path, dir: &Path, line: &str) -> Environment {
         for launched in shell::launched(&step.words) {
             let word = &step.words[launched.arguments - 1];
             let found = environment.find(&launched.program).filter(|it| environment.owns(it));
-            let is_installed =
-                found.is_some_and(|it| resolve(&it) == resolve(&step.dir.join(word)));
+            // On Windows, the word may leave out `.exe` or `.cmd`.
+            let named = resolve(&step.dir.join(word));
+            let is_installed = found
+                .map(|it| resolve(&it))
+                .is_some_and(|it| it == named || cfg!(windows) && it.with_extension("") == named);
             let is_script = word.contains('/') && !is_installed;
             let is_unread = is_script || word.contains('$') || listed(RUN_ANYTHING, word);
             if is_unread && is_innermost {

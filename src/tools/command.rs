@@ -53,7 +53,9 @@ fn expand(tool: &Tool, word: &str, files: &[&Path]) -> Vec<OsString> {
     let fill = |placeholder: &str, value: &OsStr| {
         word.split(placeholder).map(OsStr::new).collect::<Vec<_>>().join(value)
     };
-    if word == "{files}" {
+    if !word.contains('{') {
+        vec![word.into()]
+    } else if word == "{files}" {
         files.iter().map(|file| name_for(tool, file)).collect()
     } else if word.contains("{file}") {
         files.iter().map(|file| fill("{file}", &name_for(tool, file))).collect()

@@ -55,18 +55,21 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
 
 /// Replaces a state file so that readers see the old bytes or the new, never a mixture.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    written_beside(path, bytes)?.persist(path)?;
-    Ok(())
+    put_in_place(written_beside(path, bytes)?, path)
 }
 
 /// The same for a file that need not survive a power cut. A rename over a file has ext4 start to
 /// write the new one to disk; an exchange does not.
 pub fn write_transient(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let file = written_beside(path, bytes)?;
-    if super::replace::exchange(file.path(), path).is_err() {
-        file.persist(path)?;
-    }
-    Ok(())
+    super::replace::exchange(file.path(), path).or_else(|_| put_in_place(file, path))
+}
+
+/// On Windows, a process that is reading the old file can prevent this for a moment.
+fn put_in_place(file: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
+    let (_, name) = file.keep()?;
+    let renamed = super::replace::when_free(|| fs::rename(&name, path));
+    renamed.inspect_err(|_| remove(&name))
 }
 
 fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
@@ -102,17 +105,43 @@ pub fn size_on_disk(found: &fs::Metadata) -> u64 {
     return found.len().next_multiple_of(4096);
 }
 
-pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+/// On Windows only an administrator, or Developer Mode, may make a symbolic link. Anyone may make a
+/// junction to a folder, on most disks.
+pub fn true_link(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, link);
-    // Only an administrator, or Developer Mode, may make a symbolic link.
     #[cfg(windows)]
-    if target.is_dir() {
-        std::os::windows::fs::symlink_dir(target, link).or_else(|_| junction::create(target, link))
-    } else {
-        std::os::windows::fs::symlink_file(target, link)
-            .or_else(|_| fs::hard_link(target, link))
-            .or_else(|_| fs::copy(target, link).map(drop))
+    {
+        use std::os::windows::fs::{symlink_dir, symlink_file};
+        // Some file systems report success and make nothing.
+        let is_there = |()| link.symlink_metadata().map(drop);
+        match link.with_file_name(target).is_dir() {
+            true => symlink_dir(target, link).and_then(is_there).or_else(|_| {
+                let target = std::path::absolute(link.with_file_name(target))?;
+                junction::create(target, link).inspect_err(|_| drop(fs::remove_dir(link)))
+            }),
+            false => symlink_file(target, link).and_then(is_there),
+        }
+    }
+}
+
+/// A link, or where Windows allows none, a second name for each file or a copy of it.
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    fn repeat(original: &Path, copy: &Path) -> io::Result<()> {
+        if !original.is_dir() {
+            return fs::hard_link(original, copy).or_else(|_| fs::copy(original, copy).map(drop));
+        }
+        fs::create_dir(copy)?;
+        original.read_dir()?.try_for_each(|entry| {
+            let name = entry?.file_name();
+            repeat(&original.join(&name), &copy.join(name))
+        })
+    }
+    match true_link(target, link) {
+        Err(error) if cfg!(windows) && error.kind() != io::ErrorKind::AlreadyExists => {
+            repeat(&link.with_file_name(target), link)
+        }
+        made => made,
     }
 }
 
@@ -150,7 +179,7 @@ pub fn relative(path: &Path, root: &Path) -> String {
     match path.strip_prefix(root) {
         Ok(rest) if rest.as_os_str().is_empty() => ".".to_owned(),
         Ok(rest) => rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
-        Err(_) => path.to_string_lossy().into_owned(),
+        Err(_) => path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod attributes;
+pub mod code_page;
 pub mod desktop;
 pub mod fs;
 pub mod git;

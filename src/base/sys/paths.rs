@@ -27,6 +27,16 @@ fn for_windows(text: &str, temp: &Path) -> Option<String> {
     }
 }
 
+/// A path as it must be spelled in the `PATH` of `sh`, where a drive's colon would end it.
+pub fn for_sh(path: &str) -> Cow<'_, str> {
+    match path.split_once(":\\").filter(|(drive, _)| drive.len() == 1) {
+        Some((drive, rest)) => {
+            format!("/{}/{}", drive.to_lowercase(), rest.replace('\\', "/")).into()
+        }
+        None => path.into(),
+    }
+}
+
 /// The one spelling of a path that exists: no links, and the case that the disk has.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     let path = path.canonicalize()?;
@@ -73,6 +83,7 @@ mod tests {
         for text in ["", "/", "c/a", r"C:\a", "/code/a", "/é/a", "/1/a", "//c/share", "/tmpfs"] {
             assert_eq!(rewritten(text), None, "{text}");
         }
+        assert_eq!([for_sh(r"C:\é\bin"), for_sh("a/bin")], ["/c/é/bin", "a/bin"]);
         assert_eq!(native("/c/a"), if cfg!(windows) { "C:/a" } else { "/c/a" });
     }
 

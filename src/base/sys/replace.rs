@@ -26,8 +26,7 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
     if metadata.permissions().readonly() {
         return Err(io::Error::other("it is read-only"));
     }
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(&metadata) > 1 {
+    if count_of_names(path, &metadata) > 1 {
         return Err(io::Error::other("it has hard links, which replacing it would part"));
     }
 
@@ -43,7 +42,7 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
         return Ok(Replaced::Outdated);
     }
     if exchange(spare, path).is_err() {
-        return rename_when_free(path, expected, || rename_over(spare, path));
+        return rename_when_free(path, expected, || rename_over(spare, path, expected));
     }
     // The old file is now at `spare`, where a save that landed after the comparison shows.
     if is_settled_at(spare, expected) {
@@ -55,6 +54,16 @@ pub fn replace(path: &Path, expected: &[u8], new: &[u8], spare: &Path) -> io::Re
         exchange(spare, path)?;
     }
     Ok(Replaced::Outdated)
+}
+
+#[cfg(unix)]
+fn count_of_names(_: &Path, metadata: &fs::Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::nlink(metadata)
+}
+
+#[cfg(windows)]
+fn count_of_names(path: &Path, _: &fs::Metadata) -> u64 {
+    File::open(path).and_then(winapi_util::file::information).map_or(1, |it| it.number_of_links())
 }
 
 /// A new file with the owner and group of another, which nobody else can open yet.
@@ -79,38 +88,53 @@ fn create_like(path: &Path, _: &fs::Metadata) -> io::Result<File> {
 }
 
 #[cfg(not(windows))]
-fn rename_over(spare: &Path, path: &Path) -> io::Result<()> {
-    fs::rename(spare, path)
+fn rename_over(spare: &Path, path: &Path, _: &[u8]) -> io::Result<Replaced> {
+    fs::rename(spare, path).map(|()| Replaced::Done)
 }
 
-/// Unlike a rename, this keeps the file's access list, attributes and other streams.
+/// Unlike a rename, this keeps the file's access list, attributes and other streams. It also keeps
+/// the old file, where a save that landed after the comparison shows.
 #[cfg(windows)]
 #[allow(unsafe_code)]
-fn rename_over(spare: &Path, path: &Path) -> io::Result<()> {
+fn rename_over(spare: &Path, path: &Path, expected: &[u8]) -> io::Result<Replaced> {
     use std::os::windows::ffi::OsStrExt;
     use std::ptr::null;
 
     use windows_sys::Win32::Storage::FileSystem::ReplaceFileW;
     // The canonical form has no limit on its length.
-    let wide = |path: &Path| {
-        path.canonicalize().map(|it| Vec::from_iter(it.as_os_str().encode_wide().chain([0])))
-    };
-    let (old, new) = (wide(path)?, wide(spare)?);
-    // SAFETY: both names end in a zero and outlive the call, and the other pointers may be null.
-    if unsafe { ReplaceFileW(old.as_ptr(), new.as_ptr(), null(), 0, null(), null()) } != 0 {
-        return Ok(());
+    let (path, spare) = (path.canonicalize()?, spare.canonicalize()?);
+    let mut kept = spare.clone();
+    kept.as_mut_os_string().push(".old");
+    let [old, new, backup] =
+        [&path, &spare, &kept].map(|it| Vec::from_iter(it.as_os_str().encode_wide().chain([0])));
+    // SAFETY: the names end in a zero and outlive the call, and the other pointers may be null.
+    if unsafe { ReplaceFileW(old.as_ptr(), new.as_ptr(), backup.as_ptr(), 0, null(), null()) } == 0
+    {
+        let error = io::Error::last_os_error();
+        // It can fail halfway, with the old file moved and the new one still under the spare name.
+        return if path.exists() { Err(error) } else { fs::rename(kept, path).and(Err(error)) };
     }
-    let error = io::Error::last_os_error();
-    // It can fail halfway, with the old file gone and the new one still under the spare name.
-    if path.exists() { Err(error) } else { fs::rename(spare, path) }
+    if fs::read(&kept).is_ok_and(|bytes| bytes != expected) {
+        return when_free(|| fs::rename(&kept, &path)).map(|()| Replaced::Outdated);
+    }
+    let _ = when_free(|| fs::remove_file(&kept));
+    Ok(Replaced::Done)
 }
 
-/// On Windows and its shares, a scanner or an indexer that is reading the file prevents a rename.
 fn rename_when_free(
     path: &Path,
     expected: &[u8],
-    mut rename: impl FnMut() -> io::Result<()>,
+    mut rename: impl FnMut() -> io::Result<Replaced>,
 ) -> io::Result<Replaced> {
+    let mut has_waited = false;
+    when_free(|| match std::mem::replace(&mut has_waited, true) && !is_settled_at(path, expected) {
+        true => Ok(Replaced::Outdated),
+        false => rename(),
+    })
+}
+
+/// On Windows and its shares, a scanner or an indexer that is reading a file prevents a rename.
+pub(super) fn when_free<Done>(mut attempt: impl FnMut() -> io::Result<Done>) -> io::Result<Done> {
     let is_held = |error: &io::Error| {
         // Access denied, a sharing or a lock violation, and a file that cannot be removed.
         let on_windows = cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32 | 33 | 1175));
@@ -118,15 +142,12 @@ fn rename_when_free(
     };
     let mut pauses = PAUSES.into_iter().map(Duration::from_millis);
     loop {
-        match (rename(), pauses.next()) {
+        match (attempt(), pauses.next()) {
             (Err(error), Some(pause)) if is_held(&error) => std::thread::sleep(pause),
             (Err(error), None) if is_held(&error) => {
                 return Err(io::Error::other(format!("something is holding it open: {error}")));
             }
-            (renamed, _) => return renamed.map(|()| Replaced::Done),
-        }
-        if !is_settled_at(path, expected) {
-            return Ok(Replaced::Outdated);
+            (done, _) => return done,
         }
     }
 }
@@ -189,7 +210,7 @@ mod tests {
         fs::write(&spare, "new").unwrap();
         let result = rename_when_free(&path, b"old", || {
             if held == 0 {
-                return fs::rename(&spare, &path);
+                return rename_over(&spare, &path, b"old");
             }
             held -= 1;
             meanwhile(&path);
@@ -208,6 +229,18 @@ mod tests {
     fn a_save_by_the_holder_is_kept() {
         let (result, text) = attempt(1, |path| fs::write(path, "theirs").unwrap());
         assert_eq!((result.unwrap(), &*text), (Replaced::Outdated, "theirs"));
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_save_in_the_last_instant_is_put_back() {
+        let dir = tempfile::tempdir().unwrap();
+        let [path, spare] = ["file", "spare"].map(|name| dir.path().join(name));
+        fs::write(&path, "theirs").unwrap();
+        fs::write(&spare, "new").unwrap();
+        assert_eq!(rename_over(&spare, &path, b"old").unwrap(), Replaced::Outdated);
+        assert_eq!(fs::read_to_string(path).unwrap(), "theirs");
+        assert_eq!(dir.path().read_dir().unwrap().count(), 1);
     }
 
     #[test]

@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 
 use super::place::make_way;
 use super::products;
-use crate::base::sys::fs::{self, children, link, remove};
+use crate::base::sys::fs::{self, children, remove, true_link};
 
 /// Paths on Windows are short.
 const LEVELS: usize = if cfg!(windows) { 2 } else { usize::MAX };
 const NEIGHBOURS_IN_A_FOLDER: usize = 5_000;
+/// Where no link can be made, files of settings are copied: up to these sizes each, and in all.
+const LARGEST_COPY: u64 = 256 << 10;
+const COPIED_IN_ALL: u64 = 8 << 20;
 
 /// Repeats the folders above `home` under `top`, with links for all else that they hold except
 /// builds. Returns the counterpart of `home`, and each `node_modules` above it with the place for its
@@ -24,6 +27,7 @@ pub fn surround(home: &Path, top: &Path) -> io::Result<(PathBuf, Vec<(PathBuf, P
         .collect();
     way.reverse();
     let state = fs::resolve(crate::base::state::dir());
+    let mut room = COPIED_IN_ALL;
     let (mut here, mut packages) = (top.to_owned(), Vec::new());
     for (original, next) in way {
         let inner = make_way(&here, next.as_ref())?;
@@ -42,7 +46,16 @@ pub fn surround(home: &Path, top: &Path) -> io::Result<(PathBuf, Vec<(PathBuf, P
             }
         }
         for neighbour in wanted {
-            let _ = link(&neighbour, &here.join(neighbour.file_name().unwrap_or_default()));
+            let counterpart = here.join(neighbour.file_name().unwrap_or_default());
+            if true_link(&neighbour, &counterpart).is_ok() || counterpart.symlink_metadata().is_ok()
+            {
+                continue;
+            }
+            let size = neighbour.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+            if let Some(size) = size.filter(|size| *size <= LARGEST_COPY.min(room)) {
+                room -= size;
+                let _ = std::fs::copy(&neighbour, counterpart);
+            }
         }
         packages.extend(own_packages);
         here = inner;

@@ -34,6 +34,9 @@ pub struct ManagerSpec {
     pub has_siblings: bool,
     /// Commands that print a shell script which sets its variables. The first installed one is used.
     pub activate: Vec<Vec<String>>,
+    /// Commands that run the program after them with its variables. They need no `sh`, and so take
+    /// the place of `activate` on Windows.
+    pub run: Vec<Vec<String>>,
     pub activates_only_conda: bool,
     /// Folders of programs that choose a version by the folder in which they are started.
     pub shims: Vec<String>,

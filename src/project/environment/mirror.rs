@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::answers;
 use super::copy::{Copier, Treatment};
 use super::python::{self, PROGRAMS};
 use super::relocation::{ENVIRONMENTS, Relocation};
+use super::{answers, launchers};
 use crate::base::model::Deadline;
 use crate::base::state;
 use crate::base::sys::fs::{self, children, digest, link, path_bytes, renew};
-use crate::base::sys::lock;
+use crate::base::sys::{code_page, lock};
 
 /// The environment itself if nothing in it leads to the lender's code, or else a mirror of it. The
 /// answer holds until something is installed or removed. `is_projects` is false for one that is
@@ -76,14 +76,20 @@ pub fn make(
 fn link_to(relocation: &Relocation, original: &Path, named: &Path, copy: &Path) -> Result<()> {
     renew(copy)?;
     let counterpart = |path: &Path| copy.join(path.strip_prefix(original).unwrap_or(path));
+    let mut is_editable = false;
     for site in python::site_folders(original) {
         let mirrored = counterpart(&site);
         std::fs::create_dir_all(&mirrored)?;
         for entry in children(&site).filter(|entry| !entry.ends_with("__pycache__")) {
             match relocated_pointer(relocation, &entry) {
                 Some(text) => {
-                    ensure!(cfg!(unix), "its launchers would still import the editable install");
-                    std::fs::write(counterpart(&entry), text)?;
+                    let has_own_python = cfg!(unix) || python::is_virtual(original);
+                    ensure!(
+                        has_own_python,
+                        "conda's Python would still import the editable install"
+                    );
+                    std::fs::write(counterpart(&entry), encoded_like(&entry, &text)?)?;
+                    is_editable = true;
                 }
                 None => link(&entry, &counterpart(&entry))?,
             }
@@ -97,9 +103,11 @@ fn link_to(relocation: &Relocation, original: &Path, named: &Path, copy: &Path) 
             let moved = Relocation { from: named.to_owned(), to: copy.to_owned() };
             moved.in_text(&is_script.then(|| fs::read_text(&entry).ok())??)
         };
-        match activation().or_else(|| launcher_text(&entry, copy)) {
-            Some(text) => {
-                std::fs::write(&mirrored, text)?;
+        let text = activation().or_else(|| launcher_text(&entry, copy)).map(String::into_bytes);
+        let program = is_editable.then(|| launcher_program(&entry, named, copy)).transpose()?;
+        match text.or(program.flatten()) {
+            Some(bytes) => {
+                std::fs::write(&mirrored, bytes)?;
                 std::fs::set_permissions(mirrored, entry.metadata()?.permissions())?;
             }
             None => link(&entry, &mirrored)?,
@@ -126,7 +134,34 @@ fn relocated_pointer(relocation: &Relocation, file: &Path) -> Option<String> {
     if !is_loader && !name.ends_with(".pth") && !name.ends_with(".egg-link") {
         return None;
     }
-    relocation.in_text(&fs::read_text(file).ok()?)
+    relocation.in_text(&code_page::decode(&fs::read_bounded(file, fs::TEXT_LIMIT).ok()?))
+}
+
+/// Before 3.13, Python reads a `.pth` file in the system's code page.
+fn encoded_like(pointer: &Path, text: &str) -> Result<Vec<u8>> {
+    let old = std::fs::read(pointer)?;
+    let is_unicode = !old.is_ascii() && str::from_utf8(&old).is_ok();
+    if is_unicode || pointer.extension().is_some_and(|end| end == "py") {
+        return Ok(text.into());
+    }
+    Ok(code_page::encode(text).context("the system's code page cannot spell its path")?.into())
+}
+
+/// The same as `launcher_text`, for the `.exe` that stands for such a script on Windows.
+fn launcher_program(file: &Path, named: &Path, environment: &Path) -> Result<Option<Vec<u8>>> {
+    let is_program = file.extension().is_some_and(|end| end == "exe");
+    let Some(bytes) = is_program.then(|| fs::read_bounded(file, 1 << 20).ok()).flatten() else {
+        return Ok(None);
+    };
+    for name in ["python.exe", "pythonw.exe"] {
+        let [old, new] = [named, environment].map(|it| it.join(PROGRAMS).join(name));
+        if launchers::mentions(&bytes, &old.to_string_lossy()) {
+            let moved = launchers::relocated(&bytes, &old.to_string_lossy(), &new);
+            let cause = || format!("{} would still import the editable install", file.display());
+            return moved.with_context(cause).map(Some);
+        }
+    }
+    Ok(None)
 }
 
 /// A Python program's script, made to start the mirrored environment's interpreter.

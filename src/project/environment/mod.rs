@@ -9,6 +9,7 @@ mod builds;
 pub mod copy;
 mod installation;
 mod installed;
+mod launchers;
 mod manager;
 pub mod mirror;
 mod node;

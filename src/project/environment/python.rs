@@ -41,8 +41,9 @@ pub fn around(bin: &Path) -> Option<&Path> {
 
 /// Its `site-packages` folders.
 pub fn site_folders(environment: &Path) -> Vec<PathBuf> {
-    let libraries = ["lib", "lib64"].map(|name| environment.join(name));
-    let libraries = libraries.into_iter().filter(|library| !library.is_symlink());
+    let names: &[&str] = if cfg!(windows) { &["Lib"] } else { &["lib", "lib64"] };
+    let libraries =
+        names.iter().map(|name| environment.join(name)).filter(|library| !library.is_symlink());
     let versions: Vec<_> = if cfg!(windows) {
         libraries.collect()
     } else {

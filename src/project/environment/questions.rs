@@ -52,6 +52,13 @@ impl Questions<'_> {
         if spec.activates_only_conda && prefix.is_some_and(python::is_virtual) {
             return None;
         }
+        if cfg!(windows) || spec.activate.is_empty() {
+            let mut command = spec.run.iter().find_map(|words| self.command(words, prefix))?;
+            command.extend(activation::listing_command());
+            return Some(self.ask(&command, prefix, |printed| {
+                activation::of_listing(&printed, dir, |job| self.prepare(job))
+            }));
+        }
         let command = spec.activate.iter().find_map(|words| self.command(words, prefix))?;
         Some(self.ask(&command, prefix, |script| {
             activation::of_script(&script, dir, |job| self.prepare(job))

@@ -8,8 +8,8 @@ use crate::base::sys::git::WorkTree;
 
 /// In a separate checkout, this file names the work tree that it stands in for.
 const LENDER_FILE: &str = ".git/editgate-lender";
-/// There, this leads to a folder that lasts from one use to the next and is no part of the tree.
-const STORE_LINK: &str = ".git/editgate-store";
+/// There, this file names a folder that lasts from one use to the next and is no part of the tree.
+const STORE_FILE: &str = ".git/editgate-store";
 /// The store has this folder if Python environments are to be copied.
 pub const ENVIRONMENTS: &str = "environments";
 
@@ -35,12 +35,12 @@ impl Relocation {
     /// Makes `into_checkout` and `store` find this.
     pub fn record(&self, store: &Path) -> io::Result<()> {
         fs::write_private(&self.to.join(LENDER_FILE), path_bytes(&self.from))?;
-        fs::link(store, &self.to.join(STORE_LINK))
+        fs::write_private(&self.to.join(STORE_FILE), path_bytes(store))
     }
 
     /// Where a separate checkout keeps its copies of environments, and its own build folders.
     pub fn store(&self) -> Option<PathBuf> {
-        self.to.join(STORE_LINK).read_link().ok()
+        Some(path_from_bytes(&std::fs::read(self.to.join(STORE_FILE)).ok()?))
     }
 
     /// The borrower's counterpart of a path in the lender's tree.
@@ -62,16 +62,30 @@ impl Relocation {
     /// The text with the borrower's paths for the lender's, if it has any.
     pub fn in_text(&self, text: &str) -> Option<String> {
         let (from, to) = (self.from.to_string_lossy(), self.to.to_string_lossy());
+        let mut relocated = None;
+        // A Windows path is also written as in a URL, and as in a string of Python or JSON.
+        for separator in ["\\", "/", r"\\"].iter().take(if cfg!(windows) { 3 } else { 1 }) {
+            let [from, to] = [&from, &to].map(|path| path.replace('\\', separator));
+            relocated =
+                self.replaced(relocated.as_deref().unwrap_or(text), &from, &to).or(relocated);
+        }
+        relocated
+    }
+
+    fn replaced(&self, text: &str, from: &str, to: &str) -> Option<String> {
         // A folder whose name only begins like the work tree's is another project.
         let is_whole =
             |rest: &str| rest.chars().next().is_none_or(|next| "/\\'\"\r\n:;".contains(next));
+        // Editors on Windows give the drive in lower case, and installers keep that.
+        let folded = |it: &str| if cfg!(windows) { it.to_ascii_lowercase() } else { it.to_owned() };
+        let (searched, moved) = (folded(text), folded(to));
         let (mut relocated, mut done) = (String::new(), 0);
-        for (start, _) in text.match_indices(&*from) {
+        for (start, _) in searched.match_indices(&folded(from)) {
             let end = start + from.len();
-            let has_moved =
-                self.has_moved(&self.to) && text[start..].strip_prefix(&*to).is_some_and(is_whole);
+            let has_moved = self.has_moved(&self.to)
+                && searched[start..].strip_prefix(&moved).is_some_and(is_whole);
             if is_whole(&text[end..]) && !has_moved {
-                relocated.extend([&text[done..start], &to]);
+                relocated.extend([&text[done..start], to]);
                 done = end;
             }
         }

@@ -58,7 +58,8 @@ impl Variables {
         if program.components().count() != 1 {
             return which::which_in(program, None::<&str>, dir).ok();
         }
-        self.folders().find_map(|bin| which::which(dir.join(bin).join(program)).ok())
+        let inside = |bin: &PathBuf| which::which(dir.join(bin).join(program)).ok();
+        self.folders().find_map(inside).or_else(|| process::folders_of_sh().iter().find_map(inside))
     }
 
     /// Takes on what a script has set. Returns the folders that it added to `PATH`.

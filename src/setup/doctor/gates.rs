@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::diagnosis::{Diagnosis, fault};
 use crate::base::model::Deadline;
-use crate::base::sys::process::{Exit, Job};
+use crate::base::shell::listed;
+use crate::base::sys::process::{Exit, Job, has_sh};
 use crate::checks::needs::unmet_need;
 use crate::project::Project;
 use crate::project::config::{Config, Gate};
@@ -56,6 +57,10 @@ fn examine_gate(project: &Project, gate: &Gate) -> Diagnosis {
 
 /// The shell is asked, since the word may be one of its own.
 fn can_start(project: &Project, program: &str, dir: &Path) -> bool {
+    if !has_sh() {
+        let is_built_in = listed("cd echo exit export false set test true", program);
+        return is_built_in || Environment::at(&project.root, dir).find(program).is_some();
+    }
     let job = Job::shell(r#"command -v "$1""#, dir).args(["sh", program]);
     let job = Environment::at(&project.root, dir).apply(job);
     job.run(Deadline::never()).is_ok_and(|output| output.exit == Exit::Code(0))

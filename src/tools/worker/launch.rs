@@ -75,6 +75,10 @@ impl<'a> Launch<'a> {
             WorkerKind::Black => (python_of(program)?, PYTHON_SCRIPTS),
             _ => (tool.environment().find("node")?, NODE_SCRIPTS),
         };
+        // Windows would let nobody delete or update that environment meanwhile.
+        if cfg!(windows) && owner.is_none() && interpreter.starts_with(&tool.root) {
+            return None;
+        }
         let binary = std::env::current_exe().ok()?;
         let job = command::job(tool, &interpreter, &[]);
         let variables = START_UP_VARIABLES.map(|name| job.variable(name));

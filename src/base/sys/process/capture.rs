@@ -8,6 +8,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use crate::base::model::Deadline;
+use crate::base::sys::code_page;
 use crate::base::sys::parallel::locked;
 
 /// A stream, or its head and tail.
@@ -21,7 +22,7 @@ pub struct Captured {
 impl Captured {
     /// The stream as text, without colour codes.
     pub fn text(&self) -> String {
-        anstream::adapter::strip_str(&String::from_utf8_lossy(&self.bytes)).to_string()
+        anstream::adapter::strip_str(&code_page::decode(&self.bytes)).to_string()
     }
 }
 

@@ -3,12 +3,20 @@
 //! `Job::run_on_terminal` and `Job::detach`.
 
 mod capture;
+#[cfg(windows)]
+mod daemons;
+#[cfg(windows)]
+mod job_windows;
+pub mod own_commands;
+#[cfg(windows)]
+mod plain_shell;
 #[cfg_attr(unix, path = "tree_unix.rs")]
 #[cfg_attr(windows, path = "tree_windows.rs")]
 mod tree;
 #[cfg(unix)]
 mod watchdog_unix;
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io::{self, Write};
@@ -68,6 +76,23 @@ pub fn added_by_git() -> Option<PathBuf> {
     std::env::split_paths(&path).next().filter(|first| *first == own)
 }
 
+/// The argument that has editgate run the next one as a line for a shell.
+const RUN_LINE: &str = "__shell";
+
+/// Windows has one only if Git for Windows is installed.
+pub fn has_sh() -> bool {
+    tree::shell().is_absolute()
+}
+
+/// The folders of the `sh` and the utilities that Git for Windows has and leaves off `PATH`.
+pub fn folders_of_sh() -> Vec<PathBuf> {
+    let shell = cfg!(windows).then(tree::shell).filter(|shell| shell.is_absolute());
+    let bin = shell.as_deref().and_then(Path::parent);
+    bin.into_iter()
+        .flat_map(|bin| [bin.to_owned(), bin.with_file_name("usr").join("bin")])
+        .collect()
+}
+
 /// How long to wait for the last output once the tree has been ended.
 const PIPE_GRACE: Duration = Duration::from_millis(200);
 
@@ -78,6 +103,9 @@ pub struct Job {
     env: Vec<(OsString, OsString)>,
     stdin: Option<Vec<u8>>,
     output_limit: usize,
+    /// Which of `args` is a line for `sh`.
+    line_at: Option<usize>,
+    has_one_stream: bool,
     /// Only a gate has one.
     transcript: Option<Box<dyn Write + Send>>,
 }
@@ -106,21 +134,41 @@ impl Job {
             env: Vec::new(),
             stdin: None,
             output_limit: 2 << 20,
+            line_at: None,
+            has_one_stream: false,
             transcript: None,
         }
     }
 
-    /// A line that the user wrote for a shell. Nothing is ever substituted into it.
+    /// A line that the user wrote for a shell. Nothing is ever substituted into it. Where there is no
+    /// `sh`, editgate runs a plain line itself, and ends any other with code 127 and the reason.
     pub fn shell(line: &str, dir: &Path) -> Self {
-        Self::new(tree::shell(), dir).args(["-c", line])
+        match has_sh() {
+            true => Self { line_at: Some(1), ..Self::new(tree::shell(), dir).args(["-c", line]) },
+            false => Self::own(RUN_LINE, dir).args([line]),
+        }
     }
 
     /// The same, but a failure anywhere in a pipe is the pipe's. Debian's `sh` cannot do that.
     pub fn shell_failing_in_pipes(line: &str, dir: &Path) -> Self {
+        if !has_sh() {
+            return Self::shell(&format!("set -o pipefail; {line}"), dir);
+        }
         let script = r#"(set -o pipefail) 2>/dev/null && exec "$0" -o pipefail -c "$1"
             command -v bash >/dev/null && exec bash --posix -O xpg_echo -o pipefail -c "$1" "$0"
             exec "$0" -c "$1""#;
-        Self::shell(script, dir).args([tree::shell().as_os_str(), line.as_ref()])
+        let job = Self::shell(script, dir).args([tree::shell().as_os_str(), line.as_ref()]);
+        Self { line_at: Some(3), ..job }
+    }
+
+    /// One of the `own_commands`.
+    pub fn own(command: &str, dir: &Path) -> Self {
+        Self::new(std::env::current_exe().unwrap_or_default(), dir).args([command])
+    }
+
+    /// Both streams go to stdout, in the order written.
+    pub fn with_one_stream(self) -> Self {
+        Self { has_one_stream: true, ..self }
     }
 
     pub fn args<Arg: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = Arg>) -> Self {
@@ -163,7 +211,8 @@ impl Job {
         deadline: Deadline,
         is_cancelled: Cancelled,
     ) -> io::Result<Output> {
-        Self { transcript: Some(Box::new(transcript)), ..self }.run_until(deadline, is_cancelled)
+        let gate = Self { transcript: Some(Box::new(transcript)), ..self.with_one_stream() };
+        gate.run_until(deadline, is_cancelled)
     }
 
     fn run_until(mut self, deadline: Deadline, is_cancelled: Cancelled) -> io::Result<Output> {
@@ -178,7 +227,7 @@ impl Job {
         let mut command = self.command();
         let starting = starting();
         let (stdout, stdout_writer) = io::pipe()?;
-        let stderr = if self.transcript.is_some() {
+        let stderr = if self.has_one_stream {
             command.stderr(stdout_writer.try_clone()?);
             None
         } else {
@@ -231,18 +280,45 @@ impl Job {
     #[allow(clippy::disallowed_methods)]
     fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.args).current_dir(&self.dir).stdin(Stdio::null());
+        let mut args = self.args.clone();
+        if let Some(line) = self.line_at.map(|at| &mut args[at]) {
+            *line = OsString::from_iter([self.library_exports().as_ref(), line.as_os_str()]);
+        }
+        command.args(args).current_dir(&self.dir).stdin(Stdio::null());
         let is_gate = self.transcript.is_some();
         for name in withheld_variables().filter(|name| !is_gate || !FORCED_COLOUR.contains(name)) {
             command.env_remove(name);
         }
         if !is_gate {
             command.env("NO_COLOR", "1");
+            // Python would read and write the text in the system's code page.
+            command.envs(cfg!(windows).then_some(("PYTHONIOENCODING", "utf-8")));
         } else if added_by_git().is_some() {
             command.env_remove("GIT_EXEC_PATH");
         }
         command.envs(self.env.iter().map(|(name, value)| (name, value)));
         command
+    }
+
+    /// macOS removes the variables of its library loader as `/bin/sh` starts, so the line sets them.
+    fn library_exports(&self) -> String {
+        let inherited = std::env::vars_os().map(|(name, _)| name);
+        let names: BTreeSet<_> = inherited.chain(self.env.iter().map(|it| it.0.clone())).collect();
+        let is_loaders = |name: &&str| {
+            name.starts_with("DYLD_")
+                && name.chars().all(|it| it == '_' || it.is_ascii_alphanumeric())
+                || cfg!(target_os = "macos") && *name == "LD_LIBRARY_PATH"
+        };
+        let export = |name| {
+            let value = self.variable(name)?;
+            Some(format!("export {name}={}; ", shlex::try_quote(value.to_str()?).ok()?))
+        };
+        names
+            .iter()
+            .filter_map(|name| name.to_str())
+            .filter(is_loaders)
+            .filter_map(export)
+            .collect()
     }
 }
 
@@ -266,9 +342,44 @@ impl From<ExitStatus> for Exit {
 impl fmt::Display for Exit {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            // Windows ends a program that crashes with the system's code for the error.
+            Self::Code(code) if code.cast_unsigned() >> 28 == 0xC => {
+                let cause = match code & 0xFFFF {
+                    0x0005 => ", an access violation",
+                    0x00FD => ", a stack overflow",
+                    0x0135 => ", as a DLL is missing",
+                    _ => "",
+                };
+                write!(formatter, "crashed with {code:#X}{cause}")
+            }
             Self::Code(code) => write!(formatter, "exit {code}"),
             Self::Signal(signal) => write!(formatter, "killed by signal {signal}"),
             Self::TimedOut => formatter.write_str("timed out"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_on_windows_is_named() {
+        assert_eq!(
+            Exit::Code(-1073741819).to_string(),
+            "crashed with 0xC0000005, an access violation"
+        );
+        assert_eq!(Exit::Code(-1).to_string(), "exit -1");
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn library_paths_reach_a_line_whose_shell_has_lost_them() {
+        for shell in [Job::shell, Job::shell_failing_in_pipes] {
+            let job =
+                shell("env | grep ^DYLD_", Path::new(".")).env("DYLD_LIBRARY_PATH", "/it's $a");
+            let output = job.command().env_remove("DYLD_LIBRARY_PATH").output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&output.stdout), "DYLD_LIBRARY_PATH=/it's $a\n");
         }
     }
 }

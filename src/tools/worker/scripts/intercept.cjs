@@ -57,7 +57,10 @@ function observe(report) {
 
   interceptFiles(notePath);
   interceptVariables((name) => note("variable", name));
-  interceptEscapes((blind) => report({ blind }));
+  interceptEscapes(
+    (blind) => report({ blind }),
+    () => report({ hasAddOn: true }),
+  );
   nodeModule.syncBuiltinESMExports();
   // From Node 22.15. Until then, Node reads modules through the public functions.
   /** @type {{ registerHooks?: (hooks: object) => void }} */ (nodeModule).registerHooks?.({
@@ -105,8 +108,9 @@ function interceptVariables(noteVariable) {
 /**
  * Threads are observed too. Other programs and most native code cannot be.
  * @param {(reason: string) => void} goBlind
+ * @param {() => void} noteAddOn
  */
-function interceptEscapes(goBlind) {
+function interceptEscapes(goBlind, noteAddOn) {
   for (const name of ["spawn", "exec", "execFile", "fork"]) {
     for (const form of [name, `${name}Sync`]) {
       before(childProcess, form, () => goBlind("its configuration starts other programs"));
@@ -116,6 +120,7 @@ function interceptEscapes(goBlind) {
   const { dlopen } = process;
   process.dlopen = (addOn, ...rest) => {
     dlopen.call(process, addOn, ...rest);
+    noteAddOn();
     const heard = () => goBlind("its configuration calls native code");
     const { exports } = /** @type {{ exports: Record<string, unknown> }} */ (addOn);
     const factory = exports?.["ResolverFactory"];

@@ -13,6 +13,8 @@ const { THREADS_CHANNEL } = require("./intercept.cjs");
 class Ledger {
   /** @type {string | null} Why changes could go unseen. */
   blind = null;
+  /** Native code has been loaded. */
+  hasAddOn = false;
   /** A cached result is good for as long as this stays what it was when the result was made. */
   generation = newGeneration();
   /** @type {Variables} The variables of the request that is under way. */
@@ -51,6 +53,10 @@ class Ledger {
   add(observation) {
     if ("blind" in observation) {
       this.blind ??= observation.blind;
+      return;
+    }
+    if ("hasAddOn" in observation) {
+      this.hasAddOn = true;
       return;
     }
     const known = this.#facts.get(keyOf(observation));

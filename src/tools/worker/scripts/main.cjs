@@ -3,6 +3,7 @@
 
 const fs = require("node:fs");
 const net = require("node:net");
+const path = require("node:path");
 const { Worker } = require("node:worker_threads");
 const { isSameStamp, readUnobserved, stampOf } = require("./facts.cjs");
 const { Session } = require("./session.cjs");
@@ -26,6 +27,7 @@ const server = net.createServer(readRequest).listen(settings.address);
 process.on("exit", () => process.platform === "win32" || rmSync(settings.address, { force: true }));
 startWatchdog();
 const session = new Session(settings);
+stepOut();
 setInterval(() => isWanted() || (queue = queue.then(leave)), HOUSEKEEPING_MS);
 
 /** @param {net.Socket} socket */
@@ -57,11 +59,14 @@ async function serve(request, socket) {
   }
   if (request.op === "status") return send(session.status());
   if (leaving) return send({ is: "stale", cause: "it was already leaving" });
+  if (!existsSync(project)) return (leave(), send({ is: "stale", cause: "its folder is gone" }));
   // An edit that stopped waiting must not hold up the next one.
   if (request.op !== "warm" && !(await isAwaited(socket))) return;
 
   busyUntil[0] = Date.now() + request.limitSeconds * 1000;
+  process.chdir(project);
   const answer = await session.answer(request);
+  stepOut();
   busyUntil[0] = 0;
   // Before the answer, so that the client's next request cannot reach this process.
   if (session.isSpent()) leave();
@@ -81,11 +86,17 @@ function isAwaited(socket) {
   return new Promise((resolve) => socket.write(" ", (error) => resolve(!error)));
 }
 
+/** Windows lets nobody rename or delete a folder that a process is in. */
+function stepOut() {
+  process.chdir(path.parse(process.execPath).root);
+}
+
 function isWanted() {
   try {
     if (settings.owner !== null) process.kill(settings.owner, 0);
+    const idleMs = session.locksFiles() ? HOUSEKEEPING_MS : settings.idleSeconds * 1000;
     return (
-      Date.now() - stampOf(settings.record).modified < settings.idleSeconds * 1000 &&
+      Date.now() - stampOf(settings.record).modified < idleMs &&
       JSON.parse(readUnobserved(settings.record).toString()).address === settings.address &&
       isSameStamp(stampOf(settings.binary).stamp, binaryStamp) &&
       existsSync(project)

@@ -75,6 +75,11 @@ class Session {
     return this.#isSpent || process.memoryUsage.rss() > cap;
   }
 
+  /** Windows lets nobody delete an add-on that is loaded, so an install would fail meanwhile. */
+  locksFiles() {
+    return process.platform === "win32" && this.#ledger.hasAddOn;
+  }
+
   /** @returns {Answer} */
   status() {
     const memory = process.memoryUsage.rss();

@@ -58,7 +58,7 @@ export interface Fact {
 }
 
 /** A fact, or the reason why the tool can learn things that cannot be seen from here. */
-export type Observation = Fact | { blind: string };
+export type Observation = Fact | { blind: string } | { hasAddOn: true };
 
 export interface Result extends Printed {
   /** The tool failed, perhaps because of an earlier request, and perhaps spoiling later ones. */

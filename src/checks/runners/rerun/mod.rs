@@ -1,7 +1,9 @@
 //! Writes the shell line that runs only the failing tests. Where that might not work, it is the
 //! gate's own line.
 
-use std::path::{Component, Path, PathBuf};
+mod powershell;
+
+use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +13,8 @@ use super::run::{TestFailure, TestRun};
 use super::runner::Runner;
 use super::selection::{Precision, Wanted};
 use crate::base::shell::{self, TypedWord, joined};
-use crate::base::sys::fs;
+use crate::base::sys::process::has_sh;
+use crate::base::sys::{fs, paths};
 use crate::project::environment::Environment;
 use crate::project::gate_environment;
 use crate::project::tasks::{self, GateStep};
@@ -40,23 +43,29 @@ impl Rerun {
         Self { command: in_folder(&self.command, package, workspace), faithful: false, ..self }
     }
 
-    /// For a shell in `root`, which unlike the gate in `dir` has no `.venv` or the like on `PATH`.
+    /// For a shell in `root`, which unlike the gate in `dir` has no `.venv` or the like on `PATH`. On
+    /// Windows that is Git Bash or PowerShell, by the client, and each gets its line if they differ.
     pub fn for_root(&self, dir: &Path, root: &Path) -> String {
         let command = self.with_local_programs(dir, root).unwrap_or_else(|| self.command.clone());
         // A recipe or a script looks for its programs by itself.
-        let folder = |bin: &PathBuf| {
-            let bin = seen_from(bin, dir, root);
-            let start = if Path::new(&bin).is_absolute() { "" } else { "\"$PWD\"/" };
-            format!("{start}{}:", TypedWord::literal(&bin).typed)
+        let environment = gate_environment(root, dir, &command);
+        let bins: Vec<_> = environment.bins().iter().map(|bin| seen_from(bin, dir, root)).collect();
+        let batch_extension = |entered: &[String], program: &str| {
+            let here = entered.iter().fold(dir.to_owned(), |here, folder| here.join(folder));
+            let found = Environment::at(root, &fs::resolve(&here)).find(program)?;
+            let extension = format!(".{}", found.extension()?.to_str()?.to_lowercase());
+            let missing =
+                if program.to_lowercase().ends_with(&extension) { "" } else { &extension };
+            shell::listed(".cmd .bat", &extension).then(|| missing.to_owned())
         };
-        let path: String =
-            gate_environment(root, dir, &command).bins().iter().map(folder).collect();
-        let command = match shell::split(&command).as_deref() {
-            _ if path.is_empty() => command,
-            Some([only]) if !only.is_nested => format!("PATH={path}\"$PATH\" {command}"),
-            _ => format!("(PATH={path}\"$PATH\"; {command})"),
-        };
-        in_folder(&command, dir, root)
+        let folder = (dir != root).then(|| fs::relative(dir, root));
+        let for_powershell = cfg!(windows)
+            .then(|| powershell::translated(&command, folder.as_deref(), &bins, &batch_extension));
+        let for_sh = in_folder(&with_path(&command, &bins), dir, root);
+        match for_powershell.flatten().filter(|line| *line != for_sh) {
+            Some(line) if has_sh() => format!("{for_sh}\nIn PowerShell: {line}"),
+            line => line.unwrap_or(for_sh),
+        }
     }
 
     fn with_local_programs(&self, dir: &Path, root: &Path) -> Option<String> {
@@ -72,7 +81,14 @@ impl Rerun {
                 let word = &mut link.words[launched.arguments.checked_sub(1)?];
                 let found = environment.find(&word.text).filter(|_| !word.text.contains('/'));
                 let Some(program) = found.filter(|it| environment.owns(it)) else { break };
-                *word = TypedWord::literal(&seen_from(&program, &here, root));
+                // cmd.exe would read the arguments again, so `jest.cmd` is left to each shell's line.
+                let script =
+                    Some(program.with_extension("")).filter(|it| cfg!(windows) && it.is_file());
+                *word = TypedWord::literal(&seen_from(
+                    script.as_ref().unwrap_or(&program),
+                    &here,
+                    root,
+                ));
                 // Unlike a Python or a manager, `cross-env` finds the next program only on `PATH`.
                 if !program.components().any(|it| it == Component::Normal("node_modules".as_ref()))
                 {
@@ -82,6 +98,19 @@ impl Rerun {
             commands.push(joined(&link.words));
         }
         Some(commands.join(" && "))
+    }
+}
+
+fn with_path(command: &str, bins: &[String]) -> String {
+    let folder = |bin: &String| {
+        let start = if Path::new(bin).is_absolute() { "" } else { "\"$PWD\"/" };
+        format!("{start}{}:", TypedWord::literal(&paths::for_sh(bin)).typed)
+    };
+    let path: String = bins.iter().map(folder).collect();
+    match shell::split(command).as_deref() {
+        _ if path.is_empty() => command.to_owned(),
+        Some([only]) if !only.is_nested => format!("PATH={path}\"$PATH\" {command}"),
+        _ => format!("(PATH={path}\"$PATH\"; {command})"),
     }
 }
 

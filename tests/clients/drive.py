@@ -40,10 +40,9 @@ from pathlib import Path
 from typing import Any
 
 from model import SUBTASK, Call, Json, Model, serve
-from terminal import Terminal
 
 KEPT = ["PATH", "LANG", "EDITGATE_STATE_DIR", "EDITGATE_WORKERS", "GIT_CONFIG_NOSYSTEM"]
-KEPT += ["EDITGATE_SLOW"]
+KEPT += ["EDITGATE_SLOW", "CLAUDE_CODE_GIT_BASH_PATH", "COMSPEC", "PATHEXT", "SYSTEMROOT"]
 PERSONS_STEPS = ["approve", "refuse", "see", "prompt", "run"]
 TIMEOUT = 400
 
@@ -273,13 +272,18 @@ def execute(command: list[str], env: dict[str, str]) -> Json:
         try:
             client.wait(TIMEOUT)
         except subprocess.TimeoutExpired:
-            os.killpg(client.pid, signal.SIGKILL)
+            if os.name == "nt":
+                client.kill()
+            else:
+                os.killpg(client.pid, signal.SIGKILL)
         code = client.wait()
         output.seek(0)
         return {"code": code, "output": output.read()}
 
 
 def converse(command: list[str], run: Run, model: Model, steps: list[list[Any]]) -> Json:
+    from terminal import Terminal  # It needs modules that Windows lacks.
+
     def claudes_status() -> object:
         with suppress(OSError, ValueError):
             file = run.home / f".claude/sessions/{terminal.client.pid}.json"
@@ -333,6 +337,9 @@ def main(client: str, program: str, home: str) -> None:
     env |= {"HTTPS_PROXY": url, "HTTP_PROXY": url, "NO_PROXY": "127.0.0.1"}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         env |= {"HOME": home, "TMPDIR": scratch, "SHELL": "/bin/bash"}
+        if os.name == "nt":
+            env |= {"USERPROFILE": home, "TEMP": scratch, "TMP": scratch}
+            del env["SHELL"]
         run = Run(program, Path(home), url, env)
         arguments, tools = CLIENTS[client](run)
         load(model, steps, tools)

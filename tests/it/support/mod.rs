@@ -18,7 +18,12 @@ pub const EDITGATE: &str = env!("CARGO_BIN_EXE_editgate");
 
 /// A path in editgate's own repository.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    // Under Wine, this is a path of the Linux that built the tests.
+    std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap().join(path)
+}
+
+fn folder_of_editgate() -> PathBuf {
+    std::path::absolute(EDITGATE).unwrap().parent().unwrap().to_owned()
 }
 
 pub struct Sandbox {
@@ -46,15 +51,23 @@ pub struct Ran {
 impl Sandbox {
     /// A git repository on `main`, with no commits.
     pub fn new() -> Self {
-        let sandbox = Self::without_git();
-        sandbox.git(&["init", "-q", "-b", "main"]);
+        Self::without_git().with_git()
+    }
+
+    pub fn with_git(self) -> Self {
+        self.git(&["init", "-q", "-b", "main"]);
         let litter = "node_modules\n.venv\n__pycache__/\n.pytest_cache/\n.mypy_cache/\ntarget/\n";
-        sandbox.write(".git/info/exclude", litter);
-        sandbox
+        self.write(".git/info/exclude", litter);
+        self
     }
 
     pub fn without_git() -> Self {
-        let dir = tempfile::Builder::new().prefix("eg").tempdir().unwrap();
+        Self::in_folder("eg")
+    }
+
+    /// Without git, in a new folder whose name begins like this.
+    pub fn in_folder(name: &str) -> Self {
+        let dir = tempfile::Builder::new().prefix(name).tempdir().unwrap();
         let outside = dunce::canonicalize(dir.path()).unwrap();
         let [root, home, state] = ["project", "home", "state"].map(|name| outside.join(name));
         fs::create_dir(&root).unwrap();
@@ -62,7 +75,16 @@ impl Sandbox {
         fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
             .unwrap();
 
-        let kept = ["PATH", "RUSTUP_TOOLCHAIN", "SystemRoot", "PATHEXT", "COMSPEC", "TEMP"];
+        let kept = [
+            "PATH",
+            "RUSTUP_TOOLCHAIN",
+            "SystemRoot",
+            "PATHEXT",
+            "COMSPEC",
+            "TEMP",
+            "TMP",
+            "TMPDIR",
+        ];
         let mut env: BTreeMap<OsString, OsString> =
             kept.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?))).collect();
         for (name, default) in [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")] {
@@ -80,7 +102,7 @@ impl Sandbox {
             .with_env("EDITGATE_STATE_DIR", state)
             .with_env("LANG", "C.UTF-8")
             .with_env("GIT_CONFIG_NOSYSTEM", "1")
-            .with_path(Path::new(EDITGATE).parent().unwrap())
+            .with_path(&folder_of_editgate())
     }
 
     pub fn with_env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -93,6 +115,13 @@ impl Sandbox {
         let rest = std::env::split_paths(&self.env[OsStr::new("PATH")]);
         let path = std::env::join_paths([dir.to_owned()].into_iter().chain(rest)).unwrap();
         self.with_env("PATH", path)
+    }
+
+    /// Leaves on `PATH` only editgate, this folder and Windows's own programs.
+    #[cfg(windows)]
+    pub fn with_only_path(self, dir: &Path) -> Self {
+        let system = Path::new(&self.env[OsStr::new("SystemRoot")]).join("system32");
+        self.with_env("PATH", system).with_path(dir).with_path(&folder_of_editgate())
     }
 
     /// Gives the project the `node_modules` of a toolbox set.
@@ -238,8 +267,12 @@ pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
 
 /// A process that has ended does not count, though its parent may not have collected it.
 pub fn is_running(id: &str) -> bool {
+    if cfg!(windows) {
+        let all = finish(Command::new("tasklist").args(["/fo", "csv"]), b"").stdout;
+        return all.lines().any(|row| row.split(',').nth(1) == Some(&format!("\"{id}\"")));
+    }
     // A small Linux system has no `ps`.
-    let state = if cfg!(target_os = "linux") {
+    let state = if Path::new("/proc/1").exists() {
         let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
         stat.rsplit(") ").next().unwrap().to_owned()
     } else {
@@ -252,11 +285,27 @@ pub fn link(target: &Path, link: &Path) {
     #[cfg(unix)]
     std::os::unix::fs::symlink(target, link).unwrap();
     #[cfg(windows)]
-    if target.is_dir() {
-        std::os::windows::fs::symlink_dir(target, link).unwrap();
-    } else {
-        std::os::windows::fs::symlink_file(target, link).unwrap();
+    {
+        use std::os::windows::fs::{symlink_dir, symlink_file};
+        let is_folder = link.with_file_name(target).is_dir();
+        if is_folder { symlink_dir(target, link) } else { symlink_file(target, link) }.unwrap();
+        if link.symlink_metadata().is_err() {
+            link_under_wine(target, link);
+        }
     }
+}
+
+/// Wine makes no links, but follows those of Linux. It can start a Linux program, though not wait
+/// for it.
+#[cfg(windows)]
+fn link_under_wine(target: &Path, link: &Path) {
+    let on_linux = |path: &Path| {
+        let words = [OsStr::new("-u"), path.as_os_str()];
+        finish(Command::new("winepath").args(words), b"").stdout.trim_end().to_owned()
+    };
+    let paths = [link.with_file_name(target), link.to_owned()].map(|path| on_linux(&path));
+    let _ = Command::new(r"Z:\bin\ln.").arg("-s").args(paths).status();
+    assert!(eventually(|| link.symlink_metadata().is_ok()), "{link:?} was not made");
 }
 
 #[track_caller]

@@ -18,6 +18,10 @@ pub fn toolbox(set: &str) -> PathBuf {
         env::args().any(|arg| arg == "--include-ignored" || arg == "--ignored"),
         "this test uses the set `{set}`: mark it #[ignore = \"needs real tools\"], and use tests/run"
     );
+    // The installer does not run on Windows, so `tests/windows` has run it.
+    if cfg!(windows) {
+        return dunce::canonicalize(repository(".toolbox").join(set)).expect("an installed set");
+    }
     assert!(
         !is_heavy(set) || env::var_os("EDITGATE_TEST_HEAVY").is_some(),
         "the set `{set}` is heavy: begin this test's name with `heavy_`, and use tests/run --all"

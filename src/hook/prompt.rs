@@ -2,6 +2,8 @@
 
 use super::session::Session;
 use crate::base::model::{Moment, Reply};
+use crate::base::sys::parallel;
+use crate::project::secrets::listing;
 use crate::session::blocks::Blocks;
 use crate::session::journal::Act;
 use crate::session::turn::Turn;
@@ -28,7 +30,8 @@ pub fn answer(session: &Session, text: &str) -> Reply {
             reply.for_person.push(message.to_owned());
         }
         reply.for_person.extend(super::losses::at_prompt(session));
-        begin(session, earlier, text);
+        let find_secret_files = || listing::refresh(&session.project);
+        parallel::both(|| begin(session, earlier, text), find_secret_files);
         super::early::take_baseline(session);
     } else {
         // The command that was left running may be what woke the agent, and may have written files.

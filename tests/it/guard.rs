@@ -3,6 +3,7 @@
 mod commands;
 mod copies;
 mod encoding;
+mod environment;
 mod limits;
 mod masking;
 mod own_work;

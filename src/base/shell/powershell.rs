@@ -5,6 +5,7 @@ use std::str::Chars;
 
 use super::args::listed;
 use super::launchers::program_name;
+use super::printed::has_secret;
 use super::script::{Access, Redirect, UnreadCause};
 use super::skim::DEPTH_LIMIT;
 use super::walk::Walker;
@@ -49,13 +50,15 @@ struct Statement {
 }
 
 impl Walker {
-    pub fn powershell(&mut self, text: &str) {
-        self.deeper(text, |walker| {
+    /// Returns the lines of its output that have a secret.
+    pub fn powershell(&mut self, text: &str) -> Vec<Word> {
+        let output = self.deeper(text, |walker| {
             match walker.statements(&mut text.chars().peekable(), None, 0) {
                 Ok(output) => output,
                 Err(cause) => walker.give_up(text, cause),
             }
         });
+        output.into_iter().filter(has_secret).collect()
     }
 
     fn statements(
@@ -112,7 +115,10 @@ impl Walker {
                     let lines = self.end_statement(std::mem::take(&mut statement));
                     match separator {
                         '|' if text.next_if_eq(&'|').is_none() => statement.input = lines,
-                        '{' => drop(self.statements(text, Some('}'), depth + 1)?),
+                        '{' => {
+                            let inner = self.statements(text, Some('}'), depth + 1)?;
+                            output.extend(lines.into_iter().chain(inner).filter(has_secret));
+                        }
                         _ => output.extend(lines),
                     }
                     continue;
@@ -223,6 +229,9 @@ impl Walker {
 
     fn cmdlet(&mut self, words: &[Word], input: &[Word]) -> Vec<Word> {
         let Some((name, args)) = words.split_first() else { return Vec::new() };
+        if let Some(output) = self.secrets_in_statement(words, input) {
+            return output;
+        }
         let program = program_name(&name.text);
         if listed("invoke-expression iex", &program) {
             self.powershell(&Word::join(&[args, input].concat(), " "));

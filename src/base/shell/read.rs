@@ -35,10 +35,7 @@ pub fn read(call: &ShellCall, cwd: &Path) -> ShellScript {
         let mut walker = Walker::new(cwd);
         let output = match kind {
             ShellKind::Posix => walker.source(&text, &[]),
-            ShellKind::PowerShell => {
-                walker.powershell(&text);
-                Vec::new()
-            }
+            ShellKind::PowerShell => walker.powershell(&text),
         };
         walker.script.printed_secrets = printed::secret_names(&output);
         let _ = sender.send(walker.finish(text));

@@ -11,6 +11,7 @@ use brush_parser::ast::{
 use brush_parser::{Parser, ParserOptions};
 
 use super::args::listed;
+use super::printed;
 use super::script::{Access, Redirect, ShellScript, Unread, UnreadCause};
 use super::skim::{self, DEPTH_LIMIT, HereDocument};
 use super::word::Word;
@@ -50,6 +51,8 @@ struct Streams {
     input: Option<Vec<Word>>,
     /// Each file, and whether stdout goes to it.
     files: Vec<(PathBuf, Access, bool)>,
+    /// Stdout goes to a file, which need not be known.
+    is_diverted: bool,
 }
 
 impl Walker {
@@ -128,7 +131,7 @@ impl Walker {
             "PWD" => Word::of_path(self.scope.dir.as_deref()),
             "OLDPWD" => Word::of_path(self.scope.trail.last().and_then(Option::as_deref)),
             "HOME" => Word::of_path(std::env::home_dir().as_deref()),
-            _ => std::env::var(name).map_or_else(|_| Word::unknown(), Word::literal),
+            _ => printed::inherited(name),
         };
         self.scope.variables.get(name).map_or_else(|| vec![inherited()], |words| words.to_vec())
     }
@@ -291,6 +294,7 @@ impl Walker {
             }
         }
         let (exported, lasts) = (self.scope.exported.len(), declares || words.is_empty());
+        let only_assigns = declares && !assigned.is_empty();
         for (variable, values) in assigned {
             if name == "export" || !lasts {
                 self.scope.exported.push((variable.clone(), Word::join(&values, " ")));
@@ -308,6 +312,7 @@ impl Walker {
         if !lasts && self.scope.exported.len() > exported && simple.prefix.is_some() {
             self.scope.exported.truncate(exported);
         }
+        let output = if only_assigns { Vec::new() } else { output };
         self.close(streams, output, Some(index).filter(|_| !words.is_empty()))
     }
 
@@ -364,6 +369,9 @@ impl Walker {
         if access == Access::Read {
             streams.input = Some(vec![Word::unknown()]);
         }
+        let is_shown = listed("/dev/stdout /dev/stderr /dev/tty", &word.value);
+        let is_stdout = is_stdout && !is_shown;
+        streams.is_diverted |= is_stdout;
         for word in self.expand(&word.value) {
             let paths = word.paths(self.scope.dir.as_deref());
             streams.files.extend(paths.into_iter().map(|path| (path, access, is_stdout)));
@@ -384,6 +392,6 @@ impl Walker {
             let position = self.script.commands.len();
             self.script.redirects.push(Redirect { path, access, content, command, position });
         }
-        output
+        if streams.is_diverted { Vec::new() } else { output }
     }
 }

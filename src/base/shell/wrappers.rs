@@ -34,9 +34,11 @@ impl Walker {
                 self.script.commands[index].wraps = true;
                 output
             }
-            None => self.builtin(&program, args).unwrap_or_else(|| {
-                output_of(&self.script.commands[index]).unwrap_or_else(|| vec![Word::unknown()])
-            }),
+            None => (self.secrets_printed_by(&self.script.commands[index]))
+                .or_else(|| self.builtin(&program, args))
+                .unwrap_or_else(|| {
+                    output_of(&self.script.commands[index]).unwrap_or_else(|| vec![Word::unknown()])
+                }),
         }
     }
 
@@ -62,8 +64,7 @@ impl Walker {
                     |word: &Word| listed("-c[ommand] /c //c /k //k", &word.text.to_lowercase());
                 let line = Word::join(&args[args.iter().position(is_flag)? + 1..], " ");
                 self.in_subshell(|walker| {
-                    walker.powershell(&line);
-                    vec![Word::unknown()]
+                    [vec![Word::unknown()], walker.powershell(&line)].concat()
                 })
             }
             "git" => self.in_submodules(args)?,

@@ -37,7 +37,9 @@ pub fn decision(scene: &Scene, call: &ShellCall) -> Option<Decision> {
             .or_else(|| bypass::in_change(scene, &FileEffect::of_redirect(it)?, &[]))
     });
     let overwritten = std::iter::once_with(|| overwrite::decision(scene, script, events));
-    let followed = strongest(in_redirects.chain(in_commands).chain(overwritten).flatten());
+    let in_output = [scene.secrets().in_output(script, call.kind)].into_iter();
+    let followed =
+        strongest(in_output.chain(in_redirects).chain(in_commands).chain(overwritten).flatten());
     let too_slow = [Unread { text: call.command.clone(), cause: UnreadCause::TooSlow }];
     let unread = if deadline.has_passed() { &too_slow[..] } else { &script.unread };
     strongest(

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
+use crate::agents::real::drive;
 use crate::support::{Answer, Sandbox, assert_has, assert_lacks};
 
 const CALC: &str = "def add(a, b):\n    return a + b\n";
@@ -173,11 +174,13 @@ fn nobody_is_told_of_the_agents_own_work_or_of_output() {
         project.agent_writes("own.py", PLAN);
         project.write("build/app.js", CALC);
         project.write("server.log", CALC);
+        project.write("api.py", "# @generated\nversion = 1\n");
         if !is_interrupted {
             project.stop();
         }
         project.prompt();
-        script(&project, "git checkout -q lib.py && rm -r own.py build server.log").assert_silent();
+        script(&project, "git checkout -q lib.py && rm -r own.py build server.log api.py")
+            .assert_silent();
     }
 }
 
@@ -320,6 +323,9 @@ fn secret_ignored_and_large_files_are_not_kept() {
     let project = project();
     project.write(".env", "API_KEY=opensesame-4f9a1c77e2b05d68\n");
     project.write("private/a.md", "opensesame\n");
+    project.write(".npmrc", "//r.example.com/:_authToken=opensesame-4f9a1c77e2b05d68\n");
+    project.git(&["add", ".npmrc"]);
+    project.write(".npmrc", "save-exact=true\n");
     project.write("vault.bin", "\0opensesame\n");
     project.write("large.csv", "1,2\n".repeat(600_000));
     project.prompt();
@@ -407,4 +413,20 @@ fn no_git_runs_for_a_command_that_leaves_the_work_in_a_file() {
         project.agent_runs(command).assert_silent();
         assert_eq!(project.read("../home/calls"), "", "{command}");
     }
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn claude_code_hears_of_a_failed_scripts_loss_and_restores_it() {
+    let project = project();
+    project.write("../home/tidy.sh", "git checkout -q -- calc.py; exit 1");
+    assert_eq!(project.run(&["init", "--agent", "claude", "--yes"]).code, 0);
+    let steps =
+        json!([["shell", "sh ~/tidy.sh"], ["shell", "editgate restore calc.py"], ["finish"]]);
+    let transcript = drive(&project, "claude", steps);
+    assert_has(&transcript.shown[1], "`editgate restore calc.py` puts it back");
+    assert_has(&transcript.shown[2], "Restored calc.py as it was");
+    assert_lacks(&transcript.shown[2], GONE);
+    assert_has(&transcript.output, GONE);
+    assert_eq!(project.read("calc.py"), MINE);
 }

@@ -164,10 +164,12 @@ fn lost_in(
     is_lost: impl Fn(&Uncommitted) -> bool,
 ) -> Option<Decision> {
     let (root, earlier) = (guarded_tree(step.scene, dir)?.root, step.so_far());
+    // A copy in the work tree is untracked.
+    let doomed = Vec::from_iter((scope != status::TRACKED).then(|| root.clone()));
     let lost = status::read(dir, pathspecs, scope, step.scene.deadline).map(|mut work| {
         work.retain(|entry| {
             is_lost(&earlier.state_of(&root, entry.clone()))
-                && !earlier.has_copied(&root.join(&entry.path), std::slice::from_ref(&root))
+                && !earlier.has_copied(&root.join(&entry.path), &doomed)
         });
         work
     });

@@ -16,6 +16,7 @@ pub struct Event {
     /// How many commands come before it.
     pub position: usize,
     pub is_redirect: bool,
+    /// Its paths are resolved, but for a link at their end.
     pub effect: FileEffect,
 }
 
@@ -33,6 +34,12 @@ pub fn events(script: &ShellScript, has_time: impl Fn() -> bool) -> Vec<Event> {
         })
     });
     let mut events = Vec::from_iter(redirects.chain(of_commands));
+    for FileEffect { path, kind } in events.iter_mut().map(|event| &mut event.effect) {
+        *path = entry(path);
+        if let Effect::CopyTo(Some(to)) | Effect::MoveTo(Some(to)) = kind {
+            *to = entry(to);
+        }
+    }
     events.sort_by_key(|event| event.position);
     events
 }
@@ -71,8 +78,8 @@ impl<'a> Earlier<'a> {
         let mut paths = vec![path];
         for Event { effect, .. } in self.events.iter().rev() {
             let Effect::MoveTo(Some(to)) = &effect.kind else { continue };
-            let (from, to) = (entry(&effect.path), entry(to));
-            let origin = |path: &PathBuf| match path.strip_prefix(&to) {
+            let from = &effect.path;
+            let origin = |path: &PathBuf| match path.strip_prefix(to) {
                 Ok(rest) => Some(from.iter().chain(rest).collect()),
                 Err(_) => to.starts_with(path).then(|| from.clone()),
             };
@@ -86,9 +93,9 @@ impl<'a> Earlier<'a> {
     pub fn has_copied(self, file: &Path, doomed: &[PathBuf]) -> bool {
         self.events.iter().any(|Event { effect, position, .. }| match &effect.kind {
             Effect::CopyTo(to) | Effect::MoveTo(to) => {
-                let is_doomed = |to: &PathBuf| doomed.iter().any(|it| entry(to).starts_with(it));
+                let is_doomed = |to: &PathBuf| doomed.iter().any(|it| to.starts_with(it));
                 self.commands[*position].program != "ln"
-                    && file.starts_with(entry(&effect.path))
+                    && file.starts_with(&effect.path)
                     && !to.as_ref().is_some_and(is_doomed)
             }
             _ => false,
@@ -126,13 +133,13 @@ impl<'a> Earlier<'a> {
                         file.is_staged = false;
                     }
                 }
+                ("add", _) if args.has("-n -N") || file.is_untracked && args.has("-u --update") => {
+                }
                 ("add", _)
                     if is_named || args.operands.is_empty() && args.has("-A --all -u --update") =>
                 {
-                    if !(args.has("-n -N") || file.is_untracked && args.has("-u --update")) {
-                        file.is_staged |= file.is_modified || file.is_untracked;
-                        (file.is_modified, file.is_untracked) = (false, false);
-                    }
+                    file.is_staged |= file.is_modified || file.is_untracked;
+                    (file.is_modified, file.is_untracked) = (false, false);
                 }
                 ("commit", _) if is_named || args.operands.is_empty() => {
                     file.is_modified &= !is_named && !args.has("-a --all");
@@ -170,7 +177,7 @@ impl<'a> Earlier<'a> {
                 Effect::Append(_) => return None,
             };
             let holds_rules = path.ends_with(".gitignore") || path.ends_with("info/exclude");
-            holds_rules.then(|| (entry(&path), text.unwrap_or_default()))
+            holds_rules.then(|| (path, text.unwrap_or_default()))
         });
         let checked_out = self.git_calls().rev().find_map(|call| {
             let args = ArgList::parse(call.args, "-b -B -c -C --orphan -m");

@@ -1,13 +1,11 @@
 //! Whatever replaces or removes a file: a redirect, a copy, a move, `tee`, `rm` and their like.
 
-use std::cell::LazyCell;
 use std::path::Path;
 
 use super::earlier::{Earlier, Event};
 use super::target::{self, Next, Target};
 use crate::base::shell::{
-    Access, ArgList, Effect, RSYNC_VALUED, Selection, ShellCommand, ShellScript, Word, entry,
-    listed,
+    Access, ArgList, Effect, RSYNC_VALUED, Selection, ShellCommand, ShellScript, Word, listed,
 };
 use crate::base::sys::fs;
 use crate::base::sys::git::blob_id;
@@ -27,9 +25,9 @@ const NOT_READING: &str = "git ls test [ stat file wc du diff cmp echo printf to
 pub fn decision(scene: &Scene, script: &ShellScript, events: &[Event]) -> Option<Decision> {
     let events_in_time = events.iter().take_while(|_| !scene.deadline.has_passed());
     let mut targets = Vec::from_iter(events_in_time.filter_map(|it| target_of(script, events, it)));
-    let known = Known::new(scene);
+    let watch = targets.first().and_then(|_| Watch::of(scene.conversation, &scene.project.root));
     targets.retain(|target| {
-        target.paths.iter().any(|path| known.may_lose_work(path, &target.next))
+        target.paths.iter().any(|path| may_lose_work(scene, watch.as_ref(), path, &target.next))
             && scene.switches_for(&target.paths[0]).dangerous_commands
     });
     target::decision(scene, &targets)
@@ -52,7 +50,7 @@ fn target_of<'a>(
         Effect::Delete
             if listed("rm unlink shred", program) && !args.has("-r -R --r[ecursive]") =>
         {
-            (Some(entry(&effect.path)).filter(|it| !it.is_dir())?, Next::Nothing)
+            (Some(effect.path.clone()).filter(|it| !it.is_dir())?, Next::Nothing)
         }
         Effect::Write(text) if *is_redirect || listed(REPLACING, program) => {
             let path = Some(fs::resolve(&effect.path)).filter(|it| !it.is_dir())?;
@@ -69,7 +67,7 @@ fn target_of<'a>(
         }
         Effect::CopyTo(Some(to)) | Effect::MoveTo(Some(to)) if overwrites(program, &args) => {
             // The others replace a link, and leave alone what it leads to.
-            let path = if program == "cp" { fs::resolve(to) } else { entry(to) };
+            let path = if program == "cp" { fs::resolve(to) } else { to.clone() };
             let excluded = args.values("--exclude").map(|it| it.text.trim_matches('/').to_owned());
             part = Some(Selection { except: excluded.collect(), ..Selection::default() });
             let deletes = args.options.iter().any(|(name, _)| name.starts_with("--del"));
@@ -86,6 +84,16 @@ fn target_of<'a>(
         }
         _ => return None,
     };
+    // As in `[ -f settings.yml ] || cp example.yml settings.yml`.
+    let is_tested = || {
+        let tests = earlier.commands.iter().filter(|it| listed("test [", &it.program));
+        tests
+            .flat_map(|test| test.args.iter().flat_map(|word| test.paths(word)))
+            .any(|it| fs::resolve(&it) == path)
+    };
+    if matches!(next, Next::Text { .. } | Next::Other) && is_tested() {
+        return None;
+    }
     Some(Target { paths: earlier.origins(path), part, next, earlier })
 }
 
@@ -141,58 +149,41 @@ fn is_read(script: &ShellScript, commands: usize, path: &Path) -> bool {
             || script.commands[..commands].iter().any(names))
 }
 
-/// What the conversation's records say, which spares most writes a run of git.
-struct Known<'a> {
-    scene: &'a Scene<'a>,
-    watch: LazyCell<Option<Watch>, Box<dyn FnOnce() -> Option<Watch> + 'a>>,
-}
-
-impl<'a> Known<'a> {
-    fn new(scene: &'a Scene<'a>) -> Self {
-        let read = || Watch::of(scene.conversation, &scene.project.root);
-        Self { scene, watch: LazyCell::new(Box::new(read)) }
+/// False if the conversation's records rule it out, which spares most writes a run of git.
+fn may_lose_work(scene: &Scene, watch: Option<&Watch>, path: &Path, next: &Next) -> bool {
+    let Scene { project, conversation, .. } = scene;
+    let Ok(file) = path.symlink_metadata() else { return false };
+    if file.is_dir() {
+        return true;
     }
-
-    fn may_lose_work(&self, path: &Path, next: &Next) -> bool {
-        let Scene { project, conversation, .. } = self.scene;
-        let Ok(file) = path.symlink_metadata() else { return false };
-        if file.is_dir() {
-            return true;
-        }
-        if file.len() == 0
-            || path.file_name().is_some_and(|it| is_disposable(&it.to_string_lossy()))
-        {
-            return false;
-        }
-        let is_here = project.work_tree_of(path).is_some_and(|tree| tree.root == project.root);
-        let Some(watch) = self.watch.as_ref().filter(|_| is_here) else { return true };
-        if watch.may_cover(path) {
-            let Next::Text { text, is_typed } = next else { return true };
-            // The person has asked for work on this file, and the agent has typed out its new text.
-            let is_rewrite =
-                *is_typed && watch.is_named_in_prompt(path) && !text.trim_ascii().is_empty();
-            return !is_rewrite && !watch.outlasts(path, text);
-        }
-        let changed = changed_at(path).unwrap_or_default();
-        let is_agents = || match conversation.edited(path) {
-            Some(edited) => {
-                let index = || std::fs::read(project.git.as_ref()?.own_dir.join("index")).ok();
-                let was_safe = || match &edited.origin {
-                    Origin::Text(text) => {
-                        index().is_some_and(|it| index_has(&it, &blob_id(text.as_bytes())))
-                    }
-                    origin => matches!(origin, Origin::New),
-                };
-                fs::read_text(path).is_ok_and(|text| edited.is_latest(&text)) && was_safe()
-            }
-            // One file that a command of the agent's has just made is its to make again.
-            None => {
-                commands::all_in(&conversation.recent_calls(), &project.root).iter().any(|span| {
-                    span.has_ended()
-                        && (span.spans(changed) || span.may_go_on() && span.names(path))
-                })
-            }
-        };
-        changed >= watch.began() && !is_agents()
+    if file.len() == 0 || path.file_name().is_some_and(|it| is_disposable(&it.to_string_lossy())) {
+        return false;
     }
+    let is_here = project.work_tree_of(path).is_some_and(|tree| tree.root == project.root);
+    let Some(watch) = watch.filter(|_| is_here) else { return true };
+    if watch.may_cover(path) {
+        let Next::Text { text, is_typed } = next else { return true };
+        // The person has asked for work on this file, and the agent has typed out its new text.
+        let is_rewrite =
+            *is_typed && watch.is_named_in_prompt(path) && !text.trim_ascii().is_empty();
+        return !is_rewrite && !watch.outlasts(path, text);
+    }
+    let changed = changed_at(path).unwrap_or_default();
+    let is_agents = || match conversation.edited(path) {
+        Some(edited) => {
+            let index = || std::fs::read(project.git.as_ref()?.own_dir.join("index")).ok();
+            let was_safe = || match &edited.origin {
+                Origin::Text(text) => {
+                    index().is_some_and(|it| index_has(&it, &blob_id(text.as_bytes())))
+                }
+                origin => matches!(origin, Origin::New),
+            };
+            fs::read_text(path).is_ok_and(|text| edited.is_latest(&text)) && was_safe()
+        }
+        // One file that a command of the agent's has just made is its to make again.
+        None => commands::all_in(&conversation.recent_calls(), &project.root).iter().any(|span| {
+            span.has_ended() && (span.spans(changed) || span.may_go_on() && span.names(path))
+        }),
+    };
+    changed >= watch.began() && !is_agents()
 }

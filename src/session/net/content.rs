@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
+use crate::project::secrets::SecretFiles;
 use crate::project::source::SIZE_LIMIT;
 
 /// For a link, where it leads. `None` if the file is missing or past the size limit.
@@ -14,6 +15,11 @@ pub fn content(path: &Path) -> Option<Vec<u8>> {
         Ok(target) => Some(fs::path_bytes(&target).to_vec()),
         Err(_) => fs::read_bounded(path, SIZE_LIMIT).ok(),
     }
+}
+
+/// A file such as `.npmrc` is secret by its content, so only the text that was judged may be kept.
+pub fn may_hold_secrets(path: &Path) -> bool {
+    SecretFiles::default().matches_name(path)
 }
 
 /// Git's index holds each file's id as plain bytes, so git is not needed to find one there.

@@ -1,16 +1,16 @@
 //! At a prompt: keeps the person's uncommitted work, and begins to watch it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::content::{Blob, RawChange, blobs, content};
+use super::content::{Blob, RawChange, blobs, content, may_hold_secrets};
 use super::loss;
 use super::survival::are_alike;
 use super::watch::{FOLDERS, LINK, Place, Staged, Watch, Watched};
 use crate::base::model::{Deadline, Moment};
 use crate::base::state::{self, AnyPath, texts};
 use crate::base::sys::fs::{self, path_bytes};
-use crate::base::sys::git::{Git, WorkTree, records};
+use crate::base::sys::git::{Git, WorkTree, blob_id, records};
 use crate::git::tree::Snapshot;
 use crate::project::Project;
 use crate::project::secrets::unfit_to_store;
@@ -78,12 +78,15 @@ pub fn watch_tree(project: &Project, snapshot: &Snapshot, staged: &[RawChange], 
         let identity = snapshot.dirty.get(&it.path).and_then(Option::as_ref);
         !identity.is_some_and(|identity| identity.ends_with(&it.id))
             && !is_secret(&root.join(&it.path))
+            && !may_hold_secrets(&it.path)
             && !is_own(&it.path)
     });
     keeper.add_versions_from_git(project, &mut files, &staged);
+    let words = prompt.text.split(|c: char| c.is_whitespace() || "/\\@`'\"()[],:;!?".contains(c));
+    let words = BTreeSet::from_iter(words.map(|word| word.trim_end_matches('.')));
     for file in &mut files {
         let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-        (file.prompt, file.is_named_in_prompt) = (at, prompt.text.contains(&*name));
+        (file.prompt, file.is_named_in_prompt) = (at, words.contains(&*name));
         file.is_dispensable |= file.base_size.is_none()
             && file.staged.is_none()
             && litter::is_made_by_tools(&fs::relative(&file.path, Path::new("")));
@@ -223,7 +226,12 @@ impl Keeper<'_> {
                 self.committed(&Vec::from_iter(files.iter().map(|it| &*it.path)), with_bytes);
             for (file, base) in files.into_iter().zip(bases) {
                 file.base_size = base.as_ref().map(|it| it.size);
-                file.base = base.and_then(|it| texts::put(&it.bytes?));
+                match base.and_then(|it| it.bytes) {
+                    Some(bytes) if may_hold_secrets(&file.path) => {
+                        file.committed = Some(blob_id(&bytes))
+                    }
+                    bytes => file.base = bytes.and_then(|it| texts::put(&it)),
+                }
             }
         }
         for (at, text, size) in later_than_staged {

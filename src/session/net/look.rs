@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::content::{content, index_has};
+use super::content::{content, index_has, may_hold_secrets};
 use super::loss::{self, Loss};
 use super::search::Search;
 use super::survival::{MOST_OF_IT, are_alike};
 use super::watch::{FOLDERS, Place, Versions, Watch, Watched};
 use crate::base::model::Deadline;
 use crate::base::state::{self, AnyPath, texts};
+use crate::base::sys::fs;
 use crate::base::sys::git::blob_id;
-use crate::project::source::SIZE_LIMIT;
+use crate::project::source::{SIZE_LIMIT, generated_mark};
 use crate::session::conversation::Conversation;
 use crate::session::unseen::written_paths;
 
@@ -115,7 +116,7 @@ impl Watch {
         let mut losses = Vec::new();
         for at in missing {
             let place = search.place_of(&self.files[at]);
-            if place == Place::Nowhere {
+            if place == Place::Nowhere && !self.files[at].is_made_by_a_program() {
                 losses.push(Loss::of(self, &self.files[at]));
             }
             self.files[at].settle(&root, place);
@@ -135,12 +136,22 @@ impl Watched {
         }
     }
 
+    /// A generator can make its file again, and git its conflict.
+    fn is_made_by_a_program(&self) -> bool {
+        let text = self.text.as_deref().and_then(texts::get).map(|it| fs::decode(&it));
+        text.is_some_and(|text| {
+            let has_marker = |marker: &str| text.lines().any(|line| line.starts_with(marker));
+            generated_mark(&text).is_some() || has_marker("<<<<<<< ") && has_marker(">>>>>>> ")
+        })
+    }
+
     /// The work is now what an edit has made of it.
     fn follow(&mut self, root: &Path, now: Option<&[u8]>) {
         if let Some((now, versions)) = now.zip(self.versions()) {
             self.is_dispensable =
                 !versions.outlast(now) && (now.is_empty() || are_alike(&versions.base, now));
-            self.latest = texts::put(now).filter(|_| !are_alike(&versions.base, now));
+            let is_work = !are_alike(&versions.base, now) && !may_hold_secrets(&self.path);
+            self.latest = is_work.then(|| texts::put(now)).flatten();
         }
         self.settle(root, self.place.clone());
     }

@@ -4,7 +4,7 @@
 //! nothing, and an edit changes only what is around it.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{DefaultHasher, Hasher};
 
 /// What formatters add, drop and exchange.
 const LAYOUT: &[u8] = b" \t\r\n\x0c\"'`,;()[]{}\\";
@@ -30,8 +30,10 @@ pub struct Work<'a> {
 impl<'a> Work<'a> {
     /// `base` is empty for a new file.
     pub fn of(base: &'a [u8], text: &'a [u8]) -> Self {
-        let (before, whole) = (pairs(base), pairs(text));
-        Self { base, text, added: &whole - &before, displaced: &before - &whole, whole }
+        let whole = within_lines(text);
+        let (added, displaced) =
+            (&whole - &all_pairs(base), &within_lines(base) - &all_pairs(text));
+        Self { base, text, whole, added, displaced }
     }
 
     /// Whether the work is left once the file holds `next`, if perhaps edited.
@@ -42,14 +44,18 @@ impl<'a> Work<'a> {
         if next.trim_ascii().is_empty() || are_alike(self.base, next) {
             return are_alike(self.text, next);
         }
-        let next = pairs(next);
-        let has_half = |part: &Pairs| has_share(&next, part, 50);
+        let left = all_pairs(next);
+        let has_half = |part: &Pairs| has_share(&left, part, 50);
         let is_undone =
             self.added.len() >= TELLING || !self.displaced.is_empty() && has_half(&self.displaced);
         // An edit puts something else in the place of a small change.
-        let is_dropped = !self.added.is_empty() && next.len() + 1 < self.whole.len();
+        let is_replaced = || {
+            self.added.is_empty()
+                || !self.displaced.is_empty()
+                    && tokens(next).count() + 1 >= tokens(self.text).count()
+        };
         !self.added.is_empty() && has_half(&self.added)
-            || !is_undone && !is_dropped && has_half(&self.whole)
+            || !is_undone && has_half(&self.whole) && is_replaced()
     }
 
     /// Whether another file or a commit's has this percentage of the work.
@@ -57,7 +63,7 @@ impl<'a> Work<'a> {
         if are_alike(self.text, other) {
             return true;
         }
-        let theirs = pairs(other);
+        let theirs = all_pairs(other);
         let has = |part: &Pairs| !part.is_empty() && has_share(&theirs, part, percent);
         has(&self.added) && (self.added.len() >= TELLING || has(&self.whole))
     }
@@ -80,16 +86,38 @@ fn has_share(all: &Pairs, part: &Pairs, percent: usize) -> bool {
     part.intersection(all).count() * 100 >= part.len() * percent
 }
 
-fn pairs(text: &[u8]) -> Pairs {
+/// What to look for. Lines may be sorted, so a pair does not span two, and a word that is alone on
+/// its line stands for itself.
+fn within_lines(text: &[u8]) -> Pairs {
+    let mut found = Pairs::new();
+    for line in text.split(|byte| *byte == b'\n') {
+        match &Vec::from_iter(tokens(line))[..] {
+            [only] => drop(found.insert(*only)),
+            tokens => found.extend(tokens.windows(2).map(pair)),
+        }
+    }
+    found
+}
+
+/// Where to look. Lines may be split and joined, so here a pair does span two.
+fn all_pairs(text: &[u8]) -> Pairs {
+    let tokens = Vec::from_iter(tokens(text));
+    tokens.windows(2).map(pair).chain(tokens.iter().copied()).collect()
+}
+
+fn pair(tokens: &[u64]) -> u64 {
+    tokens[0].rotate_left(1) ^ tokens[1]
+}
+
+/// A hash of each word and each sign, in any case.
+fn tokens(text: &[u8]) -> impl Iterator<Item = u64> {
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || *byte > 0x7f;
-    let tokens = text.chunk_by(|one, next| is_letter(one) && is_letter(next));
-    let mut previous: &[u8] = &[];
-    let pair = |token| {
+    let tokens = text.chunk_by(move |one, next| is_letter(one) && is_letter(next));
+    tokens.filter(|token| !LAYOUT.contains(&token[0])).map(|token| {
         let mut hasher = DefaultHasher::new();
-        (std::mem::replace(&mut previous, token), token).hash(&mut hasher);
+        token.iter().for_each(|byte| hasher.write_u8(byte.to_ascii_lowercase()));
         hasher.finish()
-    };
-    tokens.filter(|token| !LAYOUT.contains(&token[0])).chain([&[][..]]).map(pair).collect()
+    })
 }
 
 #[cfg(test)]
@@ -121,6 +149,15 @@ mod tests {
             (BASE, "LIMIT = 1\n", BASE, false),
             (BASE, "LIMIT = 1\n", "LIMIT = 1\nMORE = 2\n", true),
             (BASE, &BASE.replace(" + ", "+").replace('\n', "\r\n"), BASE, true),
+            (
+                "import sys\nrun()\n",
+                "import sys\nimport os\nrun()\n",
+                "import os\nimport sys\nrun()\n",
+                true,
+            ),
+            ("b\nc\n", "b\nc\na\n", "a\nb\nc\n", true),
+            ("b\nc\n", "b\nc\na\n", "b\nc\nd\n", false),
+            ("", "select a from b\n", "SELECT a\nFROM b;\n", true),
             ("", "An idea.\n", "x\n", false),
             ("", "An idea.\n", "An idea.\nAnd another one, which is longer.\n", true),
             ("", "", "x\n", true),

@@ -44,7 +44,7 @@ pub(super) struct Watched {
     pub text: Option<String>,
     /// The id of the version that git had, against which the text is work.
     pub base: Option<String>,
-    /// The id of the committed version, where the base is a staged one.
+    /// The id of the committed version, where that is not the base.
     pub committed: Option<String>,
     pub base_size: Option<u64>,
     /// The id of the text that edits have made of it since.

@@ -176,7 +176,8 @@ fn ordinary_changes_and_work_that_is_saved_first_pass() {
         cp src/calc.py /tmp/calc.py && echo x > src/calc.py && cp /tmp/calc.py src/calc.py
         mv src/calc.py src/old.py && cp ../other/src/calc.py src/
         cp -r notes /tmp/editgate-example && rm -rf notes
-        cp src/calc.py ../calc.py && git checkout src/calc.py
+        [ -f notes/plan.md ] || echo New > notes/plan.md
+        cp src/calc.py src/calc.py.bak && git checkout src/calc.py
         git stash && cp -r ../other/. .
         git stash push -m Mine -- src && git checkout src
         git add src && git commit -m Half && git checkout-index -fa

@@ -16,7 +16,7 @@ const LIKE_OLD_BASH: &str =
 pub enum Shell {
     Posix(PathBuf),
     OldBash,
-    PowerShell(PathBuf),
+    Pwsh(PathBuf),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -28,14 +28,14 @@ pub enum Delivery {
 
 impl Shell {
     pub fn powershell() -> Self {
-        Self::PowerShell(toolbox("wiring-powershell"))
+        Self::Pwsh(toolbox("wiring-powershell"))
     }
 
     /// The line of a handler that this shell is given.
     pub fn line(&self, entry: &Value) -> String {
         let handler = entry.pointer("/hooks/0").unwrap_or(entry);
         let keys = match self {
-            Self::PowerShell(_) => &["commandWindows", "powershell", "command"][..],
+            Self::Pwsh(_) => &["commandWindows", "powershell", "command"][..],
             _ => &["bash", "command"],
         };
         keys.iter().find_map(|key| handler[key].as_str()).unwrap().to_owned()
@@ -44,7 +44,7 @@ impl Shell {
     pub fn run(&self, project: &Sandbox, line: &str, event: &str, delivery: Delivery) -> Ran {
         let (script, stdin) = match (self, delivery) {
             (_, Delivery::Stdin) => (line.to_owned(), event),
-            (Self::PowerShell(_), Delivery::Joined) => {
+            (Self::Pwsh(_), Delivery::Joined) => {
                 project.write("../event.json", event);
                 // This encoding writes a byte-order mark.
                 let start = "$OutputEncoding = [Text.Encoding]::UTF8";
@@ -69,7 +69,7 @@ impl Shell {
                 command = project.command("bash");
                 command.args(["--posix", "-c", &format!("{LIKE_OLD_BASH}{script}")])
             }
-            Self::PowerShell(set) => {
+            Self::Pwsh(set) => {
                 command = project.command(set.join("bin/pwsh"));
                 command.env("DOTNET_ROOT", set.join("lib/dotnet"));
                 command
@@ -117,7 +117,7 @@ fn never_fails_in_silence(shell: &Shell) {
     let project = clone();
     project.git(&["switch", "-qc", "münze"]);
     let start = project.event("SessionStart", json!({})).to_string();
-    let is_powershell = matches!(shell, Shell::PowerShell(_));
+    let is_powershell = matches!(shell, Shell::Pwsh(_));
     let is_told = |project: &Sandbox| {
         for (agent, file, delivery) in ways() {
             let [line, _] = lines(project, shell, file);

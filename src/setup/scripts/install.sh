@@ -19,7 +19,7 @@ install_editgate() {
     # The command and its timer get a process group to end. macOS has no setsid, and dash no jobs.
     setsid=$(command -v setsid) || set -m
     # shellcheck disable=SC2016
-    $setsid sh -c 'end() { printf "\n== %s\n" "$1"; kill -s KILL -- -$$; }
+    $setsid sh -c 'end() { printf "\n== %s\n" "$1"; kill -s KILL -- -$$ $! $$; }
       { sleep "$1"; end "It took more than $1 seconds."; } &
       sh -c "$2" 2>&1; end "Its exit status is $?."' sh "$install_within" "$(tr -d '\r' <.editgate/install-with)" &
     wait

@@ -1,4 +1,5 @@
-//! Owns process trees on Unix: a group for each child, and on Linux the orphans that leave it.
+//! Owns process trees on Unix: a group for each child, and the descendants that leave it. Only
+//! Linux can still find those whose parent has ended.
 
 use std::io::{self, PipeReader};
 use std::os::unix::process::CommandExt;
@@ -9,14 +10,15 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::process::{
-    Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpgid,
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, kill_process_group,
+    test_kill_process_group, waitid, waitpgid,
 };
 
 use super::watchdog_unix::Watchdog;
 use super::{Cancelled, TEARDOWN};
 use crate::base::model::Deadline;
 use crate::base::sys::parallel::locked;
-use crate::base::sys::shutdown;
+use crate::base::sys::{machine, shutdown};
 
 static GROUPS: Mutex<Vec<Arc<Group>>> = Mutex::new(Vec::new());
 static DETACHED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
@@ -27,7 +29,6 @@ const TERM_GRACE: Duration = Duration::from_millis(500);
 const WATCHDOG_AFTER: Duration = Duration::from_millis(40);
 
 /// What shows in the command line of a build tool's daemon, which later builds reuse.
-#[cfg(target_os = "linux")]
 const BUILD_DAEMONS: [&str; 9] = [
     "GradleDaemon",
     "KotlinCompileDaemon",
@@ -76,7 +77,9 @@ pub struct Child {
 impl Child {
     pub fn spawn(mut command: Command, gate_output: Option<&PipeReader>) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
-        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        if machine::has_proc() {
+            let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        }
         let gate =
             gate_output.map(|output| Watchdog::ahead_of(&mut command, output)).transpose()?;
         let process = command.process_group(0).spawn()?;
@@ -130,9 +133,12 @@ pub fn detach(mut command: Command) -> io::Result<u32> {
 
 pub fn end_all() {
     let groups = locked(&GROUPS).clone();
-    tear_down(&groups);
     let ids: Vec<_> = groups.iter().map(|group| group.id).collect();
-    end(&ids, &descendants(rustix::process::getpid()));
+    // Where orphans are not adopted, they have to be found while their parents live.
+    let found =
+        (!machine::has_proc()).then(|| ids.iter().flat_map(|id| descendants(*id)).collect());
+    tear_down(&groups);
+    end(&ids, &found.unwrap_or_else(|| descendants(rustix::process::getpid())));
 }
 
 fn tear_down(groups: &[Arc<Group>]) {
@@ -165,39 +171,24 @@ fn has_members(group: Pid) -> bool {
 
 /// Every process below `ancestor`, whichever group or session it moved to, except workers and
 /// build daemons.
-#[cfg(target_os = "linux")]
 fn descendants(ancestor: Pid) -> Vec<Pid> {
-    use rustix::process::{WaitId, WaitIdOptions, waitid};
     let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
     if waitid(WaitId::All, peek).is_err() {
         return Vec::new();
     }
-    let parents: Vec<(Pid, i32)> = std::fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| {
-            let id: u32 = entry.ok()?.file_name().to_str()?.parse().ok()?;
-            Some((Pid::from_raw(id as i32)?, crate::base::sys::machine::parent_of(id)? as i32))
-        })
-        .filter(|(pid, _)| !locked(&DETACHED).contains(pid))
-        .collect();
+    let (parents, command_line) = (machine::parents(), machine::command_lines());
+    let is_spared = |pid: &Pid| {
+        let is_daemon = |line: String| BUILD_DAEMONS.iter().any(|name| line.contains(name));
+        locked(&DETACHED).contains(pid)
+            || is_daemon(command_line(pid.as_raw_nonzero().get() as u32))
+    };
     let mut found = vec![ancestor];
     let mut next = 0;
-    while let Some(parent) = found.get(next).map(|pid| pid.as_raw_nonzero().get()) {
-        let children = parents.iter().filter(|(_, of)| *of == parent).map(|(pid, _)| *pid);
-        found.extend(children.filter(|pid| !is_build_daemon(*pid)));
+    while let Some(parent) = found.get(next).map(|pid| pid.as_raw_nonzero().get() as u32) {
+        let children = parents.iter().filter(|(_, of)| **of == parent).map(|(id, _)| *id);
+        let children = children.filter_map(|id| Pid::from_raw(id as i32));
+        found.extend(children.filter(|pid| !is_spared(pid)));
         next += 1;
     }
     found.split_off(1)
-}
-
-#[cfg(target_os = "linux")]
-fn is_build_daemon(pid: Pid) -> bool {
-    let line = std::fs::read(format!("/proc/{}/cmdline", pid.as_raw_nonzero())).unwrap_or_default();
-    BUILD_DAEMONS.iter().any(|name| String::from_utf8_lossy(&line).contains(name))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn descendants(_: Pid) -> Vec<Pid> {
-    Vec::new()
 }

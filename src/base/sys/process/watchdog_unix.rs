@@ -11,11 +11,7 @@ use crate::base::sys::fs::path_bytes;
 /// It reads a group's id, and then waits for editgate's end of the pipe to close. With `$1` seconds
 /// for a teardown it presses Ctrl-C first, unless editgate has. Its stdout is then the reading end
 /// of the gate's output, which must stay open for a teardown that prints.
-const END_GROUP: &str = r#"read -r group || exit
-if read -r _; then read -r _; elif [ "$1" != 0 ]; then kill -s INT -- "-$group"; fi
-exec 3<&1; cat <&3 >/dev/null &
-left=$1; while [ "$left" -gt 0 ] && kill -s 0 -- "-$group"; do sleep 1; left=$((left - 1)); done
-kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group""#;
+const END_GROUP: &str = include_str!("end_group.sh");
 const REMOVE_FILES: &str = "exec xargs -0 rm -f --";
 
 /// Dropping it ends the watch, and leaves what it watched alone.

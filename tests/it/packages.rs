@@ -3,6 +3,7 @@
 
 mod builds;
 mod cargo;
+mod installers;
 mod line_endings;
 mod metadata;
 mod npm;
@@ -10,4 +11,8 @@ mod plugin;
 mod python;
 pub mod recipes;
 mod registry;
+mod release;
+pub mod rerun;
+mod server;
+mod targets;
 mod team;

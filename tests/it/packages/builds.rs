@@ -45,10 +45,10 @@ impl Workshop {
     }
 
     /// Runs `packaging/build` in the checkout.
-    pub fn build(&self, kind: &str) {
+    pub fn build(&self, kinds: &str) {
         let mut command = self.command("sh");
         command.arg(repository("packaging/build")).args(["--profile", "dev", "--out"]);
-        succeed(command.arg(&self.dist).arg(kind));
+        succeed(command.arg(&self.dist).args(kinds.split(' ')));
     }
 
     /// The one package whose name ends so.

@@ -1,8 +1,7 @@
-//! `cargo install`, and the archive of a release.
+//! `cargo install`, and the packages that are built with the machine's own compiler.
 
 use super::builds::{VERSION, Workshop, own_settings};
 use super::team::{succeed, works_from};
-use crate::support::assert_has;
 
 fn install(workshop: &Workshop, source: &[&str]) {
     let mut cargo = workshop.command("cargo");
@@ -30,17 +29,17 @@ fn heavy_a_git_url_installs() {
 
 #[test]
 #[ignore = "needs real tools"]
-fn heavy_the_archive_has_the_binary_its_manual_and_completions() {
+fn heavy_the_packages_for_this_machine_alone_hold_a_program_that_runs() {
     let workshop = Workshop::new();
-    workshop.build("archive");
-    let mut tar = workshop.place.command("tar");
-    succeed(tar.arg("--strip-components=1").arg("-xzf").arg(workshop.built(".tar.gz")));
-    let unpacked = &workshop.place;
-    assert_has(&unpacked.read("editgate.1"), ".TH editgate 1");
-    assert_has(&unpacked.read("LICENSE-MIT"), "The editgate authors");
-    assert_has(&unpacked.read("completions/_editgate"), "#compdef editgate");
-    let complete = ". completions/editgate.bash; COMP_WORDS=(editgate pre) COMP_CWORD=1; \
-                    _editgate editgate pre editgate; echo \"${COMPREPLY[@]}\"";
-    assert_eq!(succeed(unpacked.command("bash").args(["-c", complete])), "pre-push\n");
-    works_from(&unpacked.root);
+    workshop.build("archive npm wheel");
+    let npm = format!("64-{VERSION}.tgz");
+    for (package, unpack, program) in [
+        (".tar.gz", "tar -xzf \"$0\"", "editgate-*/editgate"),
+        (&npm, "tar -xzf \"$0\"", "package/bin/editgate"),
+        (".whl", "uv pip install -q --offline --target wheel \"$0\"", "wheel/bin/editgate"),
+    ] {
+        let mut shell = workshop.place.command("sh");
+        shell.args(["-c", &format!("{unpack} && {program} --version")]);
+        assert_eq!(succeed(shell.arg(workshop.built(package))), format!("editgate {VERSION}\n"));
+    }
 }

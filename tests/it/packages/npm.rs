@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use super::builds::{VERSION, Workshop};
+use super::builds::VERSION;
 use super::registry;
+use super::release::release;
+use super::server::Server;
 use super::team::{CLIENTS, author, clone_of, sh, succeed, wire};
 use crate::agents::real::{does_the_main_job, drive};
 use crate::support::{EDITGATE, Sandbox, assert_has, eventually, repository};
@@ -27,7 +29,7 @@ pub fn online(machine: Sandbox) -> Sandbox {
     using(machine, &REGISTRY)
 }
 
-fn using(machine: Sandbox, registry: &str) -> Sandbox {
+pub fn using(machine: Sandbox, registry: &str) -> Sandbox {
     let settings = format!(
         "registry={registry}\nignore-scripts=true\naudit=false\nupdate-notifier=false\nfetch-retries=0\n"
     );
@@ -52,11 +54,9 @@ fn wired_with(project: Sandbox, install: &str) -> Sandbox {
 #[test]
 #[ignore = "needs real tools"]
 fn heavy_the_built_tarballs_install_with_no_registry_and_serve_every_client() {
-    let workshop = Workshop::new();
-    workshop.build("npm");
-    let empty = registry::serve(&workshop.place.root);
-    let project = using(author(), &empty).with_env("DIST", &workshop.dist);
-    let install = "mkdir vendor && cp \"$DIST\"/*.tgz vendor && npm install -D ./vendor/*.tgz";
+    let empty = Server::new().serve(|_| None);
+    let project = using(author(), &empty).with_env("DIST", &release().dist);
+    let install = "mkdir vendor && cp \"$DIST\"/*.tgz vendor && npm install -O ./vendor/*.tgz";
     let project = wired_with(project, install);
     for client in CLIENTS {
         let clone = using(clone_of(&project), &empty);

@@ -5,8 +5,6 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::fs::children;
-
 /// `path` exists, and has no links. On a disk that minds case this costs one look.
 pub fn as_on_disk(path: PathBuf) -> PathBuf {
     let (Some(dir), Some(name)) = (path.parent(), path.file_name()) else { return path };
@@ -24,6 +22,7 @@ pub fn as_on_disk(path: PathBuf) -> PathBuf {
 fn listed_name(dir: &Path, name: &OsStr) -> Option<PathBuf> {
     let folded = |name: &OsStr| name.to_string_lossy().to_lowercase();
     let wanted = Some(folded(name));
-    let alike = children(dir).filter(|path| path.file_name().map(folded) == wanted);
+    let all = dir.read_dir().ok()?.flatten().map(|entry| entry.path());
+    let alike = all.filter(|path| path.file_name().map(folded) == wanted);
     alike.max_by_key(|path| path.file_name() == Some(name))
 }

@@ -7,7 +7,6 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::fs::children;
 use crate::base::model::Deadline;
 
 /// Process ids are reused, so parents can form a circle.
@@ -68,8 +67,8 @@ pub fn ancestors() -> &'static [u32] {
 /// The id of every process, with that of its parent.
 pub fn parents() -> HashMap<u32, u32> {
     if has_proc() {
-        let ids = children(Path::new("/proc"))
-            .filter_map(|path| path.file_name()?.to_str()?.parse().ok());
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         return ids.filter_map(|id| Some((id, parent_of(id)?))).collect();
     }
     let on_windows = "Get-CimInstance Win32_Process | % { $_.ProcessId; $_.ParentProcessId }";

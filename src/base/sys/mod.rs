@@ -2,6 +2,8 @@
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod attributes;
+#[cfg(target_os = "linux")]
+mod case;
 pub mod code_page;
 pub mod desktop;
 pub mod fs;

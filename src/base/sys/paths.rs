@@ -40,6 +40,8 @@ pub fn for_sh(path: &str) -> Cow<'_, str> {
 /// The one spelling of a path that exists: no links, and the case that the disk has.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     let path = path.canonicalize()?;
+    #[cfg(target_os = "linux")]
+    let path = super::case::as_on_disk(path);
     let plain = path.to_str().filter(|_| cfg!(windows)).and_then(without_verbatim_prefix);
     Ok(plain.map_or(path, PathBuf::from))
 }

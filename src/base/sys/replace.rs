@@ -162,6 +162,9 @@ fn is_settled_at(path: &Path, expected: &[u8]) -> bool {
 #[allow(unsafe_code)]
 fn is_open_for_writing(path: &Path) -> bool {
     use std::os::fd::AsRawFd;
+    if !super::machine::has_proc() {
+        return false;
+    }
     let Ok(file) = File::open(path) else { return false };
     // SAFETY: both calls take only integers, and the descriptor is open.
     let refused = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK) } == -1;

@@ -67,7 +67,9 @@ impl Sandbox {
 
     /// Without git, in a new folder whose name begins like this.
     pub fn in_folder(name: &str) -> Self {
-        let dir = tempfile::Builder::new().prefix(name).tempdir().unwrap();
+        // In lower case, which is how the disk of the stand-in for macOS lists every name.
+        let name = format!("{name}{:08x}", fastrand::u32(..));
+        let dir = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir().unwrap();
         let outside = dunce::canonicalize(dir.path()).unwrap();
         let [root, home, state] = ["project", "home", "state"].map(|name| outside.join(name));
         fs::create_dir(&root).unwrap();

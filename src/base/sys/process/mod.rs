@@ -3,7 +3,6 @@
 //! `Job::run_on_terminal` and `Job::detach`.
 
 mod capture;
-#[cfg(windows)]
 mod daemons;
 #[cfg(windows)]
 mod job_windows;
@@ -326,7 +325,8 @@ impl Job {
 /// making it, so a child that started in between would hold it open, a worker for good.
 fn starting() -> impl Sized {
     static ALONE: Mutex<()> = Mutex::new(());
-    (shutdown::postpone(), cfg!(target_os = "macos").then(|| parallel::locked(&ALONE)))
+    let may_leak = cfg!(unix) && !super::machine::has_proc();
+    (shutdown::postpone(), may_leak.then(|| parallel::locked(&ALONE)))
 }
 
 impl From<ExitStatus> for Exit {

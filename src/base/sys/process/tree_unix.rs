@@ -14,6 +14,7 @@ use rustix::process::{
     test_kill_process_group, waitid, waitpgid,
 };
 
+use super::daemons::is_build_daemon;
 use super::watchdog_unix::Watchdog;
 use super::{Cancelled, TEARDOWN};
 use crate::base::model::Deadline;
@@ -27,19 +28,6 @@ static DETACHED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 const TERM_GRACE: Duration = Duration::from_millis(500);
 /// Quicker children are spared the cost of a watchdog.
 const WATCHDOG_AFTER: Duration = Duration::from_millis(40);
-
-/// What shows in the command line of a build tool's daemon, which later builds reuse.
-const BUILD_DAEMONS: [&str; 9] = [
-    "GradleDaemon",
-    "KotlinCompileDaemon",
-    "org.mvndaemon.mvnd.daemon",
-    "--detach-stdio",
-    "A-server.jar",
-    "/nodemode:",
-    "VBCSCompiler",
-    "nx/src/daemon/server",
-    "sccache",
-];
 
 /// For this thread, and for the threads and children that it starts from now on.
 pub fn lower_priority() {
@@ -178,9 +166,8 @@ fn descendants(ancestor: Pid) -> Vec<Pid> {
     }
     let (parents, command_line) = (machine::parents(), machine::command_lines());
     let is_spared = |pid: &Pid| {
-        let is_daemon = |line: String| BUILD_DAEMONS.iter().any(|name| line.contains(name));
         locked(&DETACHED).contains(pid)
-            || is_daemon(command_line(pid.as_raw_nonzero().get() as u32))
+            || is_build_daemon(&command_line(pid.as_raw_nonzero().get() as u32))
     };
     let mut found = vec![ancestor];
     let mut next = 0;

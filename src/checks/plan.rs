@@ -51,13 +51,15 @@ pub fn plan<'a>(
     trigger: Trigger,
 ) -> Plan<'a> {
     let root = &project.root;
-    let (mut files, mut unreadable) = (Vec::new(), Vec::new());
+    let (mut files, mut without_job, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
     let job = |(path, mode): &'a (PathBuf, Mode)| {
         FileJob::of(project, path, *mode, move || (subject.earlier)(path))
     };
-    for planned in parallel::map(&subject.files, parallel::width_for(subject.files.len()), job) {
+    let jobs = parallel::map(&subject.files, parallel::width_for(subject.files.len()), job);
+    for (planned, (path, _)) in jobs.into_iter().zip(&subject.files) {
         match planned {
-            Ok(job) => files.extend(job),
+            Ok(Some(job)) => files.push(job),
+            Ok(None) => without_job.push(path),
             Err(error) => unreadable.push(error),
         }
     }
@@ -93,16 +95,15 @@ pub fn plan<'a>(
         }
     }
 
-    let has_job: BTreeSet<_> = files.iter().map(|job| &job.plan.path).collect();
-    let without_job = subject.files.iter().map(|(path, _)| path).filter(|it| !has_job.contains(it));
     // An excluded or generated file gets no tools, but still starts the checkers of its language.
-    let left_out = without_job.filter(|path| catalog::language_by_name(path).is_some());
+    let left_out = without_job.into_iter().filter(|path| catalog::language_by_name(path).is_some());
     let left_out =
         left_out.filter_map(|it| plan_as_input(project, it).ok().filter(|plan| plan.path != *it));
     let others = subject.others.iter().filter_map(|it| plan_as_input(project, it).ok());
     let others: Vec<_> = others.chain(left_out).collect();
     let plans: Vec<&FilePlan> = files.iter().map(|job| &job.plan).chain(&others).collect();
-    let mut runs = project_runs(project, &plans);
+    let is_whole = trigger == Trigger::Check && subject.changed.is_none();
+    let mut runs = project_runs(project, &plans, is_whole);
     // A linter whose settings changed runs on all its files, but not early: half-written code would
     // mislead it.
     if trigger != Trigger::Early {

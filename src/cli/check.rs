@@ -83,23 +83,25 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     let changes = now.as_ref().map(compare).transpose()?;
     let new_since = changes.as_ref().filter(|_| !is_whole);
 
-    let (paths, deleted): (BTreeSet<_>, _) = match new_since {
-        _ if !args.paths.is_empty() => (named_files(&project, &args.paths)?, BTreeSet::new()),
+    let (paths, deleted): (Vec<_>, _) = match new_since {
+        _ if !args.paths.is_empty() => (named_files(&project, &args.paths)?, Vec::new()),
         Some(changes) => {
             changes.paths.iter().map(|path| root.join(path)).partition(|path| path.is_file())
         }
-        None => (walk::files(root).collect::<Result<_>>()?, BTreeSet::new()),
+        None => (walk::files(root).collect::<Result<_>>()?, Vec::new()),
     };
+    let inside = paths.iter().chain(&deleted).filter_map(|path| path.strip_prefix(root).ok());
+    let is_every_file = is_whole && args.paths.is_empty();
     let subject = Subject {
-        given: paths.iter().cloned().collect(),
+        changed: (!is_every_file).then(|| inside.map(Path::to_owned).collect()),
+        given: paths.clone(),
         files: paths.into_iter().map(|path| (path, mode)).collect(),
         earlier: Box::new(|path| {
             new_since.map_or(Earlier::New, |changes| {
                 changes.earlier(path.strip_prefix(root).unwrap_or(path))
             })
         }),
-        others: deleted.into_iter().collect(),
-        changed: None,
+        others: deleted,
         unsettled: BTreeSet::new(),
         config_dirs: BTreeSet::new(),
         with_gates,
@@ -167,7 +169,7 @@ fn fork_point(root: &Path, since: &str) -> Result<String> {
     git.text(["merge-base", &commit, "HEAD"]).with_context(|| format!("HEAD has no history in common with {since}; a shallow clone needs `git fetch --unshallow`"))
 }
 
-fn named_files(project: &Project, named: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
+fn named_files(project: &Project, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = BTreeSet::new();
     for name in named {
         let path =
@@ -185,7 +187,7 @@ fn named_files(project: &Project, named: &[PathBuf]) -> Result<BTreeSet<PathBuf>
             files.insert(path);
         }
     }
-    Ok(files)
+    Ok(Vec::from_iter(files))
 }
 
 /// A command does nothing under a configuration with a mistake, since it may not be what was meant.

@@ -103,7 +103,7 @@ impl Explanation {
         } else if !plan.has_tools() && plan.left_out.is_empty() && notes.is_empty() {
             notes.push(why_no_tool(&plan));
         }
-        let runs = project_runs(project, &[&plan]);
+        let runs = project_runs(project, &[&plan], false);
         let names = |tools: &[Tool]| tools.iter().map(|tool| tool.name.clone()).collect();
         let tools = plan.fixers.iter().chain(&plan.checkers).enumerate();
         let step = |(index, tool)| ExplainedTool::of(tool, &plan.path, index < plan.fixers.len());

@@ -4,6 +4,7 @@ mod context;
 mod modules;
 mod settings;
 mod store;
+mod text;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub use context::context;
 use store::Shard;
 pub use store::fingerprint;
+pub use text::TextSummary;
 
 use super::outcome::{Allowance, Task};
 use super::{Tool, command, suppressions, worker};
@@ -28,16 +30,21 @@ pub struct CacheEntry<'a> {
 impl<'a> CacheEntry<'a> {
     /// `None` if the result depends on something that the key cannot hold.
     pub fn of(tool: &'a Tool, file: &Path, text: &str, task: Task) -> Option<Self> {
+        Self::of_summary(tool, file, &TextSummary::of(text, modules::matter_to(tool)), task)
+    }
+
+    pub fn of_summary(tool: &'a Tool, file: &Path, text: &TextSummary, task: Task) -> Option<Self> {
         let context = if worker::tracks_config(tool) {
             suppressions::of_file(tool, file)
                 .map(|(rules, _)| rules.to_string())
                 .unwrap_or_default()
         } else {
             let context = context(tool, file)?;
-            context.digest + &modules::found_for(text, &context.source_folders)
+            let imports = if modules::matter_to(tool) { &text.imports } else { "" };
+            context.digest + &modules::found_for(imports, &context.source_folders)
         };
         let arguments = command::for_task(tool, file, task);
-        let text = fingerprint(text).to_le_bytes();
+        let text = text.fingerprint.to_le_bytes();
         let parts = [context.as_bytes(), tool.name.as_bytes(), &text]
             .into_iter()
             .chain([file, &tool.dir].map(path_bytes))

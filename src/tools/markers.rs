@@ -20,7 +20,10 @@ pub struct Leftover {
 
 /// A quick look, which spares most files any other.
 pub fn are_suspected(text: &str) -> bool {
-    MARKS.iter().any(|mark| text.contains(mark)) && lines_of(text).into_iter().any(is_marker)
+    // A search for one repeated character is many times slower than one with the line break.
+    let start = text.trim_start_matches('\u{feff}');
+    let starts_line = |mark: &&str| start.starts_with(mark) || text.contains(&format!("\n{mark}"));
+    MARKS.iter().any(starts_line) && lines_of(text).into_iter().any(is_marker)
 }
 
 pub fn leftovers(path: &Path, text: &str, earlier: &Earlier) -> Vec<Leftover> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::execute::execute;
 use super::outcome::Task;
-use super::{FilePlan, Tool, cache, command, markers};
+use super::{FilePlan, Tool, cache, command};
 use crate::base::model::Deadline;
 use crate::base::state::log;
 use crate::base::sys::process::Exit;
@@ -57,15 +57,13 @@ fn candidates(
     deadline: Deadline,
 ) -> Option<Vec<Candidate<'_>>> {
     let (file, timeout) = (&*plan.path, plan.config.edit.timeout());
-    let text = source::read(file)
-        .ok()
-        .filter(|text| !deadline.has_passed() && !markers::are_suspected(text))?;
-    let digest = cache::fingerprint(&text);
+    let text = cache::TextSummary::of_file(plan).filter(|_| !deadline.has_passed())?;
+    let digest = text.fingerprint;
     let fixers = plan.fixers.iter().map(|tool| (tool, Task::Fix { hold: false }));
     let checkers = plan.checkers.iter().map(|tool| (tool, Task::Check));
     let tools = fixers.chain(checkers).filter(|(tool, _)| tool.spec.scope == Scope::File);
     let candidates = tools.filter_map(|(tool, task)| {
-        let entry = cache::CacheEntry::of(tool, file, &text, task);
+        let entry = cache::CacheEntry::of_summary(tool, file, &text, task);
         let is_known = entry.as_ref().is_some_and(|entry| entry.is_clean(deadline.into()));
         (!is_known).then_some(Candidate { plan_index, file, timeout, tool, entry, digest })
     });

@@ -54,6 +54,23 @@ impl Tool {
         spec: Arc<ToolSpec>,
         evidence: String,
     ) -> Self {
+        // The entry holds on to `spec`, so that no other can get its address.
+        type Located = (Arc<ToolSpec>, Tool);
+        static LOCATED: Memo<(usize, [OsString; 3]), Located> = Memo::new();
+        let folders = [file.parent().unwrap_or(file), &config.dir, &project.root];
+        let key = (Arc::as_ptr(&spec).addr(), folders.map(Into::into));
+        let search = || (spec.clone(), Self::search(project, config, file, name, spec.clone()));
+        Self { evidence, ..LOCATED.get(&key, search).1 }
+    }
+
+    /// The same for all the files of a folder.
+    fn search(
+        project: &Project,
+        config: &Config,
+        file: &Path,
+        name: &str,
+        spec: Arc<ToolSpec>,
+    ) -> Self {
         let first_word = spec.command.0.first().cloned().unwrap_or_default();
         let is_path = first_word.contains(['/', '\\']);
         let is_own = catalog::tool(name).is_none() || is_path;
@@ -66,7 +83,7 @@ impl Tool {
             name: name.to_owned(),
             dir: marked.map_or(home, |folder| &folder.path).clone(),
             spec,
-            evidence,
+            evidence: String::new(),
             program: None,
             chosen_in,
             root: project.root.clone(),
@@ -102,6 +119,11 @@ impl Tool {
         environment
     }
 
+    /// Tools with the same such folder have the same environment.
+    pub fn environment_folder(&self) -> PathBuf {
+        nearest_landmark(&self.root, &self.chosen_in)
+    }
+
     pub fn is_installed_in_project(&self) -> bool {
         let is_owned = |program| environment_at(&self.root, &self.chosen_in).owns(program);
         self.origin != ProgramOrigin::Environment || self.program.as_deref().is_some_and(is_owned)
@@ -119,7 +141,7 @@ impl Tool {
 
     fn find(&self, program: &str) -> Option<PathBuf> {
         static FOUND: Memo<[OsString; 3], Option<PathBuf>> = Memo::new();
-        let dir = nearest_landmark(&self.root, &self.chosen_in);
+        let dir = self.environment_folder();
         let key = [program.into(), (&self.root).into(), (&dir).into()];
         FOUND.get(&key, || environment_at(&self.root, &dir).find(program))
     }

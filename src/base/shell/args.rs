@@ -5,6 +5,9 @@ use super::word::Word;
 /// Whether `name` is in a list that is separated by spaces. `--r[ecursive]` there also stands for
 /// each abbreviation down to `--r`.
 pub fn listed(list: &str, name: &str) -> bool {
+    if !list.contains(name) && !list.contains('[') {
+        return false;
+    }
     list.split(' ').any(|entry| match entry.strip_suffix(']').and_then(|it| it.split_once('[')) {
         Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| end.starts_with(rest)),
         None => entry == name && !name.is_empty(),

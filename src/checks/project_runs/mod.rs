@@ -23,8 +23,12 @@ use crate::project::{listing, source};
 use crate::tools::detect::{self, Candidate};
 use crate::tools::file_plan::FilePlan;
 
-/// `plans` are those of the changed and the deleted files.
-pub fn project_runs(project: &Project, plans: &[&FilePlan]) -> Vec<ProjectRun> {
+/// `plans` are those of the changed and the deleted files, or with `is_whole` of every file.
+pub fn project_runs(project: &Project, plans: &[&FilePlan], is_whole: bool) -> Vec<ProjectRun> {
+    // There is then no other file whose checker could be due, so none has to be looked for.
+    if is_whole && plans.iter().all(|plan| plan.checkers.is_empty()) {
+        return Vec::new();
+    }
     let mut runs = Runs::default();
     for plan in plans {
         let is_plain = |tool: &&_| type_checker(plan, tool).is_none();

@@ -10,8 +10,10 @@ use crate::base::shell::matches;
 include!(concat!(env!("OUT_DIR"), "/ecosystems.rs"));
 
 /// Not every name with `.lock.` in it: `file.lock.ts` is source code.
-const LOCK_FILES: &str = "*.lock *.lockb *.lock.json *.lock.yaml *.lock.yml *.lock.toml *.lock.hcl \
-    package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum";
+const LOCK_FILES: [&str; 4] =
+    ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"];
+const LOCK_FILE_ENDINGS: [&str; 7] =
+    [".lock", ".lockb", ".lock.json", ".lock.yaml", ".lock.yml", ".lock.toml", ".lock.hcl"];
 /// These may be lock files too, which is reason enough to run a gate but not to skip formatting.
 const LIKELY_LOCK_FILES: [&str; 2] = ["*-lock.json", "*-lock.yaml"];
 
@@ -92,7 +94,8 @@ pub fn is_manifest(path: &Path) -> bool {
 }
 
 pub fn is_lockfile(path: &Path) -> bool {
-    LOCK_FILES.split_ascii_whitespace().any(|pattern| ends_like(path, pattern))
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    LOCK_FILES.contains(&&*name) || LOCK_FILE_ENDINGS.iter().any(|end| name.ends_with(end))
 }
 
 /// Whether the last parts of a path match a wildcard pattern.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{File, Metadata};
-use std::hash::Hash;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
@@ -24,18 +24,18 @@ type Remembered<Key, Value> = LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Option<Va
 
 /// The program, its variables and its configuration, or `None` if they cannot all be known.
 pub fn context(tool: &Tool, file: &Path) -> Option<ToolContext> {
-    static CONTEXTS: Remembered<(OsString, String), ToolContext> = LazyLock::new(Mutex::default);
+    static CONTEXTS: Remembered<(OsString, u64), ToolContext> = LazyLock::new(Mutex::default);
+    static SETTINGS: Remembered<(OsString, u64), ToolContext> = LazyLock::new(Mutex::default);
+    static VARIABLES: Remembered<(OsString, u64), String> = LazyLock::new(Mutex::default);
     static PROGRAMS: Remembered<(PathBuf, PathBuf), String> = LazyLock::new(Mutex::default);
     let (spec, program, folder) = (&tool.spec, tool.program.as_ref()?, file.parent()?);
     // An entry that lists no configuration may read anything, other source files included.
     if spec.scope != Scope::File || spec.role == Role::Any || spec.config_files.is_empty() {
         return None;
     }
-    let own = format!(
-        "{} {:?} {:?} {:?} {:?}",
-        tool.name, spec.command, spec.args, spec.env, spec.finding_codes
-    );
-    once(&CONTEXTS, (folder.into(), own.clone()), || {
+    let own = (&tool.name, &spec.command.0, &spec.args, &spec.env, &spec.finding_codes);
+    let own = BuildHasherDefault::<DefaultHasher>::new().hash_one(own);
+    once(&CONTEXTS, (folder.into(), own), || {
         // The user's own command may read anything.
         let built_in = catalog::tool(&tool.name)?.spec();
         if (&spec.command, &spec.check_command) != (&built_in.command, &built_in.check_command) {
@@ -44,9 +44,13 @@ pub fn context(tool: &Tool, file: &Path) -> Option<ToolContext> {
         let identity =
             once(&PROGRAMS, (program.clone(), tool.dir.clone()), || identity(tool, program))?;
         let name = program.file_stem()?.to_str()?;
-        let settings = settings::read(tool, name, folder)?;
-        let parts =
-            [env!("CARGO_PKG_VERSION"), &own, &identity, &variables(tool, name), &settings.digest];
+        let nearest = settings::nearest_folder(tool, folder);
+        let settings =
+            once(&SETTINGS, (nearest.into(), own), || settings::read(tool, name, nearest))?;
+        let place = tool.environment_folder().into();
+        let variables = once(&VARIABLES, (place, own), || Some(variables(tool, name)))?;
+        let own = own.to_string();
+        let parts = [env!("CARGO_PKG_VERSION"), &own, &identity, &variables, &settings.digest];
         Some(ToolContext { digest: fs::digest(parts), ..settings })
     })
 }
@@ -108,7 +112,7 @@ fn site_packages(script: &Path) -> Option<PathBuf> {
     python::site_folders(environment).into_iter().next()
 }
 
-fn stamp(metadata: &Metadata) -> String {
+pub fn stamp(metadata: &Metadata) -> String {
     // npm and Nix give every file the same time of modification.
     #[cfg(unix)]
     let replaced = {

@@ -3,13 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-/// For each dotted name in an import, what there is at its path in each of the folders.
-pub fn found_for(text: &str, folders: &[PathBuf]) -> String {
-    if folders.is_empty() {
-        return String::new();
-    }
+use crate::tools::Tool;
+
+/// Such a tool lists a folder among its `config-files`.
+pub fn matter_to(tool: &Tool) -> bool {
+    tool.spec.config_files.iter().any(|name| name.ends_with('/'))
+}
+
+/// For each of the dotted names, what there is at its path in each of the folders.
+pub fn found_for(names: &str, folders: &[PathBuf]) -> String {
     let mut found = String::new();
-    for name in dotted_imports(text) {
+    for name in names.split_whitespace() {
         for path in folders.iter().map(|folder| folder.join(name.replace('.', "/"))) {
             let is_module = |extension| path.with_extension(extension).is_file();
             let is_there = path.parent().is_some_and(|package| package.is_dir())
@@ -20,7 +24,7 @@ pub fn found_for(text: &str, folders: &[PathBuf]) -> String {
     found
 }
 
-fn dotted_imports(text: &str) -> BTreeSet<&str> {
+pub fn dotted_imports(text: &str) -> BTreeSet<&str> {
     let (mut names, mut is_continued) = (BTreeSet::new(), false);
     for line in text.lines() {
         let is_import = is_continued || line.contains("import ") || line.starts_with("from ");

@@ -58,6 +58,16 @@ pub fn read(tool: &Tool, program: &str, folder: &Path) -> Option<ToolContext> {
     Some(ToolContext { digest: fs::digest(texts), source_folders: found.folders })
 }
 
+/// The folder at or above this one that has the same settings, which most folders share.
+pub fn nearest_folder<'a>(tool: &Tool, folder: &'a Path) -> &'a Path {
+    let names = tool.spec.config_files.iter().filter(|name| !name.ends_with('/'));
+    let mut inner = fs::upward(folder, &tool.root);
+    let has_settings = |dir: &&Path| {
+        *dir == tool.root || names.clone().any(|name| dir.join(name).symlink_metadata().is_ok())
+    };
+    inner.find(has_settings).unwrap_or(folder)
+}
+
 /// Where tools keep a user's own settings.
 fn user_dirs(program: &str) -> Vec<PathBuf> {
     let Some(home) = std::env::home_dir() else { return Vec::new() };

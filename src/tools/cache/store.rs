@@ -28,9 +28,14 @@ pub struct Shard(PathBuf);
 
 impl Shard {
     pub fn of(root: &Path, file: &Path) -> Self {
+        static AREA: LazyLock<PathBuf> = LazyLock::new(|| state::area("cache"));
         let [root, file] = [root, file].map(fs::path_bytes).map(fingerprint);
-        let name = format!("{root:016x}-{:02}", file % SHARDS);
-        Self(state::area("cache").join(name))
+        Self(AREA.join(format!("{root:016x}-{:02}", file % SHARDS)))
+    }
+
+    /// Also the key for what was last read from the file. No digest begins like it.
+    pub fn for_stamp(root: &Path, file: &Path) -> (Self, String) {
+        (Self::of(root, file), format!("stamp-of{:016x}", fingerprint(fs::path_bytes(file))))
     }
 
     pub fn get(&self, key: &str) -> Option<String> {

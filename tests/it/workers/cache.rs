@@ -67,6 +67,32 @@ fn many_files_take_one_run_for_each_tool_and_then_none() {
 
 #[test]
 #[ignore = "needs real tools"]
+fn a_file_that_is_not_read_again_is_still_judged_by_its_text_and_its_imports() {
+    let sandbox = project(RUFF).with_python();
+    sandbox.write("ruff.toml", "[lint]\nselect = ['I']\n");
+    sandbox.write("shop/cart.py", "");
+    for number in 0..10 {
+        sandbox.write(&format!("f{number}.py"), "a = 1\n");
+    }
+    sandbox.write("user.py", "import shop.tax\nimport yaml\n");
+    // Only a file that has rested for a while is known by its times.
+    std::thread::sleep(std::time::Duration::from_millis(2_200));
+    assert_eq!(check(&sandbox, &["--all"]).code, 0);
+    assert_eq!(outcome(&sandbox, &["--all"]), (0, 0));
+
+    let modified = sandbox.path("f3.py").metadata().unwrap().modified().unwrap();
+    sandbox.write("f3.py", "a  =1\n");
+    let file = std::fs::File::options().append(true).open(sandbox.path("f3.py")).unwrap();
+    file.set_modified(modified).unwrap();
+    sandbox.write("shop/tax.py", "");
+    let checked = check(&sandbox, &["--all"]);
+    assert_has(&checked.stdout, "f3.py");
+    assert_has(&checked.stdout, "user.py");
+    assert_lacks(&checked.stdout, "f4.py");
+}
+
+#[test]
+#[ignore = "needs real tools"]
 fn a_batch_never_writes_and_gives_each_file_its_own_configuration() {
     let sandbox = project("[lang.python]\nfix = ['black']\ncheck = ['ruff-check']").with_python();
     sandbox.write("ruff.toml", "fix-only = true\n");

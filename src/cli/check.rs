@@ -94,7 +94,7 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     let is_every_file = is_whole && args.paths.is_empty();
     let subject = Subject {
         changed: (!is_every_file).then(|| inside.map(Path::to_owned).collect()),
-        given: paths.clone(),
+        given: if with_gates { paths.clone() } else { Vec::new() },
         files: paths.into_iter().map(|path| (path, mode)).collect(),
         earlier: Box::new(|path| {
             new_since.map_or(Earlier::New, |changes| {
@@ -135,6 +135,9 @@ fn run(args: &FixArgs, mode: Mode, with_gates: bool, format: ReportFormat) -> Re
     checks::run_checks(&context, &plan.checks, &mut tree, &mut report);
     checks::drop_stale_findings(&project, &plan, &mut report, deadline);
     drop(spinner);
+
+    // The process is about to end, and freeing many files' plans would take a tenth of a cached run.
+    std::mem::forget(plan);
 
     report.hide_secrets(&project);
     print(&match format {

@@ -1,7 +1,7 @@
 //! What one folder holds. A listing answers for a hundred configuration names in one system call.
 
 use std::any::Any;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +19,8 @@ pub type Chain = Arc<[Arc<Folder>]>;
 
 pub struct Folder {
     pub path: PathBuf,
-    names: Option<BTreeSet<String>>,
+    /// Each with whether it is a link.
+    names: Option<BTreeMap<String, bool>>,
     texts: Memo<String, Option<Arc<str>>>,
     documents: Memo<String, Result<Arc<Value>, Unreadable>>,
     remembered: Memo<String, Arc<dyn Any + Send + Sync>>,
@@ -41,8 +42,11 @@ impl Folder {
     /// As it is now, whatever this process has read there before.
     pub fn reread(path: &Path) -> Self {
         let entries = std::fs::read_dir(path).into_iter().flatten().flatten();
-        let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-        let names: BTreeSet<String> = names.take(LISTING_LIMIT).collect();
+        let names = entries.map(|entry| {
+            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+            (entry.file_name().to_string_lossy().into_owned(), is_link)
+        });
+        let names: BTreeMap<_, _> = names.take(LISTING_LIMIT).collect();
         Self {
             path: path.to_owned(),
             names: (names.len() < LISTING_LIMIT).then_some(names),
@@ -76,14 +80,22 @@ impl Folder {
     pub fn has(&self, name: &str) -> bool {
         let first = name.split('/').next().unwrap_or(name);
         match &self.names {
-            Some(names) if first == name || !names.contains(first) => names.contains(first),
+            Some(names) if first == name || !names.contains_key(first) => names.contains_key(first),
             _ => self.path.join(name).exists(),
         }
     }
 
+    pub fn is_link(path: &Path) -> bool {
+        let listed = || {
+            let name = path.file_name()?.to_str()?;
+            Self::at(path.parent()?).names.as_ref()?.get(name).copied()
+        };
+        listed().unwrap_or_else(|| path.is_symlink())
+    }
+
     /// Nothing for a very large folder.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().flatten().map(String::as_str)
+        self.names.iter().flatten().map(|(name, _)| name.as_str())
     }
 
     pub fn text(&self, name: &str) -> Option<Arc<str>> {

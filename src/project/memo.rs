@@ -2,10 +2,8 @@
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-use crate::base::sys::parallel::locked;
+use std::sync::{PoisonError, RwLock};
 
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
@@ -15,11 +13,11 @@ pub fn forget() {
 }
 
 /// Paths are keys as `OsString`, since a `Path` is parsed anew for each comparison.
-pub struct Memo<Key, Value>(Mutex<BTreeMap<Key, (usize, Value)>>);
+pub struct Memo<Key, Value>(RwLock<BTreeMap<Key, (usize, Value)>>);
 
 impl<Key: Ord, Value: Clone> Memo<Key, Value> {
     pub const fn new() -> Self {
-        Self(Mutex::new(BTreeMap::new()))
+        Self(RwLock::new(BTreeMap::new()))
     }
 
     /// `make` runs unlocked, so it may use any memo, and two threads may both run it.
@@ -28,13 +26,15 @@ impl<Key: Ord, Value: Clone> Memo<Key, Value> {
         Borrowed: Ord + ToOwned<Owned = Key> + ?Sized,
         Key: Borrow<Borrowed>,
     {
-        let entries = || locked(&self.0);
         let now = GENERATION.load(Ordering::Relaxed);
-        if let Some((_, value)) = entries().get(key).filter(|(made, _)| *made == now) {
+        let entries = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, value)) = entries.get(key).filter(|(made, _)| *made == now) {
             return value.clone();
         }
+        drop(entries);
         let value = make();
-        entries().insert(key.to_owned(), (now, value.clone()));
+        let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        entries.insert(key.to_owned(), (now, value.clone()));
         value
     }
 }

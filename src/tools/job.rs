@@ -8,7 +8,7 @@ use super::{FilePlan, Tool, markers, plan_file};
 use crate::base::model::Earlier;
 use crate::project::catalog::{self, Role};
 use crate::project::config::ConfigError;
-use crate::project::{Project, skip, source};
+use crate::project::{Folder, Project, skip, source};
 
 /// The file before the changes that are being judged. Most files are clean, and then nobody has to
 /// fetch it. Its line endings are taken for those that the file had.
@@ -70,7 +70,7 @@ impl<'a> FileJob<'a> {
         };
         let has_work = plan.has_tools() || !plan.problems.is_empty() || may_hold_marker();
         // What a link leads to is judged under its own name, if it is in the project at all.
-        let has_work = has_work && !path.is_symlink();
+        let has_work = has_work && !Folder::is_link(path);
         let name = project.show(path);
         Ok(has_work.then(|| FileJob {
             plan,

@@ -138,10 +138,11 @@ pub fn candidates(
             })),
         }
     }
-    // Each has a share of its file's likelihood, by what it speaks of.
+    // Each has a share of its file's likelihood, by what it speaks of. Those that speak of nothing
+    // still get a later step, since a test can reach the change by a name that is not seen.
     let relevance = names.relevance(&Vec::from_iter(functions.iter().map(|it| &*it.1)));
     let shares = functions.into_iter().zip(relevance);
-    ranked.extend(shares.map(|((likelihood, _, it), own)| (likelihood * (0.05 + 0.6 * own), it)));
+    ranked.extend(shares.map(|((likelihood, _, it), own)| (likelihood * (0.1 + 0.55 * own), it)));
 
     let best = ranked.iter().map(|it| it.0).fold(0.0, f64::max);
     ranked.retain(|(likelihood, _)| *likelihood > best * FAINT);

@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::rank::Candidate;
 use super::sources::Language;
+use crate::base::formats::document::{find, strings};
 use crate::base::model::text::pattern;
 use crate::base::shell::{CommandPattern, TypedWord, any_fits, joined, listed, option_values};
 use crate::base::sys::fs;
@@ -15,8 +18,23 @@ use crate::checks::runners::readers::{self, cargo, go, jest, pytest, vitest};
 use crate::checks::runners::run::TestFailure;
 use crate::checks::runners::runner::Runner;
 use crate::checks::runners::selection::{Precision, Wanted};
+use crate::project::Folder;
 use crate::project::catalog::ecosystems;
 use crate::project::tasks::{self, GateStep, Via};
+
+/// The files that pytest may take its settings from, in its own order, each with their table.
+const PYTEST_SETTINGS: [(&str, &str); 8] = [
+    ("pytest.toml", "pytest"),
+    (".pytest.toml", "pytest"),
+    ("pytest.ini", "pytest"),
+    (".pytest.ini", "pytest"),
+    ("pyproject.toml", "tool.pytest.ini_options"),
+    ("pyproject.toml", "tool.pytest"),
+    ("tox.ini", "pytest"),
+    ("setup.cfg", "tool:pytest"),
+];
+/// With it, every module is imported for its examples, however few tests are picked.
+const DOCTESTS: &str = "--doctest-modules";
 
 /// The whole gate, with the runner's own option to stop at the first failure. If that passes, every
 /// test has run. `None` unless the option is all that would differ.
@@ -150,11 +168,26 @@ impl Selector<'_> {
     }
 
     fn pytest_settings(&self) -> String {
-        let names =
-            "pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml tox.ini setup.cfg";
-        let texts =
-            names.split(' ').filter_map(|it| fs::read_text(&self.found.step.dir.join(it)).ok());
-        texts.collect::<Vec<_>>().join("\n")
+        let folder = Folder::at(&self.found.step.dir);
+        Vec::from_iter(PYTEST_SETTINGS.iter().filter_map(|it| folder.text(it.0))).join("\n")
+    }
+
+    /// The project's `addopts` as a setting without the option that imports every module, if it has that.
+    fn options_without_doctests(&self) -> Option<String> {
+        let folder = Folder::at(&self.found.step.dir);
+        let is_chosen = |(file, table): &&(&str, &str)| {
+            file.contains("pytest") && folder.has(file)
+                || find(&folder.readable(file), table).is_some()
+        };
+        let (file, table) = PYTEST_SETTINGS.iter().find(is_chosen)?;
+        let settings = folder.readable(file);
+        let words = match &find(&settings, table)?["addopts"] {
+            Value::String(line) => shlex::split(line)?,
+            list => strings(list).map(str::to_owned).collect(),
+        };
+        let kept = Vec::from_iter(words.iter().map(String::as_str).filter(|it| *it != DOCTESTS));
+        (kept.len() < words.len() && !self.found.mentions(&["-c", "--config-file", "-o"]))
+            .then(|| Some(format!("addopts={}", shlex::try_join(kept).ok()?)))?
     }
 
     /// A shell line for the gate's folder. The tests run in the suite's own order.
@@ -198,9 +231,10 @@ impl Selector<'_> {
         let by_name = picked.iter().any(|it| it.function.is_some()).then_some(["-k", &*names]);
         let narrowed =
             early.into_iter().chain(["-o", &pattern]).chain(by_name.into_iter().flatten());
+        let options = self.options_without_doctests();
+        let narrowed = narrowed.chain(options.iter().flat_map(|it| ["-o", it]));
         let narrowed: Vec<_> = narrowed.map(TypedWord::literal).collect();
-        // Every module would be imported for its examples.
-        let given = found.arguments().iter().filter(|word| word.text != "--doctest-modules");
+        let given = found.arguments().iter().filter(|word| word.text != DOCTESTS);
         let direct = found.with(&given.chain(&narrowed).cloned().collect::<Vec<_>>(), None);
         direct.filter(|line| line.faithful).map(|line| line.command).or_else(|| {
             // Where a recipe sets pytest up, the gate itself is run, and the option handed down.

@@ -202,6 +202,7 @@ fn the_tests_run_as_the_gate_runs_them_or_not_at_all() {
         (makefile("test: build\n\tjest\n"), "make test", "src/a.ts", None),
         (makefile("test: build\n\tpytest\n"), "make test", "a.py", Some(handed_down)),
         (("justfile", "test:\n  vitest run\n".into()), "just test", "src/a.ts", Some("vitest run src/a.test.ts --bail=1 --no-coverage")),
+        (("setup.cfg", "[tool:pytest]\naddopts =\n  -r a\n  --doctest-modules\n".into()), "pytest", "a.py", Some("pytest -x -o python_files=tests/test_a.py -o 'addopts=-r a'")),
         (("pytest.ini", "[pytest]\npython_files = check_*.py\n".into()), "pytest", "a.py", None),
     ];
     for ((path, text), gate, changed, expected) in cases {

@@ -58,9 +58,11 @@ pub fn after_program(words: &[String], tool: &BuiltInTool) -> Option<(Vec<String
         },
         (None, [program, subcommand]) => {
             let (rest, is_elsewhere) = arguments_of(program)?;
+            let is_nightly = rest.first().is_some_and(|word| word.starts_with("+nightly"));
             let rest = without_subcommand(rest, |it| it == *subcommand)?;
-            let passed = rest.splitn(2, |word| word == "--").nth(1)?;
-            (!usable(passed, tool.spec()).is_empty()).then(|| (passed.to_vec(), is_elsewhere))?
+            let passed = rest.splitn(2, |word| word == "--").nth(1).unwrap_or_default();
+            let has_say = is_nightly || !usable(passed, tool.spec()).is_empty();
+            has_say.then(|| (passed.to_vec(), is_elsewhere))?
         }
         _ => return None,
     };

@@ -98,7 +98,9 @@ fn follow(tool: &mut Tool, run: &OwnCommand) {
         spec.command.0.retain(|word| !spec.evidence.default_options.contains(word));
     }
     spec.args = if tool.dir == run.dir { options } else { arguments::anchored(&options, &run.dir) };
-    for (name, value) in run.variables.iter().filter(|_| tool.dir == run.dir) {
+    // Any other variable may hold a path from the command's folder.
+    let applies = |name: &str| tool.dir == run.dir || name.starts_with("RUSTUP_");
+    for (name, value) in run.variables.iter().filter(|(name, _)| applies(name)) {
         spec.env.entry(name.clone()).or_insert_with(|| value.clone());
     }
 }

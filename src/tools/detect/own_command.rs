@@ -24,7 +24,8 @@ pub struct OwnCommand {
     pub operands: Vec<String>,
     /// The folders and files of the Python modules that its options name.
     pub modules: Vec<String>,
-    /// The variables that it sets and that are named after the program, such as `MYPYPATH`.
+    /// The variables that it sets and that are named after the program, such as `MYPYPATH`, and
+    /// those that stand for its choice of toolchain.
     pub variables: Vec<(String, String)>,
 }
 
@@ -48,6 +49,14 @@ impl OwnCommand {
             is_assignment(word) && word.starts_with(&prefix) && !word.contains(['$', '`'])
         };
         let variables = step.words.iter().filter(is_own).filter_map(|word| word.split_once('='));
+        // Another toolchain's rustfmt passes over the settings that it does not know.
+        let has_settings =
+            || ["rustfmt.toml", ".rustfmt.toml"].iter().any(|it| step.dir.join(it).exists());
+        let toolchain = step.words.iter().find_map(|word| word.strip_prefix('+'));
+        let toolchain =
+            toolchain.filter(|it| tool.name == "rustfmt" && !it.contains('$') && has_settings());
+        let chosen = toolchain.map(|it| [("RUSTUP_TOOLCHAIN", it), ("RUSTUP_AUTO_INSTALL", "0")]);
+        let variables = variables.chain(chosen.into_iter().flatten());
         let variables = variables.map(|(name, value)| (name.into(), value.into())).collect();
         let manifest = option_values(&options, "--manifest-path").map(|it| step.dir.join(it));
         let package =

@@ -76,3 +76,18 @@ fn an_npm_pin_is_read_from_each_managers_lock() {
         assert_has(&project.run(&["doctor"]).stdout, &format!("{name} pins 3.0.1"));
     }
 }
+
+#[test]
+#[ignore = "needs real tools"]
+fn rustfmt_is_that_of_the_toolchain_which_the_project_names() {
+    let project = project(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['a']\n"),
+        ("a/Cargo.toml", "[package]\nname = 'a'\nversion = '0.1.0'\n"),
+        ("rustfmt.toml", "imports_granularity = 'Crate'\n"),
+        ("Makefile", "fmt:\n\tcargo +nightly-2020-01-01 fmt\n"),
+        ("a/src/lib.rs", "fn  a() {}\n"),
+    ]);
+    let ran = project.run(&["fix", "--all", "a/src/lib.rs"]);
+    assert_has(&ran.stdout, "nightly-2020-01-01");
+    assert_eq!(project.read("a/src/lib.rs"), "fn  a() {}\n");
+}

@@ -76,11 +76,16 @@ fn a_gate_that_leads_out_of_the_checkout_is_not_run_there() {
     for (line, cause) in [
         ("CARGO_TARGET_DIR=$HOME/target true", "builds in"),
         ("cd {root} && true", "names the work tree by its full path"),
+        ("conda run -n shop pytest", "chooses its own Python environment"),
+        ("~/shop/bin/python -m pytest", "chooses its own Python environment"),
         ("false && pip install -e .", "installs with `pip install -e .`"),
     ] {
         let project = Sandbox::new();
         let line =
             format!("touch ~/ran; {}", line.replace("{root}", project.root.to_str().unwrap()));
+        project.write("../home/shop/pyvenv.cfg", "");
+        let editable = format!("{}\n", project.root.display());
+        project.write("../home/shop/lib/python3.12/site-packages/shop.pth", editable);
         let project = gated(project, &line, "", &[]);
         let (code, said) = push_apart(&project);
         assert!(code != 0 && !project.home.join("ran").exists(), "{said}");

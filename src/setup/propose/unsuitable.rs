@@ -28,6 +28,7 @@ pub enum Cause {
     Watches,
     NeedsArguments,
     ServiceInCi,
+    LocalDatabase,
 }
 
 #[derive(Deserialize)]
@@ -49,7 +50,7 @@ impl Unsuitable {
 
     /// Whether the cause lies in the tests, so that no other command for them would do either.
     pub fn is_in_the_tests(&self) -> bool {
-        matches!(self.cause, Cause::NeedsService | Cause::ServiceInCi)
+        matches!(self.cause, Cause::NeedsService | Cause::ServiceInCi | Cause::LocalDatabase)
     }
 
     /// A note for the person.
@@ -86,6 +87,9 @@ impl fmt::Display for Unsuitable {
             Cause::Watches => "it keeps watching and never ends",
             Cause::NeedsArguments => "it needs arguments",
             Cause::ServiceInCi => "CI runs it only beside a service, such as a database",
+            Cause::LocalDatabase => {
+                "the project has a database, and nothing shows that the tests leave it alone"
+            }
         })?;
         self.command.iter().try_for_each(|command| write!(out, " (`{command}`)"))
     }

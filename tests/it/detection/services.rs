@@ -126,3 +126,19 @@ fn init_says_how_to_add_the_gate() {
     let said = project(&with(&[(WORKFLOW, &text)])).succeeds(&["init", "--yes"]);
     assert_has(&said, r#"[gate.tests] with run = "make test" and dir = "api"."#);
 }
+
+#[test]
+fn tests_that_no_ci_runs_get_no_gate_beside_a_database_of_the_developers() {
+    let address = ("api/.env.example", "DATABASE_URL=postgresql+psycopg://localhost/shop\n");
+    let compose = ("api/compose.yaml", "services:\n  db:\n    image: mysql:9\n");
+    let in_ci = workflow("unit: {steps: [{run: pytest, working-directory: api}]}");
+    for (files, is_gated) in [
+        (&[address][..], false),
+        (&[compose], false),
+        (&[("api/.env", "DATABASE_URL=sqlite:///a.db\n# postgres://localhost\n")], true),
+        (&[address, ("api/.env.test", "")], true),
+        (&[address, (WORKFLOW, &in_ci)], true),
+    ] {
+        assert_eq!(gates(&with(files)).len(), 1 + usize::from(is_gated), "{files:?}");
+    }
+}

@@ -3,9 +3,12 @@
 //! On a person's machine they would find the development database, and may empty it. So what counts
 //! is which tests a command runs, and not how it starts them.
 
+mod database;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use self::database::is_within_reach;
 use crate::base::shell::{self, any_fits, fits, innermost, listed};
 use crate::base::sys::fs;
 use crate::project::folder::Folder;
@@ -86,7 +89,14 @@ impl Services {
         };
         runs.retain(|run| !run.ecosystems.is_empty());
         let found = self.served.iter().find(|(served, _)| runs.iter().any(|it| needs(it, served)));
-        found.map(|(_, why)| why.clone())
+        // Where CI runs the tests, it shows what they need.
+        let is_tried = |own: &TestingStep| {
+            let in_ci = self.unserved.iter().chain(self.served.iter().map(|(run, _)| run));
+            in_ci.flat_map(|it| &it.ecosystems).any(|it| own.ecosystems.contains(it))
+        };
+        let may_reach = |own: &TestingStep| !is_tried(own) && is_within_reach(&own.step.dir, root);
+        let by_database = || runs.iter().any(may_reach).then(|| Cause::LocalDatabase.into());
+        found.map(|(_, why)| why.clone()).or_else(by_database)
     }
 
     /// Whether this very step is only ever run beside a service.

@@ -1,5 +1,6 @@
 //! A gate or a project checker, as the store and the scheduler see it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -8,7 +9,7 @@ use super::project_runs::ProjectRun;
 use crate::base::model::{CheckId, Moment, Problem};
 use crate::base::shell::{self, listed};
 use crate::base::state::work_tree::WorkTreeRecord;
-use crate::base::sys::fs::{digest, relative};
+use crate::base::sys::fs::{self, digest, relative};
 use crate::git::tree::{Files, Fingerprint, Snapshot};
 use crate::project::catalog;
 use crate::project::config::Gate;
@@ -150,7 +151,8 @@ impl Check {
             let leak = leak.or_else(|| uses_node.then(|| environment.foreign_packages(home))?);
             // An install may also be into a place that is not known, such as the system's Python.
             let last_install = WorkTreeRecord::read(home).last_install;
-            let digest = digest([format!("{installed} {last_install:?} {leak:?}")]);
+            let settings = self.gate().map(|_| local_settings(&dir, home));
+            let digest = digest([format!("{installed} {last_install:?} {leak:?} {settings:?}")]);
             Packages { digest, changed: changed.or(last_install), leak }
         })
     }
@@ -186,6 +188,17 @@ impl Check {
             Work::Checker(_) => None,
         }
     }
+}
+
+/// A digest of the `.env` files that tests in `dir` may load. Git ignores them, and a person edits them.
+fn local_settings(dir: &Path, home: &Path) -> String {
+    let is_settings = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        shell::fits(".env|.env.*|.envrc|.dev.vars*", &name)
+    };
+    let files =
+        BTreeSet::from_iter(fs::upward(dir, home).flat_map(fs::children).filter(is_settings));
+    digest(files.iter().filter_map(|it| Some(relative(it, home) + &fs::read_text(it).ok()?)))
 }
 
 pub fn takes_files(run: &ProjectRun) -> bool {

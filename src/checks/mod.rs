@@ -35,6 +35,7 @@ pub mod runners;
 mod schedule;
 mod shared_run;
 mod store;
+mod used_packages;
 pub mod wording;
 mod writing;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::check::Check;
 use super::context::Trigger;
 use super::project_runs::{project_runs, relinting};
-use super::{due, given};
+use super::{due, given, used_packages};
 use crate::base::model::{CheckId, Earlier};
 use crate::base::sys::parallel;
 use crate::git::tree::{Files, walk};
@@ -75,6 +75,7 @@ pub fn plan<'a>(
         let errors;
         (declared, errors) = due::declared(project, &dirs);
         unreadable.extend(errors);
+        listing.inspect(|listing| used_packages::add_to(&mut declared, root, listing));
     }
     let (mut checks, mut idle) = (Vec::new(), Vec::new());
     for (is_chosen, gate) in choose(&declared, subject, root, trigger).into_iter().zip(declared) {

@@ -9,6 +9,7 @@ mod gate_environment;
 pub mod listing;
 pub mod lockfile;
 pub mod memo;
+pub mod package_names;
 pub mod root;
 pub mod secrets;
 pub mod skip;

@@ -14,20 +14,11 @@ use crate::base::shell::{fits, listed};
 use crate::base::sys::fs;
 use crate::project::catalog::ecosystems;
 use crate::project::folder::Folder;
+use crate::project::package_names::{self, normal};
 use crate::project::{skip, tasks};
 
-/// The ecosystems whose packages are known by a name, each with the settings that hold it.
-const NAMES: [(&str, &str); 6] = [
-    ("javascript", "package.json#name deno.json#name deno.jsonc#name"),
-    (
-        "python",
-        "pyproject.toml#project.name pyproject.toml#tool.poetry.name setup.cfg#metadata.name",
-    ),
-    ("rust", "Cargo.toml#package.name"),
-    ("php", "composer.json#name"),
-    ("dart", "pubspec.yaml#name"),
-    ("go", ""),
-];
+/// The ecosystems whose packages are known by a name.
+const NAMED: &str = "javascript python rust php dart go";
 /// Folders at the root that no package reads unless it names them.
 const ASIDE: &str = "doc docs .github .claude .vscode";
 const LARGEST_SOURCE: u64 = 1 << 20;
@@ -197,17 +188,8 @@ fn names_of(
         return None;
     }
     let mut names = vec![place.clone(), place.rsplit('/').next()?.to_owned()];
-    for ecosystem in ecosystems {
-        for setting in NAMES.iter().find(|it| it.0 == *ecosystem)?.1.split_whitespace() {
-            let (file, key) = setting.split_once('#')?;
-            let manifest = folder.document(file).ok()?.unwrap_or_default();
-            names.extend(find(&manifest, key).into_iter().flat_map(strings).map(str::to_owned));
-        }
-    }
-    let module = folder.text("go.mod").unwrap_or_default();
-    names.extend(
-        pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(&module).map(|it| it[1].to_owned()),
-    );
+    ecosystems.iter().all(|it| listed(NAMED, it)).then_some(())?;
+    names.extend(package_names::declared_in(folder).ok()?);
     let python = files.iter().filter(|it| it.extension().is_some_and(|it| it == "py"));
     for file in python.filter_map(|it| it.strip_prefix(&folder.path).ok()) {
         let first = file.strip_prefix("src").unwrap_or(file).iter().next().map(Path::new);
@@ -227,11 +209,6 @@ fn names_of(
         names.extend(leads_here.map(|(alias, _)| alias.trim_end_matches(['/', '*']).to_owned()));
     }
     Some(names.iter().map(|name| normal(name)).collect())
-}
-
-/// One spelling for a package's name, its module's and a path to it.
-fn normal(name: &str) -> String {
-    name.to_lowercase().replace('_', "-").replace(['.', ':'], "/")
 }
 
 impl Mentions {

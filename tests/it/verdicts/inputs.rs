@@ -206,3 +206,33 @@ fn a_failure_is_not_remembered_without_a_cache() {
     project.write("../up", "");
     project.stop_again().assert_silent();
 }
+
+#[test]
+fn the_persons_change_to_an_ignored_env_file_voids_a_pass() {
+    let project = counted("grep -q good .env.local");
+    project.write(".git/info/exclude", ".env*\n");
+    project.write(".env.local", "MODE=good\n");
+    remember_a_pass(&project);
+    assert_eq!(project.run(&["check"]).code, 0);
+    assert_eq!(project.read("../runs"), "run\n");
+    project.write(".env.local", "MODE=poor\n");
+    assert_eq!(project.run(&["check"]).code, 1);
+}
+
+#[test]
+fn a_gate_is_due_for_a_package_that_its_files_leave_out_and_its_manifest_names() {
+    let config = "detect = false\n[gate.app]\nrun = '! grep -r bad ../libs'\ndir = 'app'\nfiles = ['/app/']\n";
+    let files = [
+        ("app/package.json", r#"{ "name": "app", "dependencies": { "@shop/a": "*" } }"#),
+        ("libs/a/package.json", r#"{ "name": "@shop/a", "dependencies": { "b": "*" } }"#),
+        ("libs/b/package.json", r#"{ "name": "b" }"#),
+        ("libs/c/package.json", r#"{ "name": "@shop/c" }"#),
+    ];
+    let project = project(config, &files);
+    project.prompt();
+    project.agent_writes("libs/c/index.txt", "bad\n");
+    assert_passes(&project.stop());
+    project.prompt();
+    project.agent_writes("libs/b/index.txt", "bad\n");
+    assert_has(project.stop().reason(), "libs/b/index.txt:bad");
+}

@@ -12,7 +12,7 @@ use crate::base::sys::process::TEARDOWN;
 use crate::base::sys::shutdown;
 use crate::git::tree::Changes;
 use crate::project::Project;
-use crate::project::secrets::Mask;
+use crate::project::secrets::{Mask, listing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trigger {
@@ -144,6 +144,7 @@ impl<'a> RunContext<'a> {
     /// Hides the secrets in what a command prints in this folder of `project`.
     pub(super) fn mask(&self, dir: &Path) -> Mask {
         let at_home = self.home.root.join(dir.strip_prefix(&self.project.root).unwrap_or(dir));
+        listing::refresh(self.home);
         Mask::around(self.home, [&*at_home])
     }
 }

@@ -169,7 +169,12 @@ impl Run {
         let run = Self::new(role, Some(conversation), root);
         let start = || {
             state::update(&run.path(), |record| *record = Some(run.clone()))?;
-            Job::new(std::env::current_exe()?, root).args(["background", &run.id]).detach()
+            // Windows lets nobody rename or delete a process's folder. From the one that it gets, a
+            // relative path to the state would lead elsewhere.
+            let job = Job::new(std::env::current_exe()?, state::dir());
+            let given = std::env::var_os("EDITGATE_STATE_DIR").into_iter();
+            let job = given.fold(job, |job, _| job.env("EDITGATE_STATE_DIR", state::dir()));
+            job.args(["background", &run.id]).detach()
         };
         start().inspect_err(|error| tracing::debug!("no background run: {error}")).ok().map(|_| run)
     }

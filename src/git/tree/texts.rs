@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+pub use crate::base::state::texts::get;
+use crate::base::state::texts::place;
 use crate::base::state::work_tree::WorkTreeRecord;
 use crate::base::state::{self, Large};
-use crate::base::sys::{fs, git};
+use crate::base::sys::fs;
 use crate::project::source;
 
 /// What one snapshot may add. The earlier text of any further file is unknown.
@@ -58,12 +60,4 @@ pub fn keep<'a>(
         let _ = WorkTreeRecord::update(root, |record| record.kept_texts = Large::keep(&all));
     }
     state::prune::after_writing(written);
-}
-
-pub fn get(id: &str) -> Option<Vec<u8>> {
-    std::fs::read(place(id)).ok().filter(|bytes| git::blob_id(bytes) == id)
-}
-
-fn place(id: &str) -> PathBuf {
-    state::area("earlier-texts").join(id)
 }

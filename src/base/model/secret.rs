@@ -13,7 +13,8 @@ const PLACEHOLDERS: &str = "your change replace placeholder example dummy sample
 const REFERENCES: &str = "$ ` {{ < % op:// vault: ref+ env( env: encrypted: ENC[ !";
 const PATH_STARTS: &str = "/ ./ ../ ~";
 /// What has one of these in its name is meant to be published.
-const PUBLIC_NAMES: &str = "public publishable anon_key site_key sitekey gpg_key starship_session";
+const PUBLIC_NAMES: &str = "public publishable anon_key site_key sitekey gpg_key starship_session \
+    sentry_dsn";
 /// A name that ends in one of these may have a random value that is no secret.
 const IDENTIFIERS: &str = "id ids uuid guid sha sha1 sha256 sha512 md5 hash digest checksum \
     integrity commit rev revision ref branch tag version name host session nonce fingerprint \
@@ -36,12 +37,13 @@ pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     if let Some(password) = password_in_url(value) {
         return is_filled_in(password).then_some(password);
     }
-    let is_path = PATH_STARTS.split(' ').any(|it| value.starts_with(it)) && !is_base64(value)
+    let is_path = PATH_STARTS.split(' ').any(|it| value.starts_with(it))
+        && !is_base64(value, &name)
         || value.get(1..3) == Some(":\\");
     if is_path || !is_filled_in(value) {
         return None;
     }
-    let is_secret = if !is_telling(&name) {
+    let is_secret = if !is_telling(&name) && !is_named_for_secret(&name) {
         value.len() >= OPAQUE_LENGTH
             && value.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-+=".contains(&it))
             && looks_random(value)
@@ -61,7 +63,7 @@ pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
 pub fn is_named_for_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let last = name.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|it| !it.is_empty());
-    last.is_some_and(is_telling)
+    last.is_some_and(|word| is_telling(word) || word == "pat")
         && !is_everyday(&name)
         && !["pwd", "oldpwd"].contains(&&*name)
         && !["askpass", "bypass", "_hook"].iter().any(|end| name.ends_with(end))
@@ -76,6 +78,13 @@ pub fn in_environment() -> Vec<(String, String)> {
         Some((name, secret))
     };
     std::env::vars_os().filter_map(secret).collect()
+}
+
+/// The variables to which a script gives a secret.
+pub fn secret_variables(script: &str) -> impl Iterator<Item = &str> {
+    let lines = script.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let assigned = lines.filter_map(|line| assignments(line).next());
+    assigned.filter(|(name, value)| secret_in(name, value).is_some()).map(|(name, _)| name)
 }
 
 /// The secrets in settings of any usual format: variables, INI, TOML, YAML, JSON or XML.
@@ -145,9 +154,10 @@ fn is_placeholder(value: &str) -> bool {
 }
 
 /// Such text may begin with a slash, and is no path.
-fn is_base64(value: &str) -> bool {
+fn is_base64(value: &str, name: &str) -> bool {
     value.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=".contains(&it))
-        && value.contains(['+', '='])
+        && (value.contains(['+', '='])
+            || value.len() >= 40 && is_named_for_secret(name) && looks_random(value))
 }
 
 #[cfg(test)]
@@ -159,6 +169,7 @@ mod tests {
         for (line, secret) in [
             ("export DB_PASSWORD=hunter2 # for now", "hunter2"),
             ("PASSWORD='correct horse battery'", "correct horse battery"),
+            ("GH_PAT=7Qx2Lm9Vb4Kd", "7Qx2Lm9Vb4Kd"),
             ("DB_PASSWORD_OLD=hunter2", "hunter2"),
             ("PASSWORD=$7Qx2Lm9Vb4", "$7Qx2Lm9Vb4"),
             ("SECRET_KEY_BASE=9f86d081884c7d659a2f", "9f86d081884c7d659a2f"),

@@ -198,6 +198,14 @@ impl Walker {
             {
                 vec![Word::unknown()]
             }
+            Expr::UseAlternativeValue { alternative_value: Some(value), .. } => {
+                vec![
+                    self.fields(value, false)
+                        .into_iter()
+                        .find(has_secret)
+                        .unwrap_or_else(Word::unknown),
+                ]
+            }
             // A negative offset takes the last few characters.
             Expr::Substring { offset, .. } if offset.value.contains('-') => vec![Word::unknown()],
             // What these leave of a secret is a secret still.
@@ -219,13 +227,13 @@ impl Walker {
 
     /// `${!name}`.
     fn referred_to(&self, parameter: &Parameter) -> Vec<Word> {
-        self.variable(&Word::join(&self.parameter(parameter), ""))
+        self.variable_or_secret(&Word::join(&self.parameter(parameter), ""))
     }
 
     fn parameter(&self, parameter: &Parameter) -> Vec<Word> {
         match parameter {
             Parameter::Named(name) | Parameter::NamedWithAllIndices { name, .. } => {
-                self.variable(name)
+                self.variable_or_secret(name)
             }
             Parameter::Special(SpecialParameter::AllPositionalParameters { .. }) => {
                 self.scope.arguments.clone()

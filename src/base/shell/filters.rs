@@ -9,7 +9,7 @@ pub const HARMLESS_LENGTH: usize = 10;
 
 /// Programs that print their input, or something from which it can be had again.
 const PASSING: &str = "cat tac tee sort uniq head tail less more nl rev tr column fold fmt paste \
-    strings base64 xxd od hexdump jq cut awk gawk sed gsed";
+    strings base64 xxd od hexdump jq cut awk gawk sed gsed perl";
 
 /// Whether the secret comes out, when this line with it goes in.
 pub fn lets_through(command: &ShellCommand, line: &str, secret: &str) -> bool {
@@ -29,6 +29,13 @@ pub fn lets_through(command: &ShellCommand, line: &str, secret: &str) -> bool {
         return search.paths.is_empty() && is_printed;
     }
     let args = ArgList::parse(&command.args, "-c -b -e -F -v");
+    // As in `awk /HOME/` and `sed -n /HOME/p`.
+    let address = args.operand(0).strip_prefix('/').and_then(|it| it.split_once('/'));
+    if let Some((pattern, "" | "p")) =
+        address.filter(|_| command.program == "awk" || args.has("-n"))
+    {
+        return !regex::Regex::new(pattern).is_ok_and(|it| !it.is_match(line));
+    }
     let count = args
         .values("-c -b")
         .next()

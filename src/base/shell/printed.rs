@@ -9,13 +9,20 @@ use super::glob::matches;
 use super::script::ShellCommand;
 use super::walk::Walker;
 use super::word::{UNKNOWN, Word};
-use crate::base::model::secret::{in_environment, is_named_for_secret, secret_in};
+use crate::base::model::secret::{
+    in_environment, is_named_for_secret, secret_in, secret_variables,
+};
 use crate::base::model::text::pattern;
+use crate::base::sys::fs;
 
 /// Stands on each side of the name. It is for private use in Unicode.
 const MARK: char = '\u{f8ff}';
 /// For a value that only the agent's shell has, as from direnv.
 const UNSEEN_VALUE: &str = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6";
+
+/// Each use of a variable looks through these, for a `source` and in its file.
+const COMMANDS_SEARCHED: usize = 100;
+const SOURCE_LIMIT: u64 = 64 << 10;
 
 /// The value of a variable that the line has not set.
 pub fn inherited(name: &str) -> Word {
@@ -46,11 +53,28 @@ pub fn secret_names(words: &[Word]) -> Vec<String> {
 }
 
 impl Walker {
+    /// Like `variable`, but it knows the secrets of the files that the line has sourced.
+    pub fn variable_or_secret(&self, name: &str) -> Vec<Word> {
+        let is_sourced =
+            !self.scope.variables.contains_key(name) && self.sourced().iter().any(|it| it == name);
+        if is_sourced { vec![Word::literal(marked(name))] } else { self.variable(name) }
+    }
+
+    fn sourced(&self) -> Vec<String> {
+        let earlier = self.script.commands.iter().take(COMMANDS_SEARCHED);
+        let sources = earlier.filter(|it| it.program == "source" || it.program == ".").take(4);
+        let files = sources.filter_map(|it| it.args.first()?.path(it.dir.as_deref()));
+        let texts = files.filter_map(|file| fs::read_bounded(&file, SOURCE_LIMIT).ok());
+        texts
+            .flat_map(|it| Vec::from_iter(secret_variables(&fs::decode(&it)).map(str::to_owned)))
+            .collect()
+    }
+
     /// The lines of a command's output that have a secret, unless there are none.
     pub fn secrets_printed_by(&self, command: &ShellCommand) -> Option<Vec<Word>> {
         let args = || ArgList::parse(&command.args, "-u --unset");
         let named = |args: ArgList| {
-            let values = args.operands.iter().flat_map(|name| self.variable(&name.text));
+            let values = args.operands.iter().flat_map(|name| self.variable_or_secret(&name.text));
             values.collect::<Vec<_>>()
         };
         let mut lines = match command.program.as_str() {
@@ -72,6 +96,10 @@ impl Walker {
                 let wanted = in_drive(command)?;
                 self.listed(|name| matches(&wanted, &name.to_lowercase()))
             }
+            "awk" | "jq" if command.input.is_empty() => match args().operand(0) {
+                "env" | "$ENV" => self.listed(|_| true),
+                _ => self.printed_by_code(command),
+            },
             program if is_interpreter(program) => self.printed_by_code(command),
             _ => {
                 command.input.iter().filter(|line| comes_through(command, line)).cloned().collect()
@@ -83,8 +111,9 @@ impl Walker {
 
     /// `NAME=value` for each wanted secret of the environment that the line has left as it is.
     fn listed(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Word> {
-        let names = in_environment().into_iter().map(|(name, _)| name);
-        let names = names.filter(|it| is_wanted(it) && self.variable(it).iter().any(has_secret));
+        let names = in_environment().into_iter().map(|(name, _)| name).chain(self.sourced());
+        let names =
+            names.filter(|it| is_wanted(it) && self.variable_or_secret(it).iter().any(has_secret));
         names.map(|name| Word::literal(format!("{name}={}", marked(&name)))).collect()
     }
 
@@ -95,10 +124,10 @@ impl Walker {
             return Vec::new();
         }
         let printing = pattern!(
-            r#"(?xm) (?: ^ | [\ ;] ) (?: p?print | console\.(?:log|error) | puts | -p ) [(\ ]
+            r#"(?xm) (?: ^ | [\ ;{] ) (?: p?print | console\.(?:log|error) | puts | -p ) [(\ ]
             (?: [^\n()]*? (?: [,+]\ * | \{ ) )? (?: dict\( | JSON\.stringify\( )?
-            (?: os\.environ(?:\.get)? | os\.getenv | process\.env | ENV )
-            (?: \.([[:word:]]+) | \[["']([[:word:]]+)["']\] | \(["']([[:word:]]+)["'][^()]*\) )? \ * (?: [),};] | $ )"#
+            (?: os\.environ(?:\.get)? | os\.getenv | process\.env | \$?ENV(?:IRON)? )
+            (?: \.([[:word:]]+) | \{([[:word:]]+)\} | \[["']([[:word:]]+)["']\] | \(["']([[:word:]]+)["'][^()]*\) )? \ * (?: [),};] | $ )"#
         );
         let printed = |found: regex::Captures| {
             let name = found.iter().skip(1).flatten().next().map(|name| name.as_str());
@@ -123,7 +152,19 @@ impl Walker {
         if has_secret(first) && args.is_empty() {
             // As in `[bool]$env:NAME`, `if($env:NAME)` and `$env:NAME.Length`.
             let is_test = name.starts_with(['[', '!']) || name.starts_with(&format!("if{UNKNOWN}"));
-            return (is_test || name.contains(&format!("{MARK}."))).then(|| vec![Word::unknown()]);
+            return (is_test || name.contains(&format!("{MARK}.")) && !name.ends_with(".value"))
+                .then(|| vec![Word::unknown()]);
+        }
+        // As in `cmd /c set`, `echo %NAME%` and `"${env:NAME}"`.
+        let is_dump = args.is_empty() && listed("set env printenv", &name);
+        let text = Word::join(words, " ").to_lowercase();
+        let is_echo = args.is_empty() || listed("echo write-output write-host", &name);
+        if is_dump || is_echo && (text.contains('%') || text.contains("{env:")) {
+            let is_named = |it: &str| {
+                [format!("%{it}%"), format!("{{env:{it}}}")].iter().any(|it| text.contains(it))
+            };
+            let lines = self.listed(|it| is_dump || is_named(&it.to_lowercase()));
+            return Some(lines).filter(|lines| !lines.is_empty());
         }
         if has("-name") && args.iter().any(|arg| arg.text.to_lowercase().starts_with("env:")) {
             return Some(vec![Word::unknown()]);
@@ -161,7 +202,7 @@ fn in_drive(command: &ShellCommand) -> Option<String> {
 
 fn is_interpreter(program: &str) -> bool {
     listed(
-        "python py node bun ruby",
+        "python py node bun ruby perl",
         program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
     )
 }

@@ -9,7 +9,7 @@ use super::watch::SecretWatch;
 use crate::base::model::text::one_line;
 use crate::base::shell::{
     self, Access, ArgList, Effect, FileEffect, GitCall, Redirect, Search, ShellCommand,
-    ShellScript, UNKNOWN, Word, entry, listed,
+    ShellScript, UNKNOWN, Word, entry, listed, option_values,
 };
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
@@ -96,7 +96,7 @@ impl SecretWatch<'_> {
 impl Step<'_> {
     fn decision(&self) -> Option<Decision> {
         let Self { watch, script, index, command, .. } = *self;
-        if let Some(search) = Search::of(command) {
+        if let Some(search) = self.recursive_search().or_else(|| Search::of(command)) {
             return self.in_search(&search);
         }
         let shown = |word: &Word| {
@@ -204,6 +204,7 @@ impl Step<'_> {
         let option = match self.command.program.as_str() {
             "rg" => "--glob='!",
             "git" => "':!*",
+            _ if self.recursive_search().is_some() => "Get-ChildItem -Exclude '",
             _ => "--exclude='",
         };
         let name = one_line(&file.file_name()?.to_string_lossy());
@@ -230,29 +231,37 @@ impl Step<'_> {
         })
     }
 
-    /// `source .env` may set up a program, as long as the line does not print what it loaded.
+    /// `source .env` may set up a program. With none after it, it can only be meant for a later call.
     fn in_source(&self) -> Option<Decision> {
         let (command, later) = (self.command, &self.script.commands[self.index + 1..]);
         let word = command.args.first().filter(|_| listed("source .", &command.program))?;
-        let file = self.aimed_at(word)?;
-        let text = content(&file).unwrap_or_default();
-        let names = text.lines().filter_map(|line| line.split_once('=')?.0.split(' ').next_back());
-        let mentions = |name: &str| {
-            let is_used = |mark: &&str| self.script.line.contains(&[mark, name].concat());
-            !name.is_empty() && ["$", "${"].iter().any(is_used)
+        let file = later
+            .iter()
+            .all(|it| listed("set true :", &it.program))
+            .then(|| self.aimed_at(word))??;
+        Some(self.watch.deny("read", &file))
+    }
+
+    /// The `grep` that does the same as PowerShell's `Get-ChildItem -Recurse | Select-String`.
+    fn recursive_search(&self) -> Option<Search> {
+        // Each cmdlet is followed by the program that stands for it.
+        let [.., cmdlet, listing, selecting] = &self.script.commands[..self.index] else {
+            return None;
         };
-        let mentions_value = text.is_empty() || names.take(1000).any(mentions);
-        let prints = |command: &ShellCommand| match command.program.as_str() {
-            "env" | "printenv" => !command.wraps,
-            "set" | "export" | "declare" => {
-                command.args.iter().any(|word| listed("-p -x", &word.text))
-                    || command.program == "set" && command.args.is_empty()
-            }
-            "echo" | "printf" => mentions_value && !command.args.iter().all(Word::is_known),
-            _ => false,
-        };
-        // With nothing after it, it can only be meant for a later call.
-        let is_used = later.iter().any(|command| !listed("set echo true :", &command.program));
-        (!is_used || later.iter().any(prints)).then(|| self.watch.deny("read", &file))
+        let args = Vec::from_iter(cmdlet.args.iter().map(|arg| arg.text.to_lowercase()));
+        let recurses = listing.program == "ls" && args.iter().any(|it| listed("-r[ecurse]", it));
+        if !recurses || !listed("select-string sls", &selecting.program) {
+            return None;
+        }
+        let (patterns, folders): (Vec<_>, Vec<_>) =
+            listing.args.iter().partition(|it| it.glob.is_some());
+        let filters =
+            option_values(&args, "-filter -inc[lude]").chain(patterns.iter().map(|it| &*it.text));
+        let options = filters
+            .map(|it| format!("--include={it}"))
+            .chain(option_values(&args, "-exc[lude]").map(|it| format!("--exclude={it}")));
+        let options = options.chain(["-riE".to_owned()]).map(Word::literal);
+        let args = options.chain(self.command.args.iter().chain(folders).cloned()).collect();
+        Search::of(&ShellCommand { args, ..self.command.clone() })
     }
 }

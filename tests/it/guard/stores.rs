@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{MADE_UP, assert_stopped, bash, before, verdict};
-use crate::support::{Answer, Sandbox, assert_has};
+use crate::support::{Answer, Sandbox, assert_has, assert_lacks};
 
 fn read(sandbox: &Sandbox, path: &str) -> Answer {
     before(sandbox, "Read", json!({ "file_path": sandbox.path(path) }))
@@ -157,4 +157,25 @@ fn so_is_a_search_with_a_clients_own_tool() {
     });
     let answer = sandbox.hook_with(&["--agent", "gemini"], gemini.to_string().as_bytes());
     assert_has(&answer.0.to_string(), ".npmrc, which holds secrets");
+}
+
+#[test]
+fn a_deep_secret_in_a_large_project_is_found_and_masked() {
+    let gate = "[gate.show]\nrun = 'cat z/*/*/*/*/.[de]*; echo $API_TOKEN; false'";
+    let sandbox = Sandbox::new().with_config(gate).with_env("API_TOKEN", "made-up-5Hn3Jw8Ze2");
+    sandbox.write(".gitignore", ".env\n.dev.vars\n");
+    (0..300).for_each(|package| sandbox.write(&format!("packages/{package}/index.txt"), ""));
+    sandbox.write("z/a/b/c/d/.env", format!("API_KEY={MADE_UP}\n"));
+    assert_stopped(&bash(&sandbox, "grep -r API_KEY ."), "deny", "z/a/b/c/d/.env");
+
+    sandbox.write("z/a/b/c/d/.dev.vars", "MODE=local-only\nHOOK_SECRET=made-up-2Fp6Yc1Gs9\n");
+    let check = sandbox.run(&["check"]);
+    let shown = check.stdout + &check.stderr;
+    assert_has(&shown, "MODE=local-only");
+    assert_has(&shown, "API_KEY=[masked]");
+    assert_lacks(&shown, "made-up");
+
+    sandbox.write("z/a/b/c/e/.env", format!("LATER_KEY={MADE_UP}\n"));
+    sandbox.prompt();
+    assert_stopped(&bash(&sandbox, "grep -r LATER_KEY ."), "deny", "z/a/b/c/e/.env");
 }

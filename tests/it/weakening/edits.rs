@@ -145,6 +145,11 @@ fn the_settings_for_a_file_may_go_once_the_file_has() {
         ),
         ("tsconfig.json", r#"{ "include": ["src"@] }"#, r#", "old""#),
         ("package.json", r#"{ "scripts": { "lint": "eslint src@" } }"#, " old/a.ts"),
+        (
+            ".gitlab-ci.yml",
+            "new: { script: eslint src }\n@",
+            "old: { script: cd old && npm test }\n",
+        ),
         ("Makefile", "lint:\n\teslint src\n@", "test-old:\n\tnode old/a.ts\n"),
     ];
     ["old/a.ts", "src/b.ts"].iter().for_each(|file| project.write(file, ""));

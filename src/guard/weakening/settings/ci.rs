@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::command::{self, Purpose, Step};
+use super::deleted::{GIT_TIME, is_deleted};
 use super::rules::is_ci;
 use crate::base::formats::document::{entries, items, strings};
 use crate::base::formats::node::TOO_LARGE;
 use crate::base::formats::yaml;
+use crate::base::model::Deadline;
 use crate::base::model::text::pattern;
 use crate::base::sys::fs;
 use crate::guard::weakening::found::{Changed, Findings, Weakened, quoted};
@@ -66,10 +68,13 @@ pub fn in_changes(project: &Project, changes: &[&Changed], is_pending: bool) -> 
             }
         }
     }
+    let deadline = Deadline::after(GIT_TIME);
     for check in old.iter().filter(|it| it.place.excuse.is_none()) {
         let is_elsewhere = || is_pending && is_in_another_file(project, check);
         let weakened = weakened(check, &old, &new).filter(|it| it.1.line > 0 || !is_elsewhere());
-        found.extend(weakened.filter(|it| !found.contains(it)));
+        found.extend(
+            weakened.filter(|it| !found.contains(it) && !is_for_deleted(project, check, deadline)),
+        );
     }
     found
 }
@@ -105,10 +110,28 @@ fn weakened(check: &Check, old: &[Check], new: &[Check]) -> Option<(PathBuf, Wea
         .then(|| (check.file.clone(), Weakened::at(0, format!("CI no longer runs {name}{place}"))))
 }
 
+/// The folder that a CI file's commands run in.
+fn top_of(file: &Path) -> &Path {
+    let own = file
+        .ancestors()
+        .find(|it| [".github", ".gitlab", ".circleci"].iter().any(|name| it.ends_with(name)));
+    own.unwrap_or(file).parent().unwrap_or(file)
+}
+
+/// Whether its folder, or every path that it is given, has been deleted.
+fn is_for_deleted(project: &Project, check: &Check, deadline: Deadline) -> bool {
+    let file = project.root.join(&check.file);
+    let (top, folder) = (top_of(&file), &check.place.folder);
+    let dir = top.join(folder);
+    let mut operands = check.step.words.iter().filter(|word| !word.starts_with('-'));
+    !folder.is_empty() && is_deleted(top, folder, deadline)
+        || operands.clone().all(|word| !dir.join(word).exists())
+            && operands.any(|word| is_deleted(&dir, word, deadline))
+}
+
 fn is_in_another_file(project: &Project, check: &Check) -> bool {
     let own = project.root.join(&check.file);
-    let top = own.ancestors().find(|it| it.ends_with(".github") || it.ends_with(".gitlab"));
-    let top = top.unwrap_or(&own).parent().unwrap_or(&own);
+    let top = top_of(&own);
     let folders = ["", ".github/workflows", ".gitlab/ci", ".circleci"].map(|it| top.join(it));
     let folders = folders.into_iter().chain(fs::children(&top.join(".github/actions")));
     let others = folders.flat_map(|dir| fs::children(&dir)).filter(|it| is_ci(it) && *it != own);

@@ -242,6 +242,17 @@ pub fn keeps(old: &Step, new: &Step) -> bool {
     let has_all_paths = new.words.iter().any(|word| word == "." || word == "./...")
         || old.rules.iter().any(|it| it.finds_files) && !new.words.iter().any(is_path);
     let may_go = |word: &String| match is_operand(word) {
+        // With no path, a test runner finds all the tests.
+        true if word.contains('/')
+            && !word.ends_with("...")
+            && old.purpose() == Some(Purpose::Tests) =>
+        {
+            has_all_paths
+                || !new
+                    .words
+                    .iter()
+                    .any(|it| is_operand(it) && (it.contains('/') || !old.words.contains(it)))
+        }
         true => has_all_paths && is_path(word),
         false => {
             is_lax(word) || is_harmless(word) && !is_strict(word) || old.is(word, |it| &it.harmless)

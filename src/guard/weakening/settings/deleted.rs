@@ -9,7 +9,7 @@ use crate::base::model::Deadline;
 use crate::base::sys::fs;
 use crate::base::sys::git::{Git, records};
 
-const GIT_TIME: Duration = Duration::from_secs(3);
+pub const GIT_TIME: Duration = Duration::from_secs(3);
 /// Each costs a call to git.
 const WORDS_TRIED: usize = 20;
 
@@ -50,7 +50,7 @@ fn bare(word: &str) -> &str {
 }
 
 /// Whether a path or a pattern fits files that git knows of, and none that is still there.
-fn is_deleted(dir: &Path, word: &str, deadline: Deadline) -> bool {
+pub fn is_deleted(dir: &Path, word: &str, deadline: Deadline) -> bool {
     let (git, pattern) = (Git::new(dir, deadline), format!(":(glob){word}"));
     let was_there = || git.bytes(["rev-list", "-1", "HEAD", "--", &pattern]);
     let listed = || git.bytes(["ls-files", "-z", "-co", "--exclude-standard", "--", &pattern]);

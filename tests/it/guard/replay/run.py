@@ -17,7 +17,7 @@ from stand_in import StandIn, without_documents
 
 # The verdict on such a command depends on what the session has done before it.
 DEPENDS_ON_STATE = re.compile(
-    r"\brm +-\w*[rR]|-delete|rmtree|xargs rm|\.env"
+    r"\b(rm|cp|mv|tee) |(?<![>&2=-])> *(?!/tmp/|/dev/)[\w./~]|-delete|rmtree|\.env"
     r"|git +(checkout|restore|reset|clean|rm|switch|stash +(drop|clear)|branch +-[Df])"
 )
 
@@ -40,6 +40,7 @@ def objections(editgate: Path, session: Session, scratch: Path) -> Iterator[dict
         "PATH": os.defpath,
         "HOME": str(scratch / "home"),
         "EDITGATE_STATE_DIR": str(scratch / "state"),
+        "TRACKER_API_TOKEN": "made-up-7Qx2Lm9Vb4Kd8Rt5",
         "CLAUDE_PROJECT_DIR": session.calls[0].cwd,
     }
     project, turn = StandIn(session, scratch / "home", env), 0

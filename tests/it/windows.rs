@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use crate::support::{Sandbox, finish, toolbox};
 
 const TEST: &str =
-    "from calc import add\n\n\ndef test_add():\n    assert add(1, 2) == 3, 'déjà vu'\n";
+    "from calc import add\n\n\ndef test_add():\n    assert add(1, 2) == 3, \"déjà vu\"\n";
 const RIGHT: &str = "def add(a, b):\n    return a + b\n";
 const WRONG: &str = "def add(a, b):\n    return a - b\n";
 
@@ -23,8 +23,12 @@ fn tools(path: &str) -> PathBuf {
 
 /// In a folder with a space and an accent, on a machine with Python and Node but no `sh`.
 fn project(config: &str) -> Sandbox {
+    project_in("Café au lait ", config)
+}
+
+fn project_in(folder: &str, config: &str) -> Sandbox {
     let folders = [r"runtimes\Library\bin", r"runtimes\Scripts", "runtimes"].map(tools);
-    let project = Sandbox::in_folder("Café au lait ").with_git().never_slow();
+    let project = Sandbox::in_folder(folder).with_git().never_slow();
     let project = project.with_only_path(&toolbox("windows-git").join(r"mingw64\bin"));
     folders.iter().fold(project, |project, it| project.with_path(it)).with_config(config)
 }

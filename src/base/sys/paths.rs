@@ -23,7 +23,19 @@ fn for_windows(text: &str, temp: &Path) -> Option<String> {
             Some(format!("{}:/{rest}", char::from(drive.to_ascii_uppercase())))
         }
         b"tmp" => Some(format!("{}/{rest}", temp.to_str()?.trim_end_matches('\\'))),
+        b"dev" => Some(format!(r"\\.\{}", rest.replace("null", "NUL"))),
         _ => None,
+    }
+}
+
+/// Whether what is written there ends up in no file.
+pub fn is_device(path: &Path) -> bool {
+    match cfg!(windows) {
+        true => {
+            let is_nul = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("nul"));
+            is_nul || path.as_os_str().as_encoded_bytes().starts_with(br"\\.\")
+        }
+        false => path.starts_with("/dev") && !path.starts_with("/dev/shm"),
     }
 }
 
@@ -78,6 +90,7 @@ mod tests {
             ("/C:", "C:/"),
             ("/c", "C:/"),
             ("/tmp/a.py", r"C:\Temp/a.py"),
+            ("/dev/null", r"\\.\NUL"),
             ("/tmp", r"C:\Temp/"),
         ] {
             assert_eq!(rewritten(text).as_deref(), Some(expected));

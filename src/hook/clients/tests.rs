@@ -91,7 +91,7 @@ fn a_shell_call_succeeded_only_if_it_is_known_to_have_ended_well() {
 
 #[test]
 fn a_batch_lists_unknown_tools_with_the_files_that_they_name() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let root = std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap();
     let calls = json!([
         { "tool_name": "Read", "tool_input": { "file_path": "README.md" } },
         { "tool_name": "mcp__files__write", "tool_input": { "to": [{ "path": "Cargo.toml" }, "src", "absent"] } },

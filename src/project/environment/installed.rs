@@ -37,7 +37,7 @@ impl Installed {
                     has_python = bins.iter().any(|bin| python::around(bin).is_some());
                 }
             }
-            for bin in usual_bins().map(|bin| folder.join(bin)) {
+            for bin in usual_bins().map(|bin| PathBuf::from_iter(folder.join(bin).components())) {
                 if !bins.contains(&bin) && bin.is_dir() {
                     has_python |= python::around(&bin).is_some();
                     bins.push(bin);

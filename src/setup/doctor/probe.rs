@@ -14,7 +14,7 @@ use crate::base::model::{Agent, Deadline};
 use crate::base::state::trust;
 use crate::base::sys::fs;
 use crate::base::sys::git::Git;
-use crate::base::sys::process::{Exit, Job, Output};
+use crate::base::sys::process::{Exit, Job, Output, has_sh};
 use crate::hook::clients::Client;
 use crate::project::Project;
 use crate::project::config::FILE_NAME;
@@ -154,7 +154,7 @@ fn as_the_client_starts_it(
         return Job::new(word(program), root).args(strings(&json["args"]).map(word)).stdin(event);
     }
     // Only Claude Code prefers the shell of Git for Windows.
-    if cfg!(unix) || client.agent == Agent::Claude && has_posix_shell(root) {
+    if cfg!(unix) || client.agent == Agent::Claude && has_sh() {
         let line = from(".", &handler.command);
         return match settings.joins_event {
             true => Job::shell(&format!("{line} <<'END'\n{event}\nEND"), root),
@@ -168,9 +168,4 @@ fn as_the_client_starts_it(
     }
     let program = which::which("pwsh").unwrap_or_else(|_| "powershell".into());
     Job::new(program, root).args(["-NoProfile", "-NonInteractive", "-Command", &line]).stdin(event)
-}
-
-fn has_posix_shell(dir: &Path) -> bool {
-    let output = Job::shell("exit $((3 + 4))", dir).run(Deadline::after(TIME_LIMIT));
-    output.is_ok_and(|output| output.exit == Exit::Code(7))
 }

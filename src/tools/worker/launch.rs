@@ -1,5 +1,6 @@
 //! Which worker stands in for a tool, and the process that starts it.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,6 +8,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::batch::{self, Lane};
+use crate::base::model::Deadline;
+use crate::base::model::text::pattern;
 use crate::base::state;
 use crate::base::sys::fs::{self, path_bytes};
 use crate::base::sys::process::Job;
@@ -75,13 +78,21 @@ impl<'a> Launch<'a> {
             WorkerKind::Black => (python_of(program)?, PYTHON_SCRIPTS),
             _ => (tool.environment().find("node")?, NODE_SCRIPTS),
         };
-        // Windows would let nobody delete or update that environment meanwhile.
-        if cfg!(windows) && owner.is_none() && interpreter.starts_with(&tool.root) {
-            return None;
-        }
         let binary = std::env::current_exe().ok()?;
         let job = command::job(tool, &interpreter, &[]);
         let variables = START_UP_VARIABLES.map(|name| job.variable(name));
+        // It would look for such a module in the folder that it starts in.
+        let preloads = |options: &OsString| {
+            pattern!(r"(^|\s)(-r\b|--(require|import|.*loader))")
+                .is_match(&options.to_string_lossy())
+        };
+        // Windows would let nobody delete or update an environment whose Node is running.
+        let is_projects = owner.is_none() && interpreter.starts_with(&tool.root);
+        if cfg!(windows)
+            && (is_projects || job.variable("NODE_OPTIONS").as_ref().is_some_and(preloads))
+        {
+            return None;
+        }
         let rest =
             format!("{} {lane} {variables:?} {:?}", env!("CARGO_PKG_VERSION"), tool.spec.env);
         let paths = [program, &tool.dir, &interpreter, &binary].map(path_bytes);
@@ -91,10 +102,11 @@ impl<'a> Launch<'a> {
     }
 
     /// The worker's process, which will listen at `address` for as long as `record` lists it.
-    pub fn job(&self, address: &Path, record: &Path) -> io::Result<Job> {
+    pub fn job(&self, address: &Path, record: &Path, deadline: Deadline) -> io::Result<Job> {
         let script = npm::NpmScript::behind(self.program);
         let settings = json!({
             "kind": self.name,
+            "folder": self.tool.dir.to_string_lossy(),
             "program": self.program.to_string_lossy(),
             "entry": script.path.to_string_lossy(),
             "address": address.to_string_lossy(),
@@ -112,8 +124,20 @@ impl<'a> Launch<'a> {
         };
         let own = [unpack(self.scripts)?.into(), settings.to_string().into()];
         let arguments: Vec<_> = flags.iter().map(Into::into).chain(own).collect();
-        let job = command::job(self.tool, &self.interpreter, &arguments);
+        let job = match cfg!(windows) {
+            // Its console, and a version manager's shim, would hold the folder that they start in.
+            true => command::job(self.tool, &self.real_node(deadline)?, &arguments)
+                .in_folder(state::dir()),
+            false => command::job(self.tool, &self.interpreter, &arguments),
+        };
         Ok(script.node_path.into_iter().fold(job, |job, value| job.env("NODE_PATH", value)))
+    }
+
+    /// The Node that a shim chooses in the tool's folder.
+    fn real_node(&self, deadline: Deadline) -> io::Result<PathBuf> {
+        let question = ["-p".into(), "process.execPath".into()];
+        let answer = command::job(self.tool, &self.interpreter, &question).run(deadline)?;
+        Ok(answer.stdout.text().lines().last().unwrap_or_default().into())
     }
 }
 

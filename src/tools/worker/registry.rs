@@ -79,7 +79,7 @@ pub fn reach(launch: &Launch, deadline: Deadline) -> Option<Reached> {
 fn start(launch: &Launch, path: &Path, deadline: Deadline) -> io::Result<Reached> {
     make_room(launch, false).ok_or_else(|| io::Error::other("no memory is left for a worker"))?;
     let (address, dir) = (new_address()?, launch.tool.dir.clone());
-    let pid = launch.job(&address, path)?.detach()?;
+    let pid = launch.job(&address, path, deadline)?.detach()?;
     let tool = launch.name.to_owned();
     let record = Record { pid, tool, dir, address, owner: launch.owner, is_warm: false };
     if let Some(previous) = state::load::<Record>(path) {

@@ -89,6 +89,16 @@ impl Sandbox {
         ];
         let mut env: BTreeMap<OsString, OsString> =
             kept.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?))).collect();
+        if cfg!(windows) {
+            // Git for Windows leaves its `sh` and utilities off `PATH`.
+            let mut folders = Vec::from_iter(std::env::split_paths(&env[OsStr::new("PATH")]));
+            let of_git = folders.iter().find(|dir| dir.join("git.exe").is_file());
+            let mut places = of_git.into_iter().flat_map(|dir| dir.ancestors());
+            let utilities = places.find(|it| it.join(r"usr\bin\sh.exe").is_file());
+            let utilities = utilities.map(|it| it.join(r"usr\bin"));
+            folders.splice(..0, utilities);
+            env.insert("PATH".into(), std::env::join_paths(folders).unwrap());
+        }
         for (name, default) in [("RUSTUP_HOME", ".rustup"), ("CARGO_HOME", ".cargo")] {
             let default = || std::env::home_dir().unwrap().join(default).into();
             env.insert(name.into(), std::env::var_os(name).unwrap_or_else(default));
@@ -187,6 +197,10 @@ impl Sandbox {
 
     /// Writes an executable shell script.
     pub fn script(&self, path: &str, body: &str) {
+        if cfg!(windows) {
+            self.write(&format!("{path}.cmd"), "@sh \"%~dpn0\" %*\r\n");
+            return self.write(path, format!("#!/bin/sh\n{body}\n"));
+        }
         // By a child: a file that this process has open for writing cannot be executed, and
         // another test's child can inherit the descriptor for a moment.
         let line = r#"mkdir -p "$(dirname "$0")" && cat >"$0" && chmod +x "$0""#;

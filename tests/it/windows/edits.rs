@@ -53,7 +53,7 @@ pub fn wiring_without_shell(project: &Sandbox) -> String {
     for group in groups.flat_map(|all| all.as_array_mut().unwrap()) {
         for hook in group["hooks"].as_array_mut().unwrap() {
             let line = hook["command"].as_str().unwrap().rsplit_once("editgate hook").unwrap().1;
-            let flags = line.split(';').next().unwrap().split_whitespace();
+            let flags = line.split([';', '|']).next().unwrap().split_whitespace();
             hook["args"] = json!(Vec::from_iter(["hook"].into_iter().chain(flags)));
             hook["command"] = json!("editgate");
         }
@@ -87,6 +87,11 @@ fn heavy_workers_serve_edits_and_hold_no_folder() {
     }
     assert_has(&workers, "\\web\n");
     assert_lacks(&workers, "runs cold");
+    let mixed = regex::Regex::new(r"\\\S*/|/\S*\\").unwrap();
+    for command in [&["explain", "web/a.js"][..], &["check", "web/a.js"], &["status"], &["log"]] {
+        let said = project.run(command).stdout;
+        assert!(!said.is_empty() && !mixed.is_match(&said), "{command:?}: {said}");
+    }
     project.git(&["mv", "web", "site"]);
     fs::remove_dir_all(project.path("site")).unwrap();
 }

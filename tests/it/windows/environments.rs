@@ -1,7 +1,7 @@
 //! Editable installs and managers' environments.
 
 use super::pushes::add_remote;
-use super::{RIGHT, WRONG, project, run, tools};
+use super::{RIGHT, WRONG, project, project_in, run, tools};
 use crate::support::{Sandbox, assert_has};
 
 const MANIFEST: &str = "[build-system]\nrequires = ['setuptools']\n\
@@ -55,8 +55,9 @@ fn heavy_uvs_editable_install_leads_to_the_pushed_commit() {
 #[test]
 #[ignore = "needs real tools"]
 fn heavy_a_conda_environments_path_and_variables_reach_the_gate() {
-    let project =
-        project("[gate.tests]\nrun = \"greet\"\n").with_path(&tools(r"programs\Library\bin"));
+    // micromamba writes a batch file in UTF-8, which Wine's cmd cannot read with an accent in it.
+    let project = project_in("with space ", "[gate.tests]\nrun = \"greet\"\n");
+    let project = project.with_path(&tools(r"programs\Library\bin"));
     let own_files = project.home.join("mamba");
     let project = project.with_env("MAMBA_ROOT_PREFIX", own_files);
     project.write("environment.yml", "name: calc\n");

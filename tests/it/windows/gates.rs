@@ -68,7 +68,10 @@ fn heavy_plain_lines_run_without_sh() {
         assert_has(&ran.stdout, "failed (");
         assert_has(&ran.stdout, expected);
     }
-    assert_eq!(check(&project, "python -V | cat && (false || true)").code, 0);
+    assert_eq!(
+        check(&project, "word=Python; python -V | findstr $word && (false || true)").code,
+        0
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::edits::with_node;
 use super::pushes::add_remote;
 use super::{RIGHT, TEST, WRONG, project, tools};
-use crate::support::{Sandbox, assert_has, assert_lacks, finish, repository, toolbox};
+use crate::support::{EDITGATE, Sandbox, assert_has, assert_lacks, finish, repository, toolbox};
 
 /// As after its installer, only git is on `PATH`.
 fn with_sh(config: &str) -> Sandbox {
@@ -17,6 +17,8 @@ fn set_up(arguments: &[&str]) -> Sandbox {
     std::fs::remove_file(project.path("formatters.toml")).unwrap();
     project.write("pyproject.toml", "[tool.ruff]\nline-length = 100\n");
     project.write("test_calc.py", TEST);
+    // Not on `PATH`, which brush, unlike Git's shell, leaves in the spelling of Windows.
+    project.write(".venv/Scripts/editgate.exe", std::fs::read(EDITGATE).unwrap());
     let init = project.run(&[&["init", "--gate", "pytest -q"], arguments].concat());
     assert_eq!(init.code, 0, "{init:?}");
     project.commit();
@@ -29,22 +31,24 @@ fn heavy_a_gate_and_a_tool_find_gits_sh() {
     let project = with_sh(
         r#"[gate.tests]
 run = "for word in a b; do echo word $word; done; false | true"
+[lang.sql]
+fix = ["greet"]
 [tool.greet]
-files = ["*.txt"]
 stdin = true
 command = ["sh", "-c", "echo bonjour"]
 "#,
     );
     project.prompt();
-    project.agent_writes("a.txt", "hello\n");
-    assert_eq!(project.read("a.txt"), "bonjour\n");
+    let answer = project.agent_writes("a.sql", "hello\n");
+    assert_eq!(project.read("a.sql"), "bonjour\n", "{answer:?}");
     assert_has(project.stop().reason(), "word b");
 }
 
 #[test]
 #[ignore = "needs real tools"]
 fn heavy_each_shell_gets_its_rerun_line() {
-    let project = with_node(with_sh("[gate.tests]\nrun = \"jest\"\n"));
+    // brush, unlike Git's shell, can start no script.
+    let project = with_node(with_sh("[gate.tests]\nrun = \"jest.cmd\"\n"));
     project.write("package.json", "{}\n");
     project.prompt();
     let test = |name| format!("test(\"{name}\", () => expect(0).toBe(1));\n");
@@ -57,7 +61,7 @@ fn heavy_each_shell_gets_its_rerun_line() {
 #[test]
 #[ignore = "needs real tools"]
 fn heavy_the_agents_path_reaches_a_gate() {
-    let project = with_sh("[gate.tests]\nrun = \"greet\"\n");
+    let project = with_sh("[gate.tests]\nrun = \"greet.bat\"\n");
     project.write("../extra/greet.bat", "@echo it says %GREETING%\r\n@exit /b 1\r\n");
     // Git's own shell would convert a path of its spelling.
     let extra = project.outside.join("extra");

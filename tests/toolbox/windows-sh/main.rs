@@ -18,6 +18,8 @@ fn main() -> io::Result<()> {
     let path = env::var_os("PATH").unwrap_or_default();
     let folders = utilities.into_iter().chain(env::split_paths(&path));
     env::set_var("PATH", env::join_paths(folders).map_err(io::Error::other)?);
+    // brush has no `exec` on Windows.
+    env::set_var("BASH_FUNC_exec%%", r#"() { "$@"; exit; }"#);
     brush_shell::entry::run();
     Ok(())
 }

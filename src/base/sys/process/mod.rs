@@ -165,6 +165,10 @@ impl Job {
         Self::new(std::env::current_exe().unwrap_or_default(), dir).args([command])
     }
 
+    pub fn in_folder(self, dir: &Path) -> Self {
+        Self { dir: dir.to_owned(), ..self }
+    }
+
     /// Both streams go to stdout, in the order written.
     pub fn with_one_stream(self) -> Self {
         Self { has_one_stream: true, ..self }

@@ -113,8 +113,11 @@ fn read(line: &str, programs: &[String]) -> Result<SequentialList, String> {
 }
 
 /// This shell would take `\'` and `${NAME}` for plain text, and so too the expansions that it lacks.
+/// It also finds a variable only if it was set in upper case.
 fn respelled(line: &str) -> Result<String, String> {
-    let special = pattern!(r#"(?s)'[^']*'|\\.|"|\$\{\w+\}|\$(?:\{[^}]*\}?|\(\(|[\d@!])"#);
+    let special = pattern!(
+        r#"(?s)'[^']*'|\\.|"|(?:^|[;&|(\n])\s*\w+=|\$\{\w+\}|\$(?:\{[^}]*\}?|\(\(|[\d@!])"#
+    );
     let (mut text, mut done, mut in_quotes) = (String::new(), 0, false);
     while let Some(found) = special.find_at(line, done) {
         text += &line[done..found.start()];
@@ -129,6 +132,9 @@ fn respelled(line: &str) -> Result<String, String> {
                 text.push('\'');
             }
             r"\'" if !in_quotes => text += "\"'\"",
+            assignment if assignment.ends_with('=') && !in_quotes => {
+                text += &assignment.to_uppercase()
+            }
             plain if !plain.starts_with('$') => text += plain,
             expansion => {
                 let name = pattern!(r"^\$\{([A-Za-z_]\w*)\}$").captures(expansion);

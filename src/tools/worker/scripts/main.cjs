@@ -17,7 +17,8 @@ const HOUSEKEEPING_MS = 2000;
 
 /** @type {Settings} */
 const settings = JSON.parse(process.argv[2] ?? "");
-const project = process.cwd();
+const project = settings.folder;
+process.chdir(project);
 const binaryStamp = stampOf(settings.binary).stamp;
 const busyUntil = new Float64Array(new SharedArrayBuffer(8));
 let queue = Promise.resolve();

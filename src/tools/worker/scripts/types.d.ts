@@ -2,6 +2,8 @@
 
 export interface Settings {
   kind: "prettier" | "eslint";
+  /** Where the tool runs. */
+  folder: string;
   /** The program as the command line would start it, and the script that it leads to. */
   program: string;
   entry: string;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{complain, current_project, print};
 use crate::base::model::text::one_line;
@@ -59,7 +59,9 @@ pub fn run(args: &RestoreArgs) -> Result<Status> {
 }
 
 fn version<'a>(restorable: &'a Restorable, path: &Path) -> Result<&'a Loss> {
-    let version = restorable.version_of(path).context(
+    let version = restorable.version_of(path);
+    ensure!(version.is_some() || !path.is_dir(), "no lost work is on record in that folder");
+    let version = version.context(
         "no uncommitted work of it is on record. Ignored files are not kept, and `editgate restore` lists what was lost",
     )?;
     match version.text {

@@ -162,8 +162,12 @@ fn what_the_agents_edit_tool_removes_is_no_loss_but_can_be_restored() {
     project.agent_writes("notes/plan.md", "Something quite different.\n");
     script(&project, "echo And more. >>notes/plan.md").assert_silent();
     assert_lacks(project.stop().for_person(), GONE);
-    restore(&project, &["calc.py", "notes/plan.md"]);
-    assert_eq!([project.read("calc.py"), project.read("notes/plan.md")], [MINE, PLAN]);
+    project.prompt();
+    assert_refused(&project, ".", "no lost work is on record in that folder");
+    for _ in 0..2 {
+        restore(&project, &["calc.py", "notes/plan.md"]);
+        assert_eq!([project.read("calc.py"), project.read("notes/plan.md")], [MINE, PLAN]);
+    }
 }
 
 #[test]

@@ -35,14 +35,19 @@ pub struct Prompted<'a> {
     pub deadline: Deadline,
 }
 
-/// Ends the watch over all work but what the agent has put into a stash, which the next prompt
-/// does not find in the work tree.
+/// Ends the watch, but for what the next prompt does not find in the work tree: work that the agent
+/// has put into a stash, and work that it has edited away, which stays only to be restored.
 pub fn forget_earlier_prompt(conversation: &Conversation) {
     for (record, mut watch) in Watch::all(conversation, &FOLDERS) {
         // It no longer says what the work tree holds.
         watch.has_more = true;
         let Watch { root, files, .. } = &mut watch;
-        files.retain(|file| matches!(file.place, Place::Stash(_)) && !file.has_changed(root));
+        files.retain_mut(|file| {
+            let is_stashed = matches!(file.place, Place::Stash(_)) && !file.has_changed(root);
+            file.is_dispensable = !is_stashed;
+            is_stashed
+                || file.is_edited_away && file.text.iter().any(|id| texts::place(id).exists())
+        });
         if files.is_empty() || state::save(&record, &watch).is_err() {
             fs::remove(&record);
         }

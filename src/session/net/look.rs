@@ -148,6 +148,7 @@ impl Watched {
     /// The work is now what an edit has made of it.
     fn follow(&mut self, root: &Path, now: Option<&[u8]>) {
         if let Some((now, versions)) = now.zip(self.versions()) {
+            self.is_edited_away = !versions.first_outlasts(now);
             self.is_dispensable =
                 !versions.outlast(now) && (now.is_empty() || are_alike(&versions.base, now));
             let is_work = !are_alike(&versions.base, now) && !may_hold_secrets(&self.path);

@@ -23,6 +23,7 @@ pub struct Loss {
     pub text: Result<String, Unkept>,
     /// The id of the text that edits had made of it by the time of the loss.
     later: Option<String>,
+    pub(super) is_edited_away: bool,
     pub(super) mode: u32,
     pub(super) noticed: Moment,
     pub(super) restored: Option<Moment>,
@@ -47,6 +48,7 @@ impl Loss {
             is_staged: file.staged.is_some(),
             text: file.text.clone().ok_or(unkept),
             later: file.latest.clone().filter(|_| file.latest != file.text),
+            is_edited_away: file.is_edited_away,
             mode: file.mode,
             noticed: Moment::now(),
             restored: None,

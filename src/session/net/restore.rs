@@ -68,7 +68,12 @@ impl Restorable {
     /// was put back or there is none, the file as it was at the last prompt.
     pub fn version_of(&self, path: &Path) -> Option<&Loss> {
         let lost = self.losses.iter().find(|loss| *loss.path == *path);
-        let at_prompt = self.at_prompts.iter().find(|it| *it.path == *path);
+        let mut at_prompts = self.at_prompts.iter().filter(|it| *it.path == *path);
+        let last = at_prompts.clone().next();
+        // To ask for work back after an edit, the person sends a prompt, which finds it edited.
+        let edited_away = at_prompts.find(|it| it.is_edited_away);
+        let at_prompt =
+            edited_away.filter(|it| is_there(it) || last.is_some_and(is_there)).or(last);
         let is_past = |loss: &&Loss| {
             loss.restored.zip(at_prompt).is_some_and(|(restored, it)| restored < it.prompt)
         };

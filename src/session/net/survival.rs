@@ -46,16 +46,18 @@ impl<'a> Work<'a> {
         }
         let left = all_pairs(next);
         let has_half = |part: &Pairs| has_share(&left, part, 50);
-        let is_undone =
-            self.added.len() >= TELLING || !self.displaced.is_empty() && has_half(&self.displaced);
-        // An edit puts something else in the place of a small change.
-        let is_replaced = || {
-            self.added.is_empty()
-                || !self.displaced.is_empty()
-                    && tokens(next).count() + 1 >= tokens(self.text).count()
-        };
-        !self.added.is_empty() && has_half(&self.added)
-            || !is_undone && has_half(&self.whole) && is_replaced()
+        if !self.added.is_empty() && has_half(&self.added) {
+            return true;
+        }
+        if self.added.len() >= TELLING || !self.displaced.is_empty() && has_half(&self.displaced) {
+            return false;
+        }
+        // An edit keeps some of a small change's words, or puts others in its place.
+        let new_words = &Pairs::from_iter(tokens(self.text)) - &Pairs::from_iter(tokens(self.base));
+        let is_replaced =
+            !self.displaced.is_empty() && tokens(next).count() + 1 >= tokens(self.text).count();
+        new_words.len() > 1 && has_half(&new_words)
+            || has_half(&self.whole) && (is_replaced || self.added.is_empty())
     }
 
     /// Whether another file or a commit's has this percentage of the work.
@@ -158,6 +160,8 @@ mod tests {
             ("b\nc\n", "b\nc\na\n", "a\nb\nc\n", true),
             ("b\nc\n", "b\nc\na\n", "b\nc\nd\n", false),
             ("", "select a from b\n", "SELECT a\nFROM b;\n", true),
+            ("", "The only copy.\n", "The one copy.\n", true),
+            (BASE, &format!("{BASE}# a note\n"), &other, false),
             ("", "An idea.\n", "x\n", false),
             ("", "An idea.\n", "An idea.\nAnd another one, which is longer.\n", true),
             ("", "", "x\n", true),

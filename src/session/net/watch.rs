@@ -55,6 +55,8 @@ pub(super) struct Watched {
     /// The agent's own work, or a tool's output. It can be restored, but nobody is told of its loss.
     pub is_dispensable: bool,
     pub is_named_in_prompt: bool,
+    /// An edit has replaced the work. That is no loss, but the person may ask for it back.
+    pub is_edited_away: bool,
     pub place: Place,
     /// Of the file, then of its place. Nothing needs a look while they stay the same.
     pub stamps: Vec<Option<(Moment, u64)>>,
@@ -155,6 +157,11 @@ pub(super) struct Versions {
 impl Versions {
     pub fn works(&self) -> Vec<Work<'_>> {
         self.texts.iter().map(|text| Work::of(&self.base, text)).collect()
+    }
+
+    /// Whether the work as it was at the prompt outlasts this text.
+    pub fn first_outlasts(&self, next: &[u8]) -> bool {
+        Work::of(&self.base, &self.texts[0]).outlasts(next)
     }
 
     pub fn outlast(&self, next: &[u8]) -> bool {

@@ -14,6 +14,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rerun-if-changed={CATALOG}/{input}");
     }
     link_at_a_fixed_address()?;
+    if env::var("TARGET")?.ends_with("-windows-msvc") {
+        // As on Linux and macOS. With Windows's 1 MiB, input that is within our limits could overflow.
+        println!("cargo::rustc-link-arg-bins=/STACK:{}", 8 << 20);
+    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("ecosystems.rs"), ecosystems()?)?;
     Ok(fs::write(out.join("catalog.rs"), languages()? + &tools()?)?)

@@ -40,6 +40,8 @@ fn heavy_each_program_is_for_its_processor_and_needs_nothing_installed() {
     let headers = headers(WINDOWS).to_lowercase();
     assert_has(&headers, "file format coff-x86-64");
     assert_has(&headers, "dll name: kernel32.dll");
+    let stack = headers.lines().find_map(|line| line.strip_prefix("sizeofstackreserve"));
+    assert_eq!(u64::from_str_radix(stack.unwrap().trim(), 16), Ok(8 << 20));
     for library in ["vcruntime", "libgcc", "libwinpthread"] {
         assert_lacks(&headers, &format!("dll name: {library}"));
     }

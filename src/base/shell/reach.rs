@@ -12,6 +12,7 @@ use super::word::Word;
 use crate::base::model::ShellCall;
 use crate::base::sys::fs;
 use crate::base::sys::git::WorkTree;
+use crate::base::sys::paths::is_device;
 
 /// Programs that change no file.
 const READERS: &str = ": [ test true false exit return break continue set unset export local declare \
@@ -75,7 +76,6 @@ pub struct Footprint {
 pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
     let script = read(call, cwd);
     let written = script.redirects.iter().filter(|redirect| redirect.access != Access::Read);
-    let is_device = |path: &Path| path.starts_with("/dev") && !path.starts_with("/dev/shm");
     let mut named: Vec<PathBuf> =
         written.map(|redirect| redirect.path.clone()).filter(|path| !is_device(path)).collect();
     let is_unread = !script.unread.is_empty();

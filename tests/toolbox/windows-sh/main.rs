@@ -1,18 +1,38 @@
-//! Stands in for `sh`, `bash` and `cat` of Git for Windows, which do not run under Wine.
+//! Stands in for the shell and the utilities of Git for Windows, which do not run under Wine.
 
-use std::{env, fs, io};
+use std::{env, io, process};
 
 fn main() -> io::Result<()> {
     let own = env::current_exe()?;
-    if own.ends_with("cat.exe") {
-        if env::args().len() == 1 {
-            io::copy(&mut io::stdin(), &mut io::stdout())?;
-        }
-        for file in env::args().skip(1) {
-            io::copy(&mut fs::File::open(file)?, &mut io::stdout())?;
-        }
-        return Ok(());
-    }
+    let words = env::args_os();
+    process::exit(match own.file_stem().unwrap_or_default().to_str().unwrap_or_default() {
+        "basename" => uu_basename::uumain(words),
+        "cat" => uu_cat::uumain(words),
+        "cp" => uu_cp::uumain(words),
+        "cut" => uu_cut::uumain(words),
+        "dirname" => uu_dirname::uumain(words),
+        "env" => uu_env::uumain(words),
+        "grep" => uu_grep::uumain(words),
+        "head" => uu_head::uumain(words),
+        "ls" => uu_ls::uumain(words),
+        "mkdir" => uu_mkdir::uumain(words),
+        "mv" => uu_mv::uumain(words),
+        "rm" => uu_rm::uumain(words),
+        "sed" => sed::sed::uumain(words),
+        "seq" => uu_seq::uumain(words),
+        "sleep" => uu_sleep::uumain(words),
+        "tail" => uu_tail::uumain(words),
+        "tee" => uu_tee::uumain(words),
+        "touch" => uu_touch::uumain(words),
+        "tr" => uu_tr::uumain(words),
+        "truncate" => uu_truncate::uumain(words),
+        "wc" => uu_wc::uumain(words),
+        "yes" => uu_yes::uumain(words),
+        _ => return shell(&own),
+    })
+}
+
+fn shell(own: &std::path::Path) -> io::Result<()> {
     // As the launchers in Git's `bin` do.
     let utilities = own.ancestors().nth(2).map(|top| top.join(r"usr\bin")).filter(|it| it.is_dir());
     let path = env::var_os("PATH").unwrap_or_default();

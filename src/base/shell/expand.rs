@@ -8,7 +8,7 @@ use brush_parser::word::{
 
 use super::filters::HARMLESS_LENGTH;
 use super::glob;
-use super::printed::has_secret;
+use super::marks::has_secret;
 use super::script::UnreadCause;
 use super::skim::{self, DOCUMENT_MARK};
 use super::walk::Walker;

@@ -8,6 +8,7 @@ mod find;
 mod glob;
 mod launchers;
 mod line;
+mod marks;
 mod pattern;
 mod powershell;
 mod printed;

@@ -5,7 +5,7 @@ use std::str::Chars;
 
 use super::args::listed;
 use super::launchers::program_name;
-use super::printed::has_secret;
+use super::marks::has_secret;
 use super::script::{Access, Redirect, UnreadCause};
 use super::skim::DEPTH_LIMIT;
 use super::walk::Walker;

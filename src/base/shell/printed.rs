@@ -1,56 +1,25 @@
 //! Follows the environment's secrets through a line, to see whether one is printed.
 //!
-//! A secret variable expands to a mark with its name. The mark goes where the value would: into
-//! other variables, pipes and files. Only one that is left in the line's own output is a leak.
+//! A secret's mark goes where its value would: into other variables, pipes and files. Only one that
+//! is left in the line's own output is a leak.
 
 use super::args::{ArgList, listed};
 use super::filters::lets_through;
 use super::glob::matches;
+use super::marks::{MARK, has_secret, marked, secret_names};
 use super::script::ShellCommand;
 use super::walk::Walker;
 use super::word::{UNKNOWN, Word};
-use crate::base::model::secret::{
-    in_environment, is_named_for_secret, secret_in, secret_variables,
-};
+use crate::base::model::secret::{in_environment, secret_in, secret_variables};
 use crate::base::model::text::pattern;
 use crate::base::sys::fs;
 
-/// Stands on each side of the name. It is for private use in Unicode.
-const MARK: char = '\u{f8ff}';
 /// For a value that only the agent's shell has, as from direnv.
 const UNSEEN_VALUE: &str = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6";
 
 /// Each use of a variable looks through these, for a `source` and in its file.
 const COMMANDS_SEARCHED: usize = 100;
 const SOURCE_LIMIT: u64 = 64 << 10;
-
-/// The value of a variable that the line has not set.
-pub fn inherited(name: &str) -> Word {
-    match std::env::var(name) {
-        Ok(value) if secret_in(name, &value).is_none() => Word::literal(value),
-        Err(_) if name.contains(char::is_lowercase) || !is_named_for_secret(name) => {
-            Word::unknown()
-        }
-        _ => Word::literal(marked(name)),
-    }
-}
-
-fn marked(name: &str) -> String {
-    format!("{UNKNOWN}{MARK}{name}{MARK}")
-}
-
-pub fn has_secret(word: &Word) -> bool {
-    word.text.contains(MARK)
-}
-
-/// The variables whose marks are in these words.
-pub fn secret_names(words: &[Word]) -> Vec<String> {
-    let marked = words.iter().flat_map(|word| word.text.split(MARK).skip(1).step_by(2));
-    let mut names: Vec<_> = marked.map(str::to_owned).collect();
-    names.sort();
-    names.dedup();
-    names
-}
 
 impl Walker {
     /// Like `variable`, but it knows the secrets of the files that the line has sourced.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
-use super::printed;
+use super::marks;
 use super::script::{ShellScript, Unread, UnreadCause};
 use super::walk::Walker;
 use crate::base::model::text::plain_lines;
@@ -37,7 +37,7 @@ pub fn read(call: &ShellCall, cwd: &Path) -> ShellScript {
             ShellKind::Posix => walker.source(&text, &[]),
             ShellKind::PowerShell => walker.powershell(&text),
         };
-        walker.script.printed_secrets = printed::secret_names(&output);
+        walker.script.printed_secrets = marks::secret_names(&output);
         let _ = sender.send(walker.finish(text));
     });
     receiver.recv_timeout(TIME_LIMIT).unwrap_or_else(|error| match error {

@@ -11,7 +11,7 @@ use brush_parser::ast::{
 use brush_parser::{Parser, ParserOptions};
 
 use super::args::listed;
-use super::printed;
+use super::marks;
 use super::script::{Access, Redirect, ShellScript, Unread, UnreadCause};
 use super::skim::{self, DEPTH_LIMIT, HereDocument};
 use super::word::Word;
@@ -131,7 +131,7 @@ impl Walker {
             "PWD" => Word::of_path(self.scope.dir.as_deref()),
             "OLDPWD" => Word::of_path(self.scope.trail.last().and_then(Option::as_deref)),
             "HOME" => Word::of_path(std::env::home_dir().as_deref()),
-            _ => printed::inherited(name),
+            _ => marks::inherited(name),
         };
         self.scope.variables.get(name).map_or_else(|| vec![inherited()], |words| words.to_vec())
     }

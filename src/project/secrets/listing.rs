@@ -37,20 +37,20 @@ pub fn in_project(project: &Project) -> Vec<PathBuf> {
 
 /// Those of the whole project as it is now.
 pub fn refresh(project: &Project) -> Vec<PathBuf> {
-    let limit = if project.git.is_some() { usize::MAX } else { OUTSIDE_GIT };
-    let (found, size) = walk(project, &project.root, limit);
+    let (found, size) = walk(project, &project.root, limit_in(project));
     if size <= SMALL_PROJECT || state::save(&record(project), &found).is_err() {
         fs::remove(&record(project));
     }
     found
 }
 
-/// Those in a resolved folder and below it, with a fresh look at the nearest.
+/// Those in a resolved folder and below it, as it is now. A search reads far more than this walk.
 pub fn below(project: &Project, dir: &Path) -> BTreeSet<PathBuf> {
-    let (mut found, size) = walk(project, dir, NEAR_A_SEARCH);
-    if size >= NEAR_A_SEARCH {
-        if dir.starts_with(&project.root) || project.root.starts_with(dir) {
-            found.extend(in_project(project));
+    let limit = if dir.starts_with(&project.root) { limit_in(project) } else { NEAR_A_SEARCH };
+    let (mut found, size) = walk(project, dir, limit);
+    if size >= limit {
+        if project.root.starts_with(dir) {
+            found.extend(refresh(project));
         }
         let configured = SecretFiles::at(project, dir).folders;
         found.extend(configured.iter().flat_map(|it| walk(project, it, SMALL_PROJECT).0));
@@ -59,6 +59,10 @@ pub fn below(project: &Project, dir: &Path) -> BTreeSet<PathBuf> {
         }
     }
     found.into_iter().filter(|file| file.starts_with(dir) && file.exists()).collect()
+}
+
+fn limit_in(project: &Project) -> usize {
+    if project.git.is_some() { usize::MAX } else { OUTSIDE_GIT }
 }
 
 fn record(project: &Project) -> PathBuf {

@@ -176,6 +176,5 @@ fn a_deep_secret_in_a_large_project_is_found_and_masked() {
     assert_lacks(&shown, "made-up");
 
     sandbox.write("z/a/b/c/e/.env", format!("LATER_KEY={MADE_UP}\n"));
-    sandbox.prompt();
     assert_stopped(&bash(&sandbox, "grep -r LATER_KEY ."), "deny", "z/a/b/c/e/.env");
 }

@@ -47,6 +47,8 @@ struct Statement {
     word: Option<Word>,
     redirect: Option<Access>,
     input: Vec<Word>,
+    /// Its first character, which may be the call operator.
+    start: Option<char>,
 }
 
 impl Walker {
@@ -121,6 +123,7 @@ impl Walker {
                         }
                         _ => output.extend(lines),
                     }
+                    statement.start = Some(separator).filter(|it| *it == '&');
                     continue;
                 }
                 Some(' ' | '\t' | ',') => {
@@ -130,6 +133,7 @@ impl Walker {
                 Some('\\') => Word::literal("/"),
                 Some(other) => Word::unquoted(other.encode_utf8(&mut [0; 4])),
             };
+            statement.start = statement.start.or(next);
             if self.spend(part.text.len()) && !part.text.is_empty() {
                 statement.word.get_or_insert_default().push(&part);
             }
@@ -211,7 +215,12 @@ impl Walker {
 
     fn end_statement(&mut self, mut statement: Statement) -> Vec<Word> {
         self.end_word(&mut statement);
-        let Statement { mut words, input, .. } = statement;
+        let Statement { mut words, input, start, .. } = statement;
+        // `"set"` is a text, where `set` and `& "set"` are commands.
+        let is_name = |word: &Word| word.text.chars().all(char::is_alphabetic);
+        if matches!(start, Some('"' | '\'')) && words.iter().all(is_name) {
+            return words;
+        }
         let assignment =
             words.first().and_then(|word| word.text.strip_prefix('$')?.split_once('='));
         let Some((name, start)) = assignment.map(|(name, it)| (name.to_owned(), it.to_owned()))

@@ -68,12 +68,12 @@ impl Restorable {
     /// was put back or there is none, the file as it was at the last prompt.
     pub fn version_of(&self, path: &Path) -> Option<&Loss> {
         let lost = self.losses.iter().find(|loss| *loss.path == *path);
-        let mut at_prompts = self.at_prompts.iter().filter(|it| *it.path == *path);
-        let last = at_prompts.clone().next();
+        let mut at_prompts = self.at_prompts.iter().filter(|it| *it.path == *path).peekable();
+        let last = at_prompts.peek().copied();
         // To ask for work back after an edit, the person sends a prompt, which finds it edited.
-        let edited_away = at_prompts.find(|it| it.is_edited_away);
+        let is_unchanged = last.is_some_and(is_there);
         let at_prompt =
-            edited_away.filter(|it| is_there(it) || last.is_some_and(is_there)).or(last);
+            at_prompts.find(|it| it.is_edited_away && (is_unchanged || is_there(it))).or(last);
         let is_past = |loss: &&Loss| {
             loss.restored.zip(at_prompt).is_some_and(|(restored, it)| restored < it.prompt)
         };

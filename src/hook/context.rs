@@ -72,7 +72,7 @@ pub fn answer(session: &Session) -> Reply {
 
 fn run_command(project: &Project, config: &Config, line: &str, deadline: Deadline) -> String {
     let job = Environment::at(&project.root, &config.dir)
-        .apply(Job::shell(&format!("exec 2>&1\n{line}"), &config.dir));
+        .apply(Job::shell(line, &config.dir).with_one_stream());
     let text = match job.output_limit(256 << 10).run(deadline.within(COMMAND_TIME)) {
         Ok(output) if output.exit == Exit::Code(0) => {
             format!("$ {line}\n{}", output.stdout.text())

@@ -76,7 +76,7 @@ fn compare(tool: &Tool, pins: &[Pin], deadline: Deadline) -> Option<String> {
     let pin = pins.iter().find(|pin| !is_same(&pin.version, &installed))?;
     let show = |path| fs::relative(path, &tool.root);
     let remedy = match pins.iter().find(|pin| is_same(&pin.version, &installed)) {
-        Some(other) => format!("make it agree with {}", show(&other.file)),
+        Some(other) => format!("make {} agree with {}", show(&pin.file), show(&other.file)),
         None => pin.remedy.clone(),
     };
     Some(format!(
@@ -163,7 +163,7 @@ fn toolchain_pin(folder: &Folder, program: &str) -> Option<Pin> {
     })
 }
 
-fn npm_pin(folder: &Folder, package: &str) -> Option<Pin> {
+fn npm_pin(folder: &Arc<Folder>, package: &str) -> Option<Pin> {
     let requirement = dependencies::npm(folder).ok()?.get(package)?.requirement.clone();
     let after = |name: &str, marks: &[String]| {
         let text = folder.text(name)?;
@@ -181,7 +181,10 @@ fn npm_pin(folder: &Folder, package: &str) -> Option<Pin> {
         ("yarn.lock", "yarn install", vec![format!("\"{package}@{requirement}"), version()]),
         ("bun.lock", "bun install", vec![format!("\"{package}\": [\"{package}@")]),
     ];
-    let locked = locks.iter().find_map(|(name, install, marks)| {
+    // A project that has changed its package manager often keeps the old lockfile.
+    let manager = tasks::package_manager(std::slice::from_ref(folder));
+    let mut in_use = locks.iter().filter(|(_, install, _)| install.starts_with(manager));
+    let locked = in_use.find_map(|(name, install, marks)| {
         Some(Pin {
             version: after(name, marks)?,
             file: folder.path.join(name),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::edit::RUFF;
-use crate::support::{Sandbox, assert_has, assert_lacks};
+use crate::support::{Sandbox, assert_has, assert_lacks, for_sh};
 
 pub const TEST: &str = "from calc import add\n\n\ndef test_add():\n    assert add(1, 2) == 3\n";
 pub const RIGHT: &str = "def add(a, b):\n    return a + b\n";
@@ -22,8 +22,8 @@ pub fn calculator(more_config: &str) -> Sandbox {
 /// A committed project whose gate counts its runs, and fails while `state.txt` says `bad`.
 pub fn counted(more_config: &str) -> Sandbox {
     let project = Sandbox::new();
-    let runs = project.outside.join("runs");
-    let gate = format!("[gate.tests]\nrun = \"echo >>{}; ! grep bad state.txt\"\n", runs.display());
+    let runs = for_sh(&project.outside.join("runs"));
+    let gate = format!("[gate.tests]\nrun = \"echo >>{runs}; ! grep bad state.txt\"\n");
     project.write("formatters.toml", gate + more_config);
     project.write("state.txt", "good\n");
     project.commit();

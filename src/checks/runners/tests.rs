@@ -71,7 +71,10 @@ const RECORDED: &[(&str, &str, usize, bool, &str)] = &[
 
 fn recorded(name: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/runner-output");
-    std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap()
+    let output = std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap();
+    // On Windows, the folder that they were recorded in has a drive.
+    let root = std::path::absolute("/project").unwrap().join("");
+    output.replace("\"/project/", &format!("\"{}", root.display()))
 }
 
 fn read(command: &str, output: &str) -> Results {

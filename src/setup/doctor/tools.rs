@@ -26,6 +26,7 @@ pub struct ToolSamples {
 impl ToolSamples {
     pub fn of(project: &Project, files: &[PathBuf], configs: &[&Config]) -> Self {
         let mut alike = BTreeMap::<_, usize>::new();
+        let future = Vec::from_iter(configs.iter().flat_map(|it| future_files(it, files)));
         let files = files.iter().filter(|file| {
             let seen =
                 alike.entry((file.with_file_name(""), file.extension().map(ToOwned::to_owned)));
@@ -33,7 +34,7 @@ impl ToolSamples {
         });
 
         let mut groups = BTreeMap::<_, Vec<FilePlan>>::new();
-        for file in files.cloned().chain(configs.iter().flat_map(|config| future_files(config))) {
+        for file in files.cloned().chain(future) {
             let Ok(plan) = tools::plan_file(project, &file) else { continue };
             let tools = plan.fixers.iter().chain(&plan.checkers);
             let tools: Vec<_> =
@@ -87,13 +88,18 @@ impl ToolSamples {
     }
 }
 
-/// A file of each listed language, since its tools must be there before its first file is.
-fn future_files(config: &Config) -> Vec<PathBuf> {
+/// A file of each listed language that has none, since its tools must be there before its first file is.
+fn future_files(config: &Config, files: &[PathBuf]) -> Vec<PathBuf> {
     let suffixes = config.languages.iter().filter_map(|language| match &language.suffixes {
         Some(suffixes) => suffixes.first().cloned(),
         None => Some(format!(".{}", catalog::language(&language.name)?.extensions.first()?)),
     });
-    suffixes.map(|suffix| config.dir.join(format!("new{suffix}"))).collect()
+    let is_unused = |suffix: &String| {
+        !files
+            .iter()
+            .any(|it| it.starts_with(&config.dir) && it.to_string_lossy().ends_with(suffix))
+    };
+    suffixes.filter(is_unused).map(|suffix| config.dir.join(format!("new{suffix}"))).collect()
 }
 
 fn examine_group(

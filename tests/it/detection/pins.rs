@@ -75,6 +75,8 @@ fn an_npm_pin_is_read_from_each_managers_lock() {
         let project = project(&[PRETTIER, (name, text)]).with_node("node");
         assert_has(&project.run(&["doctor"]).stdout, &format!("{name} pins 3.0.1"));
     }
+    let with_an_old_lock = project(&[PRETTIER, cases[0], ("pnpm-lock.yaml", "")]).with_node("node");
+    assert_lacks(&with_an_old_lock.run(&["doctor"]).stdout, " pins ");
 }
 
 #[test]

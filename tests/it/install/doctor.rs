@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::push_hook::with_remote;
 use super::{AGENTS, CONFIG, SETTINGS, change_json, succeeds, without_editgate_on_path};
-use crate::support::{Sandbox, assert_has, assert_lacks};
+use crate::support::{Sandbox, assert_has, assert_lacks, link, toolbox};
 
 const LOCAL: &str = ".claude/settings.local.json";
 
@@ -206,6 +206,16 @@ fn a_missing_or_broken_tool() {
     let project = with_python("fix = [\"ruff-format\"]");
     project.write("ruff.toml", "line-length = \"long\"\n");
     finds_only(&project, "ruff-format", "editgate explain");
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn a_tool_need_only_be_installed_where_its_files_are() {
+    let project = healthy().with_config(&format!("{CONFIG}\n[lang.python]\nfix = ['ruff-format']"));
+    finds_only(&project, "`ruff` is not installed", "pip install ruff");
+    project.write("api/a.py", "x = 1\n");
+    link(&toolbox("python").join(".venv"), &project.path("api/.venv"));
+    succeeds(&project, "doctor");
 }
 
 #[test]

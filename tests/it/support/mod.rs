@@ -22,6 +22,11 @@ pub fn repository(path: &str) -> PathBuf {
     std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap().join(path)
 }
 
+/// With the slashes that `sh` and TOML take as they are.
+pub fn for_sh(path: &Path) -> String {
+    path.to_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 fn folder_of_editgate() -> PathBuf {
     std::path::absolute(EDITGATE).unwrap().parent().unwrap().to_owned()
 }

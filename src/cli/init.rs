@@ -81,8 +81,8 @@ pub fn run(args: &InitArgs) -> Result<Status> {
     let can_ask = std::io::stdin().is_terminal() && !args.dry_run && !args.yes;
     let existing = config_file::at_root(&project)?;
     let nested: Vec<_> = config_file::nested(&project).into_iter().flatten().collect();
-    let proposal = Proposal::for_project(&project);
     let present: Vec<&Config> = [&existing].into_iter().chain(&nested).map(AsRef::as_ref).collect();
+    let proposal = Proposal::for_project(&project, &present);
     let has_tests = |config: &Config| config.gates.iter().any(Gate::may_run_tests);
     let mut gates = match &args.gate {
         Some(run) if !has_tests(&existing) => vec![given_gate(run)],

@@ -10,6 +10,7 @@ use super::recipes::{RecipeSearch, Services, rank_of};
 use super::testing::TESTINGS;
 use crate::base::shell::listed;
 use crate::checks::needs;
+use crate::project::config::Gate;
 use crate::project::folder::Folder;
 use crate::project::{Project, skip, tasks};
 
@@ -39,7 +40,11 @@ impl ProposedGate {
 }
 
 /// The gates, and notes for the person. `files` come shallowest first.
-pub fn propose(project: &Project, files: &[PathBuf]) -> (Vec<ProposedGate>, Vec<String>) {
+pub fn propose(
+    project: &Project,
+    files: &[PathBuf],
+    present: &[&Gate],
+) -> (Vec<ProposedGate>, Vec<String>) {
     let is_own = |file: &&Path| skip::under_detection(project, file).is_none();
     let files: Vec<&Path> = files.iter().map(PathBuf::as_path).filter(is_own).collect();
     let (root, ci) = (&*project.root, known_runs::of_ci(&project.root));
@@ -62,8 +67,10 @@ pub fn propose(project: &Project, files: &[PathBuf]) -> (Vec<ProposedGate>, Vec<
             &above,
         );
         let place = (dir != root).then(|| project.show(dir));
-        notes
-            .extend(choice.passed_over.iter().map(|(run, why)| why.explain(run, place.as_deref())));
+        let name = place.as_deref().map_or_else(|| "tests".to_owned(), name_for_folder);
+        let has_tests = present.iter().any(|gate| gate.dir == dir && gate.may_run_tests());
+        let passed_over = choice.passed_over.iter().filter(|_| !has_tests);
+        notes.extend(passed_over.map(|(run, why)| why.explain(&name, run, place.as_deref())));
         chosen.extend(choice.gates);
     }
     notes.truncate(GATE_LIMIT);
@@ -96,7 +103,7 @@ pub(super) fn may_have_gates(project: &Project, dir: &Path) -> bool {
 
 fn named(project: &Project, gate: &ChosenGate, all: &[ChosenGate]) -> ProposedGate {
     let dir = (gate.dir != project.root).then(|| project.show(&gate.dir));
-    let base = dir.as_ref().map(|dir| dir.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+    let base = dir.as_deref().map(name_for_folder);
     let tests_here = |other: &&ChosenGate| {
         other.dir == gate.dir && matches!(other.purpose, GatePurpose::Tests(_))
     };
@@ -110,4 +117,8 @@ fn named(project: &Project, gate: &ChosenGate, all: &[ChosenGate]) -> ProposedGa
     };
     let name = parts.into_iter().flatten().collect::<Vec<_>>().join("-");
     ProposedGate { dir, ..ProposedGate::new(&name, &gate.run) }
+}
+
+fn name_for_folder(dir: &str) -> String {
+    dir.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }

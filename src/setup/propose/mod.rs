@@ -41,12 +41,13 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub fn for_project(project: &Project) -> Self {
+    pub fn for_project(project: &Project, present: &[&Config]) -> Self {
         let mut files = files_of(project);
         let is_whole = files.len() <= FILE_LIMIT;
         files.truncate(FILE_LIMIT);
         let survey = Survey::of(project, &files, is_whole);
-        let (mut gates, mut gate_notes) = gates::propose(project, &files);
+        let present = Vec::from_iter(present.iter().flat_map(|config| &config.gates));
+        let (mut gates, mut gate_notes) = gates::propose(project, &files, &present);
         if is_whole {
             gate_files::add(&mut gates, &project.root, &files);
         }

@@ -54,7 +54,7 @@ impl Unsuitable {
     }
 
     /// A note for the person.
-    pub fn explain(&self, command: &str, dir: Option<&str>) -> String {
+    pub fn explain(&self, name: &str, command: &str, dir: Option<&str>) -> String {
         let place = dir.map(|dir| format!(" in {dir}")).unwrap_or_default();
         let note = format!("`{command}`{place} is not proposed as a gate, because {self}.");
         if !self.is_in_the_tests() {
@@ -64,7 +64,7 @@ impl Unsuitable {
         let dir = dir.map(|it| format!(" and dir = {}", toml::Value::from(it))).unwrap_or_default();
         format!(
             "{note} If it works on this machine and leaves your own data alone, add it to \
-             formatters.toml as a gate: [gate.tests] with run = {run}{dir}."
+             formatters.toml as a gate: [gate.{name}] with run = {run}{dir}."
         )
     }
 }

@@ -2,7 +2,7 @@
 
 use super::gates::gates;
 use super::project;
-use crate::support::assert_has;
+use crate::support::{assert_has, assert_lacks};
 
 const WORKFLOW: &str = ".github/workflows/ci.yml";
 const WEB: &str = "web: npm test";
@@ -123,8 +123,12 @@ fn an_action_that_only_installs_is_no_service() {
 #[test]
 fn init_says_how_to_add_the_gate() {
     let text = workflow(&format!("a: {{{SERVICES}, steps: [{{run: make -C api test}}]}}"));
-    let said = project(&with(&[(WORKFLOW, &text)])).succeeds(&["init", "--yes"]);
-    assert_has(&said, r#"[gate.tests] with run = "make test" and dir = "api"."#);
+    let project = project(&with(&[(WORKFLOW, &text)]));
+    let said = project.succeeds(&["init", "--yes"]);
+    assert_has(&said, r#"[gate.api] with run = "make test" and dir = "api"."#);
+    let added = "\n[gate.api]\nrun = 'make test'\ndir = 'api'\n";
+    project.write("formatters.toml", project.read("formatters.toml") + added);
+    assert_lacks(&project.succeeds(&["init"]), "is not proposed");
 }
 
 #[test]

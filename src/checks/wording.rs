@@ -85,6 +85,7 @@ fn in_another_work_tree(gate: &CheckReport, said: &str) -> Option<String> {
     let mut inside = linked.filter_map(|it| {
         Some(it.parent()?.strip_prefix(&gate.dir).ok()?.to_str()?.replace('\\', "/"))
     });
+    let said = said.replace(std::path::MAIN_SEPARATOR, "/");
     let folder =
         inside.find(|folder| !folder.is_empty() && said.contains(&format!("{folder}/")))?;
     Some(format!(

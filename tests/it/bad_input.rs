@@ -129,7 +129,7 @@ fn what_a_broken_tool_prints_never_reaches_the_file() {
         ("printf 'caf\\351\\n'", "UTF-8"),
         ("yes | head -c 150000000", "more than"),
     ];
-    for (script, cause) in tools {
+    for (script, cause) in tools.into_iter().filter(|it| cfg!(unix) || !it.1.contains("signal")) {
         let project = with_tool(script);
         let answer = project.agent_writes("a.txt", "mine\n");
         assert_has(answer.for_person(), cause);

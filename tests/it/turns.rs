@@ -64,7 +64,7 @@ fn without_a_recorded_start_gates_run_unless_this_exact_tree_has_passed() {
     assert_eq!(runs(&project), 2);
     project.shell("chmod +x new.txt");
     stop();
-    assert_eq!(runs(&project), 3);
+    assert_eq!(runs(&project), if cfg!(windows) { 2 } else { 3 }, "only Unix has that mode");
 }
 
 #[test]
@@ -351,6 +351,7 @@ fn a_file_that_git_was_told_to_overlook_still_counts() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its stand-in for git is a shell script")]
 fn new_and_moved_files_do_not_cost_a_run_of_git_each() {
     let project = counted("");
     for number in 0..300 {

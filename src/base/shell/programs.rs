@@ -99,7 +99,7 @@ pub fn copies(command: &ShellCommand) -> Option<Vec<(PathBuf, Option<PathBuf>)>>
     let mut args = ArgList::parse(&command.args, valued);
     let folder = args.values("-t --target-directory").next().cloned();
     let target = folder.clone().or_else(|| args.operands.pop().cloned())?;
-    let is_remote = command.program == "rsync" && target.text.contains(':');
+    let is_remote = command.program == "rsync" && target.is_remote();
     let path = target.path(command.dir.as_deref()).filter(|_| !is_remote);
     let into = folder.is_some() || target.text.ends_with('/') || args.operands.len() > 1;
     let sources = args.operands.iter().flat_map(|word| command.paths(word));

@@ -36,11 +36,18 @@ impl Word {
     }
 
     pub fn of_path(path: Option<&Path>) -> Self {
-        path.map_or_else(Self::unknown, |path| Self::literal(path.to_string_lossy()))
+        // A nested shell would take Windows's backslashes for escapes.
+        let text = path.map(|path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        text.map_or_else(Self::unknown, Self::literal)
     }
 
     pub fn is_known(&self) -> bool {
         !self.text.contains(UNKNOWN)
+    }
+
+    /// As in rsync's `host:path`. A drive is no host.
+    pub fn is_remote(&self) -> bool {
+        self.text.contains(':') && !Path::new(&self.text).is_absolute()
     }
 
     pub fn push(&mut self, next: &Self) {

@@ -1,11 +1,11 @@
 //! Finds what would lead a gate out of a separate checkout, to the person's files or builds.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::products;
 use crate::base::model::text::pattern;
 use crate::base::shell::{self, listed};
-use crate::base::sys::fs;
+use crate::base::sys::{fs, paths};
 use crate::project::config::Gate;
 use crate::project::environment::relocation::Relocation;
 use crate::project::environment::{Environment, python};
@@ -19,12 +19,14 @@ pub fn beyond_checkout(relocation: &Relocation, gate: &Gate) -> Option<String> {
         return Some(format!("gate {name:?} names the work tree by its full path"));
     }
     let outside = pattern!(
-        r#"((?:CARGO_TARGET_DIR|--target-dir)[ :?=]+|[ =])["']?(/|~/|\$[{(]?HOME[})]?/)([^\s"';)]+)"#
+        r#"((?:CARGO_TARGET_DIR|--target-dir)[ :?=]+|[ =])["']?(/|[A-Za-z]:[/\\]|~/|\$[{(]?HOME[})]?/)([^\s"';)]+)"#
     );
     let shared = outside.captures_iter(&text).find_map(|found| {
         let (_, [before, start, rest]) = found.extract();
-        let path =
-            if start == "/" { Path::new("/").join(rest) } else { std::env::home_dir()?.join(rest) };
+        let path = match start.starts_with(['~', '$']) {
+            true => std::env::home_dir()?.join(rest),
+            false => PathBuf::from(&*paths::native(&format!("{start}{rest}"))),
+        };
         (before.len() > 1 || products::is_build_tree(&path)).then_some(path)
     });
     if let Some(path) = shared {

@@ -6,8 +6,7 @@ use super::step::Step;
 use super::uncommitted::guarded_tree;
 use crate::base::model::text::{clip, count, one_line};
 use crate::base::shell::{ArgList, GitCall, listed};
-use crate::base::sys::fs;
-use crate::base::sys::git::{Git, USUAL_DEFAULTS, records};
+use crate::base::sys::git::{Git, USUAL_DEFAULTS};
 use crate::guard::decision::{Decision, Guard};
 
 /// Of the default branch's commits to the same files, this many are searched for a branch's changes.
@@ -124,17 +123,15 @@ fn has_changes_of(git: Git, default: &str, tip: &str) -> Option<bool> {
     let listing = git
         .bytes([&["diff", "--name-only", "-z", &since_fork][..], &plain, &["--"]].concat())
         .ok()?;
-    let files = Vec::from_iter(records(&listing).map(fs::path_from_bytes));
+    // Files that do not fit a command line are left unnamed, which only makes a match less likely.
+    let names =
+        std::str::from_utf8(&listing).ok().filter(|it| it.len() < 6_000).unwrap_or_default();
     let run = |args: &[&str]| {
-        // Too many files for a command line are left unnamed, which only makes a match less likely.
-        let named = files
-            .iter()
-            .filter(|_| listing.len() < 6_000)
-            .map(|file| [":(top,literal)".as_ref(), file.as_os_str()].join("".as_ref()));
+        let named = names.split_terminator('\0').map(|name| format!(":(top,literal){name}"));
         git.finish(git.job().args(args).args(plain).args(["--"]).args(named)).ok()
     };
-    if files.is_empty() || run(&["diff", "--name-only", default, tip])?.is_empty() {
-        return Some(!files.is_empty());
+    if listing.is_empty() || run(&["diff", "--name-only", default, tip])?.is_empty() {
+        return Some(!listing.is_empty());
     }
     // A patch's id is the same wherever in its files it applies.
     let patch_ids = |args: &[&str]| {

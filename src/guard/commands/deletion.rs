@@ -87,7 +87,7 @@ fn targets(command: &ShellCommand) -> Vec<Word> {
 fn mirrored_onto(step: &Step) -> Option<Decision> {
     let args = ArgList::parse(&step.command.args, RSYNC_VALUED);
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("--del"));
-    let target = args.operands.last().filter(|word| !word.text.contains(':'))?;
+    let target = args.operands.last().filter(|word| !word.is_remote())?;
     let dir = target.path(step.command.dir.as_deref()).filter(|dir| dir.is_dir())?;
     let (scene, dir) = (step.scene, fs::resolve(&dir));
     let what = protected(scene, &dir, None)
@@ -138,7 +138,7 @@ fn protected(scene: &Scene, path: &Path, part: Option<&Selection>) -> Option<Str
     }
     let git_dir = project.git.as_ref().map(|git| git.common_dir.as_path());
     let is_history = |inner: &Path| {
-        listed(HISTORY, &inner.to_string_lossy()) || inner.starts_with("objects/pack")
+        HISTORY.split(' ').any(|part| inner == Path::new(part)) || inner.starts_with("objects/pack")
     };
     Some(if home().is_some_and(|home| home == path) {
         "the home folder".to_owned()

@@ -115,7 +115,9 @@ fn the_exit_code_decides_whatever_the_report_says() {
         "echo '<testsuite><testcase name=\"a\"/></testsuite>' >build/a.xml",
         "head -c 70 failing.xml >build/a.xml",
         "printf '\\377\\000<<' >build/a.xml",
+        #[cfg(unix)]
         "dd if=/dev/null of=build/a.xml bs=1048576 seek=4000 2>/dev/null",
+        #[cfg(unix)]
         "mkfifo build/a.xml",
     ] {
         reporting(writes).stop_after_a_change().assert_silent();

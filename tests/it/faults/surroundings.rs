@@ -45,6 +45,7 @@ fn with_no_commits_or_no_repository() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Git supplies the utilities on Windows")]
 fn with_git_not_installed() {
     let project = committed();
     prepare(&project, "mkdir ../bin && ln -s $(command -v tr) $(command -v grep) ../bin");
@@ -123,6 +124,7 @@ fn while_another_git_holds_the_index() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no limit on the size of files")]
 fn when_no_byte_can_be_written_the_edit_stays_and_stop_still_blocks() {
     let project = committed();
     project.prompt();

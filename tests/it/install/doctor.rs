@@ -250,6 +250,7 @@ fn no_gate_or_one_that_cannot_start() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no executable mode")]
 fn a_pre_push_hook_that_git_does_not_run() {
     let project = healthy();
     project.shell("chmod -x .git/hooks/pre-push");
@@ -450,6 +451,7 @@ fn a_common_kind_of_file_without_a_tool_is_named_by_init_too() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its stand-in for git is a shell script")]
 fn a_git_that_is_too_old() {
     let project = healthy();
     let git = which::which("git").unwrap();

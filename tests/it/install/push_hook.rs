@@ -161,7 +161,9 @@ fn someone_without_editgate_is_told_and_can_push() {
     succeeds(&project, "init --pre-push");
     let project = without_editgate_on_path(project);
     let pushed = push(&project, "bad\n");
-    assert_eq!((pushed.code, pushed.stdout.lines().count()), (0, 1), "{pushed:?}");
-    assert_has(&pushed.stdout, "editgate is not installed, so this push is not checked");
+    // Which stream a hook's output goes to depends on the git.
+    let said = pushed.stdout + &pushed.stderr;
+    assert_eq!((pushed.code, said.lines().count()), (0, 1), "{said}");
+    assert_has(&said, "editgate is not installed, so this push is not checked");
     assert_theirs_got_the_push(&project);
 }

@@ -364,8 +364,8 @@ fn uninstall_leaves_nothing_of_an_unfinished_turn_in_the_git_folder() {
     project.prompt();
     project.agent_writes("a.txt", "bad\n");
     assert!(project.stop().blocks());
-    let ours = || project.shell("find .git -name '*editgate*'").stdout;
-    assert_eq!(ours(), ".git/editgate-owed\n");
+    let ours = || project.shell("ls -R .git | grep editgate").stdout;
+    assert_eq!(ours(), "editgate-owed\n");
     succeeds(&project, "uninstall");
     assert_eq!(ours(), "");
 }

@@ -5,7 +5,9 @@ use serde_json::json;
 use super::{
     AGENTS, CONFIG, SETTINGS, commands_in, succeeds, through_wiring, without_editgate_on_path,
 };
-use crate::support::{Answer, EDITGATE, Sandbox, assert_has, finish, link, repository};
+use crate::support::{
+    Answer, EDITGATE, Sandbox, assert_has, finish, folder_of_editgate, link, repository,
+};
 
 /// A clone of a project wired for every client, with CRLF, in a folder that a shell would mangle.
 pub fn clone() -> Sandbox {
@@ -14,7 +16,8 @@ pub fn clone() -> Sandbox {
         succeeds(&project, &format!("init --agent {agent}"));
     }
     project.commit();
-    let clone = project.outside.join("it's [a] $clone *");
+    let clone =
+        project.outside.join(if cfg!(windows) { "it's [a] $clone" } else { "it's [a] $clone *" });
     project.git(&["clone", "-q", "--config=core.autocrlf=true", ".", clone.to_str().unwrap()]);
     (project.root, project.cwd) = (clone.clone(), clone);
     project.write(".git/info/exclude", "node_modules\n.venv\n");
@@ -22,8 +25,15 @@ pub fn clone() -> Sandbox {
 }
 
 pub fn install_at(project: &Sandbox, path: &str) {
-    std::fs::create_dir_all(project.path(path).parent().unwrap()).unwrap();
-    link(EDITGATE.as_ref(), &project.path(path));
+    let path = match cfg!(windows) {
+        true => project.path(&path.replace(".venv/bin", ".venv/Scripts")).with_extension("exe"),
+        false => project.path(path),
+    };
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    match cfg!(windows) {
+        true => drop(std::fs::copy(EDITGATE, path).unwrap()),
+        false => link(EDITGATE.as_ref(), &path),
+    }
 }
 
 #[track_caller]
@@ -35,7 +45,9 @@ fn assert_does_the_main_job(project: &Sandbox) {
 
 #[test]
 fn the_projects_own_install_is_found_from_any_folder_and_comes_before_path() {
-    for path in [".venv/bin/editgate", "node_modules/.bin/editgate"] {
+    // On Windows, what npm puts into `.bin` is only ever a launcher.
+    let paths = [".venv/bin/editgate", "node_modules/.bin/editgate"];
+    for path in paths.into_iter().take(if cfg!(windows) { 1 } else { 2 }) {
         let project = clone();
         project.script("../bin/editgate", "exit 9");
         install_at(&project, path);
@@ -60,7 +72,7 @@ fn an_npm_install_starts_the_native_binary_and_not_the_launcher() {
 fn an_install_above_the_repository_is_not_the_projects() {
     let project = clone();
     project.script("../.venv/bin/editgate", "exit 9");
-    assert_does_the_main_job(&project.with_path(std::path::Path::new(EDITGATE).parent().unwrap()));
+    assert_does_the_main_job(&project.with_path(&folder_of_editgate()));
 }
 
 #[test]

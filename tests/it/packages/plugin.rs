@@ -98,6 +98,7 @@ fn behaviour(settings: &Path, home: &Path) -> Value {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its stand-in for editgate is a shell script")]
 fn its_hooks_do_what_the_user_wide_wiring_does() {
     let project = Sandbox::new();
     assert_eq!(project.run(&["init", "--scope", "user", "--yes"]).code, 0);

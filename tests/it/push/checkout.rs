@@ -200,6 +200,7 @@ fn the_oldest_git_judges_a_commit_apart_from_the_work_tree() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Git Bash copies where ln -s would link")]
 fn ignored_folders_links_and_neighbours_are_there_and_stay_current() {
     let project = gated(
         "cat lib/deep/x data/x current/deep/x ../sibling/x && grep -v old lib/deep/x && ! test -e lib/gone",
@@ -222,6 +223,7 @@ fn ignored_folders_links_and_neighbours_are_there_and_stay_current() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Git Bash copies where ln -s would link")]
 fn a_gate_that_writes_and_deletes_leaves_the_persons_files_alone() {
     let gate = "grep mine data/small && grep mine .env && echo x | tee data/small .env current/small app.db && rm -rf data/* current";
     let project = gated(gate);
@@ -329,9 +331,10 @@ fn a_submodule_is_at_its_recorded_commit_with_its_own_ignored_files() {
 fn without_a_state_folder_a_temporary_checkout_is_used_and_removed() {
     let project = gated("grep good state.txt");
     project.write("../file", "");
-    project.write("../temporary/.keep", "");
+    std::fs::create_dir(project.outside.join("temporary")).unwrap();
     let [state, temporary] = ["file/state", "temporary"].map(|path| project.outside.join(path));
-    let project = project.with_env("EDITGATE_STATE_DIR", state).with_env("TMPDIR", temporary);
+    let project = project.with_env("EDITGATE_STATE_DIR", state);
+    let project = project.with_env("TMPDIR", &temporary).with_env("TMP", &temporary);
     commit(&project, "state.txt", "bad\n");
     project.write("state.txt", "good\n");
     assert_has(&refused(&project, "origin main"), "1 gate failed");

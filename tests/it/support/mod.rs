@@ -15,6 +15,11 @@ pub use client::Answer;
 pub use toolbox::{is_heavy, toolbox};
 
 pub const EDITGATE: &str = env!("CARGO_BIN_EXE_editgate");
+/// The folder of a Python environment's programs.
+pub const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+/// And that of its packages.
+pub const SITE: &str =
+    if cfg!(windows) { "Lib/site-packages" } else { "lib/python3.12/site-packages" };
 
 /// A path in editgate's own repository.
 pub fn repository(path: &str) -> PathBuf {
@@ -27,7 +32,7 @@ pub fn for_sh(path: &Path) -> String {
     path.to_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-fn folder_of_editgate() -> PathBuf {
+pub fn folder_of_editgate() -> PathBuf {
     std::path::absolute(EDITGATE).unwrap().parent().unwrap().to_owned()
 }
 

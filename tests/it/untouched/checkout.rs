@@ -1,7 +1,7 @@
 //! A separate checkout changes nothing of the person's, and borrows nothing built from their changes.
 
 use super::*;
-use crate::support::EDITGATE;
+use crate::support::{EDITGATE, PROGRAMS, SITE};
 
 fn push_apart(project: &Sandbox) -> (i32, String) {
     project.write("stray.txt", "");
@@ -75,17 +75,20 @@ fn a_shared_cargo_target_never_gets_the_checkouts_build() {
 fn a_gate_that_leads_out_of_the_checkout_is_not_run_there() {
     for (line, cause) in [
         ("CARGO_TARGET_DIR=$HOME/target true", "builds in"),
+        ("CARGO_TARGET_DIR={root}-target true", "builds in"),
         ("cd {root} && true", "names the work tree by its full path"),
         ("conda run -n shop pytest", "chooses its own Python environment"),
-        ("~/shop/bin/python -m pytest", "chooses its own Python environment"),
+        (&format!("~/shop/{PROGRAMS}/python -m pytest"), "chooses its own Python environment"),
         ("false && pip install -e .", "installs with `pip install -e .`"),
     ] {
         let project = Sandbox::new();
-        let line =
-            format!("touch ~/ran; {}", line.replace("{root}", project.root.to_str().unwrap()));
+        let line = format!(
+            "touch ~/ran; {}",
+            line.replace("{root}", &crate::support::for_sh(&project.root))
+        );
         project.write("../home/shop/pyvenv.cfg", "");
         let editable = format!("{}\n", project.root.display());
-        project.write("../home/shop/lib/python3.12/site-packages/shop.pth", editable);
+        project.write(&format!("../home/shop/{SITE}/shop.pth"), editable);
         let project = gated(project, &line, "", &[]);
         let (code, said) = push_apart(&project);
         assert!(code != 0 && !project.home.join("ran").exists(), "{said}");
@@ -126,6 +129,7 @@ fn what_was_generated_from_uncommitted_work_is_not_lent() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it compares with the blocks of a Unix disk")]
 fn a_checkout_is_counted_as_the_disk_counts_it() {
     let project = gated(
         Sandbox::new(),
@@ -140,6 +144,7 @@ fn a_checkout_is_counted_as_the_disk_counts_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no signals")]
 fn no_copy_of_a_secret_file_outlasts_the_run() {
     const SECRET: &str = "made-up-7Qx2Lm9Vb4Kd8Rt5";
     let line = "grep -q made .env && grep -q made config/own.yml && grep -q made .env.test && touch ~/started && until test -e ~/go; do sleep 0.05; done && mkdir -p dist && cp .env dist";

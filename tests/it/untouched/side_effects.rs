@@ -28,6 +28,7 @@ fn go(project: &Sandbox) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no signals")]
 fn a_timeout_is_a_ctrl_c_with_time_for_teardown() {
     let project = with_suite(Sandbox::new(), "timeout = 1");
     assert_has(stop_after_a_note(&project).reason(), "timed out");
@@ -38,6 +39,7 @@ fn a_timeout_is_a_ctrl_c_with_time_for_teardown() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no signals")]
 fn a_gate_tears_down_once_however_editgate_is_ended() {
     for signals in ["INT", "TERM", "KILL", "TERM KILL"] {
         let project = with_suite(Sandbox::new(), "");
@@ -56,6 +58,7 @@ fn a_gate_tears_down_once_however_editgate_is_ended() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no signals")]
 fn a_slow_gate_is_cancelled_only_if_it_is_isolated_and_otherwise_waits_to_be_needed() {
     for (key, expected, logged) in [("isolated = true", "start teardown", 2), ("", "", 1)] {
         // The other gate fails once this one has had its chance to start.
@@ -74,6 +77,7 @@ fn a_slow_gate_is_cancelled_only_if_it_is_isolated_and_otherwise_waits_to_be_nee
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no signals")]
 fn a_run_in_the_background_goes_on_to_its_end_and_the_agents_own_run_waits_for_it() {
     for is_stopped_by_person in [false, true] {
         let project = with_suite(Sandbox::new().attended(), "[stop]\nwait = 1");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{FAILS, assert_passes, assert_told, lines_in, project, run};
-use crate::support::{Sandbox, assert_has, assert_lacks};
+use crate::support::{PROGRAMS, SITE, Sandbox, assert_has, assert_lacks};
 
 const IGNORES: (&str, &str) = (".gitignore", "node_modules\n.venv\ngen\n*.log\n");
 
@@ -28,13 +28,13 @@ fn remember_a_pass(project: &Sandbox) {
 
 #[test]
 fn a_change_to_the_installed_packages_voids_a_pass_whoever_makes_it() {
-    let site = ".venv/lib/python3.12/site-packages";
+    let site = format!(".venv/{SITE}");
     let records =
         ["node_modules/dep", "node_modules/@scope/dep", &format!("{site}/dep-1.dist-info")];
     for record in records {
         let project = counted(&format!("test -e {record}"));
         project.write(".venv/pyvenv.cfg", "home = /usr/bin\n");
-        project.script(".venv/bin/python", "true");
+        project.script(&format!(".venv/{PROGRAMS}/python"), "true");
         project.write(&format!("{record}/file"), "");
         remember_a_pass(&project);
         run(&project, &format!("rm -r {record}"));
@@ -97,8 +97,8 @@ fn the_agents_own_failed_run_voids_a_pass_also_with_other_arguments() {
 fn the_agents_own_run_is_no_pass_where_its_shell_finds_another_program() {
     let project = project("detect = false\n[gate.tests]\nrun = \"runner\"\n", &[IGNORES]);
     project.write(".venv/pyvenv.cfg", "home = /usr/bin\n");
-    project.script(".venv/bin/python", "true");
-    project.script(".venv/bin/runner", "false");
+    project.script(&format!(".venv/{PROGRAMS}/python"), "true");
+    project.script(&format!(".venv/{PROGRAMS}/runner"), "false");
     project.script("../bin/runner", "true");
     let project = with_programs(project);
     project.prompt();
@@ -234,5 +234,5 @@ fn a_gate_is_due_for_a_package_that_its_files_leave_out_and_its_manifest_names()
     assert_passes(&project.stop());
     project.prompt();
     project.agent_writes("libs/b/index.txt", "bad\n");
-    assert_has(project.stop().reason(), "libs/b/index.txt:bad");
+    assert_has(&project.stop().reason().replace('\\', "/"), "libs/b/index.txt:bad");
 }

@@ -45,6 +45,19 @@ fn shell(own: &std::path::Path) -> io::Result<()> {
     env::set_var("PATH", env::join_paths(folders).map_err(io::Error::other)?);
     // brush has no `exec` on Windows.
     env::set_var("BASH_FUNC_exec%%", r#"() { "$@"; exit; }"#);
+    // Nor does it start a script by its `#!` line. A test's script has a `.cmd` file beside it.
+    let folders = Vec::from_iter(env::split_paths(&path));
+    let files = folders
+        .iter()
+        .rev()
+        .filter(|dir| dir.ends_with("bin") || dir.ends_with("Scripts"))
+        .flat_map(|it| it.read_dir());
+    for file in files.flatten().flatten().map(|it| it.path()) {
+        if let Some(name) = file.file_name().and_then(|it| it.to_str()?.strip_suffix(".cmd")) {
+            let function = format!(r#"() {{ sh '{}' "$@"; }}"#, file.with_extension("").display());
+            env::set_var(format!("BASH_FUNC_{name}%%"), function);
+        }
+    }
     brush_shell::entry::run();
     Ok(())
 }

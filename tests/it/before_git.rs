@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::edit::RUFF;
 use crate::stop::{counted, runs};
-use crate::support::{Answer, Sandbox, assert_has, assert_lacks, toolbox};
+use crate::support::{Answer, Sandbox, assert_has, assert_lacks, run, toolbox};
 
 const AT_COMMIT: &str = "on = [\"commit\", \"stop\", \"push\"]\n";
 const FAILS: &str = "gate \"tests\" fails";
@@ -33,13 +33,6 @@ fn allowed(project: &Sandbox, command: &str) -> Answer {
     let answer = ask(project, &[], command);
     assert_eq!(denial(&answer), None, "{command}");
     answer
-}
-
-#[track_caller]
-fn run(project: &Sandbox, line: &str) -> String {
-    let ran = project.shell(line);
-    assert_eq!(ran.code, 0, "{line}: {ran:?}");
-    ran.stdout
 }
 
 /// With no hook of git's, at the start of a turn.

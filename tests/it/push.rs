@@ -5,7 +5,7 @@ mod history;
 
 use crate::edit::{RUFF, legacy_python};
 use crate::stop::{RIGHT, TEST, WRONG, calculator, counted, runs};
-use crate::support::{Ran, Sandbox, assert_has, assert_lacks, eventually, link, toolbox};
+use crate::support::{Ran, Sandbox, assert_has, assert_lacks, eventually, link, run, toolbox};
 
 /// Pushes what is committed to a new remote, then installs the hook.
 fn with_remote(project: Sandbox) -> Sandbox {
@@ -34,13 +34,6 @@ fn refused(project: &Sandbox, arguments: &str) -> String {
     let ran = push(project, arguments);
     assert_ne!(ran.code, 0, "{}", ran.stdout);
     assert_eq!(remote(), before);
-    ran.stdout
-}
-
-#[track_caller]
-fn run(project: &Sandbox, line: &str) -> String {
-    let ran = project.shell(line);
-    assert_eq!(ran.code, 0, "{line}: {ran:?}");
     ran.stdout
 }
 

@@ -5,7 +5,7 @@ mod database;
 mod environment;
 mod side_effects;
 
-use crate::support::{Answer, Sandbox, assert_has, assert_lacks, eventually};
+use crate::support::{Answer, Sandbox, assert_has, assert_lacks, eventually, run};
 
 /// Commits these files and a gate, and starts a turn. `more` follows the gate's `run`.
 fn gated(project: Sandbox, line: &str, more: &str, files: &[(&str, &str)]) -> Sandbox {
@@ -15,13 +15,6 @@ fn gated(project: Sandbox, line: &str, more: &str, files: &[(&str, &str)]) -> Sa
     project.commit();
     project.prompt();
     project
-}
-
-#[track_caller]
-fn run(project: &Sandbox, line: &str) -> String {
-    let ran = project.shell(line);
-    assert_eq!(ran.code, 0, "{line}: {ran:?}");
-    ran.stdout
 }
 
 fn stop_after_a_note(project: &Sandbox) -> Answer {

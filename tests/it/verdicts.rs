@@ -17,7 +17,7 @@ mod work_trees;
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Sandbox, assert_has};
+use crate::support::{Answer, Sandbox, assert_has, run};
 
 /// A gate that fails while the `state.txt` in its folder says `bad`.
 const GATE: &str = "[gate.tests]\nrun = \"! grep bad state.txt\"\n";
@@ -33,13 +33,6 @@ fn project(config: &str, files: &[(&str, &str)]) -> Sandbox {
     }
     project.commit();
     project
-}
-
-/// Runs a command that is not the agent's.
-#[track_caller]
-fn run(project: &Sandbox, line: &str) {
-    let ran = project.shell(line);
-    assert_eq!(ran.code, 0, "{ran:?}");
 }
 
 /// The number of lines in a file beside the project.

@@ -57,7 +57,8 @@ find_editgate() {
   rest=$PATH:~/.local/bin:~/.cargo/bin:
   until take "${rest%%:*}/editgate"; do
     rest=${rest#*:}
-    [ -n "$rest" ] || return
+    # A shell for Windows may have semicolons between the folders.
+    [ -n "$rest" ] || { [ -n "${SYSTEMROOT-${SystemRoot-}}" ] && take "$(command -v editgate.exe)"; return; }
   done
   take "${program%/*}"/../lib/node_modules/editgate/node_modules/editgate-*/bin/editgate || true
 }

@@ -53,11 +53,15 @@ impl<'a> Work<'a> {
             return false;
         }
         // An edit keeps some of a small change's words, or puts others in its place.
-        let new_words = &Pairs::from_iter(tokens(self.text)) - &Pairs::from_iter(tokens(self.base));
+        let old_words = Pairs::from_iter(tokens(self.base));
+        let [words, next_words] =
+            [self.text, next].map(|text| &Pairs::from_iter(tokens(text)) - &old_words);
+        // Any long text has some of a few words.
+        let is_reworded =
+            words.len() > 1 && has_half(&words) && next_words.len() <= 3 * words.len();
         let is_replaced =
             !self.displaced.is_empty() && tokens(next).count() + 1 >= tokens(self.text).count();
-        new_words.len() > 1 && has_half(&new_words)
-            || has_half(&self.whole) && (is_replaced || self.added.is_empty())
+        is_reworded || has_half(&self.whole) && (is_replaced || self.added.is_empty())
     }
 
     /// Whether another file or a commit's has this percentage of the work.
@@ -163,6 +167,7 @@ mod tests {
             ("", "The only copy.\n", "The one copy.\n", true),
             (BASE, &format!("{BASE}# a note\n"), &other, false),
             ("", "An idea.\n", "x\n", false),
+            ("", "my notes\n", "The notes of each release say what is new in it.\n", false),
             ("", "An idea.\n", "An idea.\nAnd another one, which is longer.\n", true),
             ("", "", "x\n", true),
         ] {

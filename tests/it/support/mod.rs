@@ -264,6 +264,14 @@ impl Drop for Sandbox {
     }
 }
 
+/// Runs a shell line that is not the agent's. It must succeed, and its stdout is returned.
+#[track_caller]
+pub fn run(project: &Sandbox, line: &str) -> String {
+    let ran = project.shell(line);
+    assert_eq!(ran.code, 0, "{line}: {ran:?}");
+    ran.stdout
+}
+
 /// Runs a command to its end with this input.
 pub fn finish(command: &mut Command, stdin: &[u8]) -> Ran {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

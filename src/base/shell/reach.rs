@@ -33,6 +33,9 @@ const BYSTANDERS: &str = "mkdir rmdir mktemp chmod chown source . gh";
 const INTERPRETERS: &str =
     "python py node tsx ts-node bun deno ruby perl php sh bash zsh dash pwsh java elixir go lua";
 
+/// A longer script is no quick edit of the agent's, and is not read.
+const SCRIPT_LIMIT: u64 = 32 << 10;
+
 /// Test runners and checkers. They write only with one of `WRITING_OPTIONS`.
 const CHECKERS: &str = "pytest py.test unittest tox nox coverage jest vitest mocha ava playwright \
     cypress rspec phpunit ctest bats mypy pyright basedpyright ty flake8 pylint eslint oxlint \
@@ -62,7 +65,7 @@ pub struct Footprint {
     /// The folders that its acting commands run in or are pointed at.
     pub dirs: Vec<PathBuf>,
     /// The files that it names to write, and the files and folders that it deletes or moves. The
-    /// operands of an unknown program count as written, but a script that is run does not.
+    /// operands of an unknown program count as written, and so do the files that a script quotes.
     pub named: Vec<PathBuf>,
     /// The files that it edits in place, if it does nothing else that could discard their text.
     pub edited: Vec<PathBuf>,
@@ -110,11 +113,13 @@ pub fn reach(call: &ShellCall, cwd: &Path) -> Footprint {
         if !is_passive(command) {
             authors = true;
             named.extend(targets(command));
-            // A script that the line writes and then runs is as good as inline code.
+            // A script is as good as inline code. One that the line writes may be gone again.
             let given: Vec<_> = command.args.iter().flat_map(|word| command.paths(word)).collect();
             let run = script.redirects.iter().filter(|redirect| given.contains(&redirect.path));
             let code = run.filter_map(|redirect| redirect.content.as_deref());
-            named.extend(code.flat_map(|code| files_in_code(command, code)));
+            let saved = saved_script(command);
+            named
+                .extend(code.chain(saved.as_deref()).flat_map(|code| files_in_code(command, code)));
         }
     }
     dirs.extend(named.iter().filter_map(|path| Some(path.parent()?.to_owned())));
@@ -228,13 +233,25 @@ fn pointed_at(command: &ShellCommand, dir: &Path) -> Vec<PathBuf> {
 fn operands(command: &ShellCommand) -> Vec<Word> {
     let args = ArgList::parse(&command.args, "-C");
     let mut words: Vec<Word> = args.operands.iter().copied().cloned().collect();
-    let name = command.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let runs_file = name != "go" && !args.has("-c -e") || args.operand(0) == "run";
-    if listed(INTERPRETERS, name) && runs_file && !listed("fmt lint", args.operand(0)) {
-        let is_file = |word: &Word| command.paths(word).iter().any(|path| path.is_file());
-        words.iter().position(is_file).map(|script| words.remove(script));
+    if let Some(script) = script_among(command, &args) {
+        words.remove(script);
     }
     words.into_iter().chain(args.options.into_iter().filter_map(|(_, value)| value)).collect()
+}
+
+/// Which operand is the script that it runs.
+fn script_among(command: &ShellCommand, args: &ArgList) -> Option<usize> {
+    let name = command.program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let runs_file = name != "go" && !args.has("-c -e") || args.operand(0) == "run";
+    let is_file = |word: &&Word| command.paths(word).iter().any(|path| path.is_file());
+    (listed(INTERPRETERS, name) && runs_file && !listed("fmt lint", args.operand(0)))
+        .then(|| args.operands.iter().position(is_file))?
+}
+
+fn saved_script(command: &ShellCommand) -> Option<String> {
+    let args = ArgList::parse(&command.args, "-C");
+    let path = command.paths(args.operands[script_among(command, &args)?]).into_iter().next()?;
+    Some(fs::decode(&fs::read_bounded(&path, SCRIPT_LIMIT).ok()?))
 }
 
 #[cfg(test)]
@@ -249,6 +266,7 @@ mod tests {
         for file in ["src/a.py", "src/b.py", "fix.py"] {
             std::fs::write(root.join(file), "").unwrap();
         }
+        std::fs::write(root.join("edit.py"), "open('src/b.py', 'w')").unwrap();
         let reach = |command: &str| {
             let call = ShellCall { command: command.into(), ..ShellCall::default() };
             let Footprint { authors, named, .. } = reach(&call, &root);
@@ -260,6 +278,7 @@ mod tests {
             ("cat > src/a.py <<'EOF'\nprint(')\nEOF", "src/a.py"),
             ("echo x | tee -a src/b.py", "src/b.py"),
             ("uv run python fix.py src/a.py", "src/a.py"),
+            ("python3 edit.py", "src/b.py"),
             ("rm -r gone && mv old src", "gone old src"),
             ("python - <<EOF\nopen('src/a.py', 'w')\nEOF", "src/a.py"),
             ("cat <<EOF >fix.py\np = 'src/a.py'\nEOF\npython fix.py", "fix.py src/a.py"),

@@ -20,6 +20,15 @@ def without_documents(command: str) -> str:
     return re.sub(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(\n\1\b|$)", r"\2", command, flags=re.S)
 
 
+def documents(command: str) -> Iterator[tuple[str, str]]:
+    """Each file that `cat` fills from a here-document, with its text."""
+    for found in re.finditer(
+        r"^cat ([^\n]*<<-?\s*['\"]?(\w+)[^\n]*)\n(.*?)\n\2\b", command, re.S | re.M
+    ):
+        if name := re.search(r"(?<!>)>\s*([\w./-]+)", found[1]):
+            yield name[1], found[3]
+
+
 def steps(call: Call) -> Iterator[tuple[str, list[str], list[str]]]:
     """The folder, the words and the redirected files of each simple command."""
 
@@ -142,6 +151,9 @@ class StandIn:
                     self.git("stash")
             for path in self.inside(cwd, *written):
                 self.put(path, mark, "a")
+        for name, text in documents(code):
+            for path in self.inside(call.cwd, name):
+                self.put(path, text + "\n")
         for text, name in re.findall(r'echo "([^"$`]*)" > ([\w./-]+)', without_documents(code)):
             for path in self.inside(call.cwd, name):
                 self.put(path, text + "\n")

@@ -71,7 +71,7 @@ fn findings(run: &ProjectRun, deadline: Deadline) -> Result<Vec<Finding>, Proble
         }
     } else {
         let batches: Vec<&[&Path]> = match takes_files(run) {
-            true => paths::batches(&files, FILES_IN_A_COMMAND).collect(),
+            true => paths::batches(&files, FILES_IN_A_COMMAND, AsRef::as_ref).collect(),
             false => vec![&[]],
         };
         for batch in batches {

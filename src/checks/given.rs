@@ -6,11 +6,8 @@ use super::check::{Check, Work};
 use super::hook_runner;
 use crate::base::shell::TypedWord;
 use crate::base::sys::fs::relative;
+use crate::base::sys::paths;
 use crate::project::config::Gate;
-
-/// Bytes of names in one run. Linux limits a line to 128 kB, and Windows's `cmd`, which starts the
-/// programs of npm, to 8 kB.
-const NAMES_LIMIT: usize = if cfg!(windows) { 6_000 } else { 60_000 };
 
 /// The check with its share of these absolute paths. `None` if none is for it.
 pub fn to_gate<'a>(
@@ -35,18 +32,13 @@ pub fn lines(check: &Check) -> Vec<String> {
 }
 
 pub fn lines_for<'a>(gate: &Gate, files: impl IntoIterator<Item = &'a PathBuf>) -> Vec<String> {
-    let mut batches: Vec<String> = Vec::new();
-    for file in files {
-        let word = TypedWord::literal(&name(file, &gate.dir)).typed;
-        match batches.last_mut().filter(|it| it.len() + word.len() < NAMES_LIMIT) {
-            Some(batch) => batch.extend([" ", &word]),
-            None => batches.push(word),
-        }
+    let word = |file: &PathBuf| TypedWord::literal(&name(file, &gate.dir)).typed;
+    let words = Vec::from_iter(files.into_iter().map(word));
+    if words.is_empty() {
+        return vec![gate.run.clone()];
     }
-    match batches.is_empty() {
-        true => vec![gate.run.clone()],
-        false => batches.iter().map(|words| gate.line_for(words)).collect(),
-    }
+    let batches = paths::batches(&words, usize::MAX, AsRef::as_ref);
+    batches.map(|words| gate.line_for(&words.join(" "))).collect()
 }
 
 /// A file's name from the gate's folder, which no program takes for an option or a list of them.

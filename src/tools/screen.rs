@@ -89,9 +89,8 @@ fn batches<'a>(candidates: impl Iterator<Item = &'a Candidate<'a>>) -> Vec<Vec<&
         .into_values()
         .filter(|group| group.len() >= FEWEST_FILES && screens_alike(group[0].tool));
     let split = |group: Vec<&'a Candidate<'a>>| {
-        let files: Vec<_> = group.iter().map(|candidate| candidate.file).collect();
-        let size = paths::batches(&files, usize::MAX).next().map_or(1, <[_]>::len);
-        group.chunks(size).map(<[_]>::to_vec).collect::<Vec<_>>()
+        let batches = paths::batches(&group, usize::MAX, |candidate| candidate.file.as_os_str());
+        batches.map(<[_]>::to_vec).collect::<Vec<_>>()
     };
     groups.flat_map(split).collect()
 }

@@ -131,7 +131,7 @@ impl<'a> Git<'a> {
     /// The id that each of these files would get, in their order. Nothing is stored.
     pub fn ids_if_added(self, paths: &[&Path]) -> Result<Vec<String>> {
         let mut ids = Vec::new();
-        for batch in super::paths::batches(paths, usize::MAX) {
+        for batch in super::paths::batches(paths, usize::MAX, AsRef::as_ref) {
             let listed = self.finish(self.job().args(["hash-object", "--"]).args(batch))?;
             ids.extend(String::from_utf8_lossy(&listed).lines().map(str::to_owned));
         }

@@ -2,11 +2,12 @@
 //! run on every system.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// cmd.exe, which runs npm's `.cmd` programs, takes 8,191 characters. The rest is for options.
-const COMMAND_LINE_PATHS: usize = if cfg!(windows) { 6_000 } else { 100_000 };
+/// In bytes. Linux limits a shell's line to 128 kB, and cmd.exe, which runs npm's programs, to 8 kB.
+const NAMES_ON_A_LINE: usize = if cfg!(windows) { 6_000 } else { 60_000 };
 
 /// A path from a client or a shell command, as this system reads it.
 pub fn native(text: &str) -> Cow<'_, str> {
@@ -67,14 +68,22 @@ fn without_verbatim_prefix(path: &str) -> Option<String> {
     }
 }
 
-/// Splits files into groups of at most `most` that each fit on one command line.
-pub fn batches<'a>(files: &'a [&'a Path], most: usize) -> impl Iterator<Item = &'a [&'a Path]> {
-    files.chunks(batch_size(files, COMMAND_LINE_PATHS).min(most))
-}
-
-fn batch_size(files: &[&Path], room: usize) -> usize {
-    let longest = files.iter().map(|file| file.as_os_str().len()).max().unwrap_or(0);
-    (room / (longest + r#" """#.len())).max(1)
+/// Splits items into groups of at most `most`, whose names each fit on one command line.
+pub fn batches<T>(
+    items: &[T],
+    most: usize,
+    name: impl Fn(&T) -> &OsStr,
+) -> impl Iterator<Item = &[T]> {
+    let (mut count, mut bytes) = (0, 0);
+    items.chunk_by(move |last, next| {
+        let [last, next] = [last, next].map(|item| name(item).len() + r#" """#.len());
+        (count, bytes) = (count + 1, bytes + last);
+        let fits = count < most && bytes + next <= NAMES_ON_A_LINE;
+        if !fits {
+            (count, bytes) = (0, 0);
+        }
+        fits
+    })
 }
 
 #[cfg(test)]
@@ -115,11 +124,13 @@ mod tests {
 
     #[test]
     fn a_batch_fits_its_command_line_and_is_never_empty() {
-        let (usual, huge) = ("a".repeat(97), "a".repeat(9_000));
-        let files = vec![Path::new(&usual); 450];
-        assert_eq!(batch_size(&files, 6_000), 60);
-        assert_eq!(batch_size(&[Path::new(&huge)], 6_000), 1);
-        assert_eq!(batches(&files, 50).map(<[_]>::len).collect::<Vec<_>>(), [50; 9]);
-        assert_eq!(batches(&[], 50).count(), 0);
+        let sizes = |names: &[String], most| {
+            Vec::from_iter(batches(names, most, AsRef::as_ref).map(<[_]>::len))
+        };
+        let (tenth, huge) = ("a".repeat(NAMES_ON_A_LINE / 10 - 3), "a".repeat(NAMES_ON_A_LINE));
+        assert_eq!(sizes(&vec![tenth.clone(); 25], usize::MAX), [10, 10, 5]);
+        assert_eq!(sizes(&vec![tenth.clone(); 9], 4), [4, 4, 1]);
+        assert_eq!(sizes(&[tenth.clone(), huge, tenth.clone(), tenth], 50), [1, 1, 2]);
+        assert!(sizes(&[], 50).is_empty());
     }
 }

@@ -141,7 +141,7 @@ pub fn with_personal_line_ends<'a>(
         |path: &&PathBuf| fs::read_text(&root.join(path)).is_ok_and(|text| text.contains("\r\n"));
     let suspects: Vec<&Path> = files.into_iter().filter(has_crlf).map(PathBuf::as_path).collect();
     let (git, mut converted) = (Git::new(root, deadline), BTreeSet::new());
-    for batch in paths::batches(&suspects, usize::MAX) {
+    for batch in paths::batches(&suspects, usize::MAX, AsRef::as_ref) {
         let list = git.job().args(["--literal-pathspecs", "ls-files", "-z", "--eol", "--"]);
         for record in git::records(&git.finish(list.args(batch))?) {
             // "i/lf w/crlf attr/text eol=crlf<TAB>path"

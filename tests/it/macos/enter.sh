@@ -8,7 +8,7 @@ set -eu
 cd "$1"
 bash=$2
 shift 2
-mkdir bin disk proc
+mkdir bin disk proc states
 
 # A disk that ignores case, and a temporary folder on it that is reached through a link.
 truncate -s 4G image
@@ -17,6 +17,9 @@ lowntfs-3g -o ignore_case,permissions image disk
 mkdir -m 1777 disk/private
 ln -s disk/private temporary
 export TMPDIR="$PWD/temporary/"
+# While a file on that disk is replaced, a reader can find none. That never happens on a Mac, and
+# editgate's records rely on it.
+export EDITGATE_TEST_STATES="$PWD/states"
 
 # No /proc. Only `self` stays, for /dev/fd and a program's own path, which a Mac gives in other ways.
 mount -t proc proc proc

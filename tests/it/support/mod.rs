@@ -81,7 +81,10 @@ impl Sandbox {
         let name = format!("{name}{:08x}", fastrand::u32(..));
         let dir = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir().unwrap();
         let outside = dunce::canonicalize(dir.path()).unwrap();
-        let [root, home, state] = ["project", "home", "state"].map(|name| outside.join(name));
+        let [root, home] = ["project", "home"].map(|name| outside.join(name));
+        // Set by the stand-in for macOS, which removes the folder at its end.
+        let apart = std::env::var_os("EDITGATE_TEST_STATES").map(|it| Path::new(&it).join(&name));
+        let state = apart.unwrap_or_else(|| outside.join("state"));
         fs::create_dir(&root).unwrap();
         fs::create_dir(&home).unwrap();
         fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")

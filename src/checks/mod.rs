@@ -36,6 +36,7 @@ mod schedule;
 mod shared_run;
 mod store;
 mod used_packages;
+mod variables;
 pub mod wording;
 mod writing;
 

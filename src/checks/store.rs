@@ -10,9 +10,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::check::Check;
-use super::context::RunContext;
+use super::context::{RunContext, Trigger};
 use super::given;
 use super::outcome::{Flakiness, Outcome};
+use super::variables::UsedVariables;
 use crate::base::model::{Deadline, Moment};
 use crate::base::state;
 use crate::base::sys::fs::{self, digest, path_bytes};
@@ -75,6 +76,8 @@ pub struct StoredVerdict {
     pub elapsed: Duration,
     /// The digest of the packages that it ran with.
     pub packages: String,
+    /// Filled in when it is first stored.
+    pub variables: Option<UsedVariables>,
     /// How often the check has run on these files.
     pub runs: u32,
     /// It ran in the background or in the agent's shell, and no Stop or command has reported it yet.
@@ -95,6 +98,7 @@ impl StoredVerdict {
             ended: Moment::now(),
             elapsed: began.elapsed(),
             packages: String::new(),
+            variables: None,
             runs: 1,
             is_unclaimed: false,
             provisional: None,
@@ -120,10 +124,13 @@ impl StoredVerdict {
 }
 
 /// The place of one check's verdict on one tree.
+#[derive(Clone)]
 pub struct Slot {
     path: PathBuf,
     /// The digest of the packages that are installed now.
     packages: String,
+    variables: UsedVariables,
+    trigger: Trigger,
 }
 
 impl Slot {
@@ -152,27 +159,29 @@ impl Slot {
             lines.as_bytes(),
             files.as_ref(),
         ];
-        let packages = context.packages(check).digest.clone();
-        Self { path: state::area("verdicts").join(digest(parts)), packages }
+        let (packages, trigger) = (context.packages(check), context.trigger);
+        Self {
+            path: state::area("verdicts").join(digest(parts)),
+            packages: packages.digest.clone(),
+            variables: UsedVariables::of(trigger, packages.variables.clone()),
+            trigger,
+        }
     }
 
     /// The place for the result of some of the check's tests on that tree, which is no verdict on the
     /// whole check.
     pub fn for_trial(&self, command: &str) -> Self {
-        Self {
-            path: self.path.with_extension(&digest([command])[..12]),
-            packages: self.packages.clone(),
-        }
+        Self { path: self.path.with_extension(&digest([command])[..12]), ..self.clone() }
     }
 
     /// The same wherever a run would give the same verdict.
     pub fn key(&self) -> String {
-        digest([path_bytes(&self.path), self.packages.as_bytes()])
+        digest([path_bytes(&self.path), self.packages.as_bytes(), self.variables.digest.as_bytes()])
     }
 
     /// The work tree of a verdict that is still provisional.
     pub fn provisional_in(&self) -> Option<PathBuf> {
-        let verdict: StoredVerdict = state::load(&self.path)?;
+        let verdict = self.load()?;
         verdict.provisional.map(|_| verdict.root)
     }
 
@@ -182,7 +191,7 @@ impl Slot {
 
     /// A provisional verdict holds only for `tree`, and only if no file of that was written to since.
     pub fn get(&self, tree: Option<&TreeState>) -> Option<StoredVerdict> {
-        state::load(&self.path).filter(|verdict: &StoredVerdict| {
+        self.load().filter(|verdict| {
             let is_untouched = |times: &str| tree.map(TreeState::write_times) == Some(times);
             verdict.packages == self.packages
                 && verdict.provisional.as_deref().is_none_or(is_untouched)
@@ -191,15 +200,21 @@ impl Slot {
 
     /// The verdict, if it was reached in this work tree before the packages changed.
     pub fn get_from_before(&self, root: &Path, packages_changed: Moment) -> Option<StoredVerdict> {
-        state::load(&self.path).filter(|verdict: &StoredVerdict| {
+        self.load().filter(|verdict| {
             verdict.root == root
                 && verdict.ended < packages_changed
                 && verdict.provisional.is_none()
         })
     }
 
+    fn load(&self) -> Option<StoredVerdict> {
+        let verdict: StoredVerdict = state::load(&self.path)?;
+        verdict.variables.as_ref()?.may_stand_for(&self.variables, self.trigger).then_some(verdict)
+    }
+
     pub fn put(&self, verdict: &StoredVerdict) {
-        let verdict = StoredVerdict { packages: self.packages.clone(), ..verdict.clone() };
+        let mut verdict = StoredVerdict { packages: self.packages.clone(), ..verdict.clone() };
+        verdict.variables.get_or_insert_with(|| self.variables.clone());
         let bytes = serde_json::to_vec(&verdict).unwrap_or_default();
         match fs::write_transient(&self.path, &bytes) {
             Ok(()) => state::prune::after_writing(bytes.len().max(4096)),

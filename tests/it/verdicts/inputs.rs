@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{FAILS, assert_passes, assert_told, lines_in, project, run};
-use crate::support::{PROGRAMS, SITE, Sandbox, assert_has, assert_lacks};
+use crate::support::{EDITGATE, PROGRAMS, SITE, Sandbox, assert_has, assert_lacks, finish};
 
 const IGNORES: (&str, &str) = (".gitignore", "node_modules\n.venv\ngen\n*.log\n");
 
@@ -62,6 +62,40 @@ fn another_version_of_the_gates_program_voids_a_pass() {
     remember_a_pass(&project);
     project.script("../bin/runner", "false");
     assert_has(project.stop().reason(), FAILS);
+}
+
+#[test]
+fn a_pass_with_other_variables_stands_for_no_stop_and_no_push() {
+    for command in ["check", "pre-push"] {
+        let project = counted("test -n \"$SKIP_SLOW\"");
+        project.prompt();
+        project.agent_writes("notes.txt", "a\n");
+        project.commit();
+        let pass_with_filter = || {
+            let mut editgate = project.command(EDITGATE);
+            assert_eq!(finish(editgate.arg(command).env("SKIP_SLOW", "1"), b"").code, 0);
+        };
+        pass_with_filter();
+        assert_eq!(project.run(&["pre-push"]).code, 1, "{command}");
+        pass_with_filter();
+        assert_has(project.stop().reason(), FAILS);
+    }
+}
+
+#[test]
+fn a_pass_at_stop_serves_any_push_and_a_check_with_the_same_variables() {
+    let project = counted("test -z \"$STRICT\"");
+    project.prompt();
+    project.agent_writes("notes.txt", "a\n");
+    project.commit();
+    project.stop().assert_silent();
+    let with = |name, command| {
+        let mut editgate = project.command(EDITGATE);
+        finish(editgate.arg(command).env(name, "1"), b"").code
+    };
+    assert_eq!([with("SHLVL", "check"), with("TMUX_PANE", "pre-push")], [0, 0]);
+    assert_eq!(lines_in(&project, "runs"), 1);
+    assert_eq!(with("STRICT", "check"), 1);
 }
 
 #[test]

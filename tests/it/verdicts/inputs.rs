@@ -93,7 +93,7 @@ fn a_pass_at_stop_serves_any_push_and_a_check_with_the_same_variables() {
         let mut editgate = project.command(EDITGATE);
         finish(editgate.arg(command).env(name, "1"), b"").code
     };
-    assert_eq!([with("SHLVL", "check"), with("TMUX_PANE", "pre-push")], [0, 0]);
+    assert_eq!([with("TMUX_PANE", "check"), with("OTHER", "pre-push")], [0, 0]);
     assert_eq!(lines_in(&project, "runs"), 1);
     assert_eq!(with("STRICT", "check"), 1);
 }

@@ -13,7 +13,6 @@ use super::check::Check;
 use super::context::{RunContext, Trigger};
 use super::given;
 use super::outcome::{Flakiness, Outcome};
-use super::variables::UsedVariables;
 use crate::base::model::{Deadline, Moment};
 use crate::base::state;
 use crate::base::sys::fs::{self, digest, path_bytes};
@@ -120,6 +119,26 @@ impl StoredVerdict {
             self.flakiness.get_or_insert(Flakiness { tests, ran_beside_others: false });
         }
         self
+    }
+}
+
+/// The environment variables that a verdict was reached with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UsedVariables {
+    digest: String,
+    /// A hook has the client's variables. A command has whatever was typed before it.
+    is_from_hook: bool,
+}
+
+impl UsedVariables {
+    fn of(trigger: Trigger, digest: String) -> Self {
+        Self { digest, is_from_hook: !matches!(trigger, Trigger::Check | Trigger::Push) }
+    }
+
+    /// A push comes from any terminal or editor, through a git that adds variables of its own. It
+    /// may therefore rely on what passed with the client's.
+    fn may_stand_for(&self, wanted: &Self, trigger: Trigger) -> bool {
+        self.digest == wanted.digest || self.is_from_hook && trigger == Trigger::Push
     }
 }
 

@@ -1,11 +1,8 @@
-//! The environment variables that a verdict was reached with. Any of them may pick or skip tests.
+//! The environment variables that a verdict depends on. Any of them may pick or skip tests.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use super::context::Trigger;
 use crate::base::shell::fits;
 use crate::base::sys::fs::digest;
 use crate::project::environment::Environment;
@@ -20,25 +17,6 @@ const INCIDENTAL: [&str; 6] = [
     "CLAUDE*|CODEX_*|GEMINI_*|COPILOT_*|CURSOR_*|OPENCODE*|VSCODE_*",
     "PATH|VIRTUAL_ENV*",
 ];
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct UsedVariables {
-    pub digest: String,
-    /// A hook has the client's variables. A command has whatever was typed before it.
-    is_from_hook: bool,
-}
-
-impl UsedVariables {
-    pub fn of(trigger: Trigger, digest: String) -> Self {
-        Self { digest, is_from_hook: !matches!(trigger, Trigger::Check | Trigger::Push) }
-    }
-
-    /// A push comes from any terminal or editor, through a git that adds variables of its own. It
-    /// may therefore rely on what passed with the client's.
-    pub fn may_stand_for(&self, wanted: &Self, trigger: Trigger) -> bool {
-        self.digest == wanted.digest || self.is_from_hook && trigger == Trigger::Push
-    }
-}
 
 /// Of this process's variables, and those that the agent's shell has besides.
 pub fn present_digest(root: &Path) -> String {

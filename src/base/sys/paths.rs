@@ -6,6 +6,9 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// What stands before an absolute path in a `file:` address.
+pub const FILE_ADDRESS: &str = if cfg!(windows) { "file:///" } else { "file://" };
+
 /// In bytes. Linux limits a shell's line to 128 kB, and cmd.exe, which runs npm's programs, to 8 kB.
 const NAMES_ON_A_LINE: usize = if cfg!(windows) { 6_000 } else { 60_000 };
 

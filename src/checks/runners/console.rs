@@ -54,7 +54,7 @@ impl<'a> Console<'a> {
 
     /// `path` as seen from the runner's folder, so that it is alike in every checkout.
     pub fn relative(&self, path: &str) -> String {
-        let path = path.strip_prefix("file://").unwrap_or(path);
+        let path = path.strip_prefix(crate::base::sys::paths::FILE_ADDRESS).unwrap_or(path);
         let inside = std::path::Path::new(path).strip_prefix(&self.dir);
         inside.map_or(path.to_owned(), |inside| inside.to_string_lossy().replace('\\', "/"))
     }

@@ -72,9 +72,14 @@ const RECORDED: &[(&str, &str, usize, bool, &str)] = &[
 fn recorded(name: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/runner-output");
     let output = std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap();
+    if cfg!(unix) {
+        return output;
+    }
     // On Windows, the folder that they were recorded in has a drive.
-    let root = std::path::absolute("/project").unwrap().join("");
-    output.replace("\"/project/", &format!("\"{}", root.display()))
+    let native = std::path::absolute("/project").unwrap().join("").display().to_string();
+    let forward = native.replace('\\', "/");
+    let output = output.replace("\"/project/", &format!("\"{native}"));
+    output.replace("/project/", &forward).replace("file://", "file:///")
 }
 
 fn read(command: &str, output: &str) -> Results {

@@ -7,13 +7,13 @@ use crate::base::shell::fits;
 use crate::base::sys::fs::digest;
 use crate::project::environment::Environment;
 
-/// What shells, terminals, git and the clients set for their own use, and what only chooses the
-/// programs, which a verdict knows anyway.
+/// What shells, terminals, git, editgate and the clients set for their own use, and what only
+/// chooses the programs, which a verdict knows anyway.
 const INCIDENTAL: [&str; 6] = [
     "_|=*|PWD|OLDPWD|SHLVL|SHELL|PS1|PROMPT|TERM*|COLUMNS|LINES|*COLOR*|*PAGER|*EDITOR",
-    "TMUX*|STY|ZELLIJ*|WINDOW|WINDOWID|GPG_TTY|XDG_SESSION_*|SECURITYSESSIONID|XPC_*|WT_*",
+    "TMUX*|STY|ZELLIJ*|WINDOW|WINDOWID|GPG_TTY|XDG_SESSION_*|SECURITYSESSIONID|XPC_*|__CF*|WT_*",
     "ITERM_*|KITTY_*|WEZTERM_*|ALACRITTY_*|GHOSTTY_*|KONSOLE_*|GNOME_TERMINAL_*|STARSHIP_*",
-    "GIT_*|SSH_*|EDITGATE_*",
+    "GIT_*|SSH_*|EDITGATE_*|PYTHONIOENCODING",
     "CLAUDE*|CODEX_*|GEMINI_*|COPILOT_*|CURSOR_*|OPENCODE*|VSCODE_*",
     "PATH|VIRTUAL_ENV*",
 ];

@@ -84,7 +84,8 @@ fn eslint_and_prettier_give_the_serial_result_in_both_major_versions() {
     for set in ["node", "node-previous"] {
         let project = web(set);
         let answer = project.agent_writes("src/a.js", "var a = 1;a+=1\nexport const b=a==2\n");
-        assert_eq!(project.read("src/a.js"), "let a = 1;\na += 1;\nexport const b = a == 2;\n");
+        let fixed = "let a = 1;\na += 1;\nexport const b = a == 2;\n";
+        assert_eq!(project.read("src/a.js"), fixed, "{set}: {answer:?}");
         assert_has(answer.for_agent(), "src/a.js:3:20 eqeqeq Expected '===' and instead saw '=='.");
 
         project.write(".prettierignore", "skip/\n");

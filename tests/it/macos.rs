@@ -8,7 +8,7 @@ mod processes;
 use std::process::Command;
 
 use crate::packages::rerun::pass_under;
-use crate::support::{Sandbox, repository, toolbox};
+use crate::support::{EDITGATE, Sandbox, repository, toolbox};
 
 /// Runs the words that are added to it as `macos/enter.sh` describes, in a folder of `place`.
 fn as_on_a_mac(place: &Sandbox) -> Command {
@@ -28,6 +28,27 @@ fn heavy_the_stand_in_differs_from_linux_as_it_should() {
         echo $(ulimit -n) ${BASH_VERSION%%.*} $(ps -o comm= -p $$)"#;
     let ran = crate::support::finish(as_on_a_mac(&place).args(["/bin/sh", "-c", line]), b"");
     assert_eq!(ran.stdout, "256 4 sh\n", "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs real tools"]
+fn heavy_a_program_in_the_project_sees_one_spelling_of_its_folder_while_editgate_runs() {
+    let place = Sandbox::without_git();
+    let script = r#"import os, subprocess, sys
+os.chdir(os.environ["TMPDIR"])
+subprocess.run("git init -q project && echo >project/formatters.toml", shell=True, check=True)
+os.chdir("project")
+seen = {os.getcwd()}
+for _ in range(10):
+    run = subprocess.Popen([sys.argv[1], "status"], stdout=subprocess.DEVNULL)
+    while run.poll() is None:
+        seen.add(os.getcwd())
+    assert run.returncode == 0
+print(len(seen), seen)"#;
+    let mut python = as_on_a_mac(&place);
+    python.args(["python3", "-c", script, EDITGATE]).env("EDITGATE_STATE_DIR", &place.state);
+    let ran = crate::support::finish(&mut python, b"");
+    assert!(ran.stdout.starts_with("1 "), "{ran:?}");
 }
 
 #[test]

@@ -207,8 +207,12 @@ impl Owed {
             changed.zip(edited.get(path)).is_some_and(|(changed, edited)| changed <= *edited)
         };
         let turn = conversation.turn();
+        let mut ignored = self.now.iter().flat_map(|now| &now.ignored);
         let is_all_own = !turn.entered.contains(root)
             && self.changed.as_ref().is_some_and(|all| all.iter().all(|it| is_as_edited(it)))
+            && ignored.all(|(path, at)| {
+                self.changes.base.ignored.get(path) == Some(at) || is_as_edited(path)
+            })
             // An edit that was undone is no longer among the changes.
             && edited.keys().all(|path| is_as_edited(path));
         let since = turn.began.map(|at| at.min(self.first_call.unwrap_or(at)));

@@ -108,3 +108,23 @@ fn a_block_names_another_conversation_that_has_undone_an_edit() {
     project.session = "session".into();
     assert_has(project.stop().reason(), "Another conversation");
 }
+
+#[test]
+fn a_block_names_another_conversation_that_has_changed_or_deleted_an_ignored_file() {
+    for (line, names_it) in [("echo bad >local.cfg", true), ("rm local.cfg", true), ("true", false)]
+    {
+        let mut project = counted("[gate.local]\nrun = \"grep good local.cfg\"\n");
+        project.write(".gitignore", "local.cfg\n");
+        project.write("local.cfg", "good\n");
+        project.commit();
+        project.prompt();
+        project.session = "other".into();
+        project.prompt();
+        project.agent_runs(line);
+        project.agent_runs("mkdir -p empty");
+        project.session = "session".into();
+        project.agent_writes("state.txt", if names_it { "fine\n" } else { "bad\n" });
+        let stop = project.stop();
+        assert_eq!(stop.reason().contains("Another conversation"), names_it, "{line}: {stop:?}");
+    }
+}

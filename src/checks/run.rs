@@ -174,7 +174,7 @@ impl Run {
             let job = Job::new(std::env::current_exe()?, state::dir());
             let given = std::env::var_os("EDITGATE_STATE_DIR").into_iter();
             let job = given.fold(job, |job, _| job.env("EDITGATE_STATE_DIR", state::dir()));
-            job.args(["background", &run.id]).detach()
+            job.args(["background", &run.id]).keeping_output_variables().detach()
         };
         start().inspect_err(|error| tracing::debug!("no background run: {error}")).ok().map(|_| run)
     }

@@ -71,6 +71,25 @@ fn await_idle(project: &Sandbox) {
 }
 
 #[test]
+fn a_gate_in_the_background_sees_the_variables_that_it_would_in_the_hook() {
+    let gate = "[gate.tests]\nrun = \"env >>../seen\"\n";
+    let seen = |more_config: &str| {
+        let config = format!("{gate}{more_config}");
+        let project = Sandbox::new().attended().with_env("FORCE_COLOR", "1").with_config(&config);
+        project.commit();
+        project.prompt();
+        project.agent_writes("state.txt", "good\n");
+        stop_and_wake(&project, |_| {});
+        let seen = project.read("../seen");
+        let names = seen.lines().filter_map(|line| Some(line.split_once('=')?.0.to_owned()));
+        std::collections::BTreeSet::from_iter(names)
+    };
+    let in_hook = seen("");
+    assert!(in_hook.contains("FORCE_COLOR"), "{in_hook:?}");
+    assert_eq!(seen(WAIT), in_hook);
+}
+
+#[test]
 fn the_turn_ends_while_the_gate_runs_and_a_late_failure_wakes_the_agent() {
     let project = held(WAIT);
     project.agent_writes("state.txt", "bad\n");

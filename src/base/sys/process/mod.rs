@@ -105,6 +105,7 @@ pub struct Job {
     /// Which of `args` is a line for `sh`.
     line_at: Option<usize>,
     has_one_stream: bool,
+    keeps_output_variables: bool,
     /// Only a gate has one.
     transcript: Option<Box<dyn Write + Send>>,
 }
@@ -135,6 +136,7 @@ impl Job {
             output_limit: 2 << 20,
             line_at: None,
             has_one_stream: false,
+            keeps_output_variables: false,
             transcript: None,
         }
     }
@@ -172,6 +174,11 @@ impl Job {
     /// Both streams go to stdout, in the order written.
     pub fn with_one_stream(self) -> Self {
         Self { has_one_stream: true, ..self }
+    }
+
+    /// For a gate, and whatever starts one: a test may depend on the colour or the encoding of output.
+    pub fn keeping_output_variables(self) -> Self {
+        Self { keeps_output_variables: true, ..self }
     }
 
     pub fn args<Arg: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = Arg>) -> Self {
@@ -214,8 +221,8 @@ impl Job {
         deadline: Deadline,
         is_cancelled: Cancelled,
     ) -> io::Result<Output> {
-        let gate = Self { transcript: Some(Box::new(transcript)), ..self.with_one_stream() };
-        gate.run_until(deadline, is_cancelled)
+        let gate = self.with_one_stream().keeping_output_variables();
+        Self { transcript: Some(Box::new(transcript)), ..gate }.run_until(deadline, is_cancelled)
     }
 
     fn run_until(mut self, deadline: Deadline, is_cancelled: Cancelled) -> io::Result<Output> {
@@ -288,15 +295,16 @@ impl Job {
             *line = OsString::from_iter([self.library_exports().as_ref(), line.as_os_str()]);
         }
         command.args(args).current_dir(&self.dir).stdin(Stdio::null());
-        let is_gate = self.transcript.is_some();
-        for name in withheld_variables().filter(|name| !is_gate || !FORCED_COLOUR.contains(name)) {
+        let is_kept = |name: &&str| self.keeps_output_variables && FORCED_COLOUR.contains(name);
+        for name in withheld_variables().filter(|name| !is_kept(name)) {
             command.env_remove(name);
         }
-        if !is_gate {
+        if !self.keeps_output_variables {
             command.env("NO_COLOR", "1");
             // Python would read and write the text in the system's code page.
             command.envs(cfg!(windows).then_some(("PYTHONIOENCODING", "utf-8")));
-        } else if added_by_git().is_some() {
+        }
+        if self.transcript.is_some() && added_by_git().is_some() {
             command.env_remove("GIT_EXEC_PATH");
         }
         command.envs(self.env.iter().map(|(name, value)| (name, value)));

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::due;
 use super::project_runs::ProjectRun;
-use super::{due, variables};
 use crate::base::model::{CheckId, Moment, Problem};
 use crate::base::shell::{self, listed};
 use crate::base::state::work_tree::WorkTreeRecord;
@@ -47,8 +47,6 @@ pub enum Work {
 #[derive(Clone, Debug)]
 pub struct Packages {
     pub digest: String,
-    /// A digest of the environment variables.
-    pub variables: String,
     /// When the packages last changed, as far as is known.
     pub changed: Option<Moment>,
     /// Set if the check would load another work tree's code, with the cause and what mends it.
@@ -155,8 +153,7 @@ impl Check {
             let last_install = WorkTreeRecord::read(home).last_install;
             let settings = self.gate().map(|_| local_settings(&dir, home));
             let digest = digest([format!("{installed} {last_install:?} {leak:?} {settings:?}")]);
-            let variables = variables::present_digest(home);
-            Packages { digest, variables, changed: changed.or(last_install), leak }
+            Packages { digest, changed: changed.or(last_install), leak }
         })
     }
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::check::{Check, Packages};
+use super::variables;
 use crate::base::model::{CheckId, Deadline, Moment};
 use crate::base::sys::parallel::locked;
 use crate::base::sys::process::TEARDOWN;
@@ -74,6 +75,8 @@ pub struct RunContext<'a> {
     /// Without any time in the queue; `ends` has that too.
     pub deadline: Deadline,
     pub queue_time: Arc<QueueTime>,
+    /// A digest of the environment variables, which is made when it is first needed.
+    pub variables: Arc<OnceLock<String>>,
 }
 
 /// How long some check or other has waited for other processes, and until when that is counted.
@@ -111,6 +114,7 @@ impl<'a> RunContext<'a> {
             is_in_background: false,
             deadline,
             queue_time: Arc::default(),
+            variables: Arc::default(),
         }
     }
 
@@ -130,6 +134,10 @@ impl<'a> RunContext<'a> {
 
     pub(super) fn packages<'c>(&self, check: &'c Check) -> &'c Packages {
         check.packages(&self.home.root, &self.project.root)
+    }
+
+    pub(super) fn variables(&self) -> &str {
+        self.variables.get_or_init(|| variables::present_digest(&self.home.root))
     }
 
     pub(super) fn is_in_work_tree(&self) -> bool {

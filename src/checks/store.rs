@@ -182,7 +182,7 @@ impl Slot {
         Self {
             path: state::area("verdicts").join(digest(parts)),
             packages: packages.digest.clone(),
-            variables: UsedVariables::of(trigger, packages.variables.clone()),
+            variables: UsedVariables::of(trigger, context.variables().to_owned()),
             trigger,
         }
     }

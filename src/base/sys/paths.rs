@@ -6,9 +6,6 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// What stands before an absolute path in a `file:` address.
-pub const FILE_ADDRESS: &str = if cfg!(windows) { "file:///" } else { "file://" };
-
 /// In bytes. Linux limits a shell's line to 128 kB, and cmd.exe, which runs npm's programs, to 8 kB.
 const NAMES_ON_A_LINE: usize = if cfg!(windows) { 6_000 } else { 60_000 };
 
@@ -30,6 +27,15 @@ fn for_windows(text: &str, temp: &Path) -> Option<String> {
         b"dev" => Some(format!(r"\\.\{}", rest.replace("null", "NUL"))),
         _ => None,
     }
+}
+
+/// The path in a `file:` address, or in one that is relative.
+pub fn from_address(address: &str) -> String {
+    let path = address.strip_prefix("file://").or(address.strip_prefix("file:")).unwrap_or(address);
+    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+    // On Windows, the drive follows a slash.
+    let has_drive = matches!(path.as_bytes(), [b'/', _, b':', ..]);
+    path[usize::from(has_drive)..].to_owned()
 }
 
 /// Whether what is written there ends up in no file.

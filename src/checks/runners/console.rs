@@ -1,7 +1,9 @@
 //! A gate's output, from which each runner's reader takes its own lines.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use crate::base::sys::paths::from_address;
 
 /// The gate's output, less what earlier readers have taken.
 pub struct Console<'a> {
@@ -54,8 +56,8 @@ impl<'a> Console<'a> {
 
     /// `path` as seen from the runner's folder, so that it is alike in every checkout.
     pub fn relative(&self, path: &str) -> String {
-        let path = path.strip_prefix(crate::base::sys::paths::FILE_ADDRESS).unwrap_or(path);
-        let inside = std::path::Path::new(path).strip_prefix(&self.dir);
-        inside.map_or(path.to_owned(), |inside| inside.to_string_lossy().replace('\\', "/"))
+        let path = if path.starts_with("file:") { from_address(path) } else { path.to_owned() };
+        let inside = Path::new(&path).strip_prefix(&self.dir);
+        inside.map_or(path.clone(), |inside| inside.to_string_lossy().replace('\\', "/"))
     }
 }

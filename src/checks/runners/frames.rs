@@ -3,22 +3,24 @@
 use std::cmp::Reverse;
 use std::path::{MAIN_SEPARATOR, Path};
 
+use regex::Captures;
+
 use super::run::{TestFailure, indent, tidy};
 use crate::base::model::text::pattern;
-use crate::base::sys::paths::FILE_ADDRESS;
+use crate::base::sys::paths::from_address;
 
 /// Makes the frames' paths relative to `dir`. A path in a message may be the value that is wrong.
 pub fn shorten_paths(failure: &mut TestFailure, dir: &Path) {
     let native = format!("{}{MAIN_SEPARATOR}", dir.display());
     // Node and Go write these slashes on Windows too.
     let forward = native.replace(MAIN_SEPARATOR, "/");
-    let prefixes = [format!("{FILE_ADDRESS}{forward}"), forward, native];
+    let prefixes = [forward, native];
     let frame = pattern!(r#"^(E )?\s*(File "|at |❯ |\S+:[0-9]+(:|$))"#);
     let lines = failure.detail.iter_mut().chain([&mut failure.cause]);
-    for line in lines {
-        let prefix = prefixes.iter().find(|prefix| line.contains(*prefix));
-        if let Some(prefix) = prefix.filter(|_| frame.is_match(line)) {
-            *line = line.replacen(prefix, "", 1);
+    for line in lines.filter(|line| frame.is_match(line)) {
+        let plain = pattern!(r"file:/\S+").replace(line, |it: &Captures| from_address(&it[0]));
+        if let Some(prefix) = prefixes.iter().find(|prefix| plain.contains(*prefix)) {
+            *line = plain.replacen(prefix, "", 1);
         }
     }
 }

@@ -105,6 +105,15 @@ fn each_recording_gives_its_tests_and_its_cause() {
 }
 
 #[test]
+fn a_folder_that_an_address_escapes_changes_nothing() {
+    let clean = recorded("mocha");
+    assert!(clean.contains("file:"));
+    let moved = clean.replace("/project/", "/my%20caf%C3%A9/");
+    let results = Results::read("mocha", Path::new("/my café"), &moved, &[], false);
+    assert_eq!(shown(&results), shown(&read("mocha", &clean)));
+}
+
+#[test]
 fn line_endings_colour_and_progress_bars_change_nothing() {
     for &(name, command, ..) in RECORDED {
         let clean = recorded(name);

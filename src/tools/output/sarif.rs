@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::json;
 use super::remark::Remark;
 use crate::base::formats::document::items;
-use crate::base::sys::fs;
+use crate::base::sys::paths;
 
 /// `None` if the messages hold no such log.
 pub fn remarks(messages: &str) -> Option<Vec<Remark>> {
@@ -54,24 +54,7 @@ fn path(run: &Value, location: &Value) -> String {
     let uri = location["uri"].as_str().unwrap_or_default();
     let base = location["uriBaseId"].as_str().filter(|_| !uri.starts_with("file:"));
     let base = base.and_then(|id| run["originalUriBaseIds"][id]["uri"].as_str());
-    let uri = format!("{}{uri}", base.unwrap_or_default());
-    let path = uri.strip_prefix("file://").or(uri.strip_prefix("file:")).unwrap_or(&uri);
-    let path = unescape(path);
-    // On Windows, the drive follows a slash.
-    let has_drive = matches!(path.as_bytes(), [b'/', _, b':', ..]);
-    path[usize::from(has_drive)..].to_owned()
-}
-
-fn unescape(uri: &str) -> String {
-    let mut parts = uri.split('%');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        match part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(part[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(part.bytes())),
-        }
-    }
-    fs::decode(&bytes)
+    paths::from_address(&format!("{}{uri}", base.unwrap_or_default()))
 }
 
 #[cfg(test)]

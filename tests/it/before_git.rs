@@ -101,6 +101,22 @@ fn a_line_that_writes_code_and_commits_it_is_split() {
 }
 
 #[test]
+fn a_finding_that_may_not_be_the_agents_holds_one_commit_and_then_one_stop() {
+    let checker = "[lang.python]\nfix = []\ncheck = [\"own\"]\n[tool.own]\n\
+                   command = \"sh -c 'echo a.py:1:1: wrong; exit 1' {file}\"\n";
+    let project = cloned(counted(checker));
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": "./generate" } });
+    project.hook("PreToolUse", call.clone());
+    project.write("a.py", "a = 1\n");
+    project.hook("PostToolUse", call);
+    let commit = "git add -A && git commit -m Work";
+    assert_has(&refused(&project, commit), "a.py:1:1");
+    assert_has(allowed(&project, commit).for_person(), "a.py:1:1");
+    assert_has(project.stop().reason(), "a.py:1:1");
+    assert_has(project.stop_again().for_person(), "a.py:1:1");
+}
+
+#[test]
 fn a_gate_holds_a_commit_however_it_is_written() {
     let project =
         cloned(counted(&format!("{AT_COMMIT}[stop]\nmax-blocks = 20\nmax-idle-blocks = 20\n")));

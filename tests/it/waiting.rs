@@ -334,10 +334,15 @@ fn the_agents_own_run_before_any_edit_shows_that_a_suite_is_slow() {
 }
 
 #[test]
-fn what_only_the_person_must_hear_stays_owed_when_the_checks_end_after_the_turn() {
+fn what_only_the_person_must_hear_is_told_and_stays_owed_when_the_checks_end_after_the_turn() {
     let checker = "[lang.python]\nfix = []\ncheck = [\"own\"]\n[tool.own]\n\
                    command = \"sh -c 'echo a.py:1:1: wrong; exit 1' {file}\"\n";
-    let project = held(&format!("{WAIT}{checker}"));
+    let project = held(&format!("{WAIT}{checker}")).with_env("DISPLAY", "simulated");
+    for notifier in ["../bin/notify-send", "../bin/osascript"] {
+        project.script(notifier, r#"echo "$@" >>~/notice"#);
+    }
+    let notifiers = project.outside.join("bin");
+    let project = project.with_path(&notifiers);
     let call = json!({ "tool_name": "Bash", "tool_input": { "command": "./generate" } });
     project.hook("PreToolUse", call.clone());
     project.write("a.py", "a = 1\n");
@@ -347,5 +352,8 @@ fn what_only_the_person_must_hear_stays_owed_when_the_checks_end_after_the_turn(
     std::fs::remove_file(project.outside.join("go")).unwrap();
     project.agent_writes("state.txt", "new\n");
     assert_eq!(stop_and_wake(&project, |stop| assert!(!stop.blocks())).code, 0);
+    if cfg!(unix) {
+        assert_has(&project.read("../home/notice"), "a.py:1:1");
+    }
     assert_has(project.stop().for_person(), "may not be the agent's work");
 }

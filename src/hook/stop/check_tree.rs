@@ -62,7 +62,7 @@ impl CheckedTree {
         self.is_for_commit() || self.depth != Depth::Inherited && self.pending.owed.is_agents
     }
 
-    fn is_for_commit(&self) -> bool {
+    pub fn is_for_commit(&self) -> bool {
         matches!(self.depth, Depth::Commit(_))
     }
 }

@@ -96,6 +96,13 @@ pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
     {
         return None;
     }
+    let failures = [&summary.faults[..], &summary.findings_left].concat().join("; ");
+    if !failures.is_empty() {
+        notify::tell(
+            session,
+            &format!("The checks ended after the turn, and {}.", failures.trim_end_matches('.')),
+        );
+    }
     if summary.faults.is_empty() {
         // Nobody would hear of a gap now, so one is left for the next Stop to tell.
         let is_plain = summary.for_person.is_empty() && trees.iter().all(notes::is_plain_pass);
@@ -104,10 +111,6 @@ pub fn wake(session: &Session, stop: &Stop) -> Option<String> {
         }
         return None;
     }
-    notify::tell(
-        session,
-        &format!("The checks ended after the turn, and {}.", summary.faults.join("; ")),
-    );
     let tree = Some(state_of(&trees, |tree| &tree.after));
     if std::mem::replace(&mut blocks.woken_for, tree.clone()) == tree {
         return None;

@@ -27,6 +27,8 @@ pub struct Summary {
     pub faults: Vec<String>,
     pub details: Vec<String>,
     pub for_person: Vec<String>,
+    /// What `for_person` says of findings that no longer hold the agent.
+    pub findings_left: Vec<String>,
     /// The fixes that changed more than layout.
     rewrites: Vec<String>,
     /// What each gate with `writes` has changed.
@@ -197,22 +199,23 @@ impl Summary {
                 "Not formatted: {unformatted}. If your command wrote that, run `editgate fix` with those paths. If not, the user saved it, so leave it alone and finish."
             ));
         }
+        let occasion = if tree.is_for_commit() { "commit " } else { "" };
         let is_unsure = |file: &&mut FileReport| unsure.contains(&file.path) && file.text.is_some();
         for file in tree.report.files.iter_mut().filter(is_unsure) {
-            // The agent may not have written these, so they do not hold it twice.
+            // The agent may not have written these, so they hold one commit and one Stop at most.
             let lines: Vec<_> = file.text.as_deref().unwrap_or_default().lines().collect();
             let identities: Vec<_> =
                 file.findings.iter().map(|finding| findings::identity(finding, &lines)).collect();
-            if session.conversation.first_time(&format!("{:?} {identities:?}", file.path))
-                == Some(false)
+            let topic = format!("{occasion}{:?} {identities:?}", file.path);
+            if session.conversation.first_time(&topic) == Some(false)
+                && let Some(first) = std::mem::take(&mut file.findings).first()
             {
-                let left = std::mem::take(&mut file.findings);
-                self.for_person.extend(left.first().map(|first| {
-                    format!(
-                        "editgate: a finding is left in a file that may not be the agent's work: {}",
-                        finding_line(first, root)
-                    )
-                }));
+                let note = format!(
+                    "a finding is left in a file that may not be the agent's work: {}",
+                    finding_line(first, root)
+                );
+                self.for_person.push(format!("editgate: {note}"));
+                self.findings_left.push(note);
             }
         }
         let files = &tree.report.files;

@@ -105,6 +105,36 @@ fn each_recording_gives_its_tests_and_its_cause() {
 }
 
 #[test]
+fn vitests_two_streams_give_the_same_failures_however_they_are_mixed() {
+    let causes = |output: &str| {
+        let results = read("vitest run", output);
+        let causes = results.failed.iter().map(|it| results.cause_of(it).map(str::to_owned));
+        (Vec::from_iter(causes), results.failed, results.complete)
+    };
+    let mut random = fastrand::Rng::with_seed(5);
+    for name in ["vitest-1fail", "vitest4"] {
+        // Nothing shows which stream the second line of a test's name belongs to.
+        let clean = recorded(name).replace("× two\nlines", "× two lines");
+        let lines = Vec::from_iter(clean.lines());
+        let report = lines.iter().position(|line| line.starts_with('⎯')).unwrap();
+        let totals = lines.iter().position(|line| line.starts_with(" Test Files ")).unwrap();
+        // The list's last lines can be late too.
+        let late = lines[..report].iter().rposition(|line| line.starts_with(" ❯")).unwrap();
+        for _ in 0..100 {
+            let mut mixed = lines[report..totals].to_vec();
+            let mut at = 0;
+            for line in lines[late..report].iter().chain(&lines[totals..]) {
+                at = random.usize(at..=mixed.len().min(at + 12));
+                mixed.insert(at, line);
+                at += 1;
+            }
+            let mixed = [&lines[..late], &mixed].concat().join("\n");
+            assert_eq!(causes(&mixed), causes(&clean), "{mixed}");
+        }
+    }
+}
+
+#[test]
 fn a_folder_that_an_address_escapes_changes_nothing() {
     let clean = recorded("mocha");
     assert!(clean.contains("file:"));

@@ -1,7 +1,7 @@
 //! vitest's terminal reporters.
 
 use super::jest;
-use crate::base::model::text::clip;
+use crate::base::model::text::{clip, pattern};
 use crate::checks::runners::arguments::{Arguments, Flags};
 use crate::checks::runners::console::Console;
 use crate::checks::runners::frames;
@@ -35,13 +35,14 @@ pub const FLAGS: Flags = Flags {
 };
 
 fn read(output: &mut Console) -> TestRun {
-    let is_section = |line: &str| line.starts_with('⎯');
-    let is_totals = |line: &str| line.starts_with(" Test Files ");
+    // The list of tests and the totals go to stdout, the failures to stderr, and turbo mixes the two.
+    let mut files = take_totals_among_failures(output);
+    let tests = output.take_each(|line| line.starts_with("      Tests  "));
+    output.take_each(|line| line.starts_with("   Start at  ") || line.starts_with("   Duration  "));
     let mut failures = Vec::new();
     let mut has_stray_errors = false;
     for (banner, lines) in output.take_blocks(is_section, is_totals) {
-        // The list of tests goes to the other stream, and turbo can mix the two.
-        let is_listed = |line: &str| line.ends_with("ms") && line.trim().starts_with(['✓', '×']);
+        let is_listed = |line: &str| pattern!(r"^ +([✓×❯] .*\dms$|[→↓] )").is_match(line);
         let lines: Vec<&str> = lines.iter().copied().filter(|line| !is_listed(line)).collect();
         let banner = banner.trim_matches(['⎯', ' ']);
         has_stray_errors |= banner.starts_with("Unhandled");
@@ -53,10 +54,10 @@ fn read(output: &mut Console) -> TestRun {
             continue;
         }
         // Tests that fail alike share one block, under all their titles.
-        let lines = &lines[lines.iter().take_while(|line| line.is_empty()).count()..];
-        let titles: Vec<&str> = lines.iter().map_while(|it| it.strip_prefix(" FAIL ")).collect();
-        let shared = explained("", &lines[titles.len()..]);
-        for (index, title) in titles.iter().enumerate() {
+        let head = lines.iter().take_while(|it| it.is_empty() || it.starts_with(" FAIL "));
+        let (head, rest) = lines.split_at(head.count());
+        let shared = explained("", rest);
+        for (index, title) in head.iter().filter_map(|it| it.strip_prefix(" FAIL ")).enumerate() {
             // Any of them may be the one shown, but a huge block is not worth copying each time.
             let shown = shared.detail.iter().take(if index == 0 { usize::MAX } else { 40 });
             let detail = shown.map(|line| clip(line, 400).into()).collect();
@@ -72,9 +73,7 @@ fn read(output: &mut Console) -> TestRun {
         }
         same
     });
-    let files = output.take_each(is_totals);
-    let tests = output.take_each(|line| line.starts_with("      Tests  "));
-    output.take_each(|line| line.starts_with("   Start at  ") || line.starts_with("   Duration  "));
+    files.extend(output.take_each(is_totals));
     let counts = tests.last().map_or("", |line| line.trim().trim_start_matches("Tests").trim());
     TestRun {
         counts: jest::telling_counts(counts, &failures).replace(" |", ","),
@@ -87,6 +86,27 @@ fn read(output: &mut Console) -> TestRun {
         failures,
         ..TestRun::default()
     }
+}
+
+fn is_section(line: &str) -> bool {
+    line.starts_with('⎯')
+}
+
+fn is_totals(line: &str) -> bool {
+    line.starts_with(" Test Files ")
+}
+
+/// Those that come before a failure's closing line, such as `⎯⎯[1/2]⎯`, and so do not end the report.
+fn take_totals_among_failures<'a>(output: &mut Console<'a>) -> Vec<&'a str> {
+    let (mut totals, mut is_among_failures) = (Vec::new(), false);
+    for line in output.lines.iter_mut().rev() {
+        if is_section(line) {
+            is_among_failures = line.trim_start_matches('⎯').starts_with('[');
+        } else if is_among_failures && is_totals(line) {
+            totals.push(std::mem::take(line));
+        }
+    }
+    totals
 }
 
 /// `1 failed | 2 passed (3)` does; after a bail it does not.
